@@ -1,0 +1,65 @@
+"""Map many time series by their dynamics, and forecast them with honest uncertainty."""
+
+from importlib import import_module
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from narrows import datasets, distributed
+    from narrows.data import InputError, NarrowsWarning
+    from narrows.data.files import read
+    from narrows.forecasting import Forecaster
+    from narrows.mapping import SeriesMap
+
+__version__ = "0.1.0"
+__all__ = [
+    "Forecaster",
+    "InputError",
+    "NarrowsWarning",
+    "SeriesMap",
+    "datasets",
+    "distributed",
+    "load",
+    "read",
+]
+
+# Names are imported on first use, so that `import narrows` costs nothing.
+_HOMES = {
+    "Forecaster": "forecasting",
+    "InputError": "data",
+    "NarrowsWarning": "data",
+    "SeriesMap": "mapping",
+    "read": "data.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"narrows.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"narrows.{name}")
+    raise AttributeError(f"module 'narrows' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load(path: str | PathLike[str]) -> "SeriesMap | Forecaster":
+    """Open a model written by `SeriesMap.save` or `Forecaster.save`.
+
+    The file is data only, and is checked before use.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, or from a newer release.
+    """
+    store, refusal = import_module("narrows.store"), __getattr__("InputError")
+    stored = store.read(path)
+    if stored.kind not in ("SeriesMap", "Forecaster"):
+        raise refusal(f"{path} holds a {stored.kind!r}, which is not a narrows estimator.")
+    try:
+        return __getattr__(stored.kind)._restore(stored)
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise refusal(f"{path} is not a sound model file: {error}. Save it again.") from error

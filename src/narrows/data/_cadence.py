@@ -1,0 +1,224 @@
+"""Find the even grid on which a collection's times lie, or say why there is none."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from narrows.data._clock import FIRST_WEEKDAY, LAST_WEEKDAY
+from narrows.data._errors import InputError
+from narrows.data._ragged import Ints, owners, within
+from narrows.data._rows import Rows
+from narrows.data._step import CALENDAR_KINDS, DAY_NS, Step
+from narrows.data._timeline import Timeline
+
+# A grid counts as the data's own if at least this share of adjacent rows are one step apart.
+_ADJACENT = 0.1
+# A drifting clock keeps this share of its intervals within this fraction of a step of the grid.
+_STEADY, _DRIFT = 0.9, 0.05
+# With this many intervals, nearly all alike, a series shows a step of its own.
+_TELLING = 7
+
+
+class Grid(NamedTuple):
+    """`gaps` holds the steps between adjacent rows of a series; None if all are one."""
+
+    timeline: Timeline
+    gaps: Ints | None
+    exact: bool = True
+
+
+def find_grid(rows: Rows, expected: Step | None) -> Grid:
+    """Place the rows on the `expected` step if they fit it, else on the step that they show."""
+    inside = within(rows.offsets)
+    if not inside.any():
+        return _lone_rows(rows, expected)
+    if expected is not None and (grid := _as_expected(rows, inside, expected)):
+        return grid
+    for kind in _kinds(rows, inside):
+        if grid := _exact(rows, inside, kind):
+            break
+    else:
+        grid = _drifting(rows, inside, expected)
+    if grid is None or grid.gaps is not None:
+        _refuse_mixed(rows, inside, grid)
+    if grid is None:
+        raise _uneven(rows, inside)
+    return grid
+
+
+def _lone_rows(rows: Rows, expected: Step | None) -> Grid:
+    if expected is None or not _suits(rows, expected):
+        if not rows.clock.numeric:
+            raise InputError("No series has two rows, so the step is unknown. Give it as freq=.")
+        expected = Step("number", 1)
+    anchors = next(_anchors(rows, expected.kind), None) if rows.clock.dated else None
+    return Grid(Timeline.starting(expected, rows.clock, rows.times, anchors), None)
+
+
+def _suits(rows: Rows, step: Step) -> bool:
+    """Whether this kind of time column can move by this kind of step."""
+    if step.kind in CALENDAR_KINDS:
+        return rows.clock.dated
+    return step.kind == ("number" if rows.clock.numeric else "fixed")
+
+
+def _as_expected(rows: Rows, inside: NDArray[np.bool_], expected: Step) -> Grid | None:
+    if not _suits(rows, expected) or rows.times.dtype.kind == "f":
+        return None
+    stride = rows.clock.stride(expected)
+    grid = _exact(rows, inside, expected.kind, int(stride)) if stride % 1 == 0 else None
+    if grid is None or not grid.timeline.step.matches(expected):
+        return None
+    if grid.gaps is not None:
+        if len(grid.gaps) >= 3 and grid.gaps.min() > 1:
+            return None
+        _refuse_mixed(rows, inside, grid)
+    return grid
+
+
+def _kinds(rows: Rows, inside: NDArray[np.bool_]) -> Iterator[str]:
+    """The kinds of step worth an exact trial, coarsest first."""
+    clock = rows.clock
+    if clock.dated:
+        shortest = np.diff(rows.times).min(where=inside, initial=np.iinfo(np.int64).max)
+        for kind, days in (("month", 26), ("half-month", 12), ("day", 0.9)):
+            if shortest >= days * clock.day:
+                if kind == "day" and shortest < 1.1 * clock.day and _skips_weekends(rows, inside):
+                    yield "business"
+                yield kind
+    if rows.times.dtype.kind != "f":
+        yield "number" if clock.numeric else "fixed"
+
+
+def _skips_weekends(rows: Rows, inside: NDArray[np.bool_]) -> bool:
+    days = rows.clock.count("day", rows.times) + 3  # so that weeks start on a Monday
+    return bool((days % 7 < 5).all() and (np.diff(days // 7)[inside] > 0).any())
+
+
+def _exact(rows: Rows, inside: NDArray[np.bool_], kind: str, stride: int = 0) -> Grid | None:
+    """The grid of this kind, of the largest stride unless one is given, that holds every row."""
+    clock, gaps = rows.clock, None
+    intervals = np.diff(clock.count(kind, rows.times))
+    size = stride or int(intervals[inside.argmax()])
+    if ((intervals != size) & inside).any():
+        intervals = intervals[inside]
+        size = stride or int(np.gcd.reduce(pd.unique(intervals)))
+        if intervals.min() < 1 or (intervals % size).any():
+            return None
+        gaps = intervals // size
+        if not stride and (gaps == 1).mean() < _ADJACENT:
+            return None
+    if size < 1:
+        return None
+    step = Step(kind, size * (DAY_NS // clock.day) if kind == "fixed" else size)
+    timeline = Timeline.starting(step, clock, rows.times[rows.offsets[:-1]])
+    if kind not in CALENDAR_KINDS:
+        return Grid(timeline, gaps)
+    anchors = _fitting_anchors(rows, kind)
+    return None if anchors is None else Grid(replace(timeline, anchors=anchors), gaps)
+
+
+def _anchors(rows: Rows, kind: str) -> Iterator[Ints]:
+    """Candidates for each series' place in the month, likeliest first."""
+    ones = np.ones(len(rows.ids), dtype=np.int64)
+    if kind == "month":
+        days = rows.clock.count("day", rows.times).view("M8[D]")
+        of_month = (days - days.astype("M8[M]")).astype(np.int64) + 1
+        of_month[days + 1 == (days + 1).astype("M8[M]")] += 31
+        # The last day of a short month may stand for any later day, so other rows decide.
+        plain = np.maximum.reduceat(np.where(of_month > 31, 0, of_month), rows.offsets[:-1])
+        yield np.where(plain > 0, plain, 31)
+        yield from (FIRST_WEEKDAY * ones, LAST_WEEKDAY * ones)
+    else:
+        yield from (ones, 31 * ones) if kind == "half-month" else (ones,)
+
+
+def _fitting_anchors(rows: Rows, kind: str) -> Ints | None:
+    """Anchors under which the calendar gives back every time, if there are any."""
+    clock, firsts, lengths = rows.clock, rows.offsets[:-1], np.diff(rows.offsets)
+    counts = clock.count(kind, rows.times)
+    time_of_day = np.repeat(clock.wall(rows.times[firsts]) % clock.day, lengths)
+    found = np.full(len(firsts), -1)
+    for anchors in _anchors(rows, kind):
+        stamps = clock.stamp(kind, counts, np.repeat(anchors, lengths), time_of_day)
+        fits = np.logical_and.reduceat(stamps == rows.times, firsts)
+        found = np.where((found < 0) & fits, anchors, found)
+        if (found >= 0).all():
+            return found
+    return None
+
+
+def _drifting(rows: Rows, inside: NDArray[np.bool_], expected: Step | None) -> Grid | None:
+    """The cadence of times that drift or were rounded, as an instrument's are."""
+    clock, intervals = rows.clock, np.diff(rows.times)[inside]
+    sample = intervals[:: len(intervals) // 100_000 + 1]
+    typical = np.quantile(sample, 0.25, method="lower")
+    single = sample[(sample > 0.6 * typical) & (sample < 1.6 * typical)]
+    if clock.numeric:
+        size = float(f"{single.mean():.12g}")
+        step = Step("number", round(size) if rows.times.dtype.kind == "i" else size)
+    elif typical < 20 * clock.day:
+        size = single.mean() * (DAY_NS // clock.day)
+        round_sizes = (round(size / unit) * unit for unit in (60 * 10**9, 10**9, 10**6, 1))
+        step = Step("fixed", next(near for near in round_sizes if abs(near - size) <= size / 500))
+    else:
+        return None
+    if expected is not None and _suits(rows, expected) and expected.matches(step):
+        step = replace(step, size=expected.nanoseconds or expected.size)
+    steps = intervals / clock.stride(step)
+    gaps = np.rint(np.minimum(steps, 1e15)).astype(np.int64)
+    steady = (np.abs(steps - gaps) <= _DRIFT).mean() >= _STEADY
+    # Times written with too few digits are apart by just two amounts, one digit different.
+    amounts = np.unique(np.round(single / typical, 2))
+    rounded = rows.times.dtype.kind == "f" and len(amounts) == 2 and (gaps == 1).mean() >= _STEADY
+    if gaps.min() < 1 or not (steady or rounded):
+        return None
+    timeline = Timeline.starting(step, clock, rows.times[rows.offsets[:-1]])
+    return Grid(timeline, gaps if gaps.max() > 1 else None, exact=False)
+
+
+def _refuse_mixed(rows: Rows, inside: NDArray[np.bool_], grid: Grid | None) -> None:
+    """Refuse series that keep steadily to a step other than the collection's."""
+    series = owners(rows.offsets)[1:][inside]
+    intervals = np.diff(rows.times)[inside] if grid is None else grid.gaps
+    by_series = pd.Series(intervals).groupby(series)
+    alike = pd.Series(intervals <= 1.12 * by_series.transform("min")).groupby(series).mean()
+    own = by_series.min()
+    steady = own[(by_series.size() >= _TELLING) & (alike >= 0.85)]
+    finest = steady if grid is None else own
+    if len(steady) and steady.max() > 1.03 * finest.min():
+        one, other = (_own_step(rows, int(i)) for i in (finest.idxmin(), steady.idxmax()))
+        raise InputError(
+            f"The series have different steps: {one}, and {other}. Put them on one step with "
+            "resample=, or treat them apart."
+        )
+
+
+def _own_step(rows: Rows, series: int) -> str:
+    start, stop = rows.offsets[series : series + 2]
+    shortest = np.diff(rows.times[start:stop]).min()
+    return f"{rows.name(start)} steps by {_length(rows, shortest)}"
+
+
+def _length(rows: Rows, interval: float) -> Step:
+    if rows.clock.numeric:
+        return Step("number", interval)
+    days, rest = divmod(int(interval), rows.clock.day)
+    return Step("fixed", int(interval) * (DAY_NS // rows.clock.day)) if rest else Step("day", days)
+
+
+def _uneven(rows: Rows, inside: NDArray[np.bool_]) -> InputError:
+    intervals = np.diff(rows.times)[inside]
+    typical = np.quantile(intervals, 0.5, method="lower")
+    steps = intervals / typical
+    row = int(np.flatnonzero(inside)[np.abs(steps - np.maximum(np.rint(steps), 1)).argmax()])
+    before, after = (rows.clock.show(time) for time in rows.times[row : row + 2])
+    return InputError(
+        f"The times are uneven: rows are typically {_length(rows, typical)} apart, but "
+        f"{rows.name(row)} goes from {before} to {after}. Average them into even bins with "
+        "resample=, or, to map periodic light curves, fold them with fold=True."
+    )

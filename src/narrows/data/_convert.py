@@ -1,0 +1,112 @@
+"""The entrance: whatever the user passes becomes a panel here, once."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from narrows.data._arrays import from_arrays
+from narrows.data._astro import as_long, fold
+from narrows.data._cadence import find_grid
+from narrows.data._clock import Clock
+from narrows.data._errors import InputError
+from narrows.data._panel import Panel
+from narrows.data._ragged import within
+from narrows.data._regular import binned, on_grid
+from narrows.data._rows import Rows, read_rows
+from narrows.data._schema import Schema
+from narrows.data._step import Step
+from narrows.data._timeline import Timeline
+
+
+def to_panel(data: Any, schema: Schema | None = None, like: Step | None = None) -> Panel:
+    """Convert and validate a frame, an array or a list of series, without modifying it.
+
+    Parameters
+    ----------
+    like
+        The step of the model that will see the data. Data at another step is refused.
+    """
+    panel = data if isinstance(data, Panel) else _convert(data, schema or Schema(), like)
+    if like is not None and like.contradicts(panel.step):
+        raise InputError(
+            f"The model was fitted at a step of {like}, but this data has a step of {panel.step}. "
+            "Bring finer data to the model's step with resample=, or fit a model at this step."
+        )
+    return panel
+
+
+def _convert(data: Any, schema: Schema, like: Step | None) -> Panel:
+    if schema.fold and schema.resample is not None:
+        raise InputError("Choose one of fold=True and resample=.")
+    option = "freq" if schema.freq is not None else "step"
+    given = getattr(schema, option)
+    stated = None if given is None else Step.parse(given, option)
+    frame, backend, dates_only = _as_pandas(as_long(data, schema), schema)
+    if frame is None:
+        return _from_arrays(data, schema, stated or Step())
+    rows = read_rows(frame, schema)
+    if dates_only:
+        rows = replace(rows, clock=replace(rows.clock, dates_only=True))
+    panel = _folded(rows) if schema.fold else _evened(rows, schema, stated or like)
+    if stated and schema.resample is None and stated.contradicts(panel.step):
+        raise InputError(
+            f"{option}={given!r} contradicts the data, whose step is {panel.step}. Leave it out, "
+            "or change the data's step with resample=."
+        )
+    return replace(panel, schema=schema, backend=backend)
+
+
+def _as_pandas(data: Any, schema: Schema) -> tuple[pd.DataFrame | None, str, bool]:
+    """The data as a pandas frame if it is a table, its library, and whether times are days."""
+    if isinstance(data, pd.Series):
+        data = data.to_frame(schema.targets[0])
+    if isinstance(data, pd.DataFrame):
+        return data, "pandas", False
+    if isinstance(data, np.ndarray | list | tuple):
+        return None, "pandas", False
+    import narwhals as nw
+
+    table = nw.from_native(data, pass_through=True)
+    if isinstance(table, nw.LazyFrame):
+        table = table.collect()
+    if not isinstance(table, nw.DataFrame):
+        return None, "pandas", False
+    backend = "polars" if table.implementation.is_polars() else "pandas"
+    return table.to_pandas(), backend, table.schema.get(schema.time_col) == nw.Date
+
+
+def _from_arrays(data: Any, schema: Schema, step: Step) -> Panel:
+    if named := [*schema.covariates, *schema.statics]:
+        raise InputError(f"Covariate {named[0]!r} needs a frame: arrays have no named columns.")
+    if schema.fold or schema.resample is not None:
+        raise InputError("fold= and resample= need a frame with a time column, not arrays.")
+    return replace(from_arrays(data, step), schema=schema)
+
+
+def _evened(rows: Rows, schema: Schema, expected: Step | None) -> Panel:
+    if schema.resample is not None:
+        return on_grid(*binned(rows, Step.parse(schema.resample, "resample")))
+    grid = find_grid(rows, expected)
+    _refuse_digit_dates(rows, schema)
+    return on_grid(rows, grid)
+
+
+def _refuse_digit_dates(rows: Rows, schema: Schema) -> None:
+    """Integers such as 20240131 would pass for steps, with a long gap after every month."""
+    for form, least in (("%Y%m%d", 17_000_000), ("%Y%m", 170_000)):
+        if rows.clock.numeric and least < rows.times[0] < 1.3 * least:
+            dates = pd.to_datetime(pd.unique(rows.times).astype(str), format=form, errors="coerce")
+            if not dates.hasnans and (np.diff(rows.times)[within(rows.offsets)] > 60).any():
+                raise InputError(
+                    f"Column {schema.time_col!r} holds dates written as numbers, such as "
+                    f"{rows.times[0]}. Parse its text with pandas.to_datetime(format={form!r})."
+                )
+
+
+def _folded(rows: Rows) -> Panel:
+    days = rows.times if rows.clock.numeric else rows.times / rows.clock.day
+    values, offsets = fold(days.astype(np.float64), rows.values, rows.offsets)
+    timeline = Timeline.starting(Step(), Clock(), np.zeros(len(rows.ids), dtype=np.int64))
+    return Panel(values, offsets, rows.ids, timeline, rows.static)

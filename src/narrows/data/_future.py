@@ -1,0 +1,83 @@
+"""Line up covariates known in advance with the steps to be forecast."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from narrows.data._convert import to_panel
+from narrows.data._errors import InputError
+from narrows.data._panel import Panel
+from narrows.data._ragged import Ints
+
+
+def align(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> dict[str, NDArray]:
+    """Each covariate as (series, h): floats, or objects for categories. Joins go by id and time.
+
+    A table without an id column serves every series. A mapping is taken as already aligned.
+    """
+    if isinstance(X_df, Mapping):
+        return dict(X_df)
+    if not names:
+        if X_df is not None:
+            raise InputError("X_df= was given, but the model has no future_cols= to take from it.")
+        return {}
+    if X_df is None:
+        raise InputError(f"The model needs the next {h} values of {list(names)}. Give X_df=.")
+    known, shared = _read(panel, X_df, names)
+    series = np.zeros(len(panel), np.int64) if shared else _match(panel, known)
+    positions = _first_positions(panel, known, series)[:, None] + np.arange(h)
+    covered = (series >= 0)[:, None] & (positions >= 0) & (positions < known.lengths[series, None])
+    rows = np.where(covered, known.offsets[series, None] + positions, 0)
+    future = {name: np.asarray(known.covariates[name])[rows] for name in names}
+    for name, values in future.items():
+        if (lacking := ~covered | pd.isna(values)).any():
+            i, lead = np.argwhere(lacking)[0]
+            raise InputError(
+                f"X_df= has no {name!r} for series {panel.ids.tolist()[i]!r} at "
+                f"{panel.stamps(i, panel.lengths[i] + lead)[0]}. It must cover the {h} steps "
+                "after the end of every series."
+            )
+    return future
+
+
+def _read(panel: Panel, X_df: Any, names: Sequence[str]) -> tuple[Panel, bool]:
+    schema = replace(
+        panel.schema, target_col=None, future_cols=names, past_cols=None, static_cols=None
+    )
+    columns = [*getattr(X_df, "columns", ()), *getattr(getattr(X_df, "index", ()), "names", ())]
+    if schema.time_col not in columns:
+        raise InputError(f"X_df= must be a frame with the time column {schema.time_col!r}.")
+    shared = schema.id_col not in columns
+    try:
+        known = to_panel(
+            X_df, replace(schema, id_col="unique_id") if shared else schema, panel.step
+        )
+    except InputError as error:
+        raise InputError(f"In X_df=: {error}") from None
+    ours, theirs = panel.timeline.clock, known.timeline.clock
+    if (ours.numeric, ours.zone is None) != (theirs.numeric, theirs.zone is None):
+        raise InputError(
+            f"The times in X_df= are {known.stamps(0, 0).dtype}, but the series' are "
+            f"{panel.stamps(0, 0).dtype}. Give both the same type and time zone."
+        )
+    return known, shared
+
+
+def _match(panel: Panel, known: Panel) -> Ints:
+    return known.ids.astype(str).get_indexer(panel.ids.astype(str))
+
+
+def _first_positions(panel: Panel, known: Panel, series: Ints) -> Ints:
+    """Where in `known` each series' first future step lies; far outside if it is off that grid."""
+    clock, kind = panel.timeline.clock, panel.step.kind
+    starts = known.raw_times(series, 0)
+    if not clock.numeric:
+        starts = starts.view(known.timeline.clock.dtype).astype(clock.dtype).view(np.int64)
+    wanted = panel.raw_times(np.arange(len(panel)), panel.lengths)
+    steps = (clock.count(kind, wanted) - clock.count(kind, starts)) / panel.timeline.stride
+    aligned = np.abs(steps - np.rint(steps)) < 0.1
+    return np.where(aligned, np.rint(steps), known.offsets[-1]).astype(np.int64)

@@ -1,0 +1,103 @@
+"""Panels and ids as JSON and plain arrays."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from narrows.data._clock import Clock
+from narrows.data._errors import InputError
+from narrows.data._panel import Covariate, Panel
+from narrows.data._schema import Schema
+from narrows.data._step import Step
+from narrows.data._timeline import Timeline
+
+
+def pack_ids(ids: pd.Index) -> NDArray[np.uint8]:
+    """Ids or labels as UTF-8 JSON, which keeps text as text and long integers exact."""
+    categorical = isinstance(ids.dtype, pd.CategoricalDtype)
+    items = ids.astype(object).where(ids.notna(), None).tolist()
+    dtype = ids.categories.dtype if categorical and not ids.hasnans else ids.dtype
+    text = json.dumps({"dtype": str(dtype), "items": items}, default=str)
+    return np.frombuffer(text.encode(), dtype=np.uint8)
+
+
+def unpack_ids(packed: NDArray[np.uint8]) -> pd.Index:
+    data = json.loads(packed.tobytes())
+    dtype = pd.api.types.pandas_dtype(data["dtype"])
+    if dtype.kind in "SUV" and getattr(dtype, "itemsize", 0) > 16:
+        raise InputError(f"{dtype} is not a type of id.")
+    return pd.Index(data["items"], dtype=dtype)
+
+
+def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    line, schema = panel.timeline, panel.schema
+    arrays: dict[str, NDArray] = {
+        "values": panel.values,
+        "offsets": panel.offsets,
+        "ids": pack_ids(panel.ids),
+        "origins": line.origins,
+        "shifts": line.shifts,
+        "anchors": line.anchors,
+    }
+    if panel.times is not None:
+        arrays["times"] = panel.times
+    for i, name in enumerate(schema.statics):
+        arrays[f"static{i}"] = pack_ids(pd.Index(panel.static[name]))
+    for i, column in enumerate(panel.covariates.values()):
+        if isinstance(column, pd.Categorical):
+            arrays[f"categories{i}"], column = pack_ids(column.categories), column.codes
+        arrays[f"covariate{i}"] = column
+    meta = {
+        "step": line.step.to_json(),
+        "clock": asdict(line.clock),
+        "schema": asdict(schema),
+        "covariates": list(panel.covariates),
+        "named": panel.named,
+        "backend": panel.backend,
+    }
+    return meta, arrays
+
+
+def unpack_panel(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Panel:
+    schema, ids = Schema(**meta["schema"]), unpack_ids(arrays["ids"])
+    per_series = [arrays[name] for name in ("origins", "shifts", "anchors")]
+    static = {name: unpack_ids(arrays[f"static{i}"]) for i, name in enumerate(schema.statics)}
+    covariates = {name: _covariate(arrays, i) for i, name in enumerate(meta["covariates"])}
+    values, offsets, times = arrays["values"], arrays["offsets"], arrays.get("times")
+    per_row = [*covariates.values(), *([] if times is None else [times])]
+    if (
+        values.ndim != 2
+        or offsets.shape != (len(ids) + 1,)
+        or offsets.dtype != np.int64
+        or (offsets[0], offsets[-1]) != (0, len(values))
+        or (np.diff(offsets) < 0).any()
+        or any(part.shape != (len(ids),) for part in per_series)
+        or any(part.shape != (len(values),) for part in per_row)
+    ):
+        raise InputError("its stored series do not fit together")
+    polars = meta["backend"] == "polars" and find_spec("polars") is not None
+    return Panel(
+        values,
+        offsets,
+        ids,
+        Timeline(Step.from_json(meta["step"]), Clock(**meta["clock"]), *per_series),
+        pd.DataFrame(static, index=pd.RangeIndex(len(ids))),
+        schema,
+        covariates,
+        times,
+        named=bool(meta["named"]),
+        backend="polars" if polars else "pandas",
+    )
+
+
+def _covariate(arrays: Mapping[str, NDArray], i: int) -> Covariate:
+    column, categories = arrays[f"covariate{i}"], arrays.get(f"categories{i}")
+    if categories is None:
+        return column
+    return pd.Categorical.from_codes(column, unpack_ids(categories))

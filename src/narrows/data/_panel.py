@@ -1,0 +1,183 @@
+"""The one internal form of a collection of series."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from narrows.data._ragged import Ints, offsets_of, owners, spans
+from narrows.data._schema import Schema
+from narrows.data._step import Step
+from narrows.data._timeline import Timeline
+
+Covariate = NDArray[np.float64] | pd.Categorical
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Panel:
+    """Series on even grids, stored end to end.
+
+    Attributes
+    ----------
+    values : (rows, channels)
+        Read-only, since it may be the caller's memory. NaN marks a missing value.
+    offsets : (series + 1,)
+        Series i is ``values[offsets[i]:offsets[i + 1]]``.
+    ids
+        In order of first appearance.
+    static
+        The columns that are constant within every series, a row for each.
+    covariates
+        The named columns that vary in time, aligned with `values`.
+    times : (rows,) or None
+        Raw times as observed, kept only where they may differ from the grid's.
+    named
+        False where the ids are mere positions in an array.
+    backend
+        The frame library in which results are returned.
+    """
+
+    values: NDArray[np.float64]
+    offsets: Ints
+    ids: pd.Index
+    timeline: Timeline
+    static: pd.DataFrame
+    schema: Schema = field(default_factory=Schema)
+    covariates: dict[str, Covariate] = field(default_factory=dict)
+    times: NDArray | None = None
+    named: bool = True
+    backend: str = "pandas"
+
+    def __post_init__(self) -> None:
+        values = np.ascontiguousarray(self.values, dtype=np.float64).view()
+        values.flags.writeable = False
+        object.__setattr__(self, "values", values)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"Panel({len(self):,} series, {len(self.values):,} rows, step {self.step})"
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def step(self) -> Step:
+        return self.timeline.step
+
+    @property
+    def dated(self) -> bool:
+        return self.timeline.clock.dated
+
+    @property
+    def ticks(self) -> Ints:
+        """Each series' first row, in steps since time zero (1970, for dates)."""
+        return self.timeline.ticks
+
+    def keys(self) -> NDArray[np.uint32]:
+        """A hash of each id, shape (series, 2), the same in any process and any company."""
+        return hash_ids(self.ids).astype("<u8").view("<u4").reshape(-1, 2)
+
+    def rows(self) -> tuple[Ints, Ints]:
+        """The series and the position of every row."""
+        series = owners(self.offsets)
+        return series, np.arange(len(series)) - self.offsets[series]
+
+    def raw_times(self, series: ArrayLike, positions: ArrayLike) -> NDArray:
+        """Like `stamps`, as plain numbers that sort as the times do."""
+        series, positions = (
+            part.astype(np.int64, copy=False).ravel()
+            for part in np.broadcast_arrays(series, positions)
+        )
+        grid = self.timeline.raw(series, positions)
+        if self.times is None:
+            return grid
+        filled = self.lengths[series] > 0
+        series, positions = series[filled], positions[filled]
+        nearest = np.clip(positions, 0, self.lengths[series] - 1)
+        beyond = (positions - nearest) * self.timeline.stride
+        grid[filled] = self.times[self.offsets[series] + nearest] + beyond
+        return grid
+
+    def stamps(self, series: ArrayLike, positions: ArrayLike) -> pd.Index:
+        """The times at positions counted from each series' first row, also past its end."""
+        return self.timeline.clock.index(self.raw_times(series, positions))
+
+    def take(self, series: ArrayLike) -> "Panel":
+        """Whole series, by position or by mask."""
+        chosen = np.arange(len(self))[np.asarray(series)] if np.size(series) else self.offsets[:0]
+        return self.cut(chosen, 0, self.lengths[chosen])
+
+    def cut(self, series: ArrayLike, starts: ArrayLike, stops: ArrayLike) -> "Panel":
+        """Copy ``starts[i]:stops[i]`` of ``series[i]``, clipped to it; a series may recur."""
+        series = np.asarray(series, dtype=np.int64)
+        starts = np.clip(starts, 0, self.lengths[series])
+        lengths = np.clip(stops, starts, self.lengths[series]) - starts
+        rows = spans(self.offsets[series] + starts, lengths)
+        return replace(
+            self,
+            values=self.values.take(rows, axis=0),
+            offsets=offsets_of(lengths),
+            ids=self.ids[series],
+            timeline=self.timeline.cut(series, starts),
+            static=self.static.iloc[series].reset_index(drop=True),
+            covariates={name: column[rows] for name, column in self.covariates.items()},
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def table(
+        self, series: ArrayLike, columns: Mapping[str, Any], positions: ArrayLike | None = None
+    ) -> pd.DataFrame:
+        """A pandas frame of results: the id, the time if `positions` are given, then `columns`."""
+        front = {self.schema.id_col: self.ids.take(np.asarray(series, dtype=np.int64))}
+        if positions is not None:
+            front[self.schema.time_col] = self.stamps(series, positions)
+        return pd.DataFrame({**front, **columns}, copy=False)
+
+    def frame(
+        self, series: ArrayLike, columns: Mapping[str, Any], positions: ArrayLike | None = None
+    ) -> Any:
+        """`table`, in the frame library that the data came in."""
+        return self.native(self.table(series, columns, positions))
+
+    def native(self, table: pd.DataFrame) -> Any:
+        """A pandas frame in the library, and with the type of date, that the data came in."""
+        if self.timeline.clock.dates_only:
+            dates = table.select_dtypes("datetime")
+            table = table.assign(**{name: dates[name].dt.date for name in dates})
+        if self.backend == "pandas":
+            return table
+        import narwhals as nw
+        import pyarrow as pa
+
+        arrow = pa.Table.from_pandas(table, preserve_index=False)
+        return nw.from_arrow(arrow, backend=self.backend).to_native()  # type: ignore[arg-type]
+
+    def future(self, X_df: Any, names: Sequence[str], h: int) -> dict[str, NDArray]:
+        """The covariates `names` for the `h` steps past each series' end, each (series, h)."""
+        from narrows.data._future import align
+
+        return align(self, X_df, names, h)
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
+        """JSON and plain arrays, for a model file. Only named static columns are kept."""
+        from narrows.data._packing import pack_panel
+
+        return pack_panel(self)
+
+    @staticmethod
+    def unpack(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> "Panel":
+        from narrows.data._packing import unpack_panel
+
+        return unpack_panel(meta, arrays)
+
+
+def hash_ids(ids: pd.Index) -> NDArray[np.uint64]:
+    """A fixed hash of each id as text, so that 7 in a frame and "7" from a file agree."""
+    return pd.util.hash_array(ids.astype(str).to_numpy(object), categorize=False)

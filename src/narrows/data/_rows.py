@@ -1,0 +1,205 @@
+"""A long frame as rows grouped by series and sorted by time."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from narrows.data._clock import Clock, read_times
+from narrows.data._errors import InputError
+from narrows.data._panel import Covariate
+from narrows.data._ragged import Ints, offsets_of, spans, within
+from narrows.data._schema import Schema
+
+_MOST_COLUMNS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Series not yet on a grid: none is empty, and times rise strictly within each."""
+
+    ids: pd.Index
+    offsets: Ints
+    times: NDArray
+    clock: Clock
+    values: NDArray[np.float64]
+    covariates: dict[str, Covariate]
+    static: pd.DataFrame
+
+    def select(self, rows: NDArray, offsets: Ints) -> "Rows":
+        return replace(
+            self,
+            offsets=offsets,
+            times=self.times[rows],
+            values=self.values[rows],
+            covariates={name: column[rows] for name, column in self.covariates.items()},
+        )
+
+    def name(self, row: int) -> str:
+        """The series of a row, for a message."""
+        series = np.searchsorted(self.offsets, row, side="right") - 1
+        return f"series {self.ids[series : series + 1].tolist()[0]!r}"
+
+
+def read_rows(frame: pd.DataFrame, schema: Schema) -> Rows:
+    """Validate a long pandas frame. It is sorted only if it is out of order."""
+    frame = _without_blank_rows(_with_keys(frame, schema), schema)
+    ids, offsets, order = _group(frame[schema.id_col])
+    times, clock = read_times(frame[schema.time_col])
+    used = {schema.id_col, schema.time_col, *schema.targets}
+    others = frame[[name for name in frame.columns.drop_duplicates(keep=False) if name not in used]]
+    static = _static(others, order, offsets, schema)
+    channels = [_numbers(frame[name]) for name in schema.targets]
+    if len(channels) == 1:
+        values = channels[0][:, None]
+    else:
+        values = np.column_stack([*channels, np.empty((len(frame), 0))])
+    covariates = {name: _covariate(frame[name]) for name in schema.covariates}
+    rows = Rows(ids, offsets, times, clock, values, covariates, static)
+    return _in_time_order(rows, order, schema)
+
+
+def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Infinities as missing values; a copy only if there are any."""
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def _with_keys(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Check the columns, and supply an id or a time where its absence can mean only one thing."""
+    keys = [schema.id_col, schema.time_col]
+    if levels := [name for name in keys if name in frame.index.names and name not in frame]:
+        frame = frame.reset_index(levels)
+    if schema.time_col not in frame and frame.index.dtype.kind in "mM":
+        frame = frame.reset_index(names=schema.time_col)
+    named = [*schema.targets, *schema.covariates, *schema.statics]
+    if repeated := [name for name in named if [*keys, *named].count(name) > 1]:
+        raise InputError(f"Column {repeated[0]!r} is named for two roles. Give it one.")
+    if len(frame) == 0:
+        raise InputError("The data has no rows.")
+    for name in [*keys, *named]:
+        if (frame.columns == name).sum() > 1:
+            raise InputError(f"The frame has several columns called {name!r}. Rename all but one.")
+    for name in named:
+        _require(frame, name, "target_col" if name in schema.targets else None)
+    unexplained = [str(name) for name in frame if name not in (*keys, *named)]
+    if schema.id_col not in frame:
+        id_like = any(re.search(r"(^|[_ ])(id|series)$", name, re.I) for name in unexplained)
+        if schema.id_col != Schema.id_col or id_like:
+            _require(frame, schema.id_col, "id_col")
+        frame = frame.assign(**{schema.id_col: schema.targets[0] if schema.targets else "y"})
+    if schema.time_col not in frame:
+        if schema.time_col != Schema.time_col or unexplained:
+            _require(frame, schema.time_col, "time_col")
+        frame = frame.assign(**{schema.time_col: frame.groupby(schema.id_col).cumcount().array})
+    return frame
+
+
+def _require(frame: pd.DataFrame, name: str, option: str | None) -> None:
+    if name not in frame:
+        shown = ", ".join(map(repr, frame.columns[:_MOST_COLUMNS_SHOWN]))
+        more = ", ..." if frame.shape[1] > _MOST_COLUMNS_SHOWN else ""
+        remedy = f" Name the right one with {option}=." if option else ""
+        raise InputError(f"There is no column {name!r}; the columns are {shown}{more}.{remedy}")
+
+
+def _without_blank_rows(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    for name in (schema.id_col, schema.time_col):
+        blank = frame[name].isna().to_numpy()
+        if not blank.any():
+            continue
+        orphans = blank & frame[schema.targets].notna().any(axis=1).to_numpy()
+        if orphans.any() or blank.all():
+            raise InputError(
+                f"Row {frame.index[orphans.argmax()]} has no {name!r}. Fill it in or drop the row."
+            )
+        frame = frame[~blank]
+    return frame
+
+
+def _changes(column: pd.Series) -> NDArray[np.bool_]:
+    """Whether each row differs from the one before it. Blanks equal each other."""
+    items = column.array
+    if not column.hasnans:
+        return np.asarray(items[1:] != items[:-1], dtype=bool)
+    codes = pd.factorize(items)[0]
+    return codes[1:] != codes[:-1]
+
+
+def _group(column: pd.Series) -> tuple[pd.Index, Ints, Ints | None]:
+    """The ids, their offsets, and the order that gathers their rows (None if they are together)."""
+    starts = np.flatnonzero(np.concatenate([[True], _changes(column)]))
+    codes, ids = pd.factorize(column if len(starts) == len(column) else column.iloc[starts])
+    runs = np.append(starts, len(column))
+    if len(ids) == len(starts):
+        return ids.rename(None), runs, None
+    lengths = np.diff(runs)
+    offsets = offsets_of(np.bincount(codes, lengths).astype(np.int64))
+    order = np.argsort(codes.astype(np.min_scalar_type(len(ids))), kind="stable")
+    return ids.rename(None), offsets, spans(starts[order], lengths[order])
+
+
+def _static(frame: pd.DataFrame, order: Ints | None, offsets: Ints, schema: Schema) -> pd.DataFrame:
+    """The columns that are constant within every series."""
+    static = {}
+    for name, column in frame.items():
+        if name in schema.covariates or not pd.api.types.is_scalar(column.iloc[0]):
+            continue
+        column = column if order is None else column.iloc[order]
+        # Most columns that vary do so in the first series already.
+        varies = _changes(column.iloc[: offsets[1]]).any()
+        if not (varies or (_changes(column) & within(offsets)).any()):
+            static[name] = column.array[offsets[:-1]]
+        elif name in schema.statics:
+            raise InputError(
+                f"Column {name!r} changes within a series, so it cannot be in static_cols=. "
+                "Name it in future_cols= or past_cols=."
+            )
+    return pd.DataFrame(static, index=pd.RangeIndex(len(offsets) - 1))
+
+
+def _numbers(column: pd.Series) -> NDArray[np.float64]:
+    if column.dtype.kind in "mMc":
+        raise InputError(f"Column {column.name!r} holds {column.dtype}, not real numbers.")
+    if column.dtype.kind not in "biuf":
+        parsed = pd.to_numeric(column.astype(object), errors="coerce")
+        if (bad := (parsed.isna() & column.notna()).to_numpy()).any():
+            raise InputError(
+                f"Column {column.name!r} holds {column.iloc[bad.argmax()]!r} in row "
+                f"{column.index[bad.argmax()]}, which is not a number. Correct it or blank it."
+            )
+        column = parsed
+    return finite(column.to_numpy(np.float64))
+
+
+def _covariate(column: pd.Series) -> Covariate:
+    column = column.infer_objects()
+    return _numbers(column) if column.dtype.kind in "biuf" else pd.Categorical(column)
+
+
+def _in_time_order(rows: Rows, order: Ints | None, schema: Schema) -> Rows:
+    times, inside = rows.times if order is None else rows.times[order], within(rows.offsets)
+    if not ((times[1:] <= times[:-1]) & inside).any():
+        return rows if order is None else rows.select(order, rows.offsets)
+    ranks, distinct = pd.factorize(times, sort=True)
+    ranks += np.repeat(np.arange(len(rows.ids)) * len(distinct), np.diff(rows.offsets))
+    by_time = np.argsort(ranks)
+    rows = rows.select(by_time if order is None else order[by_time], rows.offsets)
+    repeats = np.flatnonzero((rows.times[1:] == rows.times[:-1]) & inside) + 1
+    if len(repeats) == 0 or schema.fold:
+        return rows
+    for column in [*rows.values.T, *rows.covariates.values()]:
+        first, second = (pd.Series(column[repeats - back]) for back in (1, 0))
+        if (clash := (first.ne(second) & (first.notna() | second.notna())).to_numpy()).any():
+            if schema.resample is not None:
+                return rows
+            row = repeats[clash.argmax()]
+            raise InputError(
+                f"There are two different rows for {rows.name(row)} at "
+                f"{rows.clock.show(rows.times[row])}. Drop one, average them with resample=, or, "
+                "if they are of different series, name the column that says so with id_col=."
+            )
+    kept = np.delete(np.arange(len(times)), repeats)
+    return rows.select(kept, np.searchsorted(kept, rows.offsets))

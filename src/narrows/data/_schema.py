@@ -1,0 +1,50 @@
+"""What the user says about the data: which column is what, and how time runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The constructor arguments that concern input, shared by both estimators."""
+
+    id_col: str = "unique_id"
+    time_col: str = "ds"
+    target_col: Names = "y"
+    freq: str | float | None = None
+    step: str | float | None = None
+    resample: str | float | None = None
+    fold: bool = False
+    future_cols: Names = None
+    past_cols: Names = None
+    static_cols: Names = None
+
+    @classmethod
+    def of(cls, estimator: object) -> "Schema":
+        """Collect those arguments that `estimator` has."""
+        return cls(**{f.name: getattr(estimator, f.name, f.default) for f in fields(cls)})
+
+    @property
+    def targets(self) -> list[str]:
+        return _listed(self.target_col)
+
+    @property
+    def futures(self) -> list[str]:
+        return _listed(self.future_cols)
+
+    @property
+    def covariates(self) -> list[str]:
+        """The named covariates that vary in time."""
+        return self.futures + _listed(self.past_cols)
+
+    @property
+    def statics(self) -> list[str]:
+        return _listed(self.static_cols)
+
+
+def _listed(names: Names) -> list[str]:
+    if names is None:
+        return []
+    return [names] if isinstance(names, str | int) else list(names)

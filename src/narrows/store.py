@@ -1,0 +1,100 @@
+"""Model files: plain arrays in safetensors, with JSON in its header. Nothing in one is run."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import safetensors
+import safetensors.numpy
+from numpy.typing import DTypeLike, NDArray
+
+from narrows.data import InputError
+from narrows.data.files import atomic
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The contents of a model file."""
+
+    kind: str
+    meta: dict[str, Any]
+    arrays: dict[str, NDArray]
+
+    def array(
+        self, name: str, shape: tuple[int | None, ...], dtype: DTypeLike | None = None
+    ) -> NDArray:
+        """The array `name`, checked against `shape` (None for any size) and `dtype`."""
+        if name not in self.arrays:
+            raise InputError(f"it has no array {name!r}")
+        array = self.arrays[name]
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True)
+        )
+        if not fits or (dtype is not None and array.dtype != dtype):
+            raise InputError(f"its array {name!r} is {array.dtype} {array.shape}, not {shape}")
+        return array
+
+
+def write(
+    path: str | PathLike[str], kind: str, meta: Mapping[str, Any], arrays: Mapping[str, Any]
+) -> None:
+    """Write a model file; an interruption leaves any older one whole."""
+    plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    text = json.dumps({"kind": kind, "meta": meta}, default=_to_json)
+    header = {"format": FORMAT, "model": text, "sha256": _digest(text, plain)}
+    with atomic(path) as temporary:
+        temporary.write_bytes(safetensors.numpy.save(plain, {"narrows": json.dumps(header)}))
+
+
+def read(path: str | PathLike[str]) -> Stored:
+    """Read a model file, and check that it is whole and of a known format."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file {path}.")
+    try:
+        # safetensors checks the declared sizes against the file's before it reads any array.
+        with safetensors.safe_open(path, framework="numpy") as file:
+            header = json.loads((file.metadata() or {})["narrows"])
+            newer = header["format"] > FORMAT
+            arrays = {} if newer else {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        whole = newer or header["sha256"] == _digest(header["model"], arrays)
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError):
+        whole = False
+    if not whole:
+        raise InputError(
+            f"{path} is not a narrows model file, or is cut short or damaged. Copy or save it again."
+        )
+    if newer:
+        raise InputError(
+            f"{path} is in format {header['format']}, from a newer narrows; this one reads "
+            f"formats up to {FORMAT}. Upgrade narrows."
+        )
+    model = json.loads(header["model"])
+    return Stored(model["kind"], model["meta"], arrays)
+
+
+def _digest(text: str, arrays: Mapping[str, NDArray]) -> str:
+    digest = hashlib.sha256(text.encode())
+    for name in sorted(arrays):
+        digest.update(name.encode())
+        digest.update(arrays[name].reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def _to_json(option: Any) -> Any:
+    """Options in the forms that users pass and JSON lacks."""
+    if isinstance(option, timedelta | np.timedelta64 | pd.DateOffset):
+        return pd.tseries.frequencies.to_offset(option).freqstr
+    if isinstance(option, np.generic | np.ndarray | pd.Index):
+        return option.tolist()
+    if isinstance(option, range):
+        return list(option)
+    raise InputError(f"The option {option!r} cannot be saved. Give a number, text or a list.")
