@@ -1,0 +1,68 @@
+"""Expanding files, folders and globs into a list of files."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from narrows.data import InputError
+from narrows.data.files._text import COMPRESSED
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+FORMATS = {
+    **dict.fromkeys(("", ".csv", ".tsv", ".tab", ".txt", ".dat", ".asc"), "text"),
+    **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
+    **dict.fromkeys((".fits", ".fit", ".fts", ".lc"), "fits"),
+    ".npy": "npy",
+    ".ts": "ts",
+    ".tsf": "tsf",
+}
+_NOT_DATA = re.compile(r"[._]|~\$|(readme|license|licence)\b", re.IGNORECASE)
+
+
+def unpacked(path: Path) -> Path:
+    """Return a path without the suffix of its compression."""
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
+
+
+def find_files(paths: Paths) -> list[Path]:
+    """Return the files that some paths stand for, each once.
+
+    A folder stands for the files of known formats anywhere below it, sorted by name, without
+    hidden files, names that start with an underscore, and read-me files. A path that does not
+    exist is tried as a glob.
+    """
+    found: dict[Path, Path] = {}
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = Path(given).expanduser()
+        matches = (
+            [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))
+        )
+        files = [
+            file for match in matches for file in (_below(match) if match.is_dir() else [match])
+        ]
+        if not files:
+            problem = "holds no file of a known format" if matches else "does not exist"
+            raise InputError(f"{given} {problem}.")
+        for file in files:
+            found.setdefault(file.resolve(), file)
+    if not found:
+        raise InputError("No file was named.")
+    return list(found.values())
+
+
+def _below(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if unpacked(path).suffix.lower() in FORMATS
+        and not any(
+            _NOT_DATA.match(part) and "=" not in part for part in path.relative_to(folder).parts
+        )
+        and path.is_file()
+    ]

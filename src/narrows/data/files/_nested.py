@@ -1,0 +1,122 @@
+"""Arrow tables, flat or with a row per object and its observations in list or nested columns."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from narrows.data import InputError, offsets_of, owners
+from narrows.data.files import _names
+from narrows.data.files._cells import kind_of
+from narrows.data.files._columns import free_name
+from narrows.data.files._long import to_long
+from narrows.data.files._names import matching
+from narrows.data.files._options import Options, check_size, listing
+
+# The name of a list, then its items end to end and how many of them each row has.
+Lists = dict[str, tuple[pa.ChunkedArray, np.ndarray]]
+
+
+def table_to_long(table: pa.Table, options: Options, name: str) -> pd.DataFrame:
+    """Return an Arrow table as a long frame."""
+    indexes = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    if len(set(table.column_names)) < table.num_columns:
+        raise InputError(f"some of the columns {listing(table.column_names, 20)} share a name.")
+    flat = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    frame = _to_pandas(table.select(flat))
+    wanted = options.target_col
+    is_long = set(wanted) <= set(flat) if wanted is not None else "y" in flat and "ds" in flat
+    if len(flat) == table.num_columns or is_long or table.num_rows == 0:
+        return to_long(frame, options, name)
+    lists = _observations(_lists(table.drop_columns(flat)), options)
+    return _unnest(frame, lists, [index for index in indexes if index in flat], options)
+
+
+def _to_pandas(table: pa.Table) -> pd.DataFrame:
+    """Convert, with every index as an ordinary column, and days and decimals as NumPy has them."""
+    for at, field in enumerate(table.schema):
+        if pa.types.is_decimal(field.type) and field.type.scale > 0:
+            table = table.set_column(at, field.name, table[at].cast(pa.float64()))
+    return table.to_pandas(ignore_metadata=True, date_as_object=False, split_blocks=True)
+
+
+def _lists(table: pa.Table) -> Lists:
+    lists: Lists = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_map(column.type):
+            continue
+        lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+        items = pa.table({name: pc.list_flatten(column)}).flatten()
+        for field, values in zip(items.schema, items.columns, strict=True):
+            if not pa.types.is_nested(field.type):
+                lists[field.name] = values, lengths
+    return lists
+
+
+def _observations(lists: Lists, options: Options) -> Lists:
+    """Keep the lists that run in step with the values, under their shortest clear names."""
+    short = {name: name.rpartition(".")[2] for name in lists}
+    words = matching(short.values(), *_names.VALUE, *_names.BRIGHTNESS)
+    anchors = [name for name in lists if short[name] in words] or list(lists)
+    if options.target_col:
+        anchors = _names.resolve(options.target_col[:1], list(lists), "target_col=")
+    if not anchors:
+        raise InputError("its nested columns are not lists of numbers. Store a list per channel.")
+    lengths = lists[anchors[0]][1]
+    in_step = [name for name in lists if np.array_equal(lists[name][1], lengths)]
+    owner = anchors[0].rpartition(".")[0]
+    if any(name not in in_step or name.rpartition(".")[0] != owner for name in anchors):
+        raise InputError(f"any of {listing(anchors)} could be the value. Name it with target_col=.")
+    siblings = [name for name in lists if name.rpartition(".")[0] == owner]
+    for name in siblings:
+        if name not in in_step and matching([short[name]], *_names.TIME):
+            row = np.argmax(lists[name][1] != lengths) + 1
+            raise InputError(
+                f"data row {row}: the lists {name!r} and {anchors[0]!r} differ in length."
+            )
+    return {short[name]: lists[name] for name in siblings if name in in_step}
+
+
+def _unnest(
+    objects: pd.DataFrame, lists: Lists, indexes: list[str], options: Options
+) -> pd.DataFrame:
+    """Give each observation a row. An object with none gets one missing value, and so a status."""
+    lengths = next(iter(lists.values()))[1]
+    check_size(int(lengths.sum()))
+    if not lengths.any():
+        raise InputError("all of its lists are empty.")
+    offsets = offsets_of(np.maximum(lengths, 1))
+    items = pa.table({name: values for name, (values, _) in lists.items()})
+    vacant = offsets[:-1][lengths == 0]
+    if len(vacant):
+        items = items.take(np.insert(np.arange(len(items)), vacant - np.arange(len(vacant)), 0))
+    objects = objects.reindex(range(len(lengths))).rename(columns=lambda n: free_name(n, lists))
+    ids = options.id_col or _object_ids(objects, indexes, options)
+    if not ids:
+        objects = objects.assign(unique_id=objects.index.astype("str"))
+    frame = pd.concat(
+        [objects.take(owners(offsets)).reset_index(drop=True), _to_pandas(items)], axis=1
+    )
+    keep = (*options.keep, *(name for name in objects if not matching([name], _names.BAND)))
+    long = to_long(
+        frame, replace(options, id_col=ids or ("unique_id",), keep=keep, layout="long"), ""
+    )
+    facts = long.attrs["narrows"]
+    for channel in facts["channels"] if len(vacant) else ():
+        long[channel] = long[channel].mask(long.index.isin(vacant))
+    facts.update(layout="nested", id=facts["id"] if ids else None)
+    return long
+
+
+def _object_ids(objects: pd.DataFrame, indexes: list[str], options: Options) -> tuple[str, ...]:
+    """Return a column named as an id, else the index, else text that differs in every row."""
+    names = [name for name in objects if name not in options.keep]
+    words = [n for n in names if kind_of(objects[n]) == "text" and objects[n].is_unique]
+    words = [n for n in words if not matching([n], f"{_names.LABEL}|{_names.BAND}")]
+    return tuple((matching(names, *_names.ID) or _names.ids_among(names) or indexes or words)[:1])

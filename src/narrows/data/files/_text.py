@@ -1,0 +1,222 @@
+"""Delimited text and workbooks, read into a frame of strings."""
+
+from __future__ import annotations
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date, time
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from narrows.data import InputError
+from narrows.data.files._cells import find_decimal, kind_of_cell
+from narrows.data.files._escape import unescape
+from narrows.data.files._header import Row, find_header, name_columns
+from narrows.data.files._options import MAX_BYTES, MAX_COLUMNS, Options, check_size, listing
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "cp949", "gb18030")
+_HEAD_ROWS = 1000
+_HEAD_BYTES = 2**18
+
+
+def _open_zip(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX/", n)]
+        if len(names) != 1:
+            raise InputError(f"it holds {len(names)} files. Unpack it and read the folder.")
+        return archive.open(names[0])
+
+
+COMPRESSED: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zip": _open_zip,
+}
+
+
+def load_text(path: Path, encoding: str | None) -> bytes:
+    """Return a file's text as UTF-8."""
+    check_size(path.stat().st_size, MAX_BYTES, "bytes")
+    if opener := COMPRESSED.get(path.suffix.lower()):
+        with opener(path) as file, io.BytesIO() as unpacked:
+            while block := file.read(2**24):
+                check_size(unpacked.tell() + unpacked.write(block), MAX_BYTES, "bytes")
+            raw = unpacked.getvalue()
+    else:
+        raw = path.read_bytes()
+    if encoding is None and raw.isascii() and b"\0" not in raw[:1000]:
+        return raw
+    import chardet
+
+    found = (
+        encoding
+        or chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
+    )
+    if found is None:
+        raise InputError("it is not text, and its extension names no other format that is read.")
+    try:
+        return raw.decode(found).removeprefix("\ufeff").encode()
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{error}. Name the file's encoding with encoding=.") from None
+
+
+def read_text(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
+    """Read delimited text, and settle its decimal mark."""
+    raw = load_text(path, options.encoding)
+    lines = _first_lines(raw)
+    delimiter = _find_delimiter(lines, options)
+    if delimiter == " ":
+        raw = raw.replace(b"\t", b" ")
+        lines = _first_lines(raw)
+    reader = _split(lines, delimiter)
+    rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+    header, start = find_header(rows)
+    if start >= len(rows):
+        raise InputError("it has a header but no rows of numbers.")
+    if header is None and delimiter == "," and options.decimal is None:
+        _refuse_split_decimals(rows[start:])
+    offset = sum(len(line.encode()) for line in lines[: ends[start - 1] if start else 0])
+    padded = delimiter == " " or f"{delimiter} " in lines[ends[start] - 1]
+    frame = _parse(pa.py_buffer(raw)[offset:], delimiter, len(rows[start]), padded)
+    decimal = options.decimal or find_decimal(chain(*rows[start:]), delimiter)
+    return _named(frame, header), replace(options, decimal=decimal, typed_as_text=True)
+
+
+def _first_lines(raw: bytes) -> list[str]:
+    lines, size = [], 0
+    for line in islice(io.TextIOWrapper(io.BytesIO(raw), "utf-8", newline=""), _HEAD_ROWS):
+        lines.append(line)
+        size += len(line)
+        if size > _HEAD_BYTES and len(lines) > 10:
+            break
+    return lines or [""]
+
+
+def _split(lines: Sequence[str], delimiter: str) -> Any:
+    if delimiter == " ":
+        lines = [line.strip() for line in lines]
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _find_delimiter(lines: Sequence[str], options: Options) -> str:
+    """Pick the mark that splits most lines. Blanks count last, and never inside a date."""
+    lines = [line for line in lines if line.strip() and not line.startswith("# ")][:200]
+    commas = options.decimal != "," or any('"' in line for line in lines)
+    bare = [re.sub(r'"[^"]*"', "q", line).strip(" \r\n") for line in lines]
+    counts = {mark: sum(mark in line for line in bare) for mark in "\t;|" + "," * commas}
+    best = max(counts, key=counts.__getitem__)
+    spaced = [line for line in bare if re.search(r"\d +[-+.\d]", line)]
+    if best == "\t" and sum("\t" not in line for line in spaced) > 1:
+        return " "
+    if 2 * counts[best] >= len(bare):
+        return best
+    words = [line for line in bare if " " in line and kind_of_cell(line) != "date"]
+    return " " if 2 * len(words) > len(bare) else "," if commas else ";"
+
+
+def _refuse_split_decimals(rows: Sequence[Row]) -> None:
+    """Refuse lines such as ``12,5``, unless the first numbers are clearly times."""
+    lines = [",".join(row).strip() for row in rows if row]
+    if any("," in line for line in lines) and all(re.fullmatch(r"-?\d+(,\d+)?", n) for n in lines):
+        firsts = [int(line.partition(",")[0]) for line in lines]
+        if firsts != sorted(set(firsts)):
+            raise InputError(
+                f"{lines[0]!r} could be one number with a decimal comma, or two columns. "
+                "Give the decimal mark with decimal=',' or decimal='.'."
+            )
+
+
+def _parse(text: pa.Buffer, delimiter: str, width: int, padded: bool) -> pd.DataFrame:
+    """Split text into strings: with Arrow if its rows are regular, else with pandas."""
+    check_size(width, MAX_COLUMNS, "columns")
+    names = [str(at) for at in range(width)]
+    if not padded:
+        try:
+            return pyarrow.csv.read_csv(
+                text,
+                pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2000 * width)),
+                pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.large_string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            ).to_pandas()
+        except pa.ArrowInvalid:
+            pass
+    with io.TextIOWrapper(pa.BufferReader(text), "utf-8", newline="") as lines:
+        widths = [len(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
+    check_size(max(widths), MAX_COLUMNS, "columns")
+    check_size(len(widths) * max(widths))
+    return pd.read_csv(
+        pa.BufferReader(text),
+        sep=delimiter,
+        names=range(max(widths)),
+        dtype="str",
+        keep_default_na=False,
+        na_values=[""],
+        skipinitialspace=True,
+    )
+
+
+def _named(frame: pd.DataFrame, header: Row | None) -> pd.DataFrame:
+    """Name the columns, and drop those that have neither a name nor a cell."""
+    if header is not None and (extra := frame.iloc[:, len(header) :].notna().any(axis=1)).any():
+        raise InputError(
+            f"data row {extra.argmax() + 1} has more cells than the header's {len(header)} "
+            f"({listing(header)}). Name every column, and quote cells that hold the separator."
+        )
+    frame = frame.reindex(columns=[*frame.columns, *range(frame.shape[1], len(header or ()))])
+    cells = list(unescape(pd.Series(header or [], dtype="str")))
+    frame.columns = name_columns(cells, frame.shape[1])
+    used = [at for at, name in enumerate(frame) if name in cells or frame[name].count()]
+    # With no header, an empty column between others is a step at which every series is missing.
+    return frame.iloc[:, used if header or not used else slice(used[0], used[-1] + 1)]
+
+
+def read_workbook(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
+    """Read the one sheet of a workbook that holds numbers, or the sheet that the caller names."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            names = book.sheet_names
+            if options.sheet not in (None, *names):
+                raise InputError(f"it has no sheet {options.sheet!r}, only {listing(names)}.")
+            sheets = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python()
+                for n in names
+                if options.sheet in (None, n)
+            }
+    except CalamineError as error:
+        raise InputError(f"it cannot be read as a workbook ({error}).") from None
+    filled = [n for n, rows in sheets.items() if sum(float in map(type, row) for row in rows) > 2]
+    if len(filled) > 1:
+        raise InputError(f"the sheets {listing(filled)} all hold numbers. Pick one with sheet=.")
+    cells = sheets[filled[0]] if filled else max(sheets.values(), key=len)
+    typed = (cell for row in cells[:_HEAD_ROWS] for cell in row if isinstance(cell, str))
+    decimal = options.decimal or find_decimal(typed, "")
+    rows = [[_cell_text(cell, decimal) for cell in row] for row in cells]
+    header, start = find_header(rows[:_HEAD_ROWS])
+    frame = pd.DataFrame(rows[start:], dtype="str").replace("", None)
+    return _named(frame, header), replace(options, decimal=decimal, typed_as_text=True)
+
+
+def _cell_text(cell: object, decimal: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return cell.isoformat() if isinstance(cell, date | time) else str(cell)
