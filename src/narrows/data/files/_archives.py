@@ -20,7 +20,9 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 def _sections(path: Path, options: Options) -> tuple[list[list[str]], list[tuple[int, str]]]:
     """Return the words of each ``@`` line, and each line of data with its number."""
-    lines = load_text(path, options.encoding).decode().replace("\r\n", "\n").replace("\r", "\n")
+    lines = (
+        str(load_text(path, options.encoding), "utf-8").replace("\r\n", "\n").replace("\r", "\n")
+    )
     numbered = [(at, line.strip()) for at, line in enumerate(lines.split("\n"), 1) if line.strip()]
     end = next((at for at, line in numbered if line.lower() == "@data"), None)
     data = [(at, line) for at, line in numbered if end and at > end and line[0] != "#"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NoReturn
 
 import pandas as pd
@@ -59,7 +60,9 @@ def is_text(column: pd.Series) -> bool:
 def kind_of(column: pd.Series) -> Kind:
     """Say what a column holds, from its type or, if that is text, from cells all along it."""
     if is_text(column):
-        kind = kind_of_cells(filter(None, pa.array(column.iloc[:: len(column) // 40 + 1]).tolist()))
+        cells = pa.array(column)
+        sample = (cells[at].as_py() or "" for at in range(0, len(cells), len(cells) // 20 + 1))
+        kind = kind_of_cells(sample)
         return kind if kind != "blank" else kind_of_cells(column.dropna().unique()[:40])
     if column.dtype.kind in "Mm" or isinstance(column.dtype, pd.PeriodDtype):
         return "date"
@@ -71,7 +74,7 @@ def _number_pattern(decimal: str) -> str:
     return rf"[-+]?(?:{whole}\{decimal}[0-9]+|{whole}[0-9]?\{decimal}?)(?:[eE][-+]?[0-9]+)?"
 
 
-def find_decimal(cells: Iterable[str], delimiter: str) -> str:
+def find_decimal(cells: Iterable[str], delimiter: str = "") -> str | None:
     """Pick the decimal mark that a sample of cells shows, and refuse to guess at ``1,234``."""
     point, comma = (re.compile(_number_pattern(mark)).fullmatch for mark in ".,")
     marked = [re.sub(r"\s", " ", c.strip()) for c in cells if "," in c or "." in c]
@@ -85,15 +88,18 @@ def find_decimal(cells: Iterable[str], delimiter: str) -> str:
                 f"the mark in {cell!r} could set off thousands or decimals. "
                 "Give the decimal mark with decimal='.' or decimal=','."
             )
-    return usual
+    return usual if votes[True, True] else None
 
 
 def cast(text: pd.Series, to: pa.DataType) -> pd.Series | None:
     """Convert a column with Arrow's strict, quick parser, or return None if a cell resists."""
+    cells = pa.chunked_array(pa.array(text))
     try:
-        cells = pa.array(text)
         cells[:100].cast(to)  # A failing cast is slow, so fail on a few cells where possible.
-        return cells.cast(to).to_pandas().set_axis(text.index).rename(text.name)
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            each = pool.map if len(cells) > 100_000 else map
+            done = pa.chunked_array(list(each(lambda chunk: chunk.cast(to), cells.chunks)), to)
+        return done.to_pandas().set_axis(text.index).rename(text.name)
     except pa.ArrowInvalid:
         return None
 
@@ -110,10 +116,10 @@ def to_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
     """Return a column as numbers, with NaN for blanks, or refuse the first cell that is neither."""
     if column.dtype.kind in "iufb":
         return column
-    decimal = decimal or "."
     text = column.astype("str")
-    if decimal == "." and (numbers := cast(text, pa.float64())) is not None:
+    if decimal != "," and (numbers := cast(text, pa.float64())) is not None:
         return numbers
+    decimal = decimal or find_decimal(text[text.str.contains("[.,]")].iloc[:1000]) or "."
     text = text.str.replace("−", "-").str.replace("[\u00a0\u202f]", " ", regex=True).str.strip()
     text = text.mask(text.str.lower().isin(MISSING))
     plain = text.str.fullmatch(_number_pattern(decimal)) & text.str.contains(r"^[-+.,]{0,2}[0-9]")

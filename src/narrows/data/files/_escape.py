@@ -1,11 +1,8 @@
 """The escape that keeps a spreadsheet from running text as a formula, and its inverse."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import pandas as pd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 # A formula, or text with blanks at either end, which reading would otherwise trim. Text that
 # already looks escaped is escaped again, so that the round trip is exact.
@@ -30,6 +27,18 @@ def escape(frame: pd.DataFrame) -> pd.DataFrame:
 
 def unescape(text: pd.Series) -> pd.Series:
     """Undo :func:`escape`, and trim the blanks around cells that it did not protect."""
-    if not text.drop_duplicates().str.fullmatch(_AT_RISK).any():
+    if not any(map(_has_edges, pa.chunked_array(pa.array(text, pa.large_string())).chunks)):
         return text
     return text.str.strip(" \t\r\n").mask(text.str.fullmatch(f"'{_AT_RISK}"), text.str[1:])
+
+
+def _has_edges(cells: pa.Array) -> bool:
+    """Whether a cell may start or end in a blank or an apostrophe, bytes that precede "("."""
+    _, offsets, data = cells.buffers()
+    if not data:
+        return False
+    text = np.frombuffer(data, np.uint8)
+    if text.min() >= ord("("):
+        return False
+    bounds = np.frombuffer(offsets, np.int64)[cells.offset :][: len(cells) + 1]
+    return bool((text.take([bounds[:-1], bounds[1:] - 1], mode="clip") < ord("(")).any())

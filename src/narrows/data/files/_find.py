@@ -22,7 +22,7 @@ FORMATS = {
     ".ts": "ts",
     ".tsf": "tsf",
 }
-_NOT_DATA = re.compile(r"[._]|~\$|(readme|license|licence)\b", re.IGNORECASE)
+_NOT_DATA = re.compile(r"\..*|_[^=]*|~\$.*|(readme|licen[sc]e)\b.*", re.IGNORECASE)
 
 
 def unpacked(path: Path) -> Path:
@@ -40,12 +40,9 @@ def find_files(paths: Paths) -> list[Path]:
     found: dict[Path, Path] = {}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(given).expanduser()
-        matches = (
-            [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))
-        )
-        files = [
-            file for match in matches for file in (_below(match) if match.is_dir() else [match])
-        ]
+        fitting = [path] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+        matches = sorted(map(Path, fitting))
+        files = [file for match in matches for file in _files_at(match)]
         if not files:
             problem = "holds no file of a known format" if matches else "does not exist"
             raise InputError(f"{given} {problem}.")
@@ -56,13 +53,12 @@ def find_files(paths: Paths) -> list[Path]:
     return list(found.values())
 
 
-def _below(folder: Path) -> list[Path]:
+def _files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    known = (file for file in sorted(path.rglob("*")) if unpacked(file).suffix.lower() in FORMATS)
     return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if unpacked(path).suffix.lower() in FORMATS
-        and not any(
-            _NOT_DATA.match(part) and "=" not in part for part in path.relative_to(folder).parts
-        )
-        and path.is_file()
+        file
+        for file in known
+        if file.is_file() and not any(map(_NOT_DATA.fullmatch, file.relative_to(path).parts))
     ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -28,16 +29,17 @@ def find_header(rows: Sequence[Row]) -> tuple[Row | None, int]:
     if not any(kind in _TYPED for kind in kinds):
         return rows[used[0]], used[0] + 1
     width = sum(kind != "blank" for kind in kinds)
-    first = next((at for at in used if _is_data(rows[at], kinds)), used[-1] + 1)
-    above = {at: _uncommented(rows[at], width) for at in used if at < first}
-    full = [at for at, row in above.items() if _could_head(row, width)]
-    if not full:
-        # Titles are passed over, but a damaged row of data is left in, to be refused by name.
-        return None, next((at for at in above if _is_damaged(above[at], width)), first)
-    header = max(full, key=lambda at: (_count(above[at], "text"), at))
+    full = (at for at in used if _filled(rows[at]) >= width and _is_data(rows[at], kinds))
+    first = next(full, used[-1] + 1)
+    data = {at for at in used if at < first and _fits(rows[at], kinds)}
+    above = {at: _uncommented(rows[at], width) for at in used if at < first and at not in data}
+    heads = [at for at, row in above.items() if _could_head(row, width)]
+    if not heads:
+        return None, min(data, default=first)
+    header = max(heads, key=lambda at: (_count(above[at], "text"), at))
     below = (at for at in used if at > header)
-    start = next((at for at in below if at >= first or _count(rows[at], *_TYPED)), first)
-    return above[header], start
+    start = next((at for at in below if at in data or _count(rows[at], *_TYPED)), first)
+    return above[header], min(start, first)
 
 
 def name_columns(header: Row | None, width: int) -> list[str]:
@@ -56,6 +58,11 @@ def _filled(row: Row) -> int:
 
 def _count(row: Row, *kinds: str) -> int:
     return sum(kind_of_cell(cell) in kinds for cell in row)
+
+
+def _fits(row: Row, kinds: Sequence[Kind]) -> bool:
+    """Whether a row is data. A damaged one counts, so that it is refused by name and not lost."""
+    return _is_data(row, kinds) or (not row[0].startswith("# ") and _is_damaged(row, kinds))
 
 
 def _is_data(row: Row, kinds: Sequence[Kind]) -> bool:
@@ -90,5 +97,11 @@ def _could_head(row: Row, width: int) -> bool:
     return bool(row) and _filled(row) >= max(1, width - (not row[0].strip()))
 
 
-def _is_damaged(row: Row, width: int) -> bool:
-    return _count(row, *_TYPED) > max(1, width // 2)
+def _is_damaged(row: Row, kinds: Sequence[Kind]) -> bool:
+    """Whether a row is data with a bad cell, and not names of which some are numbers."""
+    typed = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if kind in _TYPED]
+    good = [cell for cell, kind in typed if kind_of_cell(cell) == kind]
+    bad = [cell for cell, kind in typed if kind_of_cell(cell) not in (kind, "blank")]
+    if not bad or len(good) < len(bad) or _names.matching(bad, *_names.TIME):
+        return False
+    return re.search(r"[\d#]", "".join(bad)) is not None or "." in "".join(good)

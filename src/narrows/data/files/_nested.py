@@ -32,10 +32,12 @@ def table_to_long(table: pa.Table, options: Options, name: str) -> pd.DataFrame:
     frame = _to_pandas(table.select(flat))
     wanted = options.target_col
     is_long = set(wanted) <= set(flat) if wanted is not None else "y" in flat and "ds" in flat
-    if len(flat) == table.num_columns or is_long or table.num_rows == 0:
+    lists = {} if is_long or table.num_rows == 0 else _lists(table.drop_columns(flat))
+    if not any(pa.types.is_primitive(items.type) for items, _ in lists.values()):
         return to_long(frame, options, name)
-    lists = _observations(_lists(table.drop_columns(flat)), options)
-    return _unnest(frame, lists, [index for index in indexes if index in flat], options)
+    return _unnest(
+        frame, _observations(lists, options), [index for index in indexes if index in flat], options
+    )
 
 
 def _to_pandas(table: pa.Table) -> pd.DataFrame:
@@ -62,12 +64,11 @@ def _lists(table: pa.Table) -> Lists:
 def _observations(lists: Lists, options: Options) -> Lists:
     """Keep the lists that run in step with the values, under their shortest clear names."""
     short = {name: name.rpartition(".")[2] for name in lists}
+    numeric = [name for name, (items, _) in lists.items() if pa.types.is_primitive(items.type)]
     words = matching(short.values(), *_names.VALUE, *_names.BRIGHTNESS)
-    anchors = [name for name in lists if short[name] in words] or list(lists)
+    anchors = [name for name in lists if short[name] in words] or numeric
     if options.target_col:
         anchors = _names.resolve(options.target_col[:1], list(lists), "target_col=")
-    if not anchors:
-        raise InputError("its nested columns are not lists of numbers. Store a list per channel.")
     lengths = lists[anchors[0]][1]
     in_step = [name for name in lists if np.array_equal(lists[name][1], lengths)]
     owner = anchors[0].rpartition(".")[0]

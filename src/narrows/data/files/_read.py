@@ -88,7 +88,7 @@ def read(
     spelling = {"dayfirst": dayfirst, "decimal": decimal, "encoding": encoding}
     options = Options.of(**columns, **spelling, layout=layout, sheet=sheet)
     files = find_files(paths)
-    names = _series_names(files)
+    names = series_names(files)
     frames, total = [], 0
     for file, name in track(list(zip(files, names, strict=True)), "Reading"):
         try:
@@ -147,7 +147,7 @@ def _from_light_curve(
     return long
 
 
-def _series_names(files: list[Path]) -> list[str]:
+def series_names(files: list[Path]) -> list[str]:
     """Name each file by its stem, or, if two share one, by its path below their common folder."""
     names = [unpacked(file).stem for file in files]
     if len(set(names)) < len(names):
@@ -161,7 +161,7 @@ def _series_names(files: list[Path]) -> list[str]:
 def _read_file(path: Path, options: Options, name: str) -> pd.DataFrame:
     form = FORMATS.get(unpacked(path).suffix.lower(), "text")
     if form == "parquet":
-        return table_to_long(_read_parquet(path), options, name)
+        return _read_parquet(path, options, name)
     if form == "fits":
         return _from_light_curve(*_fits.read_fits(path, options), options, name)
     if form in ("ts", "tsf"):
@@ -176,12 +176,16 @@ def _read_file(path: Path, options: Options, name: str) -> pd.DataFrame:
     return to_long(*(read_workbook if form == "workbook" else read_text)(path, options), name)
 
 
-def _read_parquet(path: Path) -> pa.Table:
+def _read_parquet(path: Path, options: Options, name: str) -> pd.DataFrame:
     with pq.ParquetFile(path) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         longest = (max(g.column(at).num_values for at in range(g.num_columns)) for g in groups)
         check_size(sum(longest))
-        return with_partitions(file.read(), path)
+        long = table_to_long(with_partitions(file.read(), path), options, name)
+    facts = long.attrs["narrows"]
+    if "=" in path.parent.name and facts["layout"] == "long" and facts["id"] is None:
+        raise InputError("it is a partition with no column of ids. Name that column with id_col=.")
+    return long
 
 
 def _picked(long: pd.DataFrame, options: Options) -> pd.DataFrame:

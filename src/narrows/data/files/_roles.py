@@ -42,18 +42,22 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: Options) -> list[str]:
                 f"{listing(found)} each hold part of the time. Name one with time_col=."
             )
         return found
-    first = frame.columns[0]
-    if first in numbers and len(numbers) > 1 and _counts_time(frame[first], options):
-        return [first]
-    return []
+    return [
+        name for name in numbers[:1] if len(numbers) > 1 and _is_clock(frame, name, free, options)
+    ]
 
 
-def _counts_time(column: pd.Series, options: Options) -> bool:
-    """Whether a first column rises as time does: evenly, or at all if it has no name."""
-    steps = np.diff(to_numbers(column, options.decimal).to_numpy(float))
-    if len(steps) < 2 or not (steps >= 0).all() or (steps > 0).mean() < 0.9:
+def _is_clock(frame: pd.DataFrame, name: str, free: Kinds, options: Options) -> bool:
+    """Whether a leading column rises as time does: evenly, or at all if it has no name."""
+    before = list(frame.columns[: frame.columns.get_loc(name)])
+    unnamed = _names.is_unnamed(name)
+    if before and not (unnamed and len(before) == 1 and free.get(before[0]) != "number"):
         return False
-    return _names.is_unnamed(str(column.name)) or bool(np.allclose(steps, steps[0]))
+    times = to_numbers(frame[name], options.decimal).dropna()
+    steps = (times.groupby(frame[before[0]]) if before else times).diff().dropna().to_numpy()
+    if len(steps) < (2 if unnamed else 10) or (steps < 0).any() or (steps > 0).mean() < 0.9:
+        return False
+    return unnamed or bool(np.allclose(steps, steps[0]))
 
 
 def build_time(frame: pd.DataFrame, names: Sequence[str], options: Options) -> pd.Series:
@@ -153,10 +157,12 @@ def _likely_values(
         named = []  # Beside an x, a y is an axis like any other.
     else:
         named = matching(free, *_names.VALUE)
-    numbers = of_kind(free, "number", "blank")
+    numbers = of_kind(free, "number")
+    if len(numbers) != 1:  # Beside one column of numbers, an empty one is no series.
+        numbers = of_kind(free, "number", "blank")
     if named := named or matching(numbers, *_names.BRIGHTNESS)[:1]:
         return named
-    aside = matching(numbers, f"{_names.LABEL}|{_names.UNCERTAINTY}|index")
+    aside = matching(numbers, f"{_names.LABEL}|{_names.UNCERTAINTY}|index|id")
     if not all(map(_names.is_unnamed, numbers)):  # An index that pandas or R wrote has no name.
         aside += filter(_names.is_unnamed, numbers)
     values = [name for name in numbers if name not in aside] or aside[-1:]

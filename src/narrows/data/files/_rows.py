@@ -29,6 +29,7 @@ def step_columns(free: Kinds) -> list[str]:
         return dates
     stem = re.sub(r"\d+$", "", names[len(names) // 2]) if names else ""
     numbered = [name for name in names if re.fullmatch(rf"{re.escape(stem)}\d+", name)]
+    numbered.sort(key=lambda name: int(name.removeprefix(stem)))
     return numbered if _names.are_numbered(numbered) else []
 
 

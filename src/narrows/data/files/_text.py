@@ -7,15 +7,18 @@ import csv
 import gzip
 import io
 import lzma
+import mmap
 import re
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, time
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -26,6 +29,7 @@ from narrows.data.files._escape import unescape
 from narrows.data.files._header import Row, find_header, name_columns
 from narrows.data.files._options import MAX_BYTES, MAX_COLUMNS, Options, check_size, listing
 
+Text = bytes | mmap.mmap
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "cp949", "gb18030")
 _HEAD_ROWS = 1000
 _HEAD_BYTES = 2**18
@@ -48,24 +52,25 @@ COMPRESSED: dict[str, Callable[[Path], Any]] = {
 }
 
 
-def load_text(path: Path, encoding: str | None) -> bytes:
+def load_text(path: Path, encoding: str | None) -> Text:
     """Return a file's text as UTF-8."""
-    check_size(path.stat().st_size, MAX_BYTES, "bytes")
+    check_size(size := path.stat().st_size, MAX_BYTES, "bytes")
+    raw: Text
     if opener := COMPRESSED.get(path.suffix.lower()):
         with opener(path) as file, io.BytesIO() as unpacked:
             while block := file.read(2**24):
                 check_size(unpacked.tell() + unpacked.write(block), MAX_BYTES, "bytes")
             raw = unpacked.getvalue()
     else:
-        raw = path.read_bytes()
-    if encoding is None and raw.isascii() and b"\0" not in raw[:1000]:
+        with path.open("rb") as file:
+            raw = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else file.read()
+    if not encoding and np.frombuffer(raw, np.uint8).max(initial=0) < 128 and all(raw[:1000]):
         return raw
     import chardet
 
-    found = (
-        encoding
-        or chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
-    )
+    raw = bytes(raw)
+    guess = partial(chardet.detect, max_bytes=len(raw), include_encodings=_ENCODINGS)
+    found = encoding or guess(raw)["encoding"]
     if found is None:
         raise InputError("it is not text, and its extension names no other format that is read.")
     try:
@@ -80,7 +85,7 @@ def read_text(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
     lines = _first_lines(raw)
     delimiter = _find_delimiter(lines, options)
     if delimiter == " ":
-        raw = raw.replace(b"\t", b" ")
+        raw = bytes(raw).replace(b"\t", b" ")
         lines = _first_lines(raw)
     reader = _split(lines, delimiter)
     rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
@@ -91,14 +96,20 @@ def read_text(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
         _refuse_split_decimals(rows[start:])
     offset = sum(len(line.encode()) for line in lines[: ends[start - 1] if start else 0])
     padded = delimiter == " " or f"{delimiter} " in lines[ends[start] - 1]
-    frame = _parse(pa.py_buffer(raw)[offset:], delimiter, len(rows[start]), padded)
+    frame = _parse(raw, offset, delimiter, len(rows[start]), padded)
+    if frame.shape[1] == 1:
+        frame = frame[~frame.iloc[:, 0].str.isspace()]
     decimal = options.decimal or find_decimal(chain(*rows[start:]), delimiter)
     return _named(frame, header), replace(options, decimal=decimal, typed_as_text=True)
 
 
-def _first_lines(raw: bytes) -> list[str]:
+def _lines(text: pa.Buffer) -> IO[str]:
+    return io.TextIOWrapper(pa.BufferReader(text), "utf-8", newline="")
+
+
+def _first_lines(raw: Text) -> list[str]:
     lines, size = [], 0
-    for line in islice(io.TextIOWrapper(io.BytesIO(raw), "utf-8", newline=""), _HEAD_ROWS):
+    for line in islice(_lines(pa.py_buffer(raw)), _HEAD_ROWS):
         lines.append(line)
         size += len(line)
         if size > _HEAD_BYTES and len(lines) > 10:
@@ -119,13 +130,18 @@ def _find_delimiter(lines: Sequence[str], options: Options) -> str:
     bare = [re.sub(r'"[^"]*"', "q", line).strip(" \r\n") for line in lines]
     counts = {mark: sum(mark in line for line in bare) for mark in "\t;|" + "," * commas}
     best = max(counts, key=counts.__getitem__)
-    spaced = [line for line in bare if re.search(r"\d +[-+.\d]", line)]
-    if best == "\t" and sum("\t" not in line for line in spaced) > 1:
+    if best == "\t" and 2 * sum(map(_has_numbers_between_tabs, bare)) >= len(bare):
         return " "
     if 2 * counts[best] >= len(bare):
         return best
     words = [line for line in bare if " " in line and kind_of_cell(line) != "date"]
     return " " if 2 * len(words) > len(bare) else "," if commas else ";"
+
+
+def _has_numbers_between_tabs(line: str) -> bool:
+    """Whether blanks, too, set the numbers of a line apart."""
+    crowded = (cell.split() for cell in line.split("\t") if kind_of_cell(cell) == "text")
+    return any(words[1:] and "text" not in map(kind_of_cell, words) for words in crowded)
 
 
 def _refuse_split_decimals(rows: Sequence[Row]) -> None:
@@ -140,16 +156,17 @@ def _refuse_split_decimals(rows: Sequence[Row]) -> None:
             )
 
 
-def _parse(text: pa.Buffer, delimiter: str, width: int, padded: bool) -> pd.DataFrame:
+def _parse(raw: Text, offset: int, delimiter: str, width: int, padded: bool) -> pd.DataFrame:
     """Split text into strings: with Arrow if its rows are regular, else with pandas."""
     check_size(width, MAX_COLUMNS, "columns")
+    text, quoted = pa.py_buffer(raw)[offset:], raw.find(b'"', offset) >= 0
     names = [str(at) for at in range(width)]
     if not padded:
         try:
             return pyarrow.csv.read_csv(
                 text,
                 pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2000 * width)),
-                pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+                pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.large_string()),
                     null_values=[""],
@@ -158,8 +175,7 @@ def _parse(text: pa.Buffer, delimiter: str, width: int, padded: bool) -> pd.Data
             ).to_pandas()
         except pa.ArrowInvalid:
             pass
-    with io.TextIOWrapper(pa.BufferReader(text), "utf-8", newline="") as lines:
-        widths = [len(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
+    widths = list(map(len, csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)))
     check_size(max(widths), MAX_COLUMNS, "columns")
     check_size(len(widths) * max(widths))
     return pd.read_csv(
@@ -209,7 +225,7 @@ def read_workbook(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
         raise InputError(f"the sheets {listing(filled)} all hold numbers. Pick one with sheet=.")
     cells = sheets[filled[0]] if filled else max(sheets.values(), key=len)
     typed = (cell for row in cells[:_HEAD_ROWS] for cell in row if isinstance(cell, str))
-    decimal = options.decimal or find_decimal(typed, "")
+    decimal = options.decimal or find_decimal(typed) or "."
     rows = [[_cell_text(cell, decimal) for cell in row] for row in cells]
     header, start = find_header(rows[:_HEAD_ROWS])
     frame = pd.DataFrame(rows[start:], dtype="str").replace("", None)

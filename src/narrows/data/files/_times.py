@@ -18,8 +18,9 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 # Spellings that pandas does not guess.
 _SPELLINGS = (
     *(
-        f"{a}{mark}{b}{mark}%y{clock}"
+        f"{a}{mark}{b}{mark}{year}{clock}"
         for a, b in (("%d", "%m"), ("%m", "%d"), ("%d", "%b"))
+        for year in ("%Y", "%y")
         for mark in "/.-"
         for clock in _CLOCKS
     ),
@@ -33,7 +34,9 @@ def to_times(column: pd.Series, options: Options) -> pd.Series:
     """Return a column as datetimes, durations or numbers, or refuse the first cell that is none."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(column.cat.categories.dtype)
-    if not is_text(column):
+    if isinstance(column.dtype, pd.PeriodDtype):
+        times = column.dt.to_timestamp()
+    elif not is_text(column):
         times = column
     elif kind_of(column) == "number":
         times = cast(column, pa.int64())
@@ -43,7 +46,7 @@ def to_times(column: pd.Series, options: Options) -> pd.Series:
         times = _parse(column, options.dayfirst) if times is None else times
     if times.hasnans:
         refuse(column, times.isna(), "is not a time. Correct or remove that row.")
-    return _coded_dates(times) if times.dtype.kind in "iu" and len(times) else times
+    return _coded_dates(times, str(column.name).lower()) if times.dtype.kind in "iuf" else times
 
 
 def _whole(numbers: pd.Series) -> pd.Series:
@@ -52,10 +55,13 @@ def _whole(numbers: pd.Series) -> pd.Series:
     )
 
 
-def _coded_dates(numbers: pd.Series) -> pd.Series:
-    """Decode integers that spell dates (20240131, 202401) or count from 1970, else keep them."""
-    low, high, name = numbers.min(), numbers.max(), str(numbers.name).lower()
-    dated = re.search("date|stamp|epoch|unix|month|period", name)
+def _coded_dates(numbers: pd.Series, name: str) -> pd.Series:
+    """Decode numbers that spell dates (20240131) or that a date column counts, else keep them."""
+    low, high = numbers.min(), numbers.max()
+    dated = re.search("date|datum|stamp|unix|month", name)
+    # A spreadsheet's days for 1954 to 2036. Modified Julian dates have been larger since 1995.
+    if dated and low >= 20_000 and high < 50_000 and "stamp" not in name:
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
     for spelling, scale in (("%Y%m%d%H", 10**6), ("%Y%m%d", 10**4), ("%Y%m", 100)):
         if 1700 * scale <= low and high < 2200 * scale and (dated or scale == 10**4):
             codes, distinct = numbers.factorize()
@@ -72,7 +78,7 @@ def _parse(column: pd.Series, dayfirst: bool | None) -> pd.Series:
     """Parse each distinct text once, all under one spelling."""
     codes, distinct = column.factorize()
     text = distinct.str.strip().str.replace(r"^(\d{4})-?W(\d\d)$", r"\1-W\2-1", regex=True)
-    if text.str.fullmatch(r"[0-9]+:[0-9]{2}(?::[0-9.]+)?").all():
+    if text.str.fullmatch(r"[0-9]+ days?|(?:[0-9]+ days? )?[0-9]+:[0-9]{2}(?::[0-9.]+)?").all():
         times = pd.to_timedelta(text.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True))
     elif text.str.fullmatch(r"[0-9]{4}[- ]?[Qq][1-4]|[Qq][1-4][- ][0-9]{4}").all():
         quarters = text.str.replace(r"^([Qq].).(.*)", r"\2\1", regex=True).str.replace(" ", "")
@@ -139,4 +145,5 @@ def _with_zone(local: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
     if shifts.nunique() == 1:
         return instants.tz_convert(next(iter(zones.values())))
     # One local time of day under changing offsets is a local calendar; anything else steps in UTC.
-    return local if (local - local.normalize()).nunique() == 1 else instants
+    daily = local.is_unique and (local - local.normalize()).nunique() == 1
+    return local if daily else instants

@@ -1,19 +1,17 @@
 """Writing files so that an interrupt or a full disk loses nothing."""
 
-from __future__ import annotations
-
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from narrows.data import InputError
 from narrows.data.files._escape import escape
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @contextmanager
@@ -59,5 +57,25 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         if suffix == ".parquet":
             frame.to_parquet(temporary, index=False)
         else:
-            # With both characters in the line end, text holding either one is quoted.
-            escape(frame).to_csv(temporary, index=False, lineterminator="\r\n")
+            temporary.write_bytes(csv_text(frame).encode())
+
+
+def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
+    """Return a frame as escaped CSV, with its text in quotes if any of it needs them."""
+    out = escape(frame)
+    for position, (_, column) in enumerate(out.items()):
+        if column.dtype.kind in "mM":  # As pandas spells them: no clock at midnight, and the zone.
+            codes, distinct = column.factorize()
+            out.isetitem(position, distinct.astype("str").array.take(codes, allow_fill=True))
+    table = pa.Table.from_pandas(out, preserve_index=False)
+
+    def written(quoting: str) -> str:
+        sink = pa.BufferOutputStream()
+        options = pyarrow.csv.WriteOptions(header, quoting_style=quoting, quoting_header=quoting)
+        pyarrow.csv.write_csv(table, sink, options)
+        return str(sink.getvalue(), "utf-8")
+
+    try:
+        return written("none")
+    except pa.ArrowInvalid:
+        return written("needed")
