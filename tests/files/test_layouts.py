@@ -92,7 +92,7 @@ def test_several_columns_name_a_series_but_remarks_do_not(read_text, series):
 
 def test_numbers_that_name_series_are_not_taken_for_series(read_text, series):
     text = "date,store,sales\n2024-01-01,1,7\n2024-01-01,2,8\n2024-01-02,1,9\n"
-    with pytest.raises(InputError, match="occurs again in data row 2.*id_col="):
+    with pytest.raises(InputError, match=r"occurs again in data row 2.*id_col="):
         read_text(text)
     assert series(read_text(text, id_col="Store")) == {"1": [7, 9], "2": [8]}
 

@@ -71,7 +71,9 @@ def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
 
     def written(quoting: str) -> str:
         sink = pa.BufferOutputStream()
-        options = pyarrow.csv.WriteOptions(header, quoting_style=quoting, quoting_header=quoting)
+        options = pyarrow.csv.WriteOptions(
+            include_header=header, quoting_style=quoting, quoting_header=quoting
+        )
         pyarrow.csv.write_csv(table, sink, options)
         return str(sink.getvalue(), "utf-8")
 
