@@ -1,0 +1,89 @@
+"""Turn a column into colours and markers, the same on a page and in a figure."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from narrows.view._pack import text
+
+#: Okabe and Ito's colours, with others to fill two rows. Each row has a marker of its own, and the
+#: colours within a row stay apart under red-green and blue-yellow colour blindness.
+PALETTE = (
+    ("#0072b2", "#e69f00", "#009e73", "#882255", "#56b4e9", "#d55e00"),
+    ("#332288", "#cc79a7", "#999933", "#222222", "#ee3377", "#8c510a"),
+)
+MARKERS = ("o", "^", "s", "D")
+#: Viridis from light to dark, without the yellow that fades on white.
+RAMP = ("#b5de2b", "#5ec962", "#21a585", "#297a8e", "#3b528b", "#440154")
+GREY = "#a9adb3"
+NOVELTY_EDGES = (0, 50, 75, 90, 95, 99, 100)
+_MOST = len(PALETTE[0]) * len(MARKERS)
+
+
+class Entry(NamedTuple):
+    label: str
+    color: str
+    marker: str = "o"
+
+
+class Legend(NamedTuple):
+    """``entries[codes[i]]`` is how point ``i`` is drawn; ``ordered`` if they form a scale."""
+
+    codes: np.ndarray
+    entries: list[Entry]
+    ordered: bool
+
+
+def legend(column: pd.Series, edges: tuple[float, ...] | None = None) -> Legend:
+    """Give classes a colour each, and split a measurement at ``edges``, by default its sextiles."""
+    ordered = edges is not None or _is_measurement(column)
+    codes, entries = _scale(column, edges) if ordered else _classes(column)
+    blank = column.isna().to_numpy()
+    codes = np.where(blank, len(entries), codes).astype(np.uint8)
+    return Legend(codes, entries + [Entry("no value", "#d5d7da")] * bool(blank.any()), ordered)
+
+
+def _is_measurement(column: pd.Series) -> bool:
+    """Numbers and dates are, but for a few whole numbers and for long ones, which are names."""
+    if column.dtype.kind in "iu" and column.abs().max() > 2**53:
+        return False
+    whole = column.dtype.kind in "iu" or (
+        column.dtype.kind == "f" and (column.dropna() % 1 == 0).all()
+    )
+    return column.dtype.kind in "iufM" and column.nunique() > (_MOST if whole else len(RAMP))
+
+
+def _classes(column: pd.Series) -> tuple[np.ndarray, list[Entry]]:
+    codes, names = pd.factorize(column, sort=True)
+    counts = np.bincount(codes[codes >= 0], minlength=len(names))
+    kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST])
+    width = len(PALETTE[0])
+    entries = [
+        Entry(name, PALETTE[k // width % len(PALETTE)][k % width], MARKERS[k // width])
+        for k, name in enumerate(text(names[kept]))
+    ]
+    if len(names) > _MOST:
+        entries.append(Entry(f"{len(names) - _MOST:,} more", GREY))
+    return np.where(np.isin(codes, kept), np.searchsorted(kept, codes), _MOST), entries
+
+
+def _scale(column: pd.Series, edges: tuple[float, ...] | None) -> tuple[np.ndarray, list[Entry]]:
+    if edges is None:
+        shares = np.linspace(0, 1, len(RAMP) + 1)
+        # Of the distinct values, or one that is common would fill every range.
+        cuts = pd.Index(column.drop_duplicates().quantile(shares, interpolation="nearest"))
+    else:
+        cuts = pd.Index(edges)
+    names = list(cuts.astype(str)) if cuts.dtype.kind == "M" else _briefly(cuts.to_numpy(float))
+    entries = [Entry(f"{names[k]} to {names[k + 1]}", color) for k, color in enumerate(RAMP)]
+    return cuts[1:-1].searchsorted(column.fillna(cuts[0]), side="right"), entries
+
+
+def _briefly(numbers: np.ndarray) -> list[str]:
+    """The numbers, with the fewest digits that tell them apart."""
+    for digits in range(3, 18):
+        names = [f"{float(f'{number:.{digits}g}'):,.15g}" for number in numbers]
+        if len(set(names)) == len(set(numbers)):
+            break
+    return names

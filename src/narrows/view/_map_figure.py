@@ -1,0 +1,117 @@
+"""A map as a figure, with example series drawn in place."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from narrows.data import Panel
+from narrows.view._legend import MARKERS, NOVELTY_EDGES, Legend, legend
+from narrows.view._previews import shorten
+from narrows.view._style import INK, PLAIN, QUIET, clipped, frame, key
+
+if TYPE_CHECKING:
+    from narrows.view._atlas import Atlas
+
+SIZE = (9.6, 6.0)
+_ASPECT = 1.5
+#: Examples sit in a grid of slots over the axes. The points leave its outer columns empty.
+_SLOTS = np.array([6, 7])
+_EXAMPLES = 12
+
+
+def draw_atlas(ax: Axes, atlas: "Atlas") -> None:
+    rows = np.flatnonzero(np.isfinite(atlas.z).all(axis=1))
+    if atlas.color is None:
+        colors = legend(pd.Series(atlas.novelty), NOVELTY_EDGES)
+    else:
+        colors = legend(atlas.columns[atlas.color])
+    hollow = atlas.fresh & ~atlas.fresh[rows].all()
+    # Shuffled, so that no class covers another just by coming later in the data.
+    _scatter(ax, atlas.z, np.random.default_rng(0).permutation(rows), colors, hollow)
+    items = [(_handle(e.color, e.marker), e.label) for e in colors.entries]
+    if hollow[rows].any():
+        items += [(_handle(INK), "fitted"), (_handle(INK, markerfacecolor="white"), "new")]
+    name = "novelty" if atlas.color is None else str(atlas.color)
+    key(ax, items, name, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1)
+    frame(ax, "z1", "z2", clipped(atlas.title, 80))
+    if not len(rows):
+        return
+    if atlas.windows and len(atlas.windows.recordings) == 1:
+        ax.plot(*atlas.z[: len(atlas.windows.start)].T, color=INK, alpha=0.2, lw=0.5, zorder=0)
+
+    low, high = atlas.z[rows].min(axis=0), atlas.z[rows].max(axis=0)
+    filled = [0.92 if atlas.panel is None else 0.96 * (1 - 2 / _SLOTS[0]), 0.92]
+    size = (((high - low) / filled / [_ASPECT, 1]).max() or 1) * np.array([_ASPECT, 1])
+    corner = (low + high - size) / 2
+    ax.set(xlim=corner[0] + [0, size[0]], ylim=corner[1] + [0, size[1]], aspect="equal")
+    if atlas.panel is not None:
+        _examples(ax, atlas.panel, (atlas.z - corner) / size, rows, colors)
+
+
+def _handle(color: str, marker: str = "o", **style: str) -> Line2D:
+    return Line2D([], [], color=color, marker=marker, markersize=5, linestyle="", **style)  # type: ignore[arg-type]
+
+
+def _scatter(ax: Axes, z: np.ndarray, rows: np.ndarray, colors: Legend, hollow: np.ndarray) -> None:
+    _, inks, markers = (np.array(part)[colors.codes] for part in zip(*colors.entries, strict=True))
+    area = 12_000 / np.clip(len(rows), 600, 8000)
+    for marker in MARKERS:
+        if len(own := rows[markers[rows] == marker]):
+            ax.scatter(
+                *z[own].T,
+                s=area,
+                marker=marker,
+                facecolors=np.where(hollow[own], "#ffffff", inks[own]),
+                edgecolors=inks[own],
+                linewidths=hollow[own] * np.sqrt(area) / 5,
+                alpha=0.85,
+                rasterized=len(rows) > 10_000,
+            )
+
+
+def _typical(points: np.ndarray, classes: np.ndarray) -> list[int]:
+    """Points that stand for the rest: in each k-means cluster, the middle of its largest class."""
+    centres = points[:1]
+    for _ in range(_EXAMPLES - 1):
+        centres = np.r_[centres, points[[cdist(points, centres).min(axis=1).argmax()]]]
+    for _ in range(10):
+        group = cdist(points, centres).argmin(axis=1)
+        centres = np.array([points[group == k].mean(axis=0) for k in np.unique(group)])
+    chosen = []
+    for k in np.unique(group):
+        own = np.flatnonzero((group == k) & (classes == np.bincount(classes[group == k]).argmax()))
+        chosen.append(own[cdist(points[own], [points[own].mean(axis=0)]).argmin()])
+    return chosen
+
+
+def _examples(ax: Axes, panel: Panel, at: np.ndarray, rows: np.ndarray, colors: Legend) -> None:
+    """Give typical series the nearest empty slots; ``at`` is in fractions of the axes."""
+    given = rows[rows < len(panel)]
+    if not len(given):
+        return
+    chosen = given[_typical(at[given] * [_ASPECT, 1], colors.codes[given] * (not colors.ordered))]
+    covered = np.histogram2d(*at[rows].T, bins=_SLOTS, range=[(0, 1), (0, 1)])[0]
+    centres = (np.argwhere(covered == 0) + 0.5) / _SLOTS
+    distances = cdist(at[chosen] * [_ASPECT, 1], centres * [_ASPECT, 1])
+    size = np.array([0.88, 0.66]) / _SLOTS
+    for i, slot in zip(*linear_sum_assignment(distances), strict=True):
+        row, centre, entry = chosen[i], centres[slot], colors.entries[colors.codes[chosen[i]]]
+        ax.plot(*np.c_[at[row], centre], color=QUIET, lw=0.5, transform=ax.transAxes)
+        ax.plot(*at[row], "o", ms=7, mfc="none", mec=INK, mew=0.7, transform=ax.transAxes)
+        inset = ax.inset_axes((*(centre - size / 2), *size), xticks=[], yticks=[])
+        inset.spines[:].set(color="#d3d8de", linewidth=0.6)
+        series = panel.take([row])
+        values = shorten(series.values, series.offsets, 600)[0]
+        span = np.fmax.reduce(values) - np.fmin.reduce(values)
+        lanes = (values - np.fmin.reduce(values)) / np.where(span > 0, span, 1) - np.arange(
+            len(span)
+        )
+        inset.plot(lanes, color=INK if colors.ordered else entry.color, lw=0.45)
+        inset.margins(0.02, 0.08)
+        name = panel.ids[row] if colors.ordered else entry.label
+        inset.set_title(clipped(name, 22), loc="left", fontsize=7, pad=2, **PLAIN)

@@ -1,0 +1,109 @@
+// How selected series differ from the rest, in words and small charts, from the traits of _traits.py.
+
+const { periods, lags, values: traitValues } = index.traits;
+const trait = (i, k) => traitValues[i * (1 + lags.length + periods.length) + k];
+const traitOf = (rows, k) =>
+  Float32Array.from(rows, (i) => trait(i, k))
+    .filter(Number.isFinite)
+    .sort();
+const median = (sorted) => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+
+/** The chance that a value of `ours` exceeds one of `theirs`, less a half. Both are sorted. */
+function lean(ours, theirs) {
+  let [below, upTo, total] = [0, 0, 0];
+  for (const value of ours) {
+    while (theirs[below] < value) below++;
+    while (theirs[upTo] <= value) upTo++;
+    total += (below + upTo) / 2;
+  }
+  return total / ours.length / theirs.length - 0.5;
+}
+
+const CLEAR = 0.15;
+
+/** Paired bars, selected beside the rest, over a scale named at its two ends. */
+function pairedBars(ours, theirs, leftEnd, rightEnd) {
+  return picture("bars", ({ ctx, width, height }) => {
+    const [top, pitch] = [Math.max(...ours, ...theirs), width / ours.length];
+    [
+      [ours, BLUE],
+      [theirs, "#c3c8cf"],
+    ].forEach(([shares, color], side) => {
+      shares.forEach((share, k) => {
+        const tall = Math.max(0.5, ((height - 14) * share) / top);
+        box(ctx, color, (k + 0.42 * side) * pitch, height - 14 - tall, 0.4 * pitch, tall);
+      });
+    });
+    label(ctx, leftEnd, 0, height - 6);
+    label(ctx, rightEnd, width, height - 6, "right");
+  });
+}
+
+function measureFinding(ours, theirs, measure, [less, alike, more], scale = (value) => value) {
+  const strength = lean(ours, theirs);
+  const [low, high] = extent(
+    ...[ours, theirs].map((sorted) => [0.02, 0.98].map((q) => sorted[Math.round(q * (sorted.length - 1))])),
+  );
+  const histogram = (values) => {
+    const shares = Array(10).fill(0);
+    for (const value of values)
+      shares[clamp(Math.floor((10 * (scale(value) - scale(low))) / (scale(high) - scale(low))) || 0, 0, 9)] +=
+        1 / values.length;
+    return shares;
+  };
+  const [a, b] = [ours, theirs].map((sorted) => median(sorted).toFixed(2));
+  return {
+    strength: a === b ? 0 : Math.abs(strength),
+    verdict: Math.abs(strength) < CLEAR || a === b ? alike : strength > 0 ? more : less,
+    evidence: `${measure} is typically ${a}, against ${b}.`,
+    chart: pairedBars(histogram(ours), histogram(theirs), low.toFixed(1), high.toFixed(1)),
+  };
+}
+
+function spectrumFinding(rows, rest) {
+  const bands = periods.map((_, b) => [rows, rest].map((group) => traitOf(group, 1 + lags.length + b)));
+  const [ours, theirs] = [0, 1].map((side) => bands.map((band) => mean(band[side])));
+  const excess = ours.map((share, b) => share - theirs[b]);
+  const b = excess.indexOf(Math.max(...excess));
+  const strength = excess[b] < 0.02 ? 0 : lean(...bands[b]);
+  const cycles =
+    b + 1 < periods.length
+      ? `cycles of ${periods[b]} to ${periods[b + 1]} steps`
+      : `swings of over ${periods[b]} steps`;
+  return {
+    strength,
+    verdict: strength < CLEAR ? "A similar spectrum" : `More ${cycles}`,
+    evidence: `${strength < CLEAR ? `The ${cycles}` : "These"} hold ${percent(ours[b])} of the variance, against ${percent(theirs[b])}.`,
+    chart: pairedBars(ours, theirs, "fast", "slow"),
+  };
+}
+
+/** The findings about `rows`, the clearest difference first. */
+function comparison(rows) {
+  const chosen = new Set(rows);
+  const rest = placed.filter((i) => i < index.given && !chosen.has(i));
+  const both = (k) => [traitOf(rows, k), traitOf(rest, k)];
+  if (both(0).some((values) => !values.length)) return [];
+  const words = [
+    ["Rougher from step to step", "Similarly smooth", "Smoother from step to step"],
+    ["Quicker to forget", "A similar memory", "Slower to forget"],
+  ];
+  const findings = [
+    spectrumFinding(rows, rest),
+    measureFinding(...both(0), "Kurtosis", ["Less spiky", "Similarly spiky", "Spikier"], Math.log),
+    ...lags.flatMap((lag, k) =>
+      both(1 + k).every((v) => v.length)
+        ? measureFinding(...both(1 + k), `Autocorrelation at lag ${lag}`, words[k])
+        : [],
+    ),
+  ];
+  return findings
+    .sort((a, b) => b.strength - a.strength)
+    .map(({ verdict, evidence, chart, strength }) =>
+      el(
+        strength < CLEAR ? "div.finding.alike" : "div.finding",
+        el("p", el("b", verdict), el("span.quiet", evidence)),
+        chart,
+      ),
+    );
+}

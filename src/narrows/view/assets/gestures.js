@@ -1,0 +1,49 @@
+// Mouse, pen and touch as one set of gestures. Points are [x, y] within the element.
+
+/**
+ * Call `on.hover(point)`, with null on leaving; `on.tap(point)`; `on.drag(point, previous, start)`,
+ * then `on.drop()`; and `on.zoom(point, factor)`, for the wheel or a pinch. Each is optional.
+ */
+function gestures(element, on) {
+  const down = new Map();
+  let start, dragging;
+  const pointOf = (event, box = element.getBoundingClientRect()) => [
+    event.clientX - box.left,
+    event.clientY - box.top,
+  ];
+  const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+  element.onpointerdown = (event) => {
+    if (event.button) return;
+    element.setPointerCapture(event.pointerId);
+    down.set(event.pointerId, (start = pointOf(event)));
+    dragging = down.size > 1;
+    on.press?.(event);
+  };
+  element.onpointermove = (event) => {
+    const [point, previous] = [pointOf(event), down.get(event.pointerId)];
+    if (!previous) return on.hover?.(point);
+    if (!dragging && apart(point, start) < 5) return;
+    dragging = true;
+    on.hover?.(null);
+    down.set(event.pointerId, point);
+    const other = [...down.values()].find((finger) => finger !== point);
+    if (other) on.zoom?.(other, apart(point, other) / apart(previous, other) || 1);
+    else on.drag?.(point, previous, start);
+  };
+  element.onpointerup = element.onpointercancel = (event) => {
+    if (!down.delete(event.pointerId)) return;
+    if (dragging) on.drop?.();
+    else if (event.type === "pointerup") on.tap?.(pointOf(event), event.pointerType === "touch");
+  };
+  element.onpointerleave = (event) => event.pointerType !== "touch" && on.hover?.(null);
+  if (!on.zoom) return;
+  element.onwheel = (event) => {
+    event.preventDefault();
+    on.hover?.(null);
+    on.zoom(
+      pointOf(event),
+      Math.exp(-clamp(event.deltaY * (event.deltaMode ? 30 : 1), -150, 150) / (event.ctrlKey ? 100 : 400)),
+    );
+  };
+}

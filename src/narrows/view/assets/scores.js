@@ -1,0 +1,79 @@
+// A backtest's scores: a table beside the naive forecast's, and the coverage at each lead.
+
+const scores = index.scores;
+
+const table = (head, rows) =>
+  el(
+    "table",
+    [head, ...rows].map((row, r) =>
+      el(
+        "tr",
+        row.map((cell, c) => el(r && c ? "td" : "th", cell)),
+      ),
+    ),
+  );
+
+function scoreText(name, value) {
+  if (!Number.isFinite(value)) return "–";
+  return name.startsWith("coverage") ? `${(100 * value).toFixed(1)}%` : value.toFixed(value < 100 ? 3 : 0);
+}
+
+function scoreTable(i) {
+  const rows = scores.names.map((name, k) => {
+    const values = [
+      ...scores.bySeries.map((model) => model[name][i]),
+      ...scores.overall.map((model) => model[k]),
+    ];
+    const miss = (value) =>
+      name.startsWith("coverage") ? Math.abs(value - name.split(" ")[1] / 100) : value;
+    const isBetter = (c) => !name.startsWith("width") && miss(values[c]) < miss(values[c ^ 1]);
+    return [name, ...values.map((value, c) => el(isBetter(c) ? "b" : "span", scoreText(name, value)))];
+  });
+  const node = table(["", scores.models[0], "naive", scores.models[0], "naive"], rows);
+  node.prepend(
+    el(
+      "tr",
+      el("th"),
+      ["This series", "All series"].map((text) => el("th", { colSpan: 2 }, text)),
+    ),
+  );
+  return node;
+}
+
+function drawCoverage(area) {
+  const { ctx, width, height } = area;
+  const { h, levels } = index.fan;
+  const [ours, naive] = scores.byLead.map((model) => levels.map((level) => model[`coverage ${level}`]));
+  const low = Math.max(
+    0,
+    extent(
+      ...ours,
+      ...naive,
+      levels.map((level) => level / 100),
+    )[0] - 0.05,
+  );
+  const y = (share) => 8 + ((1 - share) / (1 - low)) * (height - AXIS - 8);
+  const left = valueAxis(area, low, 1, y, percent);
+  const x = (k) => left + ((k + 0.5) / h) * (width - left - 52);
+  levels.forEach((level, l) => {
+    across(ctx, left, width - 52, y(level / 100), INK, 1, [1, 3]);
+    label(ctx, `aim ${level}%`, width, y(level / 100), "right");
+    line(ctx, h, x, (k) => y(naive[l][k]), AMBER, h > 1 ? 1.2 : 6, [4, 4]);
+    line(ctx, h, x, (k) => y(ours[l][k]), BLUE, h > 1 ? 2 : 6);
+  });
+  for (const [lead, text] of timeTicks(range(h + 1), false, 0, h, 7))
+    label(ctx, text, x(lead - 1), height - 9, "center");
+}
+
+function report(i) {
+  const titled = (title, note, content) => el("div", el("h3", title, el("span.quiet", note)), content);
+  return el(
+    "div.report",
+    titled("Scores", "Better in bold. Errors and widths are in seasonal differences.", scoreTable(i)),
+    titled(
+      "Coverage by steps ahead",
+      "Share of all values inside each interval.",
+      picture("coverage", drawCoverage),
+    ),
+  );
+}

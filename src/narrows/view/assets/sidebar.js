@@ -1,0 +1,160 @@
+// What the panel beside the map shows: a welcome, a search, a pinned series, a place or a selection.
+
+const nameOf = (i) => index.ids[i] + (index.windows && i < index.given ? ` · ${index.windows.from[i]}` : "");
+const entryOf = (i) => state.coloring.entries[state.coloring.codes[i]];
+const inkOf = (i) => (state.coloring.ordered ? INK : entryOf(i).color);
+const noveltyOf = (i) =>
+  Number.isNaN(index.novelty[i]) ? "" : `novelty ${Number(index.novelty[i].toFixed(1))}`;
+const noteOf = (i) => (state.coloring.ordered ? noveltyOf(i) : entryOf(i).label);
+
+function swatch(entry, hollow) {
+  return picture("swatch", ({ ctx }) => drawMarker(ctx, entry, 7, 7, 4.6, hollow));
+}
+
+/** A small picture of series `i` that lights its point when hovered, and pins it when pressed. */
+function tile(i, name = nameOf(i), note = noteOf(i)) {
+  const waiting = el("div.spark");
+  record(i).then((series) => waiting.replaceWith(sparkline(series, inkOf(i))));
+  const actions = {
+    onclick: () => pin(i),
+    onpointerenter: () => hover(i),
+    onpointerleave: () => hover(null),
+  };
+  return el(
+    "button.tile",
+    { ...actions, title: nameOf(i) },
+    el("span.caption", el("b", name), el("span", note)),
+    waiting,
+  );
+}
+
+const tiles = (rows, step, note = noteOf) => paged("tiles", rows, step, (i) => tile(i, nameOf(i), note(i)));
+const heading = (title) =>
+  el(
+    "div.bar",
+    el("h2", title),
+    el("button", { onclick: () => clear(), title: "Back to the start (Esc)" }, "Close"),
+  );
+
+function welcomePanel() {
+  const touch = matchMedia("(hover: none)").matches;
+  const novel = placed.filter((i) => i < index.given && isShown(i) && index.novelty[i] >= 0);
+  return [
+    el("h2", `Each point is a ${index.windows ? "window of a recording" : "series"}`),
+    el("p", "Those that behave alike lie close together."),
+    el(
+      "ul.hints",
+      [
+        [touch ? "Tap a point" : "Hover or click a point", " to see it and its neighbours."],
+        [touch ? "Tap a gap" : "Click a gap", " to see what a series there would look like."],
+        ["Lasso a group", " to learn what sets it apart."],
+        [touch ? "Drag and pinch" : "Drag and scroll", " to move and zoom."],
+      ].map(([action, result]) => el("li", el("b", action), result)),
+    ),
+    el("h3", "Most novel"),
+    el("p.quiet", "A novelty of 99 means odder than 99% of the fitted series."),
+    tiles(
+      novel.sort((a, b) => index.novelty[b] - index.novelty[a]),
+      10,
+      (i) => noveltyOf(i).slice(8),
+    ),
+  ];
+}
+
+function searchPanel(found) {
+  return [heading(found.length ? `${whole(found.length)} found` : "No id holds that text"), tiles(found, 20)];
+}
+
+function pinnedPanel(i, series) {
+  const facts = [
+    ...index.columns.map((name, k) => [name, series.facts?.[k]]),
+    ["novelty", noveltyOf(i).slice(8)],
+    ["steps", series.steps && whole(series.steps)],
+    [
+      "values",
+      series.low?.length === 1 &&
+        [...series.low, ...series.high]
+          .map((value) => brief(value, (series.high[0] - series.low[0]) / 200 || undefined))
+          .join(" to "),
+    ],
+    ["role", mixed && (index.fresh[i] ? "newly placed" : "fitted")],
+    ["not on the map", Number.isNaN(index.x[i]) && series.status],
+  ];
+  const neighbors = [...(series.neighbors ?? [])];
+  return [
+    heading(nameOf(i)),
+    el(
+      "div.large",
+      sparkline(series, inkOf(i)),
+      el("span.caption.quiet", el("span", series.from), el("span", series.to)),
+    ),
+    el(
+      "dl.facts",
+      facts.filter(([, value]) => value).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+    ),
+    series.origin?.length && [
+      el("h3", `The next ${index.fan.h} steps`),
+      el("p.quiet", `Median, with ${index.fan.levels.map((level) => `${level}%`).join(" and ")} intervals.`),
+      picture("fan", (area) => drawFan(area, series, recentSteps(series, 3))),
+    ],
+    neighbors.length && [
+      el("h3", "Nearest neighbours"),
+      el("p.quiet", "By their full dynamics, not by distance on the map."),
+      tiles(neighbors, neighbors.length),
+    ],
+  ];
+}
+
+function placePanel(node) {
+  const point = camera.toScreen(...nodePlace(node));
+  const near = [];
+  while (near.length < 4)
+    near.push(
+      nearest(
+        placed.filter((i) => i < index.given && !near.includes(i)),
+        point,
+      ),
+    );
+  return [
+    heading("A series here would look like this"),
+    el("div.large", sparkline(rowOf(index.grid.series, node), RED)),
+    el(
+      "p.quiet",
+      `Not data: ${whole(index.grid.steps)} steps simulated from the model that the map decodes at the cross. Far from every point, it is a guess.`,
+    ),
+    el("h3", "Real series nearby"),
+    tiles(
+      near.filter((i) => i !== null),
+      4,
+    ),
+  ];
+}
+
+function selectionPanel(rows) {
+  const findings = comparison(rows);
+  const common = groupBy(rows, (i) => state.coloring.codes[i])
+    .slice(0, 4)
+    .map((group) => ({ entry: entryOf(group[0]), count: group.length }));
+  const title = heading(`${whole(rows.length)} selected`);
+  title.lastChild.before(el("button.primary", { onclick: () => exportIds(rows) }, "Export ids"));
+  return [
+    title,
+    el(
+      "p.tally",
+      common.map(({ entry, count }) =>
+        el("span", swatch(entry), entry.label, el("span.quiet", percent(count / rows.length))),
+      ),
+    ),
+    findings.length && [
+      el("h3", el("span.ours", "These"), " against ", el("span.quiet", "the rest")),
+      ...findings,
+    ],
+    el("h3", "The series"),
+    tiles(rows, 24),
+  ];
+}
+
+function exportIds(rows) {
+  const table = new Blob([index.csv[0], ...rows.map((i) => index.csv[i + 1])], { type: "text/csv" });
+  el("a", { href: URL.createObjectURL(table), download: "selection.csv" }).click();
+}

@@ -1,0 +1,212 @@
+"""Made-up results whose every property is known, and a real browser to open them in."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from narrows.data import Schema, to_panel
+from narrows.view import Atlas, Decoded, Details, Fans, Outlook, Scores, Surprises
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+AWKWARD = [
+    "</script><b>x",
+    "=1+1",
+    "007",
+    "7",
+    "NA",
+    "9007199254740993001",
+    "9007199254740993002",
+    "$x_$",
+    "_a",
+    'a,"b"\nc',
+]
+
+
+def panel_of(values, ids, times=None):
+    steps = values.shape[1]
+    ds = pd.Index(np.arange(steps) if times is None else times)
+    frame = pd.DataFrame(
+        {
+            "unique_id": np.repeat(np.array(ids, object), steps),
+            "ds": ds[np.tile(np.arange(steps), len(ids))],
+            "y": values.ravel(),
+        }
+    )
+    return to_panel(frame, Schema())
+
+
+@pytest.fixture(scope="session")
+def awkward():
+    return AWKWARD
+
+
+@pytest.fixture(scope="session")
+def atlas():
+    """20 noisy sines on the left and 20 spiky series on the right; one of each kind stands apart.
+
+    The decoder gives a rising line on the left half of the map, and a falling one on the right.
+    """
+    rng = np.random.default_rng(0)
+    sines = np.sin(np.arange(600) * 2 * np.pi / 12) + rng.normal(0, 0.1, (20, 600))
+    values = np.r_[sines, rng.standard_t(2, (20, 600)), np.full((1, 600), 7.0)]
+    ids = [*AWKWARD, *(f"s{i}" for i in range(10, 41))]
+    z = np.repeat([[-3.0, 0], [3, 0], [np.nan, np.nan]], [20, 20, 1], axis=0)
+    z += rng.uniform(-0.5, 0.5, z.shape)
+    z[0], z[39] = (-3, 2), (3, -2)
+    kinds = ["<i>lone</i>", *["_sine"] * 19, *["$spikes_$"] * 19, "last", None]
+    axis = np.linspace(-4, 4, 8)
+    series = np.broadcast_to(-np.sign(axis)[:, None, None] * np.arange(50.0), (8, 8, 1, 50))
+    decoded = Decoded(axis, axis, series, np.tile(np.exp(axis), (8, 1)))
+    neighbors = (np.arange(41)[:, None] + [1, 2, 3]) % 40
+    neighbors[40] = -1
+    panel = panel_of(values, ids)
+    return Atlas(
+        title="</title>$t_$",
+        summary="41 series",
+        ids=panel.ids,
+        z=z,
+        novelty=np.r_[np.linspace(0, 100, 40), np.nan],
+        fresh=np.arange(41) == 39,
+        columns=pd.DataFrame({"_kind $": kinds, "size": np.linspace(0, 1, 41)}),
+        color="_kind $",
+        panel=panel,
+        status=np.array(["ok"] * 40 + ["constant"]),
+        details=lambda: Details(neighbors, decoded),
+    )
+
+
+@pytest.fixture(scope="session")
+def outlook():
+    """Series i is 100 i + its position, hourly in Berlin across a clock change; 3 has a shock."""
+    times = pd.date_range("2021-10-29", periods=96, freq="h", tz="Europe/Berlin")
+    line = 100.0 * np.arange(10)[:, None] + np.arange(108)
+    panel, median = panel_of(line[:, :96], AWKWARD, times), line[:, 96:]
+    widths = np.array([2.0, 4.0])[:, None]
+    fans = Fans(
+        np.arange(10),
+        panel.lengths,
+        [80, 95],
+        median,
+        median[:, None] - widths,
+        median[:, None] + widths,
+    )
+    tail = np.where(np.arange(960) == 3 * 96 + 90, 1e-4, 0.5)
+    surprises = Surprises(panel.values[:, 0] - 1, tail, np.full(960, 0.25))
+    paths = median[:, None] + np.array([-3.0, 3.0])[:, None]
+    return Outlook("$t_$", "10 series", panel, fans, details=lambda: (paths, surprises))
+
+
+@pytest.fixture(scope="session")
+def backtest(outlook):
+    """The same forecasts, made 12 steps early. Series i has MASE i, but series 0 has none."""
+    columns = pd.MultiIndex.from_product([["RIB", "naive"], ["MASE", "coverage 80", "coverage 95"]])
+    by_series = pd.DataFrame(
+        [[i or np.nan, 0.8, 0.9, 2, 0.5, 0.6] for i in range(10)], None, columns
+    )
+    rows = [[k, 1 - k / 30, 1 - k / 30, 2, 0.5, 0.6] for k in range(1, 13)]
+    scores = Scores(
+        by_series.mean().unstack(), by_series, pd.DataFrame(rows, range(1, 13), columns)
+    )
+    fans = replace(outlook.fans, origin=outlook.fans.origin - 12, naive=outlook.fans.median - 10)
+    return replace(outlook, fans=fans, details=None, scores=scores)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=path, args=[*FLAGS, "--disable-3d-apis"]
+        )
+        yield browser
+        browser.close()
+
+
+class Tab:
+    """A Playwright page, with what a user sees on its canvases."""
+
+    def __init__(self, page):
+        self.page = page
+        self.complaints = []
+        page.on("console", lambda message: self.complaints.append(message.text))
+        page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        page.on("request", self._check)
+
+    def __getattr__(self, name):
+        return getattr(self.page, name)
+
+    def _check(self, request):
+        if not request.url.startswith(("file:", "blob:")):
+            self.complaints.append(f"request for {request.url}")
+
+    def settle(self):
+        self.page.wait_for_selector("body[aria-busy=false]")
+
+    def pixels(self, selector, color, tolerance=45):
+        """Where on screen a canvas shows about this colour, as rows of (x, y)."""
+        script = """async (canvas, [rgb, tolerance]) => {
+            for (const _ of "12") await new Promise(requestAnimationFrame);
+            const { width, height } = canvas, box = canvas.getBoundingClientRect(), found = [];
+            const copy = new OffscreenCanvas(width, height).getContext("2d");
+            copy.drawImage(canvas, 0, 0);
+            const { data } = copy.getImageData(0, 0, width, height), scale = box.width / width;
+            for (let p = 0; p < data.length; p += 4) {
+                if (data[p + 3] > 60 && rgb.every((c, k) => Math.abs(data[p + k] - c) < tolerance))
+                    found.push(box.x + p / 4 % width * scale, box.y + (p / 4 / width | 0) * scale);
+            }
+            return found.join(" ");
+        }"""
+        found = self.page.locator(selector).first.evaluate(
+            script, [list(bytes.fromhex(color[1:])), tolerance]
+        )
+        return np.array(found.split(), float).reshape(-1, 2)
+
+    def drag(self, *points):
+        self.mouse.move(*points[0])
+        self.mouse.down()
+        for point in points[1:]:
+            self.mouse.move(*point, steps=2)
+        self.mouse.up()
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a scene, a page or a file without WebGL. A message or network request fails."""
+    tabs = []
+
+    def visit(source, phone=False, settle=True):
+        path = source
+        if hasattr(source, "save"):
+            source.save(path := tmp_path / "page.html")
+        size = {"width": 390, "height": 800} if phone else {"width": 1200, "height": 700}
+        tab = Tab(
+            browser.new_page(
+                viewport=size, is_mobile=phone, has_touch=phone, timezone_id="Asia/Tokyo"
+            )
+        )
+        tabs.append(tab)
+        tab.goto(path.as_uri())
+        if settle:
+            tab.settle()
+        return tab
+
+    yield visit
+    for tab in tabs:
+        tab.close()
+    assert [complaint for tab in tabs for complaint in tab.complaints] == []

@@ -1,0 +1,76 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from matplotlib.dates import num2date
+from matplotlib.text import Text
+
+from narrows.data import InputError
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def texts(figure):
+    """All text, after drawing it; ``$x_$`` would fail there if it were taken for mathematics."""
+    figure.draw_without_rendering()
+    return {text.get_text() for text in figure.findobj(Text)}
+
+
+def test_a_map_has_each_point_its_labels_and_true_examples(atlas):
+    ax = atlas.plot()
+    assert {"</title>$t_$", "_kind $", "_sine", "$spikes_$", "z1", "z2", "new"} <= texts(ax.figure)
+    points = np.concatenate([collection.get_offsets() for collection in ax.collections])
+    assert sorted(map(tuple, points)) == sorted(map(tuple, atlas.z[:40]))
+    hollow = (ax.collections[0].get_facecolors()[:, :3] == 1).all(axis=1)
+    np.testing.assert_array_equal(points[hollow], atlas.z[[39]])
+    assert len(ax.child_axes) >= 8
+    for inset, leader in zip(ax.child_axes, ax.lines[::2], strict=True):
+        place = ax.transLimits.inverted().transform(leader.get_xydata()[0])
+        row = np.abs(atlas.z[:40] - place).sum(axis=1).argmin()
+        series = atlas.panel.take([row]).values[:, 0]
+        assert np.corrcoef(inset.lines[0].get_ydata(), series)[0, 1] == pytest.approx(1)
+        assert inset.bbox.count_contains(ax.transData.transform(points)) == 0
+
+
+def test_a_map_of_one_place_or_none_is_still_drawn(atlas):
+    for z in (0 * atlas.z, np.nan * atlas.z):
+        assert "novelty" in texts(replace(atlas, z=z, color=None).figure())
+
+
+def test_a_forecast_has_real_dates_and_the_series_asked_for(outlook):
+    figure = outlook.plot(["$x_$", 7, "_a"])
+    assert [ax.get_title("left") for ax in figure.axes] == ["$x_$", "7", "_a"]
+    assert {"date", "y", "80% interval", "95% interval"} <= texts(figure)
+    time, value = figure.axes[1].lines[1].get_xydata()[-1]
+    assert (f"{num2date(time):%F %R}", value) == ("2021-11-02 10:00", 407)
+    with pytest.raises(InputError, match="No series has the id '07'"):
+        outlook.plot(["7", "07"])
+
+
+def test_a_backtest_runs_from_worst_to_best(backtest):
+    titles = [ax.get_title("left") for ax in backtest.figure().axes]
+    assert titles[0].endswith("MASE 9.00, naive 2.00")
+    assert titles[3] == "=1+1: MASE 1.00, naive 2.00"
+    assert titles[4] == "All series: MASE 5.00, naive 2.00"
+
+
+def test_saving_changes_no_setting_and_leaves_no_figure_open(atlas, outlook, tmp_path):
+    settings = dict(mpl.rcParams)
+    atlas.save(tmp_path / "map.pdf")
+    outlook.save(tmp_path / "next.PNG")
+    assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "next.PNG").read_bytes().startswith(b"\x89PNG")
+    assert (dict(mpl.rcParams), plt.get_fignums()) == (settings, [])
+
+
+def test_pages_do_not_load_matplotlib():
+    code = "import sys, narrows.view; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", code]) == 0

@@ -1,0 +1,240 @@
+"""The map page in a real browser, checked by what it shows."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import narrows
+from narrows.data import Schema, to_panel
+from narrows.view import Windows, _page
+from narrows.view._legend import PALETTE, RAMP
+
+# Classes take colours in sorted order.
+SPIKES, LONE, SINES, LAST = PALETTE[0][:4]
+INK, RED = "#1d2530", "#d55e00"
+
+
+def centre(tab, color):
+    return tab.pixels("#points", color).mean(axis=0)
+
+
+def lasso(tab, pixels):
+    (left, top), (right, bottom) = pixels.min(axis=0) - 8, pixels.max(axis=0) + 8
+    tab.click("#lasso")
+    tab.drag((left, top), (right, top), (right, bottom), (left, bottom))
+    tab.settle()
+
+
+def names(tab):
+    return tab.locator("#side .tile b")
+
+
+def export(tab, folder):
+    with tab.expect_download() as download:
+        tab.get_by_text("Export ids").click()
+    download.value.save_as(folder / "selection.csv")
+    return pd.read_csv(folder / "selection.csv", dtype=str, keep_default_na=False)
+
+
+def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, atlas, awkward):
+    tab = visit(atlas)
+    assert tab.title() == tab.inner_text("h1") == atlas.title
+    assert tab.locator("#cards .tile").count() >= 2
+    tab.mouse.move(*centre(tab, LONE))
+    expect(tab.locator("#tip b")).to_have_text(awkward[0])
+    expect(tab.locator("#tip")).to_contain_text("<i>lone</i>")
+    assert len(tab.pixels("#tip canvas", LONE)) > 1000
+    tab.mouse.click(*centre(tab, LONE))
+    expect(tab.locator("#side h2")).to_have_text(awkward[0])
+    expect(names(tab)).to_have_text(awkward[1:4])
+    tab.keyboard.press("Escape")
+    expect(names(tab).first).to_have_text("s39")  # The most novel.
+    expect(tab.locator("#tip")).to_be_hidden()
+
+
+def test_a_click_on_empty_space_shows_what_the_decoder_gives_there(visit, atlas):
+    tab = visit(atlas)
+    tab.click("#examples")
+    (left, top), (right, bottom) = centre(tab, LONE), centre(tab, LAST)
+    for point, slope in (((left, bottom), 1), ((right, top), -1)):
+        tab.mouse.click(*point)
+        expect(tab.locator("#side")).to_contain_text("simulated")
+        x, y = tab.pixels(".large canvas", RED).T
+        assert slope * np.corrcoef(x, -y)[0, 1] > 0.99
+        assert np.abs(tab.pixels("#marks", RED).mean(axis=0) - point).max() < 70
+
+
+def test_a_lasso_describes_and_exports_its_series(visit, atlas, awkward, tmp_path):
+    tab = visit(atlas)
+    sines, spikes = (tab.pixels("#points", color) for color in (SINES, SPIKES))
+    lasso(tab, np.r_[sines, tab.pixels("#points", LONE)])
+    expect(tab.locator("#side h2")).to_have_text("20 selected")
+    assert names(tab).all_text_contents()[:10] == awkward
+    verdicts = set(tab.locator(".finding b").all_inner_texts())
+    assert {"More cycles of 8 to 16 steps", "Less spiky", "Smoother from step to step"} < verdicts
+    expect(tab.locator("#side")).to_contain_text("Autocorrelation at lag 1 is typically 0.85")
+    table = export(tab, tmp_path)
+    assert table["unique_id"][1] == "'=1+1"
+    table.assign(ds=0, y=1.0).to_csv(tmp_path / "again.csv", index=False)
+    assert list(narrows.read(tmp_path / "again.csv")["unique_id"]) == list(atlas.ids[:20])
+    lasso(tab, spikes)
+    expect(tab.locator("#side h2")).to_have_text("19 selected")
+    assert "Spikier" in tab.locator(".finding b").all_inner_texts()
+
+
+def test_search_finds_ids_as_text_even_off_the_map(visit, atlas):
+    tab = visit(atlas)
+    for query, found in (
+        ("993002", ["9007199254740993002"]),
+        ("7", ["7", "007", "9007199254740993001", "9007199254740993002", "s17", "s27", "s37"]),
+        (".*", []),
+        ("S40", ["s40"]),
+    ):
+        tab.fill("#search", query)
+        expect(names(tab)).to_have_text(found)
+    tab.press("#search", "Enter")
+    expect(tab.locator(".facts")).to_contain_text("not on the mapconstant")
+
+
+def test_the_legend_filters_and_any_column_colours(visit, atlas):
+    tab = visit(atlas)
+    sines = tab.pixels("#points", SINES)
+    tab.locator("#legend").get_by_text("$spikes_$").click()
+    assert len(tab.pixels("#points", SINES)) == 0 < len(tab.pixels("#points", SPIKES))
+    expect(names(tab).first).to_have_text("s38")
+    assert tab.locator("#coloring option").all_text_contents()[:3] == ["_kind $", "novelty", "size"]
+    tab.select_option("#coloring", "size")
+    assert tab.pixels("#points", RAMP[0])[:, 0].max() <= sines[:, 0].max() + 2
+    assert tab.pixels("#points", RAMP[-1])[:, 0].min() > sines[:, 0].max()
+
+
+def test_new_series_are_hollow_and_the_ground_shows_the_magnification(visit, atlas):
+    tab = visit(atlas)
+    for color, hollow in ((LONE, False), (LAST, True)):
+        pixels = tab.pixels("#points", color)
+        assert (np.hypot(*(pixels - pixels.mean(axis=0)).T).min() > 2) == hollow
+    assert len(tab.pixels("#ground", "#3c465f")) == 0
+    tab.click("#stretch")
+    middle = (centre(tab, LONE)[0] + centre(tab, LAST)[0]) / 2
+    assert tab.pixels("#ground", "#3c465f")[:, 0].mean() > middle + 50
+
+
+def test_pan_zoom_and_reset(visit, atlas):
+    tab = visit(atlas)
+    start, sines = centre(tab, LONE), centre(tab, SINES)
+    tab.drag(start, start + np.array([60, 25]))
+    np.testing.assert_allclose(centre(tab, LONE) - start, [60, 25], atol=1.5)
+    tab.mouse.wheel(0, -100)
+    tab.wait_for_timeout(100)
+    tab.settle()
+    np.testing.assert_allclose(centre(tab, LONE) - start, [60, 25], atol=2)
+    assert centre(tab, SINES)[1] - centre(tab, LONE)[1] > 1.2 * (sines[1] - start[1])
+    tab.click("#reset")
+    np.testing.assert_allclose(centre(tab, LONE), start, atol=1)
+
+
+def test_a_phone_taps_and_pinches(visit, atlas, awkward):
+    tab = visit(atlas, phone=True)
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    (x, y), sines = centre(tab, LONE), centre(tab, SINES)
+    tab.touchscreen.tap(x + 5, y)
+    expect(tab.locator("#side h2")).to_have_text(awkward[0])
+    expect(tab.locator(".large")).to_be_in_viewport()
+    touch = tab.context.new_cdp_session(tab.page)
+    for kind, gap in (("touchStart", 100), ("touchMove", 150)):
+        fingers = [{"x": x, "y": y, "id": 0}, {"x": x + gap, "y": y, "id": 1}]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    tab.wait_for_timeout(100)
+    assert centre(tab, SINES)[1] - y == pytest.approx(1.5 * (sines[1] - y), rel=0.1)
+
+
+def test_a_timeline_is_linked_to_the_map_both_ways(visit, atlas, tmp_path):
+    whole = pd.DataFrame({"unique_id": "rec", "ds": range(24_600), "y": atlas.panel.values[:, 0]})
+    recordings, owner, start = to_panel(whole, Schema()), np.zeros(41, int), 600 * np.arange(41)
+    panel = recordings.cut(owner, start, start + 600)
+    tab = visit(
+        replace(atlas, ids=panel.ids, panel=panel, windows=Windows(recordings, owner, start))
+    )
+    strip = tab.locator("#timeline canvas").bounding_box()
+
+    def moment(window):
+        return strip["x"] + (window + 0.5) / 41 * strip["width"], strip["y"] + 20
+
+    tab.mouse.move(*centre(tab, LAST))
+    expect(tab.locator("#tip b")).to_have_text("rec · 23400")
+    lit = tab.pixels("#timeline canvas", "#ffe9b3", tolerance=5)
+    assert lit[:, 0].mean() == pytest.approx(moment(39)[0], abs=3)
+    tab.mouse.click(*moment(2))
+    expect(tab.locator("#side h2")).to_have_text("rec · 1200")
+    tab.drag(moment(5), moment(7))
+    table = export(tab, tmp_path)
+    assert table.to_numpy().tolist() == [["rec", f"{s}", f"{s + 599}"] for s in (3000, 3600, 4200)]
+
+
+def test_a_pinned_series_shows_its_forecast(visit, atlas, outlook):
+    rows, details = np.arange(41), atlas.details()
+    median = np.zeros((41, 12))
+    fans = replace(
+        outlook.fans, series=rows, origin=atlas.panel.lengths, levels=[80], median=median,
+        lower=median[:, None] - 1, upper=median[:, None] + 1,
+    )  # fmt: skip
+    tab = visit(replace(atlas, details=lambda: details._replace(fans=fans)))
+    tab.mouse.click(*centre(tab, LONE))
+    expect(tab.locator("#side")).to_contain_text("The next 12 steps")
+    history, forecast = tab.pixels(".fan", INK, 20), tab.pixels(".fan", "#0072b2", 20)
+    assert forecast[:, 0].min() > history[:, 0].max()
+
+
+def test_series_load_from_the_side_folder_on_demand(visit, atlas, awkward, tmp_path, monkeypatch):
+    monkeypatch.setattr(_page, "INLINE_BYTES", 0)
+    monkeypatch.setattr(_page, "BLOCK", 4)
+    path = tmp_path / "a #1 <%20> é.html"
+    folder = atlas.save(path)
+    tab = visit(path)
+    tab.mouse.move(*centre(tab, LONE))
+    assert len(tab.pixels("#tip canvas", LONE)) > 1000
+    shutil.rmtree(folder)
+    tab.fill("#search", "s40")  # Alone in its block, which nothing has needed yet.
+    expect(tab.locator("#side")).to_contain_text(f"Keep the folder “{folder.name}”")
+    assert tab.complaints.pop().startswith("Failed to load")
+
+
+def test_two_pages_show_inside_a_notebook(visit, atlas, outlook, tmp_path):
+    cells = atlas.page()._repr_html_() + outlook.page()._repr_html_()
+    (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{cells}", encoding="utf-8")
+    tab = visit(tmp_path / "notebook.html", settle=False)
+    first, second = (tab.locator("iframe").nth(k).content_frame for k in (0, 1))
+    first.locator("#side .tile").first.click()
+    expect(first.locator("#side h2")).to_have_text("s39")
+    expect(second.locator("#name")).to_have_text(outlook.panel.ids[0])
+
+
+def test_100_000_points_on_a_thin_line_are_drawn_and_each_can_be_reached(visit, atlas):
+    count, details = 100_000, atlas.details()
+    panel = to_panel(list(np.tile(np.arange(4.0), (count, 1))), Schema())
+    tab = visit(
+        replace(
+            atlas,
+            ids=panel.ids,
+            z=np.c_[np.linspace(0, 1, count), np.zeros(count)],
+            novelty=np.zeros(count),
+            fresh=np.zeros(count, bool),
+            columns=pd.DataFrame({"all": ["one"] * count}),
+            color="all",
+            panel=panel,
+            status=np.full(count, "ok"),
+            details=lambda: details._replace(neighbors=np.full((count, 1), -1)),
+        )
+    )
+    line = tab.pixels("#points", SPIKES)
+    assert len(np.unique(line[:, 0])) > 600
+    tab.mouse.move(*line.mean(axis=0))
+    assert abs(int(tab.inner_text("#tip b")) - count / 2) < 500
+    tab.fill("#search", "99999")
+    tab.press("#search", "Enter")
+    expect(tab.locator("#side h2")).to_have_text("99999")
+    assert len(tab.pixels(".large canvas", SPIKES)) > 200
