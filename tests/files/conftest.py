@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from narrows import read
@@ -31,3 +32,13 @@ def series():
         return values.groupby(frame["unique_id"], sort=False).agg(list).to_dict()
 
     return series
+
+
+@pytest.fixture(scope="session")
+def assert_same():
+    """Compare frames exactly, whichever way this version of pandas stores their text."""
+
+    def assert_same(left, right):
+        pd.testing.assert_frame_equal(left, right, check_dtype=False, check_exact=True)
+
+    return assert_same

@@ -55,10 +55,10 @@ def test_ids_in_folder_names(tmp_path, series):
     assert series(read(tmp_path / "set", id_col="shop")) == AB
 
 
-def test_parquet_text_is_never_unescaped_or_converted(tmp_path):
+def test_parquet_text_is_never_unescaped_or_converted(assert_same, tmp_path):
     frame = pd.DataFrame({"unique_id": ["'=1", " a"], "ds": 0, "y": 1.0, "label": ["1", "2"]})
     frame.to_parquet(tmp_path / "a.parquet")
-    pd.testing.assert_frame_equal(read(tmp_path / "a.parquet"), frame)
+    assert_same(read(tmp_path / "a.parquet"), frame)
 
 
 def workbook(path, **sheets):

@@ -86,8 +86,8 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_table_reads_the_same_however_it_is_saved(read_text, form):
-    pd.testing.assert_frame_equal(read_text(FORMS[form]), EXPECTED, check_dtype=False)
+def test_a_table_reads_the_same_however_it_is_saved(assert_same, read_text, form):
+    assert_same(read_text(FORMS[form]), EXPECTED)
 
 
 @pytest.mark.parametrize(
@@ -100,9 +100,9 @@ def test_a_table_reads_the_same_however_it_is_saved(read_text, form):
         (".ZIP", zipped),
     ],
 )
-def test_compressed_text_reads_and_a_cut_file_is_refused(read_text, suffix, pack):
+def test_compressed_text_reads_and_a_cut_file_is_refused(assert_same, read_text, suffix, pack):
     packed = pack(CLEAN.encode())
-    pd.testing.assert_frame_equal(read_text(packed, f"a.csv{suffix}"), EXPECTED)
+    assert_same(read_text(packed, f"a.csv{suffix}"), EXPECTED)
     with pytest.raises(InputError, match=r"a\.csv.* cannot be read"):
         read_text(packed[:-12], f"a.csv{suffix}")
 

@@ -18,33 +18,33 @@ TEXT = ["=1+1", "+1", "-a", "@x", "\t=1", " =1", "'=1", "'", "'a", "a ", "</scri
 
 def table(ids):
     values = np.random.default_rng(0).normal(size=2 * len(ids)) * 1e-9
-    names = pd.array(ids, "str").repeat(2)
+    names = np.repeat(np.array(ids, object), 2)
     return pd.DataFrame({"unique_id": names, "ds": [0, 1] * len(ids), "y": values})
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 @pytest.mark.parametrize("ids", [IDS, TEXT, ["id", "# a"], ["2024-01-01", "1,5"]])
-def test_ids_and_values_come_back_exactly(tmp_path, suffix, ids):
+def test_ids_and_values_come_back_exactly(assert_same, tmp_path, suffix, ids):
     write_table(table(ids), tmp_path / f"a{suffix}")
-    pd.testing.assert_frame_equal(read(tmp_path / f"a{suffix}"), table(ids), check_exact=True)
+    assert_same(read(tmp_path / f"a{suffix}"), table(ids))
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.text("'=+-@ \t\r\n\",;|#.01aé", min_size=1, max_size=5), min_size=1, max_size=4))
-def test_any_text_comes_back(tmp_path_factory, ids):
+def test_any_text_comes_back(assert_same, tmp_path_factory, ids):
     path = tmp_path_factory.getbasetemp() / "text.csv"
     write_table(table(ids), path)
-    pd.testing.assert_frame_equal(read(path), table(ids), check_exact=True)
+    assert_same(read(path), table(ids))
 
 
-def test_no_cell_of_a_csv_is_a_formula(tmp_path):
+def test_no_cell_of_a_csv_is_a_formula(assert_same, tmp_path):
     frame = table(TEXT).assign(**{"=head": pd.Categorical(np.repeat(TEXT, 2))}).drop(columns="y")
     before = frame.copy()
     write_table(frame, tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(newline="") as file:
         assert not any(cell.lstrip()[0] in "=+-@" for row in csv.reader(file) for cell in row)
     assert list(read(tmp_path / "a.csv", target_col=[])["=head"][::2]) == TEXT
-    pd.testing.assert_frame_equal(frame, before)
+    assert_same(frame, before)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])

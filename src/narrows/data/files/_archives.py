@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.data import InputError, offsets_of, owners, spans
+from narrows.data.files._cells import TEXT
 from narrows.data.files._columns import joined, noted
 from narrows.data.files._options import Options, check_size, listing
 from narrows.data.files._text import load_text
@@ -45,7 +46,7 @@ def _stacked(series: Sequence[np.ndarray], facts: pd.DataFrame, layout: str) -> 
     rows, values = owners(offsets_of(lengths)), np.concatenate(series)
     channels = [f"y{at or ''}" for at in range(values.shape[1])]
     head = {
-        "unique_id": pd.RangeIndex(len(series)).astype("str").take(rows),
+        "unique_id": pd.RangeIndex(len(series)).astype(TEXT).take(rows),
         "ds": spans(0 * lengths, lengths),
     } | dict(zip(channels, values.T, strict=True))
     return noted(joined(head, facts.reindex(rows)), layout, channels=channels)
@@ -69,7 +70,7 @@ def read_ts(path: Path, options: Options) -> pd.DataFrame:
         steps = max(map(len, channels))
         padded = [np.pad(one, (0, steps - len(one)), constant_values=np.nan) for one in channels]
         series.append(np.column_stack(padded))
-    facts = pd.DataFrame({"label": labels} if labelled else {})
+    facts = pd.DataFrame({"label": labels} if labelled else {}, dtype=TEXT)
     return _stacked(series, facts.astype(float) if "@targetlabel" in true else facts, "rows")
 
 
@@ -82,7 +83,7 @@ def read_tsf(path: Path, options: Options) -> pd.DataFrame:
         if len(record) != len(kinds) + 1:
             raise InputError(f"line {at} does not hold the attributes {listing(list(kinds))}.")
     series = [_numbers(r.pop(), at)[:, None] for (at, _), r in zip(data, records, strict=True)]
-    facts = pd.DataFrame(records, columns=list(kinds))
+    facts = pd.DataFrame(records, columns=list(kinds), dtype=TEXT)
     long = _stacked(series, facts, "rows")
     name = next((name for name, kind in kinds.items() if kind == "string"), None)
     start = next((name for name, kind in kinds.items() if kind == "date"), None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -15,6 +16,8 @@ from narrows.data import InputError
 
 Kind = Literal["blank", "number", "date", "text"]
 
+# The strings of pandas 3, spelled out so that pandas 2, which lightkurve needs, has them too.
+TEXT = pd.StringDtype("pyarrow", na_value=math.nan)
 MISSING = frozenset(
     {"", "na", "n/a", "nan", "-nan", "nat", "null", "none", "<na>", "#n/a", "?", "-", "--", "."}
 )
@@ -34,6 +37,17 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _GROUPS = {".": "[,' ]", ",": "[.' ]"}
+
+
+def as_frame(table: pa.Table) -> pd.DataFrame:
+    """Convert, with every index as an ordinary column, and days and decimals as NumPy has them."""
+    for at, field in enumerate(table.schema):
+        if pa.types.is_decimal(field.type) and field.type.scale > 0:
+            table = table.set_column(at, field.name, table[at].cast(pa.float64()))
+    strings = dict.fromkeys((pa.string(), pa.large_string(), pa.string_view()), TEXT)
+    return table.to_pandas(
+        ignore_metadata=True, date_as_object=False, split_blocks=True, types_mapper=strings.get
+    )
 
 
 def kind_of_cell(cell: str) -> Kind:
@@ -116,7 +130,7 @@ def to_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
     """Return a column as numbers, with NaN for blanks, or refuse the first cell that is neither."""
     if column.dtype.kind in "iufb":
         return column
-    text = column.astype("str")
+    text = column.astype(TEXT)
     if decimal != "," and (numbers := cast(text, pa.float64())) is not None:
         return numbers
     decimal = decimal or find_decimal(text[text.str.contains("[.,]")].iloc[:1000]) or "."

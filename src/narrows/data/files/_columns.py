@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from narrows.data.files import _names
-from narrows.data.files._cells import is_text, refuse, to_numbers_if_safe
+from narrows.data.files._cells import TEXT, is_text, refuse, to_numbers_if_safe
 from narrows.data.files._escape import unescape
 from narrows.data.files._options import Options
 
@@ -24,9 +24,9 @@ def key_of(frame: pd.DataFrame, ids: Sequence[str], options: Options) -> pd.Seri
     """Return each row's id: one column as it is, or the text of several joined by slashes."""
     first, *rest = (_as_written(frame[name], options) for name in ids)
     if rest:
-        key = first.astype("str").fillna("")
+        key = first.astype(TEXT).fillna("")
         for part in rest:
-            key = key + "/" + part.astype("str").fillna("")
+            key = key + "/" + part.astype(TEXT).fillna("")
         return key
     if first.hasnans:
         refuse(first, first.isna(), "is no id. Fill it in or remove that row.")

@@ -8,6 +8,7 @@ from itertools import pairwise
 import pandas as pd
 
 from narrows.data import InputError
+from narrows.data.files._cells import TEXT
 from narrows.data.files._options import listing
 
 
@@ -52,7 +53,7 @@ def _with_distinct_ids(frames: list[pd.DataFrame], names: list[str]) -> list[pd.
         if numbered or (overlap and facts["layout"] == "wide"):
             frame["unique_id"] = f"{name}/" + frame["unique_id"]
     if len({frame["unique_id"].dtype for frame in frames}) > 1:
-        return [frame.astype({"unique_id": "str"}) for frame in frames]
+        return [frame.astype({"unique_id": TEXT}) for frame in frames]
     return frames
 
 

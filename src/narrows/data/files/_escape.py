@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from narrows.data.files._cells import TEXT
+
 # A formula, or text with blanks at either end, which reading would otherwise trim. Text that
 # already looks escaped is escaped again, so that the round trip is exact.
 _AT_RISK = r"'*(?:[=+\-@ \t\r\n][\s\S]*|[\s\S]*[ \t\r\n])"
@@ -14,7 +16,7 @@ def escape(frame: pd.DataFrame) -> pd.DataFrame:
     """Put an apostrophe before every header and text cell that could be taken for a formula."""
 
     def guard(cells: pd.Series) -> pd.Series:
-        text = cells.astype("str")
+        text = cells.astype(TEXT)
         at_risk = text.str.fullmatch(_AT_RISK) & ~text.str.fullmatch(_PLAIN_NUMBER)
         return text.mask(at_risk, "'" + text)
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from narrows.data import InputError
+from narrows.data.files._cells import as_frame
 from narrows.data.files._names import BRIGHTNESS, TIME, matching
 from narrows.data.files._options import MAX_BYTES, Options, check_size, listing
 
@@ -69,7 +70,7 @@ def flat_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
             )
             mask = np.broadcast_to(getattr(column, "mask", False), values.shape)
             flat[name] = pa.array(native, mask=np.array(mask))
-    return pa.table(flat).to_pandas()
+    return as_frame(pa.table(flat))
 
 
 def light_curve(
@@ -77,7 +78,9 @@ def light_curve(
 ) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
     """Return a light curve with flagged values blank, and the names of its time and values."""
     times = [options.time_col] if options.time_col else matching(frame, "time", *TIME)
-    values = options.target_col or matching(frame, "flux", *BRIGHTNESS, "(net)?rate1?", "counts?")
+    values = options.target_col or matching(
+        frame, "y", "flux", *BRIGHTNESS, "(net)?rate1?", "counts?"
+    )
     if not times or not values:
         raise InputError(
             f"the columns {listing(list(frame), 20)} are not a light curve's. Name them with "

@@ -10,7 +10,7 @@ import pandas as pd
 
 from narrows.data import InputError
 from narrows.data.files import _names, _roles, _rows
-from narrows.data.files._cells import kind_of, to_numbers
+from narrows.data.files._cells import TEXT, kind_of, to_numbers
 from narrows.data.files._columns import described, free_name, joined, key_of, noted
 from narrows.data.files._names import matching, resolve
 from narrows.data.files._options import Options, listing
@@ -84,7 +84,7 @@ def _from_columns(
     sources = {"id": ", ".join(ids) or None, "time": ", ".join(times) or None}
     if options.layout == "wide" or (len(values) > 1 and options.target_col is None):
         return noted(_melt(frame, values, time, rest, options), "wide", **sources)
-    key = key_of(frame, ids, options) if ids else pd.Series([name]).repeat(len(frame))
+    key = key_of(frame, ids, options) if ids else pd.Series([name], dtype=TEXT).repeat(len(frame))
     head = {"unique_id": key} if ids or values else {}
     if time is not None or values:
         head["ds"] = _positions(key, options) if time is None else time
@@ -97,7 +97,7 @@ def _from_columns(
 
 def _positions(key: pd.Series, options: Options) -> pd.Series:
     """Number each series' rows from 0."""
-    positions = key.groupby(key.array, sort=False).cumcount()
+    positions = key.groupby(key.array, sort=False, observed=True).cumcount()
     if len(key) > 2 and positions.max() == 0 and not options.id_col:
         raise InputError(
             f"it has no time column, and {key.name!r} differs in every row, as in "
@@ -123,7 +123,7 @@ def _melt(
         )
     rows = np.tile(np.arange(len(frame)), len(names))
     head = {
-        "unique_id": pd.array(names, "str").repeat(len(frame)),
+        "unique_id": pd.array(names, TEXT).repeat(len(frame)),
         "ds": rows if time is None else time.array.take(rows),
         "y": np.concatenate([to_numbers(frame[n], options.decimal).to_numpy(float) for n in names]),
     }

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from narrows.data import InputError, offsets_of, owners
 from narrows.data.files import _names
-from narrows.data.files._cells import kind_of
+from narrows.data.files._cells import TEXT, as_frame, kind_of
 from narrows.data.files._columns import free_name
 from narrows.data.files._long import to_long
 from narrows.data.files._names import matching
@@ -29,23 +29,16 @@ def table_to_long(table: pa.Table, options: Options, name: str) -> pd.DataFrame:
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(f"some of the columns {listing(table.column_names, 20)} share a name.")
     flat = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
-    frame = _to_pandas(table.select(flat))
-    wanted = options.target_col
-    is_long = set(wanted) <= set(flat) if wanted is not None else "y" in flat and "ds" in flat
+    frame = as_frame(table.select(flat))
+    inner = {name.rpartition(".")[2] for name in table.column_names if name not in flat}
+    wanted = {"ds", "y"} if options.target_col is None else {*options.target_col, options.time_col}
+    is_long = wanted - {None} <= set(flat) - inner
     lists = {} if is_long or table.num_rows == 0 else _lists(table.drop_columns(flat))
     if not any(pa.types.is_primitive(items.type) for items, _ in lists.values()):
         return to_long(frame, options, name)
     return _unnest(
         frame, _observations(lists, options), [index for index in indexes if index in flat], options
     )
-
-
-def _to_pandas(table: pa.Table) -> pd.DataFrame:
-    """Convert, with every index as an ordinary column, and days and decimals as NumPy has them."""
-    for at, field in enumerate(table.schema):
-        if pa.types.is_decimal(field.type) and field.type.scale > 0:
-            table = table.set_column(at, field.name, table[at].cast(pa.float64()))
-    return table.to_pandas(ignore_metadata=True, date_as_object=False, split_blocks=True)
 
 
 def _lists(table: pa.Table) -> Lists:
@@ -100,9 +93,9 @@ def _unnest(
     objects = objects.reindex(range(len(lengths))).rename(columns=lambda n: free_name(n, lists))
     ids = options.id_col or _object_ids(objects, indexes, options)
     if not ids:
-        objects = objects.assign(unique_id=objects.index.astype("str"))
+        objects = objects.assign(unique_id=objects.index.astype(TEXT))
     frame = pd.concat(
-        [objects.take(owners(offsets)).reset_index(drop=True), _to_pandas(items)], axis=1
+        [objects.take(owners(offsets)).reset_index(drop=True), as_frame(items)], axis=1
     )
     keep = (*options.keep, *(name for name in objects if not matching([name], _names.BAND)))
     long = to_long(

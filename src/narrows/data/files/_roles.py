@@ -54,7 +54,12 @@ def _is_clock(frame: pd.DataFrame, name: str, free: Kinds, options: Options) -> 
     if before and not (unnamed and len(before) == 1 and free.get(before[0]) != "number"):
         return False
     times = to_numbers(frame[name], options.decimal).dropna()
-    steps = (times.groupby(frame[before[0]]) if before else times).diff().dropna().to_numpy()
+    steps = (
+        (times.groupby(frame[before[0]], observed=True) if before else times)
+        .diff()
+        .dropna()
+        .to_numpy()
+    )
     if len(steps) < (2 if unnamed else 10) or (steps < 0).any() or (steps > 0).mean() < 0.9:
         return False
     return unnamed or bool(np.allclose(steps, steps[0]))

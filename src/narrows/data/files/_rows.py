@@ -10,7 +10,7 @@ import pandas as pd
 
 from narrows.data import InputError
 from narrows.data.files import _names
-from narrows.data.files._cells import kind_of_cell, to_numbers
+from narrows.data.files._cells import TEXT, kind_of_cell, to_numbers
 from narrows.data.files._columns import described, joined, key_of, noted
 from narrows.data.files._names import matching
 from narrows.data.files._options import Options
@@ -86,7 +86,7 @@ def from_rows(frame: pd.DataFrame, free: Kinds, options: Options) -> pd.DataFram
     seen = ~np.isnan(values)
     lengths = np.where(seen.any(axis=1), len(steps) - seen[:, ::-1].argmax(axis=1), 1)
     series, step = np.nonzero(np.arange(len(steps)) < lengths[:, None])
-    key = key_of(frame, ids, options) if ids else pd.Series(range(len(frame))).astype("str")
+    key = key_of(frame, ids, options) if ids else pd.Series(range(len(frame))).astype(TEXT)
     times = _header_times(steps, options)
     head = {
         "unique_id": key.array.take(series),
@@ -121,4 +121,4 @@ def _matrix(cells: pd.DataFrame, options: Options) -> np.ndarray:
 def _header_times(steps: Sequence[str], options: Options) -> pd.Series | None:
     """Return the times in a header of dates or years."""
     dated = kind_of_cell(steps[0]) == "date" or all(re.fullmatch(r"[12]\d{3,}", s) for s in steps)
-    return to_times(pd.Series(steps, dtype="str", name="header"), options) if dated else None
+    return to_times(pd.Series(steps, dtype=TEXT, name="header"), options) if dated else None

@@ -24,7 +24,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from narrows.data import InputError
-from narrows.data.files._cells import find_decimal, kind_of_cell
+from narrows.data.files._cells import TEXT, as_frame, find_decimal, kind_of_cell
 from narrows.data.files._escape import unescape
 from narrows.data.files._header import Row, find_header, name_columns
 from narrows.data.files._options import MAX_BYTES, MAX_COLUMNS, Options, check_size, listing
@@ -163,7 +163,7 @@ def _parse(raw: Text, offset: int, delimiter: str, width: int, padded: bool) -> 
     names = [str(at) for at in range(width)]
     if not padded:
         try:
-            return pyarrow.csv.read_csv(
+            table = pyarrow.csv.read_csv(
                 text,
                 pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2000 * width)),
                 pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
@@ -172,7 +172,8 @@ def _parse(raw: Text, offset: int, delimiter: str, width: int, padded: bool) -> 
                     null_values=[""],
                     strings_can_be_null=True,
                 ),
-            ).to_pandas()
+            )
+            return as_frame(table)
         except pa.ArrowInvalid:
             pass
     widths = list(map(len, csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)))
@@ -182,7 +183,7 @@ def _parse(raw: Text, offset: int, delimiter: str, width: int, padded: bool) -> 
         pa.BufferReader(text),
         sep=delimiter,
         names=range(max(widths)),
-        dtype="str",
+        dtype=TEXT,
         keep_default_na=False,
         na_values=[""],
         skipinitialspace=True,
@@ -197,7 +198,7 @@ def _named(frame: pd.DataFrame, header: Row | None) -> pd.DataFrame:
             f"({listing(header)}). Name every column, and quote cells that hold the separator."
         )
     frame = frame.reindex(columns=[*frame.columns, *range(frame.shape[1], len(header or ()))])
-    cells = list(unescape(pd.Series(header or [], dtype="str")))
+    cells = list(unescape(pd.Series(header or [], dtype=TEXT)))
     frame.columns = name_columns(cells, frame.shape[1])
     used = [at for at, name in enumerate(frame) if name in cells or frame[name].count()]
     # With no header, an empty column between others is a step at which every series is missing.
@@ -228,7 +229,7 @@ def read_workbook(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
     decimal = options.decimal or find_decimal(typed) or "."
     rows = [[_cell_text(cell, decimal) for cell in row] for row in cells]
     header, start = find_header(rows[:_HEAD_ROWS])
-    frame = pd.DataFrame(rows[start:], dtype="str").replace("", None)
+    frame = pd.DataFrame(rows[start:], dtype=TEXT).replace("", None)
     return _named(frame, header), replace(options, decimal=decimal, typed_as_text=True)
 
 

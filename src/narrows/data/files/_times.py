@@ -65,7 +65,7 @@ def _coded_dates(numbers: pd.Series, name: str) -> pd.Series:
     for spelling, scale in (("%Y%m%d%H", 10**6), ("%Y%m%d", 10**4), ("%Y%m", 100)):
         if 1700 * scale <= low and high < 2200 * scale and (dated or scale == 10**4):
             codes, distinct = numbers.factorize()
-            dates = pd.to_datetime(distinct.astype("str"), format=spelling, errors="coerce")
+            dates = pd.to_datetime(distinct.astype(str), format=spelling, errors="coerce")
             if not dates.hasnans:
                 return pd.Series(dates[codes], numbers.index)
     for unit, scale in (("s", 1), ("ms", 10**3), ("us", 10**6), ("ns", 10**9)):

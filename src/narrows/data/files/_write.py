@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from narrows.data import InputError
+from narrows.data.files._cells import TEXT
 from narrows.data.files._escape import escape
 
 
@@ -66,7 +67,9 @@ def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
     for position, (_, column) in enumerate(out.items()):
         if column.dtype.kind in "mM":  # As pandas spells them: no clock at midnight, and the zone.
             codes, distinct = column.factorize()
-            out.isetitem(position, distinct.astype("str").array.take(codes, allow_fill=True))
+            out.isetitem(
+                position, distinct.astype(str).astype(TEXT).array.take(codes, allow_fill=True)
+            )
     table = pa.Table.from_pandas(out, preserve_index=False)
 
     def written(quoting: str) -> str:
