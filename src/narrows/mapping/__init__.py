@@ -1,0 +1,5 @@
+"""The map: a reservoir, its readouts, and an autoencoder judged by how well they predict."""
+
+from narrows.mapping._estimator import SeriesMap
+
+__all__ = ["SeriesMap"]

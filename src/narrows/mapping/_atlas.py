@@ -1,0 +1,122 @@
+"""The placed series that a map remembers, and searches among them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from narrows.data import hash_ids
+from narrows.mapping._compute import chunks, in_threads
+from narrows.mapping._neighbors import NOWHERE, Reference, nearest
+from narrows.mapping._points import Placed, Points
+
+# Codes this close, relative to their length, are one series seen twice.
+_SAME = 1e-4
+_SEARCHED_TOGETHER = 256
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """A row for each point of some data, NaN where it could not be placed.
+
+    Attributes
+    ----------
+    starts
+        The time of each window's first step, or None.
+    spots, reach
+        As `nearest` takes them.
+    sample
+        The rows that novelty is judged against, in increasing order.
+    """
+
+    ids: pd.Index
+    starts: pd.Index | None
+    z: NDArray
+    codes: NDArray
+    spots: NDArray
+    reach: int
+    sample: NDArray
+
+    @classmethod
+    def of(cls, points: Points, z: NDArray, codes: NDArray, sample: NDArray) -> "Atlas":
+        ids, starts = points.source.ids[points.series], points.bounds().get("start")
+        return cls(ids, starts, z, codes, points.spots, points.window or 1, np.sort(sample))
+
+    @cached_property
+    def reference(self) -> Reference:
+        return Reference.fit(self.codes[self.sample], self.spots[self.sample], self.reach)
+
+    @cached_property
+    def _usable(self) -> NDArray:
+        return np.flatnonzero(np.isfinite(self.z).all(axis=1))
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.z[self._usable])
+
+    def twins(self, z: NDArray, codes: NDArray) -> NDArray:
+        """The row that holds each of these usable series already, or -1."""
+        if not len(self._usable):
+            return np.full(len(z), -1)
+        rows = self._usable[self._tree.query(z)[1]]
+        return np.where(self._holds(rows, codes), rows, -1)
+
+    def novelty(self, codes: NDArray, twins: NDArray) -> NDArray:
+        return self.reference.novelty(codes, self._spots_of(twins))
+
+    @cached_property
+    def own_novelty(self) -> NDArray:
+        novelty = np.full(len(self.z), np.nan)
+        novelty[self._usable] = self.novelty(self.codes[self._usable], self._usable)
+        return novelty
+
+    def neighbors(self, placed: Placed, k: int, n_jobs: int | None) -> Any:
+        """The table of `SeriesMap.neighbors`."""
+        points, rows = placed.points, self._usable
+        queries = placed.codes[points.usable]
+        own = self._spots_of(self._selves(placed))
+        codes, spots = self.codes[rows], self.spots[rows]
+        k = max(1, min(k, len(rows)))
+
+        def search(part: slice) -> tuple[NDArray, NDArray]:
+            return nearest(queries[part], codes, k, spots, own[part], self.reach)
+
+        parts = chunks(np.ones(len(queries)), _SEARCHED_TOGETHER)
+        found, distances = map(
+            np.vstack, zip(*in_threads(search, parts, n_jobs, "Searching"), strict=True)
+        )
+        query, rank = np.nonzero(np.isfinite(distances))
+        point, neighbor = points.usable[query], rows[found[query, rank]]
+        columns = {name: times[point] for name, times in points.bounds().items()}
+        columns |= {"rank": rank + 1, "neighbor_id": self.ids[neighbor]}
+        if self.starts is not None:
+            columns["neighbor_start"] = self.starts[neighbor]
+        columns["distance"] = distances[query, rank]
+        return points.source.frame(points.series[point], columns)
+
+    def _selves(self, placed: Placed) -> NDArray:
+        """Like `twins`, but a copy under another name is a neighbour, and not the series itself."""
+        points, usable = placed.points, placed.points.usable
+        codes = placed.codes[usable]
+        selves = self.twins(placed.z[usable], codes)
+        mine = _names(points.source.ids[points.series], points.bounds().get("start"))[usable]
+        theirs = _names(self.ids, self.starts)
+        order = np.argsort(theirs)
+        namesakes = order[np.searchsorted(theirs, mine, sorter=order).clip(max=len(order) - 1)]
+        same = (theirs[namesakes] == mine) & self._holds(namesakes, codes)
+        return np.where(same, namesakes, -1 if points.source.named else selves)
+
+    def _holds(self, rows: NDArray, codes: NDArray) -> NDArray:
+        apart = np.linalg.norm(self.codes[rows] - codes, axis=1)
+        return apart <= _SAME * np.linalg.norm(codes, axis=1)
+
+    def _spots_of(self, rows: NDArray) -> NDArray:
+        return np.where(rows >= 0, self.spots[rows], NOWHERE)
+
+
+def _names(ids: pd.Index, starts: pd.Index | None) -> NDArray:
+    return hash_ids(ids) if starts is None else hash_ids(ids) + 3 * hash_ids(starts)

@@ -1,0 +1,72 @@
+"""Compiled kernels and the threads that run them.
+
+Kernels release the interpreter lock and run on plain Python threads, which end with the call.
+Unlike an OpenMP pool, that leaves nothing for a forked process to hang on.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from joblib import cpu_count
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from narrows.data.progress import track
+
+T = TypeVar("T")
+
+# These flags allow vector code but, unlike fastmath=True, keep NaN meaningful.
+kernel: Any = partial(
+    numba.njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz"}
+)
+
+_controller = cache(ThreadpoolController)
+_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, and restore it when the last concurrent caller has left."""
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()
+
+
+def chunks(costs: NDArray, budget: float) -> list[slice]:
+    """Split items into runs that cost about `budget` each; no items give one empty run."""
+    edges = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // budget)) + 1
+    return [slice(a, b) for a, b in zip([0, *edges], [*edges, len(costs)], strict=True)]
+
+
+def in_threads(
+    work: Callable[[Any], T], items: Sequence, n_jobs: int | None, title: str
+) -> Iterator[T]:
+    """Yield ``work(item)`` in order. `n_jobs` of None or -1 is every core, -2 all but one."""
+    jobs = n_jobs or -1
+    workers = min(len(items), jobs if jobs > 0 else cpu_count() + 1 + jobs)
+    with serial_blas():
+        if workers <= 1:
+            yield from map(work, track(items, title))
+            return
+        pool = ThreadPoolExecutor(workers)
+        try:
+            results = pool.map(work, items)
+            for _ in track(items, title):
+                yield next(results)
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,79 @@
+"""From blocks of features to one space in which distance means unlike behaviour."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.extmath import randomized_svd
+
+_COMPONENTS = 64
+# Features have no units, and differences smaller than this are not worth magnifying.
+_LEAST_SPREAD = 1e-3
+
+
+class Balance(NamedTuple):
+    """Gives each block of features an equal say, and no outlier too much of it.
+
+    Attributes
+    ----------
+    centre, scale : (features,)
+        They put the median series of each block at distance 1 from its centre.
+    sizes : (blocks,)
+        The features in each block.
+    gains : (blocks,)
+        They give each block the same variance, once distance r has become asinh(r).
+    """
+
+    centre: NDArray
+    scale: NDArray
+    sizes: NDArray
+    gains: NDArray
+
+    @classmethod
+    def fit(cls, features: NDArray, sizes: list[int], common: list[bool]) -> "Balance":
+        """Blocks whose features have no `common` unit are standardised first."""
+        centre, scales = np.median(features, axis=0), []
+        blocks = np.split(features - centre, np.cumsum(sizes)[:-1], axis=1)
+        for block, shared in zip(blocks, common, strict=True):
+            spread = np.ones(block.shape[1]) if shared else block.std(axis=0)
+            spread = spread + 0.1 * spread.mean() + _LEAST_SPREAD
+            radius = np.median(np.linalg.norm(block / spread, axis=1))
+            scales.append(spread * (radius + _LEAST_SPREAD))
+        self = cls(centre, np.concatenate(scales), np.array(sizes), np.ones(len(sizes)))
+        variances = self._block_sums(self(features).var(axis=0))
+        return self._replace(gains=((variances + _LEAST_SPREAD) * len(sizes)) ** -0.5)
+
+    def __call__(self, features: NDArray) -> NDArray:
+        x = (features - self.centre) / self.scale
+        radius = np.sqrt(self._block_sums(x * x)) + 1e-30
+        return x * np.repeat(self.gains * np.arcsinh(radius) / radius, self.sizes, axis=1)
+
+    def _block_sums(self, x: NDArray) -> NDArray:
+        return np.add.reduceat(x, np.cumsum(self.sizes) - self.sizes, axis=-1)
+
+
+class Lens(NamedTuple):
+    """The encoder's fixed first layer: ``x = (code - centre) @ axes``, over ``√(softness + |x|²)``.
+
+    The axes are principal components, with the strongest damped so that the rest are heard. The
+    division compares series by the direction in which they depart from the average one.
+    """
+
+    centre: NDArray
+    axes: NDArray
+
+    @classmethod
+    def fit(cls, codes: NDArray) -> "Lens":
+        centre = codes.mean(axis=0, dtype=np.float64)
+        x = codes - centre
+        _, roots, axes = randomized_svd(x, min(_COMPONENTS, *x.shape), n_iter=2, random_state=0)
+        power = roots**2 / len(x)
+        damping = power + 4 * power.mean() + _LEAST_SPREAD**2
+        return cls(centre, axes.T / np.sqrt(damping * (np.sum(power / damping) + _LEAST_SPREAD)))
+
+    def __call__(self, codes: NDArray) -> NDArray:
+        x = (codes - self.centre) @ self.axes
+        return x / np.sqrt(SOFTNESS + np.sum(x * x, axis=1, keepdims=True))
+
+
+SOFTNESS = 0.3

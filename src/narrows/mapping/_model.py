@@ -1,0 +1,145 @@
+"""The whole map on plain arrays: fitting it, placing series on it, and decoding it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.mapping._batch import Batch, Spans
+from narrows.mapping._describe import Describer, Description
+from narrows.mapping._losses import LEAST_ERROR, distance_forms, readout_errors
+from narrows.mapping._metric import Balance, Lens
+from narrows.mapping._network import Layers, forward, jacobian
+from narrows.mapping._options import Options
+from narrows.mapping._reservoir import free_run
+from narrows.mapping._training import train
+
+BURN_IN = 256
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that a fit learns, and nothing of any one series.
+
+    Attributes
+    ----------
+    balance, lens
+        None unless the metric is "balanced".
+    noise : (hidden + 1, channels)
+        A second last layer for the decoder: the log variance that the readout leaves unexplained.
+    limits : (2, channels)
+        The least and greatest values read, which bound simulations.
+    """
+
+    describer: Describer
+    balance: Balance | None
+    lens: Lens | None
+    encoder: Layers
+    decoder: Layers
+    noise: NDArray
+    limits: NDArray
+
+    @classmethod
+    def fit(
+        cls, sample: Spans, options: Options, rng: np.random.Generator, n_jobs: int | None
+    ) -> tuple["Model", NDArray]:
+        """Fit on a shuffled sample of usable series; also return their codes."""
+        describer = Describer.fit(sample, options, int(rng.integers(2**63)), n_jobs)
+        described, limits = _describe_all(describer, sample, n_jobs)
+        self = cls(describer, None, None, [], [], np.empty(0), limits)
+        if options.metric == "balanced":
+            sizes = [block.shape[1] for block in described.blocks]
+            balance = Balance.fit(np.hstack(described.blocks), sizes, described.common)
+            self = replace(self, balance=balance)
+        codes = self.codes(described)
+        if options.metric == "balanced":
+            self = replace(self, lens=Lens.fit(codes))
+        forms, spread = _objective(described, options)
+        encoder, decoder = train(self._inputs(codes), forms, spread, options, rng)
+        self = replace(self, encoder=encoder, decoder=decoder)
+        return replace(self, noise=self._fit_noise(self.place(codes), described.forms)), codes
+
+    def codes(self, described: Description) -> NDArray:
+        """The vectors between which distance is measured, (series, features)."""
+        features = np.hstack(described.blocks)
+        return (features if self.balance is None else self.balance(features)).astype(np.float32)
+
+    def place(self, codes: NDArray) -> NDArray:
+        """Coordinates on the map, (series, components)."""
+        return forward(self.encoder, self._inputs(codes))[-1]
+
+    def decode(self, z: NDArray) -> tuple[NDArray, NDArray]:
+        """Readouts (channels, places, width), and the deviations of their errors, at `z`."""
+        basis, (*_, hidden, u) = self.describer.bases[0], forward(self.decoder, z)
+        u = u.reshape(len(z), *basis.colour.shape[::2]).swapaxes(0, 1)
+        readouts = basis.centre[:, :1] + u @ basis.colour.swapaxes(1, 2)
+        return readouts, np.exp(0.5 * forward([self.noise], hidden)[-1]).T
+
+    def simulate(self, z: NDArray, length: int, rng: np.random.Generator) -> NDArray:
+        """Run the models decoded at `z` on their own output; (places, channels, length)."""
+        readouts, deviations = self.decode(z)
+        series = rng.standard_normal((len(z), len(readouts), BURN_IN + length))
+        for c, (low, high) in enumerate(self.limits.T):
+            y = series[:, c] * np.minimum(deviations[c, :, None], high - low)
+            free_run(self.describer.reservoir, readouts[c], y, low, high)
+            series[:, c] = y
+        return series[..., BURN_IN:]
+
+    @property
+    def n_features(self) -> int:
+        return len(self.encoder[0]) - 1 if self.lens is None else len(self.lens.axes)
+
+    def magnification(self, z: NDArray) -> NDArray:
+        """√det(J G Jᵀ), for the decoder's Jacobian J and the mean XᵀX of equation 6."""
+        basis = self.describer.bases[0]
+        channels, width, directions = basis.colour.shape
+        gram = basis.colour.swapaxes(1, 2) @ basis.pooled[:, :width, :width] @ basis.colour
+        slopes = jacobian(self.decoder, z).reshape(*z.shape, channels, directions).swapaxes(1, 2)
+        metric = np.sum(slopes @ gram @ slopes.swapaxes(2, 3), axis=1)
+        return np.sqrt(np.maximum(np.linalg.det(metric), 0))
+
+    def _inputs(self, codes: NDArray) -> NDArray:
+        return codes.astype(np.float64) if self.lens is None else self.lens(codes)
+
+    def _fit_noise(self, z: NDArray, forms: NDArray) -> NDArray:
+        """Regress the log of each series' error under its decoded readout on the hidden layer."""
+        *_, hidden, u = forward(self.decoder, z)
+        errors, _ = readout_errors(u.reshape(*forms.shape[:2], -1), forms)
+        targets = np.log(np.maximum(errors, 0) + LEAST_ERROR * errors.mean() + 1e-300)
+        x = hidden - hidden.mean(axis=0)
+        weights = np.linalg.solve(x.T @ x + 1e-3 * len(x) * np.eye(x.shape[1]), x.T @ targets)
+        return np.vstack([weights, targets.mean(axis=0) - hidden.mean(axis=0) @ weights])
+
+
+def _describe_all(
+    describer: Describer, sample: Spans, n_jobs: int | None
+) -> tuple[Description, NDArray]:
+    """The sample's description with its forms, and the range of its values."""
+
+    def work(batch: Batch) -> tuple[Description, NDArray]:
+        limits = np.array([batch.y.min(axis=1), batch.y.max(axis=1)])
+        return describer.describe(batch, with_forms=True), limits
+
+    parts, limits = zip(*describer.each(work, sample, n_jobs, "Reading"), strict=True)
+    blocks = [np.vstack(same) for same in zip(*(part.blocks for part in parts), strict=True)]
+    stacked = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("readouts", "forms", "rows")
+    }
+    values = np.vstack(limits)
+    return Description(blocks, parts[0].common, **stacked), np.array([values.min(0), values.max(0)])
+
+
+def _objective(described: Description, options: Options) -> tuple[NDArray, float]:
+    """The forms of the loss that was asked for, and the size of a readout's coordinates."""
+    forms = described.forms
+    channels, directions = forms.shape[1], forms.shape[2] - 1
+    own = np.stack([block[:, :directions] for block in described.blocks[:channels]], axis=1)
+    spread = float(np.sqrt(np.mean(own * own))) or 1.0
+    if options.objective == "log":
+        return forms, spread
+    if options.objective == "l2":
+        return distance_forms(own) / (spread**2 * directions), spread
+    # Equation 6 is a sum over rows, so a longer series counts for more.
+    forms = forms * described.rows[..., None, None]
+    return forms / (forms[..., -1, -1].mean() or 1.0), spread

@@ -1,0 +1,76 @@
+"""Small tanh networks, their gradients, and Adam.
+
+They are so small that NumPy trains one in less time than JAX takes to load and compile, and the
+map then works in forked processes. The tests hold these gradients against JAX's.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A layer is (inputs + 1, outputs): its weights, and below them its biases.
+Layers = list[NDArray]
+
+
+def initial(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
+    """A network whose outputs start near zero."""
+    layers = [
+        np.vstack([rng.standard_normal((a, b)) / np.sqrt(a), np.zeros(b)], dtype=np.float32)
+        for a, b in pairwise(sizes)
+    ]
+    layers[-1] *= 0.1
+    return layers
+
+
+def forward(layers: Layers, x: NDArray) -> list[NDArray]:
+    """The input and the activations of each layer. The last layer is linear."""
+    activations = [x]
+    for layer in layers:
+        x = x @ layer[:-1]
+        x += layer[-1]
+        activations.append(x if layer is layers[-1] else np.tanh(x, out=x))
+    return activations
+
+
+def backward(layers: Layers, activations: list[NDArray], slope: NDArray) -> tuple[Layers, NDArray]:
+    """From a loss's gradient at the output, those at the layers and at the first one's output."""
+    gradients: Layers = []
+    for depth in reversed(range(len(layers))):
+        x, gradient = activations[depth], np.empty_like(layers[depth])
+        np.matmul(x.T, slope, out=gradient[:-1])
+        gradient[-1] = np.ones(len(x), x.dtype) @ slope
+        gradients.insert(0, gradient)
+        if depth:
+            slope = slope @ layers[depth][:-1].T
+            slope *= 1 - x * x
+    return gradients, slope
+
+
+def jacobian(layers: Layers, x: NDArray) -> NDArray:
+    """The derivatives of the outputs, shape (points, inputs, outputs)."""
+    tangents = np.tile(np.eye(x.shape[1]), (len(x), 1, 1))
+    for layer, hidden in zip(layers[:-1], forward(layers, x)[1:], strict=False):
+        tangents = tangents @ layer[:-1] * (1 - hidden * hidden)[:, None]
+    return tangents @ layers[-1][:-1]
+
+
+class Adam:
+    """Kingma and Ba's optimiser, which changes `layers` in place."""
+
+    def __init__(self, layers: Layers) -> None:
+        self.layers, self.count = layers, 0
+        self.means = [np.zeros_like(layer) for layer in layers]
+        self.squares = [np.zeros_like(layer) for layer in layers]
+
+    def step(self, gradients: Layers, rate: float) -> None:
+        self.count += 1
+        rate *= 0.1 / (1 - 0.9**self.count) * ((1 - 0.99**self.count) / 0.01) ** 0.5
+        states = zip(self.layers, gradients, self.means, self.squares, strict=True)
+        for layer, gradient, mean, square in states:
+            mean *= 0.9
+            mean += gradient
+            square *= 0.99
+            square += gradient * gradient + 1e-16
+            layer -= rate * mean / np.sqrt(square)

@@ -1,0 +1,124 @@
+"""Ridge readouts (equation 4), the basis that whitens them, and equation 6 as a quadratic form.
+
+A series' moments M are ``[X Y]ᵀ[X Y]`` over its number of rows, with the ridge on X's diagonal.
+For a readout w of the first target, ``[w, -1] M [w, -1]ᵀ`` is then twice equation 3, per row.
+"""
+
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data import owners
+from narrows.mapping._batch import Batch
+from narrows.mapping._compute import in_threads, kernel
+from narrows.mapping._linalg import solve_positive
+from narrows.mapping._reservoir import Reservoir, moments
+
+# The states reach so few directions that this many hold all but rounding's share of them.
+MAX_DIRECTIONS = 64
+
+_COUPLINGS = (0.5, 0.7, 0.8, 0.9, 0.95)
+_GAINS = (0.01, 0.03, 0.1, 0.3, 1.0)
+
+
+class Basis(NamedTuple):
+    """What the fitted series have in common, for each channel.
+
+    Attributes
+    ----------
+    pooled : (channels, size, size)
+        The mean moments.
+    centre : (channels, horizons, width)
+        The readouts that serve all series best.
+    whiten, colour : (channels, width, directions)
+        ``u = (w - centre) @ whiten`` are coordinates in which the mean XᵀX is the identity, and
+        ``w = centre + colour @ u`` is the way back.
+    """
+
+    pooled: NDArray
+    centre: NDArray
+    whiten: NDArray
+    colour: NDArray
+
+
+def find_basis(pooled: NDArray, width: int, whitened: bool) -> Basis:
+    """The whitened basis of the mean moments, or else the readouts' own coordinates."""
+    centre = solve(pooled, width, np.zeros_like(pooled[0]))
+    if not whitened:
+        same = np.tile(np.eye(width), (len(pooled), 1, 1))
+        return Basis(pooled, centre, same, same)
+    power, axes = np.linalg.eigh(pooled[:, :width, :width])
+    root = np.sqrt(np.maximum(power, 1e-14 * power[:, -1:]))[:, None, -MAX_DIRECTIONS:]
+    axes = axes[:, :, -MAX_DIRECTIONS:]
+    # An eigenvector's sign is arbitrary, and must not depend on rounding.
+    axes = axes * np.where(np.cos(np.arange(width) ** 2) @ axes < 0, -1, 1)[:, None]
+    return Basis(pooled, centre, axes * root, axes / root)
+
+
+def add_ridge(products: NDArray, rows: NDArray, width: int, ridge: float) -> None:
+    """Put λ² on the diagonal of XᵀX, in place."""
+    diagonal = np.arange(width)
+    products[:, diagonal, diagonal] += ridge**2 / np.maximum(rows, 1)[:, None]
+
+
+@kernel
+def solve(products: NDArray, width: int, prior: NDArray) -> NDArray:
+    """Readouts (series, horizons, width) from each series' moments plus the moments `prior`."""
+    readouts = np.empty((len(products), len(prior) - width, width))
+    gram = np.empty((width, width))
+    for s in range(len(products)):
+        # Where the ridge is lost in rounding, the least jitter that lets Cholesky finish.
+        for jitter in (0.0, 1e-14, 1e-11, 1e-8):
+            for i in range(width):
+                for j in range(width):
+                    gram[i, j] = products[s, i, j] + prior[i, j]
+                gram[i, i] *= 1 + jitter
+                for h in range(readouts.shape[1]):
+                    readouts[s, h, i] = products[s, i, width + h] + prior[i, width + h]
+            if solve_positive(gram, readouts[s]):
+                break
+    return readouts
+
+
+def error_forms(products: NDArray, centre: NDArray, colour: NDArray) -> NDArray:
+    """F, such that ``[u, 1] F [u, 1]ᵀ`` is the one-step loss of the readout at coordinates u."""
+    width, directions = colour.shape
+    change = np.zeros((width + 1, directions + 1))
+    change[:-1, :-1], change[:-1, -1], change[-1, -1] = colour, centre[0], -1
+    return change.T @ products[:, : width + 1, : width + 1] @ change
+
+
+def cross_validate(
+    batch: Batch,
+    build: Callable[[float, float], Reservoir],
+    given: tuple[float | None, float | None],
+    washout: int,
+    ridge: float,
+    n_jobs: int | None,
+) -> tuple[float, float]:
+    """The a and b whose readouts, fitted on two thirds of each series, best predict the rest.
+
+    Those `given` stay as they are. The candidates for b are relative to the size of the data.
+    """
+    series, one = owners(batch.offsets), np.array([1])
+    splits = batch.offsets[:-1] + washout + (np.diff(batch.offsets) - washout) * 2 // 3
+    early = np.arange(len(series)) < splits[series]
+
+    def error(pair: tuple[float, float]) -> float:
+        net, errors = build(*pair), []
+        for y, trust in zip(batch.y, batch.trust, strict=True):
+            past, rows = moments(net, y, trust * early, batch.offsets, one, washout)
+            future, _ = moments(net, y, trust * ~early, batch.offsets, one, washout)
+            add_ridge(past, rows, net.width, ridge)
+            w = solve(past, net.width, np.zeros_like(past[0]))[:, 0]
+            w = np.column_stack([w, -np.ones(len(w))])
+            errors.append(np.einsum("si,sij,sj->", w, future, w))
+        return float(np.sum(errors))
+
+    couplings = _COUPLINGS if given[0] is None else given[:1]
+    gains = np.array(_GAINS) / np.sqrt(np.mean(batch.y**2)) if given[1] is None else given[1:]
+    pairs = [(float(a), float(b)) for a, b in product(couplings, gains)]  # type: ignore[arg-type]
+    return pairs[np.argmin(list(in_threads(error, pairs, n_jobs, "Choosing the reservoir")))]

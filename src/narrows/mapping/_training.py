@@ -1,0 +1,106 @@
+"""Training the autoencoder: on equation 6, and on keeping neighbours together."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data.progress import track
+from narrows.mapping._losses import neighbor_loss, readout_loss
+from narrows.mapping._neighbors import nearest
+from narrows.mapping._network import Adam, Layers, backward, forward, initial
+from narrows.mapping._options import Options
+
+_PAIRS = 128
+_RATE = 0.01
+# The encoder's inputs have this length in training, and its outputs are multiplied by the other,
+# since a neighbour map is tens of units wide.
+_INPUT_GAIN, _MAP_GAIN = 3.0, 5.0
+_EXAGGERATION, _EXAGGERATED_SHARE = 4.0, 0.25
+K = 5
+DN = 0.3
+DEC = 64
+
+
+class Autoencoder(NamedTuple):
+    encoder: Layers
+    decoder: Layers
+
+
+def train(
+    x: NDArray, forms: NDArray, spread: float, options: Options, rng: np.random.Generator
+) -> Autoencoder:
+    """Fit networks from inputs `x` (series, features) to the map, and from there to readouts.
+
+    `forms` is the readout loss, as `readout_errors` takes it, and `spread` is the size of a
+    typical coordinate of a readout.
+    """
+    gain = _INPUT_GAIN / (float(np.sqrt(np.mean(np.sum(x * x, axis=1)))) or 1.0)
+    outputs = forms.shape[1] * (forms.shape[2] - 1)
+    net = Autoencoder(
+        initial([x.shape[1], *options.hidden, options.n_components], rng),
+        initial([options.n_components, *[min(h, DEC) for h in options.hidden[::-1]], outputs], rng),
+    )
+    adam, steps = Adam(net.encoder + net.decoder), options.n_steps
+    batches = _batches((x * gain).astype(np.float32), options, rng)
+    for step in track(range(steps), "Training"):
+        series, inputs = next(batches)
+        exaggeration = _EXAGGERATION if step < _EXAGGERATED_SHARE * steps else 1.0
+        slopes = gradients(net, inputs, forms[series], spread, exaggeration, options)
+        adam.step(slopes, _RATE * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
+    net.encoder[0][:-1] *= gain
+    net.encoder[-1] *= _MAP_GAIN
+    net.decoder[0][:-1] /= _MAP_GAIN
+    net.decoder[-1] *= spread
+    return net
+
+
+def gradients(
+    net: Autoencoder,
+    inputs: NDArray,
+    forms: NDArray,
+    spread: float,
+    exaggeration: float,
+    options: Options,
+) -> Layers:
+    """The loss's gradient for every layer. Only the first ``len(forms)`` inputs are decoded."""
+    count = len(forms)
+    encoded = forward(net.encoder, inputs)
+    decoded = forward(net.decoder, encoded[-1][:count])
+    u = spread * decoded[-1].reshape(*forms.shape[:2], -1)
+    _, slope = readout_loss(u, forms, log=options.objective == "log")
+    slope = (spread * slope.reshape(count, -1)).astype(inputs.dtype)
+    of_decoder, slope = backward(net.decoder, decoded, slope)
+    at_map = np.zeros_like(encoded[-1])
+    at_map[:count] = slope @ net.decoder[0][:-1].T
+    if options.neighbor_weight:
+        _, slope = neighbor_loss(_MAP_GAIN * encoded[-1], exaggeration)
+        at_map += options.neighbor_weight * _MAP_GAIN * slope
+    return backward(net.encoder, encoded, at_map)[0] + of_decoder
+
+
+def _batches(
+    x: NDArray, options: Options, rng: np.random.Generator
+) -> Iterator[tuple[NDArray, NDArray]]:
+    """Draw series, and their inputs followed by those of a neighbour of each.
+
+    Inputs are jittered by about the distance between neighbours. That teaches the encoder where
+    the series between the fitted ones belong.
+    """
+    count, k = len(x), min(K, len(x) - 1)
+    near, distances = nearest(x, x, k, spots=np.arange(count), own=np.arange(count))
+    odds = np.cumsum(1 / np.arange(1, k + 1))
+    radii = (options.jitter * distances[:, :3].mean(axis=1) / np.sqrt(x.shape[1])).astype(x.dtype)
+    noise = rng.standard_normal((32 * _PAIRS, x.shape[1]), dtype=x.dtype)
+    steps = DN * options.jitter * (x[:, None] - x[near]).reshape(-1, x.shape[1])
+    while True:
+        series = both = rng.integers(count, size=_PAIRS)
+        if options.neighbor_weight:
+            picks = np.searchsorted(odds, odds[-1] * rng.random(_PAIRS))
+            both = np.concatenate([series, near[series, picks]])
+        inputs = x[both]
+        if options.jitter:
+            inputs += noise[rng.integers(len(noise), size=len(both))] * radii[both, None]
+            inputs += steps[rng.integers(len(steps), size=len(both))]
+        yield series, inputs
