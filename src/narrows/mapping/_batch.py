@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import offsets_of, owners
+from narrows.data import offsets_of
 from narrows.mapping._compute import kernel
 
 STATUSES = np.array(["ok", "empty", "too short", "constant"], dtype=object)
@@ -18,7 +18,6 @@ _RECOVERY = 16
 _GRID = 2.0**26
 # A series that varies by less than this share of its level varies by rounding alone.
 _ROUNDING = 1e-15
-_CROSS_LAGS = np.array([0, 1, 4])
 
 
 class Batch(NamedTuple):
@@ -157,60 +156,3 @@ def _bridge(y: NDArray, trust: NDArray) -> None:
             last = t
     for k in range(last + 1, len(y)):
         y[k] = y[last]
-
-
-def ranks(y: NDArray, offsets: NDArray) -> NDArray:
-    """Each value's rank within its series, with ties averaged, scaled to unit variance."""
-    # One vectorised sort serves every series: its number above the value's order-keeping bits.
-    bits = (y + 0.0).astype(np.float32).view(np.int32)
-    keys = (owners(offsets) << 32) + np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
-    return _unit_power(_centred_ranks(keys, np.argsort(keys), offsets), offsets)
-
-
-@kernel
-def _centred_ranks(keys: NDArray, order: NDArray, offsets: NDArray) -> NDArray:
-    out = np.empty(len(keys))
-    for s in range(len(offsets) - 1):
-        first, stop = offsets[s], offsets[s + 1]
-        for i in range(offsets[s] + 1, stop + 1):
-            if i == stop or keys[order[i]] != keys[order[first]]:
-                for j in range(first, i):
-                    out[order[j]] = first + i - offsets[s] - stop
-                first = i
-    return out
-
-
-def changes(y: NDArray, offsets: NDArray) -> NDArray:
-    """The signed square root of each step's change, in which small moves count beside jumps."""
-    steps = np.diff(y, prepend=0.0)
-    steps[offsets[:-1]] = 0
-    return _unit_power(np.copysign(np.sqrt(np.abs(steps)), steps), offsets)
-
-
-def _unit_power(y: NDArray, offsets: NDArray) -> NDArray:
-    lengths = np.diff(offsets)
-    power = np.add.reduceat(y * y, offsets[:-1]) / lengths
-    return y * np.repeat(np.where(power > 0, power, 1) ** -0.5, lengths)
-
-
-VIEWS = {"values": lambda y, _: y, "ranks": ranks, "changes": changes}
-
-
-def cross_correlations(batch: Batch) -> NDArray:
-    """How each channel goes with each other one, now and a few steps later; (series, features)."""
-    others = ~np.eye(len(batch.y), dtype=bool)
-    seen = (batch.trust > 0).astype(np.float64)
-    return _lagged_products(batch.y * seen, seen, batch.offsets)[:, :, others].reshape(
-        len(batch.offsets) - 1, -1
-    )
-
-
-@kernel
-def _lagged_products(y: NDArray, seen: NDArray, offsets: NDArray) -> NDArray:
-    out = np.empty((len(offsets) - 1, len(_CROSS_LAGS), len(y), len(y)))
-    for s, k, i, j in np.ndindex(out.shape):
-        total, count, lag = 0.0, 0.0, _CROSS_LAGS[k]
-        for t in range(offsets[s] + lag, offsets[s + 1]):
-            total, count = total + y[i, t - lag] * y[j, t], count + seen[i, t - lag] * seen[j, t]
-        out[s, k, i, j] = total / max(count, 1.0)
-    return out

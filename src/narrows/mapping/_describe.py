@@ -1,71 +1,66 @@
-"""Everything that one pass through the reservoir says about a series."""
+"""Everything that the reservoir says about a series."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._batch import VIEWS, Batch, Spans, cross_correlations
+from narrows.mapping._batch import Batch, Spans
 from narrows.mapping._compute import chunks, in_threads
 from narrows.mapping._options import Options
-from narrows.mapping._readouts import (
-    Basis,
-    add_ridge,
-    cross_validate,
-    error_forms,
-    find_basis,
-    solve,
-)
-from narrows.mapping._reservoir import Reservoir, build, moments
+from narrows.mapping._readouts import Basis, cross_validate, find_basis, ridged_moments
+from narrows.mapping._reservoir import Reservoir, build
 from narrows.mapping._resonators import resonance
+from narrows.mapping._views import VIEWS, cross_correlations
 
 T = TypeVar("T")
 
 _CHUNK_VALUES = 2**16
-_POOLED_SERIES = 512
+_POOLED_SERIES = 256
 _VALIDATED_SERIES, _VALIDATED_STEPS = 16, 5_000
+# A delayed input is granted for every so many steps of the median series.
+_STEPS_PER_LAG = 8
 
 
-@dataclass(frozen=True)
-class Description:
-    """A batch of series, described.
+class Target(NamedTuple):
+    """What the decoder is judged on.
 
     Attributes
     ----------
-    blocks
-        Groups of features, each (series, features).
-    common
-        For each block, whether its features already share one unit.
-    readouts : (series, channels, horizons, width)
-        Those of the values.
     forms : (series, channels, directions + 1, directions + 1)
-        Equation 6, as `error_forms` gives it; empty unless asked for.
+        Equation 6, as `Basis.forms` gives it.
+    own : (series, channels, directions)
+        Each series' own readout.
     rows : (series, channels)
         The rows behind each form.
     """
 
-    blocks: list[NDArray]
-    common: list[bool]
-    readouts: NDArray
     forms: NDArray
+    own: NDArray
     rows: NDArray
 
 
 @dataclass(frozen=True)
 class Describer:
-    """A reservoir, and for each view of the series the basis of its readouts.
+    """A reservoir, and the bases of the readouts fitted on it.
 
     Attributes
     ----------
+    reservoir
+        Its delayed inputs serve only the decoded readout, which alone has to run freely.
+    decoded
+        The basis of that readout.
+    bases
+        Those of the readouts that describe a series: of its values, then of each other view.
     units : (channels,)
         A typical standard deviation, against which levels are measured.
     """
 
     options: Options
     reservoir: Reservoir
+    decoded: Basis
     bases: list[Basis]
     units: NDArray
 
@@ -73,30 +68,28 @@ class Describer:
     def fit(cls, sample: Spans, options: Options, seed: int, n_jobs: int | None) -> "Describer":
         """Choose the reservoir, and pool the moments of the first series of a shuffled sample."""
         reservoir = _choose_reservoir(sample, options, seed, n_jobs)
-        self = cls(options, reservoir, [], np.ones(sample.values.shape[1]))
+        self = cls(options, reservoir, Basis(*np.empty((4, 0))), [], np.empty(0))
         sample = sample.take(slice(_POOLED_SERIES))
 
         def pool(batch: Batch) -> tuple[list[NDArray], NDArray]:
-            return [products.sum(axis=1) for products, _ in self._moments(batch)], batch.spread
+            every = [self._decoded_moments(batch)[0], *self._view_moments(batch)]
+            return [products.sum(axis=1) / len(sample.starts) for products in every], batch.spread
 
-        sums, spreads = zip(*self.each(pool, sample, n_jobs, "Pooling"), strict=True)
-        bases = [
-            find_basis(sum(parts) / len(sample.starts), net.width, options.metric != "raw")
-            for net, parts in zip(self.reservoirs, zip(*sums, strict=True), strict=True)
-        ]
-        units = np.median(np.hstack(spreads), axis=1)
-        return replace(self, bases=bases, units=np.where(units > 0, units, 1))
-
-    @cached_property
-    def reservoirs(self) -> list[Reservoir]:
-        """One for each view. Only the values, which get simulated, need the delayed inputs."""
-        return [self.reservoir] + [self.reservoir._replace(lags=0)] * len(self.options.views)
+        shares, spreads = zip(*self.each(pool, sample, n_jobs, "Pooling"), strict=True)
+        pooled, *others = map(sum, zip(*shares, strict=True))
+        whitened, units = options.metric != "raw", np.median(np.hstack(spreads), axis=1)
+        return replace(
+            self,
+            decoded=find_basis(pooled, reservoir.width, whitened),
+            bases=[find_basis(mean, options.n_units + 1, whitened) for mean in others],
+            units=np.where(units > 0, units, 1),
+        )
 
     def each(
         self, work: Callable[[Batch], T], spans: Spans, n_jobs: int | None, title: str
     ) -> Iterator[T]:
         """Do `work` on usable spans, in order, in batches small enough to stay in cache."""
-        costs = (spans.lengths + self.reservoir.width**2 // 8) * spans.values.shape[1]
+        costs = (spans.lengths + self.options.n_units**2 // 8 + 64) * spans.values.shape[1]
         standardize = self.options.scale != "raw"
         return in_threads(
             lambda part: work(spans.take(part).batch(standardize)),
@@ -105,34 +98,16 @@ class Describer:
             title,
         )
 
-    def describe(self, batch: Batch, with_forms: bool = False) -> Description:
-        blocks, readouts, forms = [], [], np.empty(0)
-        for basis, (products, rows) in zip(self.bases, self._moments(batch), strict=True):
-            priors, width = self.options.shrinkage * basis.pooled, basis.centre.shape[-1]
-            w = np.stack([solve(p, width, q) for p, q in zip(products, priors, strict=True)])
-            u = (w - basis.centre[:, None]).reshape(len(w), -1, width) @ basis.whiten
-            blocks += list(u.reshape(*w.shape[:2], -1))
-            readouts.append(w.swapaxes(0, 1))
-            if with_forms and not forms.size:
-                forms = np.stack(list(map(error_forms, products, basis.centre, basis.colour)), 1)
-        others = self._other_blocks(batch)
-        common = [True] * len(blocks) + [False] * len(others)
-        return Description(blocks + others, common, readouts[0], forms, rows.T)
+    def readouts(self, batch: Batch) -> Iterator[NDArray]:
+        """For each view, equation 4: (channels, series, horizons, width)."""
+        for basis, products in zip(self.bases, self._view_moments(batch), strict=True):
+            yield basis.readouts(products, self.options.shrinkage)
 
-    def _moments(self, batch: Batch) -> Iterator[tuple[NDArray, NDArray]]:
-        """For each view, moments (channels, series, size, size) and rows (channels, series)."""
-        options, offsets = self.options, batch.offsets
-        horizons = np.array(options.horizons, dtype=np.int64)
-        for view, net in zip(("values", *options.views), self.reservoirs, strict=True):
-            parts = []
-            for y, trust in zip(batch.y, batch.trust, strict=True):
-                y = VIEWS[view](y, offsets)
-                parts.append(moments(net, y, trust, offsets, horizons, options.washout))
-                add_ridge(*parts[-1], net.width, options.ridge)
-            yield np.stack([part[0] for part in parts]), np.stack([part[1] for part in parts])
-
-    def _other_blocks(self, batch: Batch) -> list[NDArray]:
+    def blocks(self, batch: Batch) -> list[NDArray]:
+        """Groups of features, each (series, features). The first `n_whitened` are readouts."""
         blocks: list[NDArray] = []
+        for basis, readouts in zip(self.bases, self.readouts(batch), strict=True):
+            blocks += list(basis.coordinates(readouts))
         if self.options.resonators:
             for y, trust in zip(batch.y, batch.trust, strict=True):
                 blocks += resonance(y, trust, batch.offsets)
@@ -142,11 +117,42 @@ class Describer:
             blocks += [batch.level.T / self.units, np.log(batch.spread.T / self.units + 1e-12)]
         return blocks
 
+    @property
+    def n_whitened(self) -> int:
+        return len(self.bases) * len(self.units)
+
+    def target(self, batch: Batch) -> Target:
+        products, rows = self._decoded_moments(batch)
+        own = self.decoded.coordinates(self.decoded.readouts(products, self.options.shrinkage))
+        # Only the whitened basis is tame enough for single precision.
+        precision = np.float64 if self.options.metric == "raw" else np.float32
+        forms = self.decoded.forms(products).astype(precision)
+        return Target(forms.swapaxes(0, 1), own.swapaxes(0, 1), rows.T)
+
+    def _view_moments(self, batch: Batch) -> Iterator[NDArray]:
+        net = self.reservoir._replace(lags=0)
+        for view in ("values", *self.options.views):
+            seen = batch._replace(y=np.stack([VIEWS[view](y, batch.offsets) for y in batch.y]))
+            yield self._moments(net, seen, self.options.horizons)[0]
+
+    def _decoded_moments(self, batch: Batch) -> tuple[NDArray, NDArray]:
+        products, rows = self._moments(self.reservoir, batch, [1])
+        states = np.arange(self.options.n_units)
+        products[..., states, states] += self.options.damping
+        return products, rows
+
+    def _moments(
+        self, net: Reservoir, batch: Batch, horizons: Sequence[int]
+    ) -> tuple[NDArray, NDArray]:
+        return ridged_moments(net, batch, horizons, self.options.washout, self.options.ridge)
+
 
 def _choose_reservoir(sample: Spans, options: Options, seed: int, n_jobs: int | None) -> Reservoir:
+    lags = min(options.n_lags, int(np.median(sample.lengths)) // _STEPS_PER_LAG)
+
     def make(coupling: float, gain: float) -> Reservoir:
         wiring = seed if options.reservoir == "random" else None
-        return build(options.n_units, coupling, gain, options.bias, options.n_lags, wiring)
+        return build(options.n_units, coupling, gain, options.bias, lags, wiring)
 
     given = options.coupling, options.input_scale
     if None not in given:

@@ -88,14 +88,14 @@ class Mapper:
         out = np.full((len(points), *describer.bases[0].centre.shape), np.nan)
 
         def work(batch: Batch) -> list[NDArray]:
-            return [describer.describe(batch).readouts]
+            return [next(describer.readouts(batch)).swapaxes(0, 1)]
 
         _fill([out], work, self.model, points, points.usable, n_jobs)
         return out.reshape(len(points), -1)
 
 
 def _place(model: Model, batch: Batch) -> list[NDArray]:
-    codes = model.codes(model.describer.describe(batch))
+    codes = model.codes(batch)
     return [model.place(codes), codes]
 
 

@@ -30,12 +30,12 @@ class Balance(NamedTuple):
     gains: NDArray
 
     @classmethod
-    def fit(cls, features: NDArray, sizes: list[int], common: list[bool]) -> "Balance":
-        """Blocks whose features have no `common` unit are standardised first."""
+    def fit(cls, features: NDArray, sizes: list[int], whitened: int) -> "Balance":
+        """The first `whitened` blocks share one unit; the others' features are standardised."""
         centre, scales = np.median(features, axis=0), []
         blocks = np.split(features - centre, np.cumsum(sizes)[:-1], axis=1)
-        for block, shared in zip(blocks, common, strict=True):
-            spread = np.ones(block.shape[1]) if shared else block.std(axis=0)
+        for i, block in enumerate(blocks):
+            spread = np.ones(block.shape[1]) if i < whitened else block.std(axis=0)
             spread = spread + 0.1 * spread.mean() + _LEAST_SPREAD
             radius = np.median(np.linalg.norm(block / spread, axis=1))
             scales.append(spread * (radius + _LEAST_SPREAD))

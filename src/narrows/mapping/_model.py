@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.mapping._batch import Batch, Spans
-from narrows.mapping._describe import Describer, Description
+from narrows.mapping._describe import Describer, Target
 from narrows.mapping._losses import LEAST_ERROR, distance_forms, readout_errors
 from narrows.mapping._metric import Balance, Lens
 from narrows.mapping._network import Layers, forward, jacobian
@@ -45,23 +45,22 @@ class Model:
     ) -> tuple["Model", NDArray]:
         """Fit on a shuffled sample of usable series; also return their codes."""
         describer = Describer.fit(sample, options, int(rng.integers(2**63)), n_jobs)
-        described, limits = _describe_all(describer, sample, n_jobs)
-        self = cls(describer, None, None, [], [], np.empty(0), limits)
+        blocks, target, limits = _read(describer, sample, n_jobs)
+        features, balance, lens = np.hstack(blocks), None, None
         if options.metric == "balanced":
-            sizes = [block.shape[1] for block in described.blocks]
-            balance = Balance.fit(np.hstack(described.blocks), sizes, described.common)
-            self = replace(self, balance=balance)
-        codes = self.codes(described)
-        if options.metric == "balanced":
-            self = replace(self, lens=Lens.fit(codes))
-        forms, spread = _objective(described, options)
-        encoder, decoder = train(self._inputs(codes), forms, spread, options, rng)
+            balance = Balance.fit(features, [b.shape[1] for b in blocks], describer.n_whitened)
+            features = balance(features)
+        codes = features.astype(np.float32)
+        if balance is not None:
+            lens = Lens.fit(codes)
+        self = cls(describer, balance, lens, [], [], np.empty(0), limits)
+        encoder, decoder = train(self._inputs(codes), *_objective(target, options), options, rng)
         self = replace(self, encoder=encoder, decoder=decoder)
-        return replace(self, noise=self._fit_noise(self.place(codes), described.forms)), codes
+        return replace(self, noise=self._fit_noise(self.place(codes), target.forms)), codes
 
-    def codes(self, described: Description) -> NDArray:
+    def codes(self, batch: Batch) -> NDArray:
         """The vectors between which distance is measured, (series, features)."""
-        features = np.hstack(described.blocks)
+        features = np.hstack(self.describer.blocks(batch))
         return (features if self.balance is None else self.balance(features)).astype(np.float32)
 
     def place(self, codes: NDArray) -> NDArray:
@@ -70,7 +69,7 @@ class Model:
 
     def decode(self, z: NDArray) -> tuple[NDArray, NDArray]:
         """Readouts (channels, places, width), and the deviations of their errors, at `z`."""
-        basis, (*_, hidden, u) = self.describer.bases[0], forward(self.decoder, z)
+        basis, (*_, hidden, u) = self.describer.decoded, forward(self.decoder, z)
         u = u.reshape(len(z), *basis.colour.shape[::2]).swapaxes(0, 1)
         readouts = basis.centre[:, :1] + u @ basis.colour.swapaxes(1, 2)
         return readouts, np.exp(0.5 * forward([self.noise], hidden)[-1]).T
@@ -91,7 +90,7 @@ class Model:
 
     def magnification(self, z: NDArray) -> NDArray:
         """√det(J G Jᵀ), for the decoder's Jacobian J and the mean XᵀX of equation 6."""
-        basis = self.describer.bases[0]
+        basis = self.describer.decoded
         channels, width, directions = basis.colour.shape
         gram = basis.colour.swapaxes(1, 2) @ basis.pooled[:, :width, :width] @ basis.colour
         slopes = jacobian(self.decoder, z).reshape(*z.shape, channels, directions).swapaxes(1, 2)
@@ -111,35 +110,30 @@ class Model:
         return np.vstack([weights, targets.mean(axis=0) - hidden.mean(axis=0) @ weights])
 
 
-def _describe_all(
+def _read(
     describer: Describer, sample: Spans, n_jobs: int | None
-) -> tuple[Description, NDArray]:
-    """The sample's description with its forms, and the range of its values."""
+) -> tuple[list[NDArray], Target, NDArray]:
+    """The sample's blocks of features, its target, and the range of its values."""
 
-    def work(batch: Batch) -> tuple[Description, NDArray]:
-        limits = np.array([batch.y.min(axis=1), batch.y.max(axis=1)])
-        return describer.describe(batch, with_forms=True), limits
+    def work(batch: Batch) -> tuple[list[NDArray], Target, list[NDArray]]:
+        return describer.blocks(batch), describer.target(batch), [batch.y.min(1), batch.y.max(1)]
 
-    parts, limits = zip(*describer.each(work, sample, n_jobs, "Reading"), strict=True)
-    blocks = [np.vstack(same) for same in zip(*(part.blocks for part in parts), strict=True)]
-    stacked = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("readouts", "forms", "rows")
-    }
-    values = np.vstack(limits)
-    return Description(blocks, parts[0].common, **stacked), np.array([values.min(0), values.max(0)])
+    blocks, targets, limits = zip(*describer.each(work, sample, n_jobs, "Reading"), strict=True)
+    return (
+        [np.vstack(same) for same in zip(*blocks, strict=True)],
+        Target(*map(np.concatenate, zip(*targets, strict=True))),
+        np.array([np.min(limits, axis=(0, 1)), np.max(limits, axis=(0, 1))]),
+    )
 
 
-def _objective(described: Description, options: Options) -> tuple[NDArray, float]:
+def _objective(target: Target, options: Options) -> tuple[NDArray, float]:
     """The forms of the loss that was asked for, and the size of a readout's coordinates."""
-    forms = described.forms
-    channels, directions = forms.shape[1], forms.shape[2] - 1
-    own = np.stack([block[:, :directions] for block in described.blocks[:channels]], axis=1)
+    forms, own, rows = target
     spread = float(np.sqrt(np.mean(own * own))) or 1.0
     if options.objective == "log":
         return forms, spread
     if options.objective == "l2":
-        return distance_forms(own) / (spread**2 * directions), spread
+        return distance_forms(own) / (spread**2 * own.shape[-1]), spread
     # Equation 6 is a sum over rows, so a longer series counts for more.
-    forms = forms * described.rows[..., None, None]
-    return forms / (forms[..., -1, -1].mean() or 1.0), spread
+    weights = rows / (np.mean(rows * forms[..., -1, -1]) or 1.0)
+    return forms * weights[..., None, None].astype(forms.dtype), spread

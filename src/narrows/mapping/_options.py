@@ -20,6 +20,7 @@ PAPER = {
     "washout": 200,
     "ridge": 1e-4,
     "shrinkage": 0.0,
+    "damping": 0.0,
     "horizons": (1,),
     "views": (),
     "resonators": False,
@@ -75,6 +76,7 @@ _RULES = {
     "washout": whole(0, 10**9),
     "ridge": _number(1e-8, 1e8),
     "shrinkage": _number(0, 1e6),
+    "damping": _number(0, 1e6),
     "horizons": _several(whole(1, 10**6), 1, 32),
     "views": _several(_one_of("ranks", "changes"), 0, 2),
     "resonators": _one_of(True, False),
@@ -105,8 +107,6 @@ class Options(SimpleNamespace):
         self = cls(**params)
         if self.stride is not None and self.window is None:
             raise InputError("stride= is the distance between windows, and needs window=.")
-        if self.horizons[0] != 1:
-            raise InputError(f"horizons must start with 1, not {self.horizons[0]}.")
         if self.scale == "raw" and (self.resonators or self.metric == "balanced"):
             raise InputError(
                 "scale='raw' is for SeriesMap.paper(). To let level and scale count in the default "

@@ -4,7 +4,7 @@ A series' moments M are ``[X Y]ᵀ[X Y]`` over its number of rows, with the ridg
 For a readout w of the first target, ``[w, -1] M [w, -1]ᵀ`` is then twice equation 3, per row.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from narrows.mapping._linalg import solve_positive
 from narrows.mapping._reservoir import Reservoir, moments
 
 # The states reach so few directions that this many hold all but rounding's share of them.
-MAX_DIRECTIONS = 64
+MAX_DIRECTIONS = 96
 
 _COUPLINGS = (0.5, 0.7, 0.8, 0.9, 0.95)
 _GAINS = (0.01, 0.03, 0.1, 0.3, 1.0)
@@ -43,6 +43,28 @@ class Basis(NamedTuple):
     whiten: NDArray
     colour: NDArray
 
+    def readouts(self, products: NDArray, shrinkage: float) -> NDArray:
+        """Equation 4, as if each series also had `shrinkage` times as many rows of the pool.
+
+        From (channels, series, size, size) to (channels, series, horizons, width).
+        """
+        width, priors = self.centre.shape[-1], shrinkage * self.pooled
+        return np.stack([solve(p, width, q) for p, q in zip(products, priors, strict=True)])
+
+    def coordinates(self, readouts: NDArray) -> NDArray:
+        """Shape (channels, series, horizons × directions)."""
+        channels, series, _, width = readouts.shape
+        u = (readouts - self.centre[:, None]).reshape(channels, -1, width) @ self.whiten
+        return u.reshape(channels, series, -1)
+
+    def forms(self, products: NDArray) -> NDArray:
+        """F, such that ``[u, 1] F [u, 1]ᵀ`` is the loss of the one-step readout at u."""
+        channels, width, directions = self.colour.shape
+        change = np.zeros((channels, 1, width + 1, directions + 1))
+        change[:, 0, :-1] = np.concatenate([self.colour, self.centre[:, 0, :, None]], axis=2)
+        change[..., -1, -1] = -1
+        return change.swapaxes(2, 3) @ products @ change
+
 
 def find_basis(pooled: NDArray, width: int, whitened: bool) -> Basis:
     """The whitened basis of the mean moments, or else the readouts' own coordinates."""
@@ -58,10 +80,15 @@ def find_basis(pooled: NDArray, width: int, whitened: bool) -> Basis:
     return Basis(pooled, centre, axes * root, axes / root)
 
 
-def add_ridge(products: NDArray, rows: NDArray, width: int, ridge: float) -> None:
-    """Put λ² on the diagonal of XᵀX, in place."""
-    diagonal = np.arange(width)
-    products[:, diagonal, diagonal] += ridge**2 / np.maximum(rows, 1)[:, None]
+def ridged_moments(
+    net: Reservoir, batch: Batch, horizons: Sequence[int], washout: int, ridge: float
+) -> tuple[NDArray, NDArray]:
+    """Moments (channels, series, size, size) with λ² on XᵀX's diagonal, and their rows."""
+    ahead = np.array(horizons, dtype=np.int64)
+    products, rows = moments(net, batch.y, batch.trust, batch.offsets, ahead, int(washout))
+    diagonal = np.arange(net.width)
+    products[..., diagonal, diagonal] += ridge**2 / np.maximum(rows, 1)[..., None]
+    return products, rows
 
 
 @kernel
@@ -83,14 +110,6 @@ def solve(products: NDArray, width: int, prior: NDArray) -> NDArray:
     return readouts
 
 
-def error_forms(products: NDArray, centre: NDArray, colour: NDArray) -> NDArray:
-    """F, such that ``[u, 1] F [u, 1]ᵀ`` is the one-step loss of the readout at coordinates u."""
-    width, directions = colour.shape
-    change = np.zeros((width + 1, directions + 1))
-    change[:-1, :-1], change[:-1, -1], change[-1, -1] = colour, centre[0], -1
-    return change.T @ products[:, : width + 1, : width + 1] @ change
-
-
 def cross_validate(
     batch: Batch,
     build: Callable[[float, float], Reservoir],
@@ -103,20 +122,19 @@ def cross_validate(
 
     Those `given` stay as they are. The candidates for b are relative to the size of the data.
     """
-    series, one = owners(batch.offsets), np.array([1])
+    series = owners(batch.offsets)
     splits = batch.offsets[:-1] + washout + (np.diff(batch.offsets) - washout) * 2 // 3
     early = np.arange(len(series)) < splits[series]
 
+    parts = batch._replace(trust=batch.trust * early), batch._replace(trust=batch.trust * ~early)
+
     def error(pair: tuple[float, float]) -> float:
-        net, errors = build(*pair), []
-        for y, trust in zip(batch.y, batch.trust, strict=True):
-            past, rows = moments(net, y, trust * early, batch.offsets, one, washout)
-            future, _ = moments(net, y, trust * ~early, batch.offsets, one, washout)
-            add_ridge(past, rows, net.width, ridge)
-            w = solve(past, net.width, np.zeros_like(past[0]))[:, 0]
-            w = np.column_stack([w, -np.ones(len(w))])
-            errors.append(np.einsum("si,sij,sj->", w, future, w))
-        return float(np.sum(errors))
+        net = build(*pair)
+        past = np.concatenate(ridged_moments(net, parts[0], [1], washout, ridge)[0])
+        future = np.concatenate(ridged_moments(net, parts[1], [1], washout, 0.0)[0])
+        w = solve(past, net.width, np.zeros_like(past[0]))[:, 0]
+        w = np.column_stack([w, -np.ones(len(w))])
+        return float(np.einsum("si,sij,sj->", w, future, w))
 
     couplings = _COUPLINGS if given[0] is None else given[:1]
     gains = np.array(_GAINS) / np.sqrt(np.mean(batch.y**2)) if given[1] is None else given[1:]

@@ -110,7 +110,8 @@ def _accumulate(
     """Sum the products of one series' rows [readout inputs, targets]; return their weight."""
     units, lags, last = len(net.drive), net.lags, len(y) - 1
     states, rows = np.zeros((_BLOCK + 1, units)), np.empty((_BLOCK, len(total)))
-    weight = 0.0
+    # Early rows lack their delayed inputs, but a short series cannot spare them all.
+    washout, weight = max(washout, min(lags, last // 3)), 0.0
     for first in range(0, last, _BLOCK):
         stop, count = min(first + _BLOCK, last), 0
         _run(net, y[first:stop], states)
@@ -137,24 +138,25 @@ def _accumulate(
 def moments(
     net: Reservoir, y: NDArray, trust: NDArray, offsets: NDArray, horizons: NDArray, washout: int
 ) -> tuple[NDArray, NDArray]:
-    """All that any readout's loss needs to know of each series.
+    """All that any readout's loss needs to know of each series in `y` (channels, rows).
 
     Returns
     -------
-    moments : (series, width + horizons, width + horizons)
+    moments : (channels, series, width + horizons, width + horizons)
         ``[X Y]ᵀ[X Y]`` over the number of rows, for the readout's inputs X and its targets Y.
-    rows : (series,)
+    rows : (channels, series)
         That number. A row counts as the square of its trust.
     """
     size = len(net.drive) + net.lags + 1 + len(horizons)
-    out, rows = np.zeros((len(offsets) - 1, size, size)), np.empty(len(offsets) - 1)
-    for s in range(len(rows)):
-        a, b = offsets[s], offsets[s + 1]
-        rows[s] = _accumulate(net, y[a:b], trust[a:b], horizons, washout, out[s])
-        share = 1.0 / rows[s] if rows[s] else 0.0
+    rows = np.empty((len(y), len(offsets) - 1))
+    out = np.zeros((len(y), len(offsets) - 1, size, size))
+    for c, s in np.ndindex(rows.shape):
+        a, b, total = offsets[s], offsets[s + 1], out[c, s]
+        rows[c, s] = _accumulate(net, y[c, a:b], trust[c, a:b], horizons, washout, total)
+        share = 1.0 / rows[c, s] if rows[c, s] else 0.0
         for i in range(size):
             for j in range(i, size):
-                out[s, i, j] = out[s, j, i] = out[s, i, j] * share
+                total[i, j] = total[j, i] = total[i, j] * share
     return out, rows
 
 

@@ -20,8 +20,8 @@ from narrows.store import Stored
 def pack_model(model: Model) -> dict[str, NDArray]:
     describer, net = model.describer, model.describer.reservoir
     groups: dict[str, Any] = {
-        "reservoir": [np.array(net.coupling), net.wiring, net.drive, net.bias],
-        **{f"basis{i}": basis for i, basis in enumerate(describer.bases)},
+        "reservoir": [np.asarray(part, np.float64) for part in net],
+        **{f"basis{i}": basis for i, basis in enumerate([describer.decoded, *describer.bases])},
         **{name: getattr(model, name) or [] for name in ("balance", "lens", "encoder", "decoder")},
     }
     arrays = {f"{name}.{i}": part for name, parts in groups.items() for i, part in enumerate(parts)}
@@ -31,9 +31,12 @@ def pack_model(model: Model) -> dict[str, NDArray]:
 def unpack_model(stored: Stored, options: Options) -> Model:
     """Rebuild a model. Kernels check no bounds, so every shape that they rely on is checked."""
     units = stored.array("units", (None,), np.float64)
-    describer = Describer(options, _reservoir(stored, options), [], units)
-    for i, net in enumerate(describer.reservoirs):
-        describer.bases.append(_basis(stored, i, len(units), len(options.horizons), net.width))
+    net, views = _reservoir(stored, options), range(1, len(options.views) + 2)
+    decoded = _basis(stored, 0, len(units), 1, net.width)
+    bases = [
+        _basis(stored, i, len(units), len(options.horizons), len(net.drive) + 1) for i in views
+    ]
+    describer = Describer(options, net, decoded, bases, units)
     balanced, depth = options.metric == "balanced", len(options.hidden) + 1
     balance = Balance(*_group(stored, "balance", [(None,)] * 4)) if balanced else None
     if balance and (balance.sizes.min() < 1 or sum(balance.sizes.tolist()) != len(balance.centre)):
@@ -78,8 +81,11 @@ def _group(stored: Stored, name: str, shapes: list[Any], dtype: Any = None) -> l
 def _reservoir(stored: Stored, options: Options) -> Reservoir:
     units = options.n_units
     wiring = (units, units) if options.reservoir == "random" else (0, 0)
-    coupling, *weights = _group(stored, "reservoir", [(), wiring, (units,), (units,)], np.float64)
-    return Reservoir(float(coupling), weights[0], weights[1], weights[2], options.n_lags)
+    shapes = [(), wiring, (units,), (units,), ()]
+    coupling, matrix, drive, bias, lags = _group(stored, "reservoir", shapes, np.float64)
+    if not 0 <= lags <= options.n_lags:
+        raise InputError(f"its reservoir has {lags} delayed inputs")
+    return Reservoir(float(coupling), matrix, drive, bias, int(lags))
 
 
 def _basis(stored: Stored, view: int, channels: int, horizons: int, width: int) -> Basis:
@@ -94,6 +100,6 @@ def _try_out(model: Model) -> None:
     values = rng.standard_normal((steps, len(model.describer.units)))
     values.flags.writeable = False
     batch = Spans(values, np.array([0]), np.array([steps])).batch(standardize=True)
-    z = model.place(model.codes(model.describer.describe(batch)))
+    z = model.place(model.codes(batch))
     model.magnification(z.reshape(1, model.describer.options.n_components))
     model.decode(z)

@@ -19,6 +19,7 @@ _RATE = 0.01
 _INPUT_GAIN, _MAP_GAIN = 3.0, 5.0
 _EXAGGERATION, _EXAGGERATED_SHARE = 4.0, 0.25
 K = 5
+NDEC = 64
 DN = 0.3
 DEC = 64
 
@@ -46,6 +47,7 @@ def train(
     batches = _batches((x * gain).astype(np.float32), options, rng)
     for step in track(range(steps), "Training"):
         series, inputs = next(batches)
+        series = series[:NDEC]
         exaggeration = _EXAGGERATION if step < _EXAGGERATED_SHARE * steps else 1.0
         slopes = gradients(net, inputs, forms[series], spread, exaggeration, options)
         adam.step(slopes, _RATE * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
