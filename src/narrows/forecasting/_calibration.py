@@ -1,0 +1,116 @@
+"""What held-out data say: when to stop, how far to trust the network, and how errors behave."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import nnls
+
+from narrows.forecasting import _examples
+from narrows.forecasting._distribution import DEFAULT_COPULA, kernels, score_of, widen
+from narrows.forecasting._inputs import Batch, Queries, Source
+from narrows.forecasting._model import Model, simple
+from narrows.forecasting._network import MEDIAN, PROBABILITIES, loss, pinball
+from narrows.forecasting._tape import Floats
+
+_FACTORS = np.exp(np.linspace(-0.7, 1.2, 39))
+_SHARED_ERRORS = 12
+
+
+class HeldOut:
+    """Forecasts of values that the network has not been trained on."""
+
+    def __init__(self, source: Source, queries: Queries) -> None:
+        self.source, self.leads = source, np.unique(queries.leads)
+        inside = _examples.inside(source, queries)
+        leads = np.where(inside.reshape(-1, len(queries.leads)), queries.leads, 1)
+        self.queries = queries._replace(leads=leads)
+        self.origins = source.locate(self.queries)
+        truth = source.truth(self.origins)
+        self.valid = inside & source.usable(self.origins) & ~np.isnan(truth)
+        self.truth = truth[self.valid]
+        self.scale = source.units(self.origins)[1][self.valid, None]
+        self.floors = source.floors(self.origins)[self.valid, None]
+        # Errors within one horizon of each other are far from independent.
+        targets = np.unique((self.origins.rows + self.origins.leads)[self.valid])
+        self.evidence = len(targets) / np.sqrt(self.leads[-1])
+
+    @cached_property
+    def batch(self) -> Batch:
+        return self.source.batch(self.queries, self.origins)
+
+    def network(self, model: Model) -> Floats:
+        return model.network(self.source, self.origins, self.batch)
+
+    def loss(self, knots: Floats) -> float:
+        """The mean scaled pinball loss. No one forecast, such as of a first spike, can rule it."""
+        errors = (np.maximum(knots[self.valid], self.floors) - self.truth[:, None]) / self.scale
+        return float(np.minimum(loss(errors, np.zeros(len(errors)), False), 20).mean())
+
+    def calibrate(self, model: Model) -> Model:
+        """The model with its share, widths and dependence fitted to these forecasts."""
+        knots, share = simple(self.source, self.origins), 0.0
+        if model.weights:
+            knots, share = self._blend(self.network(model), knots)
+        factors = self._factors(knots[self.valid])
+        scores = np.zeros(len(knots))
+        scores[self.valid] = score_of(widen(knots[self.valid], factors), self.truth).clip(-4, 4)
+        # A value on the floor says only that its score was low enough.
+        known = self.valid.copy()
+        known[self.valid] = self.truth > self.floors[:, 0]
+        shape = (-1, model.design.members, len(self.leads))
+        scores, known = (scores * known).reshape(shape), known.reshape(shape).astype(np.float64)
+        copula = _copula(scores, known, kernels(self.leads, model.design.geometry.season))
+        loadings = _loadings(scores) if model.design.members > 1 else model.loadings
+        return replace(model, share=share, factors=factors, copula=copula, loadings=loadings)
+
+    def _blend(self, network: Floats, plain: Floats) -> tuple[Floats, float]:
+        """An even blend, unless one part alone is better by more than chance would make it."""
+        blends = {share: share * network + (1 - share) * plain for share in (0.5, 1.0, 0.0)}
+        doubt = 1 + 0.3 / np.sqrt(self.evidence)
+        share = min(blends, key=lambda k: self.loss(blends[k]) * (1 if k == 0.5 else doubt))
+        return blends[share], share
+
+    def _factors(self, knots: Floats) -> Floats:
+        """For each central interval, the stretch at which it covers as often as it claims.
+
+        That is where its two pinball losses, each in units of its own reach from the median, are
+        least. Few forecasts, or few outside the interval, leave it near 1.
+        """
+        factors, median = np.ones(len(PROBABILITIES)), knots[:, MEDIAN, None]
+        for k in range(MEDIAN):
+            pair = [k, -1 - k]
+            arms = knots[:, pair] - median
+            unit = np.abs(arms) + 0.02 * self.scale
+            errors = (
+                self.truth[:, None] - np.maximum(median + f * arms, self.floors) for f in _FACTORS
+            )
+            losses = [(pinball(error, PROBABILITIES[pair]) / unit).mean() for error in errors]
+            best = _FACTORS[np.argmin(losses + 1e-6 * np.log(_FACTORS) ** 2)]
+            outside = 2 * PROBABILITIES[k] * self.evidence
+            factors[pair] = best ** (outside / (outside + 3))
+        return factors
+
+
+def _copula(scores: Floats, known: Floats, basis: Floats) -> Floats:
+    """The weights of `basis` that best match the mean products of scores (…, leads)."""
+    scores, known = (part.reshape(-1, part.shape[-1]) for part in (scores, known))
+    pairs = known.T @ known
+    products = scores.T @ scores / np.maximum(pairs, 1)
+    spread = np.sqrt(np.maximum(np.diag(products), 1e-12))
+    correlation = np.clip(products / np.outer(spread, spread), -1, 1)
+    # The diagonal makes the weights sum to 1; the default fills in where pairs are few.
+    trust = np.sqrt(pairs * (1 + 25 * np.eye(len(pairs)))).ravel()
+    matrix = np.vstack([basis.reshape(len(basis), -1).T * trust[:, None], 3 * np.eye(len(basis))])
+    weights = nnls(matrix, np.concatenate([correlation.ravel() * trust, 3 * DEFAULT_COPULA]))[0]
+    return weights / weights.sum()
+
+
+def _loadings(scores: Floats) -> Floats:
+    """Leading principal components of the correlation between members, less their noise."""
+    table = scores.swapaxes(1, 2).reshape(-1, scores.shape[1])
+    table = table / np.maximum(np.linalg.norm(table, axis=0), 1e-12)
+    _, singular, directions = np.linalg.svd(table, full_matrices=False)
+    kept = min(_SHARED_ERRORS, len(singular) - 1)
+    rest = (singular[kept:] ** 2).sum() / (table.shape[1] - kept)
+    return directions[:kept].T * np.sqrt(np.maximum(singular[:kept] ** 2 - rest, 0))

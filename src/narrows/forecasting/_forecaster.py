@@ -1,0 +1,308 @@
+"""The estimator."""
+
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from narrows import store
+from narrows.data import InputError, Panel, Schema, Step, to_panel
+from narrows.forecasting import _checks, _fitting, _panels, _prediction
+from narrows.forecasting._backtest import cross_validation
+from narrows.forecasting._model import Model
+from narrows.forecasting._seasons import find_seasons
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from narrows.view import Page
+
+Names = str | list[str] | None
+
+_PAPER = {
+    "lags": False,
+    "output": "gaussian",
+    "max_lead": 1,
+    "calibrate": False,
+    "window": 32,
+    "hidden_size": 16,
+    "latent_size": 4,
+    "decoder_size": 32,
+    "beta": 0.01,
+}
+
+
+class Forecaster(BaseEstimator):
+    """Probabilistic forecasts of many series, from one recurrent information bottleneck.
+
+    Parameters
+    ----------
+    season_length
+        One or two season lengths in steps, or 1 for none. By default they are found.
+    joint
+        Read all series as one vector, and correlate their paths. Otherwise each stands alone.
+    future_cols, past_cols, static_cols
+        Covariates known in advance, known up to the present, and constant within a series.
+    beta
+        The price of a nat through the bottleneck.
+    hidden_size, latent_size, decoder_size, window
+        The sizes of h_t, z_t and the decoder's layers, and the steps that the GRU runs over.
+    max_steps
+        The most gradient steps. Held-out data may stop training sooner.
+    lags
+        Give the decoder seasonal candidates and the calendar, which bypass the bottleneck.
+    output
+        "quantiles", trained by pinball loss, or "gaussian", trained by likelihood.
+    max_lead
+        The furthest lead forecast directly; by default the `h` of `fit`. Paths roll on past it.
+    calibrate
+        Size the intervals, and blend in or fall back on a simple forecast, by held-out data.
+    latent_noise
+        False trains on the mean of z_t, which removes the bottleneck.
+    id_col, time_col, target_col, freq, step, resample
+        Which columns hold what, and how time runs.
+
+    Attributes
+    ----------
+    status_ : frame
+        How each fitted series is forecast: "ok", "constant", "short", "empty" or "simple".
+    seasons_, step_, h_
+        The seasons used (the main one first), the time step, and the fitted horizon.
+    history_
+        The recent past of the fitted series, from which `predict` starts when given no `df`.
+    n_steps_
+        The gradient steps behind the network; 0 if none was trained.
+    """
+
+    def __init__(
+        self,
+        season_length: int | tuple[int, ...] | None = None,
+        *,
+        joint: bool = False,
+        future_cols: Names = None,
+        past_cols: Names = None,
+        static_cols: Names = None,
+        beta: float = 0.001,
+        hidden_size: int = 24,
+        latent_size: int = 8,
+        decoder_size: int = 128,
+        window: int = 12,
+        max_steps: int = 3000,
+        lags: bool = True,
+        output: Literal["quantiles", "gaussian"] = "quantiles",
+        max_lead: int | None = None,
+        calibrate: bool = True,
+        latent_noise: bool = True,
+        id_col: str = "unique_id",
+        time_col: str = "ds",
+        target_col: str = "y",
+        freq: str | float | None = None,
+        step: str | float | None = None,
+        resample: str | float | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.season_length, self.joint, self.random_state = season_length, joint, random_state
+        self.future_cols, self.past_cols, self.static_cols = future_cols, past_cols, static_cols
+        self.beta, self.window, self.max_steps = beta, window, max_steps
+        self.hidden_size, self.latent_size = hidden_size, latent_size
+        self.decoder_size, self.lags, self.output = decoder_size, lags, output
+        self.max_lead, self.calibrate, self.latent_noise = max_lead, calibrate, latent_noise
+        self.id_col, self.time_col, self.target_col = id_col, time_col, target_col
+        self.freq, self.step, self.resample = freq, step, resample
+
+    @classmethod
+    def paper(cls, **options: Any) -> Self:
+        """The model of Xu & Fekri (2018): the last value in, a Gaussian for the next one out."""
+        return cls(**{**_PAPER, **options})  # type: ignore[arg-type]
+
+    def fit(self, df: Any, h: int | None = None) -> Self:
+        """Train on a long frame or on arrays, for `h` steps ahead (by default, two seasons)."""
+        _checks.check_settings(self, h)
+        panel = self._read(df, None)
+        if not _panels.observed(panel).any():
+            raise InputError("Every value is blank, so there is nothing to fit.")
+        sample = _fitting.sample(panel, self.joint)
+        if self.season_length is None:
+            seasons = find_seasons(sample) if self.lags else ()
+        else:
+            seasons = _checks.check_seasons(self.season_length)
+        h = int(h or (min(max(2 * seasons[0], 12), 336) if seasons else 12))
+        seed = int(np.random.default_rng(self.random_state).integers(1, 2**63))
+        self.model_, self.n_steps_ = _fitting.fit(self, sample, seasons, h, seed)
+        self.seasons_, self.step_, self.h_ = seasons, panel.step, h
+        status = self._remember(_panels.recent(panel, self.model_.design))
+        _panels.warn_of(status, ("simple", "short", "empty"), "status_")
+        return self
+
+    def predict(
+        self,
+        h: int | None = None,
+        df: Any = None,
+        X_df: Any = None,
+        level: Any = None,
+        point: Literal["median", "mean"] = "median",
+    ) -> Any:
+        """Forecast `h` steps past the end of each series: of `df`, or else of those fitted.
+
+        Parameters
+        ----------
+        X_df
+            The `future_cols` for those steps.
+        level
+            Percentages, such as ``[80, 95]``, of central intervals.
+
+        Returns
+        -------
+        frame
+            The id, the time, ``RIB``, and ``RIB-lo-L`` and ``RIB-hi-L`` for each level.
+        """
+        levels = _checks.check_levels(level)
+        _checks.check_choice("point", point, ("median", "mean"))
+        panel, h, ahead = self._prepare(h, df, X_df, 1 + 2 * len(levels), "columns")
+        if df is not None:
+            _panels.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
+        bounds = {f"RIB-lo-{k:g}": 0.5 - k / 200 for k in reversed(levels)}
+        bounds |= {f"RIB-hi-{k:g}": 0.5 + k / 200 for k in levels}
+        wanted = np.array(list(bounds.values()))
+        values = _prediction.quantiles(self.model_, panel, h, ahead, wanted, point == "mean")
+        columns = dict(zip(["RIB", *bounds], values.reshape(len(values), -1), strict=True))
+        positions = panel.lengths[:, None] + np.arange(h)
+        return panel.frame(np.arange(len(panel)).repeat(h), columns, positions.ravel())
+
+    def simulate(
+        self, h: int | None = None, n_paths: int = 200, df: Any = None, X_df: Any = None
+    ) -> Any:
+        """Sample futures, as a frame of the id, the time, ``sample_id`` and ``RIB``.
+
+        The steps of a path depend on each other, so sums over it give intervals for totals.
+        Different series are independent unless the model is joint.
+        """
+        n_paths = _checks.check_count("n_paths", n_paths)
+        panel, h, ahead = self._prepare(h, df, X_df, n_paths, "paths")
+        if df is not None:
+            _panels.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
+        paths = _prediction.paths(self.model_, panel, h, ahead, n_paths)
+        series, numbers, leads = np.indices(paths.shape).reshape(3, -1)
+        columns = {"sample_id": numbers, "RIB": paths.ravel()}
+        return panel.frame(series, columns, panel.lengths[series] + leads)
+
+    def surprise(self, df: Any = None) -> Any:
+        """Judge each value after a series' first against its one-step forecast.
+
+        Returns
+        -------
+        frame
+            The id, the time and the value; ``RIB``, the median forecast; ``tail``, the two-sided
+            probability of a value at least as extreme; and ``bits``, KL(encoder ‖ prior).
+        """
+        panel = self._panel(df)
+        found = _prediction.surprises(self.model_, panel)
+        rows, (series, positions) = np.flatnonzero(~np.isnan(found[0])), panel.rows()
+        columns = dict(zip(("RIB", "tail", "bits"), found[:, rows], strict=True))
+        columns = {panel.schema.targets[0]: panel.values[rows, 0], **columns}
+        return panel.frame(series[rows], columns, positions[rows])
+
+    def status(self, df: Any = None) -> Any:
+        """How each series of `df` would be forecast, in the form of `status_`."""
+        panel = self._panel(df)
+        return panel.frame(np.arange(len(panel)), {"status": self._statuses(panel)})
+
+    def cross_validation(
+        self,
+        df: Any,
+        h: int,
+        n_windows: int = 1,
+        step_size: int | None = None,
+        level: Any = None,
+        refit: bool = False,
+    ) -> Any:
+        """Forecast known values from `n_windows` cutoffs, with a clone fitted before the first.
+
+        The frame is that of `predict`, with ``cutoff`` and the true value.
+        """
+        return cross_validation(self, df, h, n_windows, step_size, level, refit)
+
+    def plot(
+        self,
+        h: int | None = None,
+        df: Any = None,
+        *,
+        level: Any = (80, 95),
+        X_df: Any = None,
+        ids: Any = None,
+    ) -> "Figure":
+        """Draw the history and the forecast of the series `ids`, by default the first six."""
+        from narrows.forecasting._explore import outlook
+
+        return outlook(self, df, h, level, X_df).plot(ids)
+
+    def explore(
+        self, h: int | None = None, df: Any = None, *, level: Any = (80, 95), X_df: Any = None
+    ) -> "Page":
+        """A page of forecasts, paths and surprises, which `.save(path)` writes."""
+        from narrows.forecasting._explore import outlook
+
+        return outlook(self, df, h, level, X_df).page()
+
+    def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
+        """Write the model, and unless `with_data` is false, the ids and recent history."""
+        check_is_fitted(self)
+        model, arrays = self.model_.pack()
+        meta = {"options": self.get_params(), "model": model, "step": self.step_.to_json()}
+        meta |= {"seasons": self.seasons_, "h": self.h_, "steps": self.n_steps_, "history": None}
+        if with_data and self.history_ is not None:
+            meta["history"], history = self.history_.pack()
+            arrays |= {f"history.{name}": array for name, array in history.items()}
+        store.write(path, "Forecaster", meta, arrays)
+
+    @classmethod
+    def _restore(cls, stored: store.Stored) -> Self:
+        meta, prefix = stored.meta, "history."
+        self = cls(**meta["options"])
+        self.model_, self.step_ = Model.unpack(meta["model"], stored), Step.from_json(meta["step"])
+        self.seasons_, self.h_, self.n_steps_ = tuple(meta["seasons"]), meta["h"], meta["steps"]
+        self.history_ = self.status_ = None
+        if meta["history"] is not None:
+            arrays = {k.removeprefix(prefix): v for k, v in stored.arrays.items() if prefix in k}
+            self._remember(self._panel(Panel.unpack(meta["history"], arrays)))
+        return self
+
+    def _remember(self, history: Panel) -> NDArray[np.str_]:
+        self.history_: Panel | None = history
+        status = self._statuses(history)
+        self.status_ = history.frame(np.arange(len(history)), {"status": status})
+        return status
+
+    def _statuses(self, panel: Panel) -> NDArray[np.str_]:
+        return _panels.statuses(panel, self.model_.design, self.model_.share > 0)
+
+    def _read(self, df: Any, like: Step | None) -> Panel:
+        schema = Schema.of(self)
+        panel = replace(to_panel(df, schema, like), schema=schema)
+        _checks.check_panel(panel)
+        return _panels.lined_up(panel) if self.joint else panel
+
+    def _panel(self, df: Any) -> Panel:
+        """`df` as a panel that this model can read, or else the fitted series."""
+        check_is_fitted(self)
+        if df is not None:
+            panel = self._read(df, self.step_)
+            if self.joint:
+                _checks.check_members(panel, self.model_.keys)
+            return panel
+        if self.history_ is None:
+            raise InputError("This model was saved without its data. Give the series with df=.")
+        return self.history_
+
+    def _prepare(
+        self, h: int | None, df: Any, X_df: Any, copies: int, unit: str
+    ) -> tuple[Panel, int, dict[str, NDArray]]:
+        check_is_fitted(self)
+        h = _checks.check_count("h", self.h_ if h is None else h, _checks.LONGEST_HORIZON)
+        panel = self._panel(df)
+        _checks.check_size(len(panel), h, copies, unit)
+        return panel, h, panel.future(X_df, panel.schema.futures, h)

@@ -1,0 +1,152 @@
+"""Running statistics of each series, from which any window's inputs are read in constant time.
+
+Row t of every track depends on rows up to t alone, so no input can see past its origin.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data import offsets_of, spans
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+# The tracks: the value with blanks filled; running sums of it and of its absolute steps; the unit
+# of the network's inputs and outputs; steps since a value was seen; and how many have been seen.
+VALUE, SUM, MOTION, SCALE, AGE, COUNT = range(6)
+
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+class Geometry(NamedTuple):
+    """The time scales of a model, in steps.
+
+    Attributes
+    ----------
+    season, long_season
+        The two cycles whose past values serve as candidates. `season` is 1 where there is none.
+    memory
+        The span of the longest average.
+    reach
+        The furthest lead that is forecast directly.
+    lags
+        False for the poster's model, which reads the last value alone.
+    """
+
+    season: int
+    long_season: int
+    memory: int
+    reach: int
+    lags: bool
+
+    @property
+    def lookback(self) -> int:
+        """How much history a forecast reads."""
+        return max(self.memory, 28 * self.season, 4 * self.long_season) + self.season + 64
+
+
+@dataclass(frozen=True)
+class Tape:
+    """The tracks of many series, each with a blank row before it and spare rows after it.
+
+    Attributes
+    ----------
+    tracks : (6, rows)
+    starts, firsts : (series,)
+        The row of each series' position 0, and of its first value that is not blank.
+    """
+
+    tracks: Floats
+    starts: Ints
+    firsts: Ints
+
+    @classmethod
+    def of(cls, values: Floats, offsets: Ints, geometry: Geometry, spare: int) -> "Tape":
+        lengths = np.diff(offsets)
+        bounds = offsets_of(lengths + spare + 1)
+        tracks, starts = np.zeros((6, bounds[-1])), bounds[:-1] + 1
+        tracks[VALUE, spans(starts, lengths)] = values
+        return cls(tracks, starts, _record(tracks, starts, starts + lengths, geometry))
+
+    def copies(self, count: int) -> "Tape":
+        """The whole tape `count` times over, so that each sample path can write its own future."""
+        shifts = self.tracks.shape[1] * np.arange(count)[:, None]
+        starts, firsts = (shifts + self.starts).ravel(), (shifts + self.firsts).ravel()
+        return replace(self, tracks=np.tile(self.tracks, count), starts=starts, firsts=firsts)
+
+    def extend(self, positions: Ints, values: Floats) -> None:
+        """Write sampled values (series, steps) as if seen, from `positions` on.
+
+        The scale stays as the real data left it, so that a path cannot feed its own spread.
+        """
+        last = self.starts + positions - 1
+        rows = last[:, None] + 1 + np.arange(values.shape[1])
+        before = self.tracks[:, last, None]
+        steps = np.abs(np.diff(values, prepend=before[VALUE]))
+        self.tracks[VALUE, rows] = values
+        self.tracks[SUM, rows] = before[SUM] + values.cumsum(axis=1)
+        self.tracks[MOTION, rows] = before[MOTION] + steps.cumsum(axis=1)
+        self.tracks[SCALE, rows] = before[SCALE]
+        self.tracks[COUNT, rows] = before[COUNT]
+
+
+@kernel
+def trailing(sums: Floats, t: int, width: int) -> float:
+    """The mean of up to `width` values ending at t, from sums that start one row early."""
+    start = max(t + 1 - width, 0)
+    return (sums[t + 1] - sums[start]) / (t + 1 - start)
+
+
+@kernel
+def _record(tracks: Floats, starts: Ints, stops: Ints, geometry: Geometry) -> Ints:
+    firsts = starts.copy()
+    for i in range(len(starts)):
+        while firsts[i] < stops[i] and np.isnan(tracks[VALUE, firsts[i]]):
+            tracks[VALUE, firsts[i]] = 0
+            firsts[i] += 1
+        _fill(tracks, firsts[i], stops[i], geometry.season)
+        _measure(tracks, firsts[i], stops[i], geometry)
+    return firsts
+
+
+@kernel
+def _fill(tracks: Floats, first: int, stop: int, season: int) -> None:
+    """Carry the seasonal pattern through blanks, so that every lag has a value, and sum."""
+    y = tracks[VALUE]
+    for row in range(first, stop):
+        blank = np.isnan(y[row])
+        if blank and 1 < season < row - first:
+            y[row] = y[row - season] + 0.8 * (y[row - 1] - y[row - 1 - season])
+        elif blank:
+            y[row] = y[row - 1]
+        tracks[SUM, row] = tracks[SUM, row - 1] + y[row]
+        tracks[MOTION, row] = tracks[MOTION, row - 1] + abs(y[row] - y[max(row - 1, first)])
+        tracks[AGE, row] = tracks[AGE, row - 1] + 1 if blank else 0
+        tracks[COUNT, row] = tracks[COUNT, row - 1] + (not blank)
+
+
+@kernel
+def _measure(tracks: Floats, first: int, stop: int, geometry: Geometry) -> None:
+    """The scale: a mean absolute seasonal difference, or without lags a deviation from the mean.
+
+    It is zero for as long as the series is constant.
+    """
+    y, season = tracks[VALUE], geometry.season
+    recent = lasting = motion = 0.0
+    level = y[min(first, stop - 1)]
+    for row in range(first + 1, stop):
+        if tracks[AGE, row] == 0:
+            share = 1 / (tracks[COUNT, row] - 1)
+            slow, step = max(share, 1 / geometry.memory), abs(y[row] - y[row - 1])
+            change = abs(y[row] - y[row - season]) if row - first >= season else step
+            recent += max(share, 1 / max(season + 12, 16)) * (change - recent)
+            lasting += slow * ((change if geometry.lags else abs(y[row] - level)) - lasting)
+            motion += slow * (step - motion)
+            level += slow * (y[row] - level)
+        scale = 0.3 * recent + 0.7 * lasting + 0.01 * motion if geometry.lags else lasting
+        tracks[SCALE, row] = max(scale, 1e-9 * abs(y[row])) if scale > 0 else 0.0

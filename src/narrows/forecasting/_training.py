@@ -1,0 +1,109 @@
+"""Gradient descent on the RIB objective. The only module of the forecaster that uses JAX."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax.flatten_util import ravel_pytree
+
+from narrows.data.progress import track
+from narrows.forecasting import _network
+from narrows.forecasting._examples import Examples
+from narrows.forecasting._network import Sizes, Weights
+
+_RATE, _DECAY, _WARM_UP = 3e-3, 0.05, 30
+_CHECK_EVERY, _PATIENCE = 50, 400
+_OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(b2=0.99))
+
+
+class State(NamedTuple):
+    """The weights as one vector, their moving average, the optimiser's state, and steps taken."""
+
+    weights: Any
+    average: Any
+    optimiser: Any
+    steps: Any
+
+
+def objective(weights: Weights, sizes: Sizes, examples: Examples, beta: float) -> jax.Array:
+    """The decoder's mean loss, plus β times the mean KL of a step."""
+    batch = examples.batch
+    states, posteriors = _network.recur(
+        weights, sizes, batch.x, batch.seen, examples.noise, jax.lax.scan
+    )
+    nats = _network.divergence(weights, sizes, states, posteriors) * batch.seen[..., 0]
+    read = states.reshape(-1, states.shape[-1])[batch.slots]
+    knots = _network.decode(weights, sizes, read, batch.members, batch.side)
+    losses = _network.loss(knots, examples.targets, sizes.gaussian) * examples.weights
+    fit = losses.sum() / jnp.maximum(examples.weights.sum(), 1)
+    return fit + beta * nats.sum() / jnp.maximum(batch.seen.sum(), 1)
+
+
+class Trainer:
+    """Trains one network: first until held-out data say stop, then on everything."""
+
+    def __init__(self, sizes: Sizes, beta: float, rng: np.random.Generator) -> None:
+        self.sizes, self.beta = sizes, float(beta)
+        weights = _network.initial(sizes, rng)
+        flat = np.concatenate([weights[name].ravel() for name in sorted(weights)])
+        self.state = _start(flat)
+
+    @property
+    def weights(self) -> Weights:
+        return _unflatten(np.array(self.state.average), self.sizes)
+
+    def search(
+        self, draw: Callable[[], Examples], judge: Callable[[Weights], float], most: int
+    ) -> int:
+        """Train until `judge` stops improving, go back to the best state, and return its steps."""
+        best, lowest, steps = self.state, np.inf, 0
+        for done in track(range(0, most, _CHECK_EVERY), "Training"):
+            stop = min(done + _CHECK_EVERY, most)
+            for step in range(done, stop):
+                self._step(draw(), min((step + 1) / _WARM_UP, 1))
+            if stop > 400 and stop % (2 * _CHECK_EVERY) and stop < most:
+                continue
+            if (score := judge(self.weights)) < lowest:
+                best, lowest, steps = self.state, score, stop
+            if stop - steps >= min(_PATIENCE, 100 + steps):
+                break
+        self.state = best
+        return steps
+
+    def finish(self, draw: Callable[[], Examples], steps: int) -> None:
+        """Train on, with a learning rate that falls to nothing."""
+        for step in track(range(steps), "Finishing"):
+            self._step(draw(), 1 - step / steps)
+
+    def _step(self, examples: Examples, rate: float) -> None:
+        # JAX runs this step while the next examples are drawn. Waiting keeps just one in flight.
+        self.state.steps.block_until_ready()
+        self.state = _update(self.state, self.sizes, examples, self.beta, _RATE * rate)
+
+
+def _unflatten(flat: Any, sizes: Sizes) -> Weights:
+    shapes = sorted(_network.shapes(sizes).items())
+    stops = np.cumsum([np.prod(shape) for _, shape in shapes])
+    return {
+        name: flat[stop - np.prod(shape) : stop].reshape(shape)
+        for (name, shape), stop in zip(shapes, stops, strict=True)
+    }
+
+
+@jax.jit
+def _start(weights: jax.Array) -> State:
+    return State(weights, weights, _OPTIMISER.init(weights), jnp.zeros((), jnp.float32))
+
+
+@partial(jax.jit, static_argnames="sizes")
+def _update(state: State, sizes: Sizes, examples: Examples, beta: float, rate: float) -> State:
+    gradients = jax.grad(objective)(_unflatten(state.weights, sizes), sizes, examples, beta)
+    gradient = jnp.nan_to_num(ravel_pytree(gradients)[0], posinf=0, neginf=0)
+    direction, optimiser = _OPTIMISER.update(gradient, state.optimiser)
+    weights = state.weights - rate * (direction + _DECAY * state.weights)
+    kept = jnp.minimum(state.steps / (state.steps + 8), 0.99)
+    return State(weights, kept * state.average + (1 - kept) * weights, optimiser, state.steps + 1)
