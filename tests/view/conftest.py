@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from narrows.data import Schema, to_panel
-from narrows.view import Atlas, Decoded, Details, Fans, Outlook, Scores, Surprises
+from narrows.view import Chart, Decoded, Details, Fans, Outlook, Scores, Surprises
 
 FLAGS = [
     "--disable-gpu",
@@ -52,7 +52,7 @@ def awkward():
 
 
 @pytest.fixture(scope="session")
-def atlas():
+def chart():
     """20 noisy sines on the left and 20 spiky series on the right; one of each kind stands apart.
 
     The decoder gives a rising line on the left half of the map, and a falling one on the right.
@@ -71,7 +71,7 @@ def atlas():
     neighbors = (np.arange(41)[:, None] + [1, 2, 3]) % 40
     neighbors[40] = -1
     panel = panel_of(values, ids)
-    return Atlas(
+    return Chart(
         title="</title>$t_$",
         summary="41 series",
         ids=panel.ids,

@@ -24,25 +24,25 @@ def texts(figure):
     return {text.get_text() for text in figure.findobj(Text)}
 
 
-def test_a_map_has_each_point_its_labels_and_true_examples(atlas):
-    ax = atlas.plot()
+def test_a_map_has_each_point_its_labels_and_true_examples(chart):
+    ax = chart.plot()
     assert {"</title>$t_$", "_kind $", "_sine", "$spikes_$", "z1", "z2", "new"} <= texts(ax.figure)
     points = np.concatenate([collection.get_offsets() for collection in ax.collections])
-    assert sorted(map(tuple, points)) == sorted(map(tuple, atlas.z[:40]))
+    assert sorted(map(tuple, points)) == sorted(map(tuple, chart.z[:40]))
     hollow = (ax.collections[0].get_facecolors()[:, :3] == 1).all(axis=1)
-    np.testing.assert_array_equal(points[hollow], atlas.z[[39]])
+    np.testing.assert_array_equal(points[hollow], chart.z[[39]])
     assert len(ax.child_axes) >= 8
     for inset, leader in zip(ax.child_axes, ax.lines[::2], strict=True):
         place = ax.transLimits.inverted().transform(leader.get_xydata()[0])
-        row = np.abs(atlas.z[:40] - place).sum(axis=1).argmin()
-        series = atlas.panel.take([row]).values[:, 0]
+        row = np.abs(chart.z[:40] - place).sum(axis=1).argmin()
+        series = chart.panel.take([row]).values[:, 0]
         assert np.corrcoef(inset.lines[0].get_ydata(), series)[0, 1] == pytest.approx(1)
         assert inset.bbox.count_contains(ax.transData.transform(points)) == 0
 
 
-def test_a_map_of_one_place_or_none_is_still_drawn(atlas):
-    for z in (0 * atlas.z, np.nan * atlas.z):
-        assert "novelty" in texts(replace(atlas, z=z, color=None).figure())
+def test_a_map_of_one_place_or_none_is_still_drawn(chart):
+    for z in (0 * chart.z, np.nan * chart.z):
+        assert "novelty" in texts(replace(chart, z=z, color=None).figure())
 
 
 def test_a_forecast_has_real_dates_and_the_series_asked_for(outlook):
@@ -62,9 +62,9 @@ def test_a_backtest_runs_from_worst_to_best(backtest):
     assert titles[4] == "All series: MASE 5.00, naive 2.00"
 
 
-def test_saving_changes_no_setting_and_leaves_no_figure_open(atlas, outlook, tmp_path):
+def test_saving_changes_no_setting_and_leaves_no_figure_open(chart, outlook, tmp_path):
     settings = dict(mpl.rcParams)
-    atlas.save(tmp_path / "map.pdf")
+    chart.save(tmp_path / "map.pdf")
     outlook.save(tmp_path / "next.PNG")
     assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "next.PNG").read_bytes().startswith(b"\x89PNG")

@@ -1,13 +1,14 @@
 """Pages and figures of plain results. Nothing here knows an estimator."""
 
-from narrows.view._atlas import Atlas, Decoded, Details, Windows
+from narrows.view._chart import Chart, Decoded, Details, Windows
+from narrows.view._coloring import color_columns
 from narrows.view._fans import Fans
 from narrows.view._outlook import Outlook, Scores, Surprises
 from narrows.view._page import Page
 from narrows.view._scene import headline
 
 __all__ = [
-    "Atlas",
+    "Chart",
     "Decoded",
     "Details",
     "Fans",
@@ -16,5 +17,6 @@ __all__ = [
     "Scores",
     "Surprises",
     "Windows",
+    "color_columns",
     "headline",
 ]

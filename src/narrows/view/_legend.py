@@ -14,8 +14,8 @@ PALETTE = (
     ("#332288", "#cc79a7", "#999933", "#222222", "#ee3377", "#8c510a"),
 )
 MARKERS = ("o", "^", "s", "D")
-#: Viridis from light to dark, without the yellow that fades on white.
-RAMP = ("#b5de2b", "#5ec962", "#21a585", "#297a8e", "#3b528b", "#440154")
+#: From light to dark, so that the order shows in grey too.
+RAMP = ("#b2c8dc", "#7fa3d4", "#8a72b8", "#a83c7c", "#741238", "#230a1c")
 GREY = "#a9adb3"
 NOVELTY_EDGES = (0, 50, 75, 90, 95, 99, 100)
 _MOST = len(PALETTE[0]) * len(MARKERS)

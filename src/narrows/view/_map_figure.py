@@ -15,7 +15,7 @@ from narrows.view._previews import shorten
 from narrows.view._style import INK, PLAIN, QUIET, clipped, frame, key
 
 if TYPE_CHECKING:
-    from narrows.view._atlas import Atlas
+    from narrows.view._chart import Chart
 
 SIZE = (9.6, 6.0)
 _ASPECT = 1.5
@@ -24,33 +24,33 @@ _SLOTS = np.array([6, 7])
 _EXAMPLES = 12
 
 
-def draw_atlas(ax: Axes, atlas: "Atlas") -> None:
-    rows = np.flatnonzero(np.isfinite(atlas.z).all(axis=1))
-    if atlas.color is None:
-        colors = legend(pd.Series(atlas.novelty), NOVELTY_EDGES)
+def draw_chart(ax: Axes, chart: "Chart") -> None:
+    rows = np.flatnonzero(np.isfinite(chart.z).all(axis=1))
+    if chart.color is None:
+        colors = legend(pd.Series(chart.novelty), NOVELTY_EDGES)
     else:
-        colors = legend(atlas.columns[atlas.color])
-    hollow = atlas.fresh & ~atlas.fresh[rows].all()
+        colors = legend(chart.columns[chart.color])
+    hollow = chart.fresh & ~chart.fresh[rows].all()
     # Shuffled, so that no class covers another just by coming later in the data.
-    _scatter(ax, atlas.z, np.random.default_rng(0).permutation(rows), colors, hollow)
+    _scatter(ax, chart.z, np.random.default_rng(0).permutation(rows), colors, hollow)
     items = [(_handle(e.color, e.marker), e.label) for e in colors.entries]
     if hollow[rows].any():
         items += [(_handle(INK), "fitted"), (_handle(INK, markerfacecolor="white"), "new")]
-    name = "novelty" if atlas.color is None else str(atlas.color)
+    name = "novelty" if chart.color is None else str(chart.color)
     key(ax, items, name, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1)
-    frame(ax, "z1", "z2", clipped(atlas.title, 80))
+    frame(ax, "z1", "z2", clipped(chart.title, 80))
     if not len(rows):
         return
-    if atlas.windows and len(atlas.windows.recordings) == 1:
-        ax.plot(*atlas.z[: len(atlas.windows.start)].T, color=INK, alpha=0.2, lw=0.5, zorder=0)
+    if chart.windows and len(chart.windows.recordings) == 1:
+        ax.plot(*chart.z[: len(chart.windows.start)].T, color=INK, alpha=0.2, lw=0.5, zorder=0)
 
-    low, high = atlas.z[rows].min(axis=0), atlas.z[rows].max(axis=0)
-    filled = [0.92 if atlas.panel is None else 0.96 * (1 - 2 / _SLOTS[0]), 0.92]
+    low, high = chart.z[rows].min(axis=0), chart.z[rows].max(axis=0)
+    filled = [0.92 if chart.panel is None else 0.96 * (1 - 2 / _SLOTS[0]), 0.92]
     size = (((high - low) / filled / [_ASPECT, 1]).max() or 1) * np.array([_ASPECT, 1])
     corner = (low + high - size) / 2
     ax.set(xlim=corner[0] + [0, size[0]], ylim=corner[1] + [0, size[1]], aspect="equal")
-    if atlas.panel is not None:
-        _examples(ax, atlas.panel, (atlas.z - corner) / size, rows, colors)
+    if chart.panel is not None:
+        _examples(ax, chart.panel, (chart.z - corner) / size, rows, colors)
 
 
 def _handle(color: str, marker: str = "o", **style: str) -> Line2D:
@@ -63,7 +63,8 @@ def _scatter(ax: Axes, z: np.ndarray, rows: np.ndarray, colors: Legend, hollow: 
     for marker in MARKERS:
         if len(own := rows[markers[rows] == marker]):
             ax.scatter(
-                *z[own].T,
+                z[own, 0],
+                z[own, 1],
                 s=area,
                 marker=marker,
                 facecolors=np.where(hollow[own], "#ffffff", inks[own]),
@@ -95,7 +96,7 @@ def _examples(ax: Axes, panel: Panel, at: np.ndarray, rows: np.ndarray, colors: 
     if not len(given):
         return
     chosen = given[_typical(at[given] * [_ASPECT, 1], colors.codes[given] * (not colors.ordered))]
-    covered = np.histogram2d(*at[rows].T, bins=_SLOTS, range=[(0, 1), (0, 1)])[0]
+    covered = np.histogramdd(at[rows], bins=_SLOTS, range=[(0, 1), (0, 1)])[0]
     centres = (np.argwhere(covered == 0) + 0.5) / _SLOTS
     distances = cdist(at[chosen] * [_ASPECT, 1], centres * [_ASPECT, 1])
     size = np.array([0.88, 0.66]) / _SLOTS

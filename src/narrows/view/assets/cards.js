@@ -25,6 +25,12 @@ function typicalPoints(rows, count) {
   });
 }
 
+function intersect(first, second) {
+  const side = ([a, b], [x, y]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]);
+  const parts = (segment, [a, b]) => side(segment, a) !== side(segment, b);
+  return parts(first, second) && parts(second, first);
+}
+
 /** Put cards where they cover neither a point nor each other. */
 function layOutCards(visible) {
   const CELL = 8;
@@ -46,7 +52,7 @@ function layOutCards(visible) {
     everyCell(x, y, width, height, (k) => !taken[k]);
   const count = clamp(Math.round((camera.width * camera.height) / (6.5 * width * height)), 3, 12);
   const cards = [];
-  // Nor may a card's line pass under another card, which would seem to be its end.
+  // Nor may a card's line cross another, or pass under a card that would seem to be its end.
   const hides = (card, [x, y], [toX, toY]) =>
     range(21).some(
       (k) =>
@@ -55,11 +61,14 @@ function layOutCards(visible) {
     );
   const middle = ([x, y]) => [x + width / 2, y + height / 2];
   const crosses = (point, centre) =>
-    cards.some((card) => hides(card.centre, point, centre) || hides(centre, card.point, card.centre));
-  for (const i of typicalPoints(
-    visible.filter((i) => i < index.given),
-    count,
-  )) {
+    cards.some(
+      (card) =>
+        hides(card.centre, point, centre) ||
+        hides(centre, card.point, card.centre) ||
+        intersect([point, centre], [card.point, card.centre]),
+    );
+  const given = visible.filter((i) => i < index.given);
+  for (const i of typicalPoints(given, count)) {
     const [x, y] = screenOf(i);
     const spiral = range(500).map((k) => {
       const reach = height * (1 + 0.12 * Math.sqrt(k));

@@ -1,13 +1,7 @@
 // Canvas basics: lines with gaps, small pictures of series, and axes.
 
-const [INK, QUIET, RULE, BLUE, RED, AMBER] = [
-  "#1d2530",
-  "#667080",
-  "#e8eaed",
-  "#0072b2",
-  "#d55e00",
-  "#c98500",
-];
+const [INK, QUIET, RULE] = ["#1d2530", "#667080", "#e8eaed"];
+const [BLUE, RED, AMBER] = ["#0072b2", "#d55e00", "#c98500"];
 const GAP = 255;
 
 /** Clear a canvas and match it to its size on screen; drawing is then in CSS pixels. */

@@ -2,10 +2,15 @@
 
 const { periods, lags, values: traitValues } = index.traits;
 const trait = (i, k) => traitValues[i * (1 + lags.length + periods.length) + k];
-const traitOf = (rows, k) =>
-  Float32Array.from(rows, (i) => trait(i, k))
-    .filter(Number.isFinite)
-    .sort();
+
+/** The known values of trait `k` among `rows`, sorted. */
+function traitOf(rows, k) {
+  const values = new Float32Array(rows.length);
+  let known = 0;
+  for (const i of rows) if (!Number.isNaN((values[known] = trait(i, k)))) known++;
+  return values.subarray(0, known).sort();
+}
+
 const median = (sorted) => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 
 /** The chance that a value of `ours` exceeds one of `theirs`, less a half. Both are sorted. */

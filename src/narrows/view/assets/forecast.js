@@ -1,6 +1,8 @@
 // The forecast and backtest page: a list of series, and the chosen one in detail.
 
-const state = { i: null, series: null, steps: null, hidden: new Set(), scales: null, strips: [] };
+// How many horizons of history are in view at first.
+const HORIZONS = scores ? 2 : 4;
+const state = { i: null, series: null, steps: [0, 1], hidden: new Set(), scales: null, strips: [] };
 const odds = (tail) =>
   tail < 1e-6 ? "under 1 in a million" : `1 in ${whole(Number((1 / tail).toPrecision(tail < 0.1 ? 2 : 1)))}`;
 
@@ -101,9 +103,7 @@ async function choose(i) {
       series.status && series.status !== "ok" && `Note: ${series.status}.`,
       !series.origin.length && "No value of this series lies after a cutoff.",
       series.skipped && `The first ${whole(series.skipped)} steps are left out of this page.`,
-      matchMedia("(hover: none)").matches
-        ? "Tap for values; drag and pinch to move."
-        : "Hover for values; drag and scroll to move.",
+      TOUCH ? "Tap for values; drag and pinch to move." : "Hover for values; drag and scroll to move.",
     ]
       .filter(Boolean)
       .join(" ");
@@ -130,16 +130,14 @@ async function choose(i) {
             ),
           ]),
   );
-  if (state.series) look(recentSteps(series, scores ? 2 : 4));
+  if (state.series) look(recentSteps(series, HORIZONS));
   else chart.redraw();
   document.body.ariaBusy = false;
 }
 
 /** Bring a span of steps into view, kept within the series. */
-function look([from, to]) {
-  const end = Math.max(state.series.time.length - 1, 1);
-  const span = clamp(to - from, Math.min(6, end), end);
-  state.steps = [clamp(from, 0, end - span), clamp(from, 0, end - span) + span];
+function look(steps) {
+  if (state.series) state.steps = keptWithin(steps, Math.max(state.series.time.length - 1, 1));
   chart.redraw();
 }
 
@@ -224,15 +222,14 @@ $("plot").prepend(chart, cursor);
 gestures(cursor, {
   hover: point,
   tap: point,
-  drag: (to, from) =>
-    state.scales && look(state.steps.map((step) => step - (to[0] - from[0]) / state.scales.pitch)),
-  zoom([x], factor) {
-    const anchor = state.scales?.stepAt(x);
-    if (state.scales) look(state.steps.map((step) => anchor + (step - anchor) / factor));
-  },
+  ...spanGestures(
+    () => state.steps,
+    (x) => state.scales?.stepAt(x),
+    look,
+  ),
 });
-$("recent").onclick = () => state.series && look(recentSteps(state.series, scores ? 2 : 4));
-$("all").onclick = () => state.series && look([0, Infinity]);
+$("recent").onclick = () => state.series && look(recentSteps(state.series, HORIZONS));
+$("all").onclick = () => look([0, Infinity]);
 $("order").append(...Object.keys(orders).map((name) => new Option(name)));
 $("order").onchange = () => drawList().slice(0, 1).forEach(choose);
 $("search").oninput = drawList;

@@ -1,5 +1,7 @@
 // Mouse, pen and touch as one set of gestures. Points are [x, y] within the element.
 
+const TOUCH = matchMedia("(hover: none)").matches;
+
 /**
  * Call `on.hover(point)`, with null on leaving; `on.tap(point)`; `on.drag(point, previous, start)`,
  * then `on.drop()`; and `on.zoom(point, factor)`, for the wheel or a pinch. Each is optional.
@@ -46,4 +48,17 @@ function gestures(element, on) {
       Math.exp(-clamp(event.deltaY * (event.deltaMode ? 30 : 1), -150, 150) / (event.ctrlKey ? 100 : 400)),
     );
   };
+}
+
+/** Dragging and zooming along one axis, where `span()` is in view and `at(x)` lies under a pixel. */
+const spanGestures = (span, at, move) => ({
+  drag: ([to], [from]) => move(span().map((end) => end + at(from) - at(to))),
+  zoom: ([x], factor) => move(span().map((end) => at(x) + (end - at(x)) / factor)),
+});
+
+/** The span nearest to `[from, to]` that lies between 0 and `end`, and is not too narrow. */
+function keptWithin([from, to], end) {
+  const width = clamp(to - from, Math.min(8, end), end);
+  const start = clamp(from, 0, end - width);
+  return [start, start + width];
 }

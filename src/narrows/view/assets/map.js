@@ -18,10 +18,11 @@ const state = {
 const passes = (filter, value) => !filter.size || filter.has(value);
 const isShown = (i) => passes(state.only, state.coloring.codes[i]) && passes(state.roles, index.fresh[i]);
 // A fixed shuffle, so that no class covers another just by coming later in the data.
-const shuffled = placed
-  .map((i) => [Math.imul(i + 1, 0x9e3779b1), i])
-  .sort((a, b) => a[0] - b[0])
-  .map(([, i]) => i);
+const shuffled = [...placed];
+for (let k = 1; k < shuffled.length; k++) {
+  const other = (Math.imul(k, 0x9e3779b1) >>> 8) % (k + 1);
+  [shuffled[k], shuffled[other]] = [shuffled[other], shuffled[k]];
+}
 
 let frame, settled;
 
@@ -31,13 +32,10 @@ function redraw() {
   $("cards").replaceChildren();
   document.body.ariaBusy = true;
   frame = requestAnimationFrame(() => {
-    const shown = shuffled.filter(isShown);
-    const [faint, bold] = [false, true].map((side) =>
-      shown.filter((i) => (state.selected?.has(i) ?? true) === side),
-    );
-    state.visible = drawPoints($("points"), faint.concat(bold), faint.length, state.coloring);
-    const ground = surface($("ground"));
-    if (isOn($("stretch"))) drawStretch(ground);
+    const area = surface($("points"));
+    state.visible = between(shuffled, [0, 0], [camera.width, camera.height]).filter(isShown);
+    drawPoints(area, state.visible, state.selected, state.coloring);
+    if (isOn($("stretch"))) drawStretch(area);
     $("caption").hidden = !isOn($("stretch"));
     redrawMarks();
     settled = setTimeout(() => {

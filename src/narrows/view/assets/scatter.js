@@ -75,36 +75,48 @@ function sprite(entry, radius, hollow, opacity, stride) {
   );
 }
 
-/** Draw `rows` in order, the first `faded` of them faintly. Returns those that are in view. */
-function drawPoints(canvas, rows, faded, coloring) {
-  const { ctx } = surface(canvas);
-  const visible = rows.filter((i) => camera.sees(screenOf(i)));
-  const size = clamp(0.17 * Math.sqrt((camera.width * camera.height) / visible.length), 1.1, 4.6);
-  const margin = Math.ceil(8 * devicePixelRatio);
-  const image = new ImageData(canvas.width + 2 * margin, canvas.height + 2 * margin);
-  const [pixels, sprites] = [new Uint8Array(image.data.buffer).fill(255), []];
-  rows.forEach((i, order) => {
-    const point = screenOf(i);
-    if (!camera.sees(point)) return;
-    const [code, hollow, faint] = [coloring.codes[i], mixed && index.fresh[i], order < faded];
-    const runs = (sprites[4 * code + 2 * hollow + faint] ??= sprite(
-      coloring.entries[code],
-      size * devicePixelRatio,
-      hollow,
-      faint ? 0.16 : 0.85,
-      image.width,
-    ));
-    const at =
-      4 *
-      (Math.round(point[1] * devicePixelRatio + margin) * image.width +
-        Math.round(point[0] * devicePixelRatio + margin));
-    for (let r = 0; r < runs.length; r += 5) {
-      for (let c = 0, p = at + runs[r]; c < 3; c++, p++)
-        pixels[p] += ((runs[r + 1 + c] - pixels[p]) * runs[r + 4]) >> 8;
+function stamp(pixels, at, runs) {
+  for (let r = 0; r < runs.length; r += 5) {
+    const p = at + runs[r];
+    const opacity = runs[r + 4];
+    pixels[p] += ((runs[r + 1] - pixels[p]) * opacity) >> 8;
+    pixels[p + 1] += ((runs[r + 2] - pixels[p + 1]) * opacity) >> 8;
+    pixels[p + 2] += ((runs[r + 3] - pixels[p + 2]) * opacity) >> 8;
+  }
+}
+
+/** Draw `rows`, which are in view: any that are not `selected` faintly, and below the others. */
+function drawPoints({ ctx }, rows, selected, { codes, entries }) {
+  const [ratio, { x, y, fresh }] = [devicePixelRatio, index];
+  const radius = ratio * clamp(0.17 * Math.sqrt((camera.width * camera.height) / rows.length), 1.1, 4.6);
+  const margin = Math.ceil(8 * ratio);
+  const image = new ImageData(ctx.canvas.width + 2 * margin, ctx.canvas.height + 2 * margin);
+  const [pixels, stride] = [new Uint8Array(image.data.buffer).fill(255), image.width];
+  const [left, top] = camera.toScreen(0, 0).map((at) => at * ratio + margin + 0.5);
+  const scale = camera.scale * ratio;
+  function layer(points, opacity) {
+    const sprites = [];
+    for (const i of points) {
+      const hollow = mixed && fresh[i];
+      const runs = (sprites[2 * codes[i] + hollow] ??= sprite(
+        entries[codes[i]],
+        radius,
+        hollow,
+        opacity,
+        stride,
+      ));
+      stamp(pixels, 4 * (((top - y[i] * scale) | 0) * stride + ((left + x[i] * scale) | 0)), runs);
     }
-  });
+  }
+  if (selected) layer(rows, 0.16);
+  layer(selected ? rows.filter((i) => selected.has(i)) : rows, 0.85);
   ctx.putImageData(image, -margin, -margin);
-  return visible;
+}
+
+/** Those of `rows` that lie between two corners on screen. */
+function between(rows, topLeft, bottomRight) {
+  const [[left, top], [right, bottom], { x, y }] = [camera.toMap(topLeft), camera.toMap(bottomRight), index];
+  return rows.filter((i) => x[i] >= left && x[i] < right && y[i] <= top && y[i] > bottom);
 }
 
 /** The one of `rows` nearest to a point on screen, if any is within `reach` pixels. */
@@ -120,7 +132,8 @@ function nearest(rows, point, reach = Infinity) {
 
 /** Those of `rows` inside a polygon on screen, by counting the edges crossed on the way out. */
 function enclosed(rows, polygon) {
-  return rows.filter((i) => {
+  const [[left, right], [top, bottom]] = [0, 1].map((axis) => extent(polygon.map((point) => point[axis])));
+  return between(rows, [left, top], [right, bottom]).filter((i) => {
     const [x, y] = screenOf(i);
     let inside = false;
     for (let k = 0, b = polygon.at(-1); k < polygon.length; b = polygon[k++]) {
@@ -146,11 +159,11 @@ function drawStretch({ ctx }, { x, y, stretch } = index.grid) {
   const inward = (k, count) => Math.min(1, k / 2, (count - 1 - k) / 2);
   const fade = (node) => inward(node % x.length, x.length) * inward(Math.floor(node / x.length), y.length);
   const pixels = Uint8ClampedArray.from(
-    [...stretch].flatMap((value, node) => [60, 70, 95, 0.45 * value * fade(node)]),
+    [...stretch].flatMap((value, node) => [60, 70, 95, 0.4 * value * fade(node)]),
   );
   shade.getContext("2d").putImageData(new ImageData(pixels, x.length), 0, 0);
   const cell = (axis) => (axis[1] - axis[0]) * camera.scale;
   ctx.transform(cell(x), 0, 0, -cell(y), ...camera.toScreen(x[0], y[0]));
-  ctx.imageSmoothingQuality = "high";
+  Object.assign(ctx, { imageSmoothingQuality: "high", globalCompositeOperation: "multiply" });
   ctx.drawImage(shade, -0.5, -0.5);
 }

@@ -4,7 +4,7 @@ const nameOf = (i) => index.ids[i] + (index.windows && i < index.given ? ` · ${
 const entryOf = (i) => state.coloring.entries[state.coloring.codes[i]];
 const inkOf = (i) => (state.coloring.ordered ? INK : entryOf(i).color);
 const noveltyOf = (i) =>
-  Number.isNaN(index.novelty[i]) ? "" : `novelty ${Number(index.novelty[i].toFixed(1))}`;
+  Number.isNaN(index.novelty[i]) ? "" : `novelty ${Math.floor(10 * index.novelty[i] + 1e-3) / 10}`;
 const noteOf = (i) => (state.coloring.ordered ? noveltyOf(i) : entryOf(i).label);
 
 function swatch(entry, hollow) {
@@ -36,8 +36,39 @@ const heading = (title) =>
     el("button", { onclick: () => clear(), title: "Back to the start (Esc)" }, "Close"),
   );
 
+/** A large picture of a series, which can be zoomed and dragged. */
+function closeUp(series, color) {
+  const channels = series.low.length;
+  const count = series.trace.length / channels;
+  let span = [0, count];
+  const note = el("span");
+  const canvas = picture("spark", (area) => {
+    const [from, to] = span.map(Math.round);
+    drawTrace(area, { ...series, trace: series.trace.subarray(from * channels, to * channels) }, color);
+    const hint = `${TOUCH ? "pinch" : "scroll"} to zoom${count < series.steps ? " (a shortened copy)" : ""}`;
+    note.textContent =
+      to - from < count ? `showing ${percent(from / count)} to ${percent(to / count)}` : hint;
+  });
+  const move = (wanted) => {
+    span = keptWithin(wanted, count);
+    canvas.redraw();
+  };
+  gestures(
+    canvas,
+    spanGestures(
+      () => span,
+      (x) => span[0] + (x / canvas.clientWidth) * (span[1] - span[0]),
+      move,
+    ),
+  );
+  return el(
+    "div.large",
+    canvas,
+    el("span.caption.quiet", el("span", series.from), note, el("span", series.to)),
+  );
+}
+
 function welcomePanel() {
-  const touch = matchMedia("(hover: none)").matches;
   const novel = placed.filter((i) => i < index.given && isShown(i) && index.novelty[i] >= 0);
   return [
     el("h2", `Each point is a ${index.windows ? "window of a recording" : "series"}`),
@@ -45,10 +76,10 @@ function welcomePanel() {
     el(
       "ul.hints",
       [
-        [touch ? "Tap a point" : "Hover or click a point", " to see it and its neighbours."],
-        [touch ? "Tap a gap" : "Click a gap", " to see what a series there would look like."],
+        [TOUCH ? "Tap a point" : "Hover or click a point", " to see it and its neighbours."],
+        [TOUCH ? "Tap a gap" : "Click a gap", " to see what a series there would look like."],
         ["Lasso a group", " to learn what sets it apart."],
-        [touch ? "Drag and pinch" : "Drag and scroll", " to move and zoom."],
+        [TOUCH ? "Drag and pinch" : "Drag and scroll", " to move and zoom."],
       ].map(([action, result]) => el("li", el("b", action), result)),
     ),
     el("h3", "Most novel"),
@@ -83,11 +114,7 @@ function pinnedPanel(i, series) {
   const neighbors = [...(series.neighbors ?? [])];
   return [
     heading(nameOf(i)),
-    el(
-      "div.large",
-      sparkline(series, inkOf(i)),
-      el("span.caption.quiet", el("span", series.from), el("span", series.to)),
-    ),
+    series.missing ? el("p.quiet", series.missing) : closeUp(series, inkOf(i)),
     el(
       "dl.facts",
       facts.filter(([, value]) => value).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
@@ -117,10 +144,11 @@ function placePanel(node) {
     );
   return [
     heading("A series here would look like this"),
-    el("div.large", sparkline(rowOf(index.grid.series, node), RED)),
+    closeUp(rowOf(index.grid.series, node), RED),
     el(
       "p.quiet",
-      `Not data: ${whole(index.grid.steps)} steps simulated from the model that the map decodes at the cross. Far from every point, it is a guess.`,
+      `Not data: ${whole(index.grid.steps)} steps simulated from the model decoded at the cross. `,
+      "Far from every point, it is a guess.",
     ),
     el("h3", "Real series nearby"),
     tiles(

@@ -5,12 +5,14 @@ const embedded = (id) => document.getElementById(id)?.textContent;
 
 async function unpack(base64) {
   const binary = atob(base64);
-  const packed = new Uint8Array(binary.length).map((_, k) => binary.charCodeAt(k));
+  const packed = new Uint8Array(binary.length);
+  for (let k = 0; k < packed.length; k++) packed[k] = binary.charCodeAt(k);
   const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
   const bytes = await new Response(stream).arrayBuffer();
   const body = 4 + new DataView(bytes).getUint32(0, true);
   const revive = (value) => {
     if (value?.$array) return new ARRAYS[value.$array](bytes.slice(body + value.start, body + value.stop));
+    if (Array.isArray(value)) return value.map(revive);
     if (value && typeof value === "object") for (const key in value) value[key] = revive(value[key]);
     return value;
   };

@@ -52,6 +52,6 @@ function startTimeline() {
       state.selected = new Set(timeline.rows.filter((i) => i >= first && i <= last && isShown(i)));
       redraw();
     },
-    drop: () => select([...state.selected]),
+    drop: () => select([...(state.selected ?? [])]),
   });
 }

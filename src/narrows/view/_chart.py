@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-#: A page shares this many preview values among its series, giving each 256 to 2,048.
+#: A page shares this many preview values among its series, giving each 256 to 8,192.
 _PREVIEW_BUDGET = 4_000_000
 
 
@@ -53,7 +53,7 @@ class Windows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Atlas(Scene):
+class Chart(Scene):
     """Points on a map. The first ``len(panel)`` have series; any others were only fitted.
 
     Attributes
@@ -112,13 +112,13 @@ class Atlas(Scene):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw into ``ax``, or into a new pyplot figure."""
-        from narrows.view._map_figure import SIZE, draw_atlas
+        from narrows.view._map_figure import SIZE, draw_chart
 
         if ax is None:
             import matplotlib.pyplot as plt
 
             ax = plt.figure(figsize=SIZE, layout="constrained").add_subplot()
-        draw_atlas(ax, self)
+        draw_chart(ax, self)
         return ax
 
     def draw(self, figure: "Figure") -> None:
@@ -170,7 +170,7 @@ class Atlas(Scene):
 
 
 def _preview_size(panel: Panel) -> int:
-    return int(np.clip(_PREVIEW_BUDGET // (len(panel) * panel.values.shape[1]), 256, 2048))
+    return int(np.clip(_PREVIEW_BUDGET // (len(panel) * panel.values.shape[1]), 256, 8192))
 
 
 def _grid(decoded: Decoded) -> dict[str, Any]:
@@ -181,7 +181,7 @@ def _grid(decoded: Decoded) -> dict[str, Any]:
         "x": decoded.x.astype(np.float64),
         "y": decoded.y.astype(np.float64),
         "steps": steps,
-        "series": previews(values, offsets_of(np.full(len(stretch), steps)), 512),
+        "series": previews(values, offsets_of(np.full(len(stretch), steps)), steps),
         "stretch": np.interp(stretch, np.percentile(stretch, [5, 100]), [0, 255]).astype(np.uint8),
     }
 

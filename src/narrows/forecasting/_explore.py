@@ -1,0 +1,76 @@
+"""From a fitted forecaster, or a backtest, to the plain results that `narrows.view` draws."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from narrows.data import Panel
+from narrows.forecasting import _prediction
+from narrows.forecasting._checks import check_levels
+from narrows.view import Fans, Outlook, Scores, Surprises, headline
+
+if TYPE_CHECKING:
+    from narrows.forecasting import Forecaster
+    from narrows.forecasting._backtest import Backtest
+
+_PATHS = 8
+_NOTES = {
+    "empty": "no values, so forecast as 0",
+    "short": "too short for the network, so smoothed",
+    "simple": "the network did not beat smoothing",
+}
+
+
+def outlook(
+    forecaster: "Forecaster",
+    df: Any,
+    h: int | None,
+    level: Sequence[float] | None,
+    X_df: Any = None,
+    forecast: Any = None,
+    title: str = "Forecast",
+) -> Outlook:
+    """History and forecast. ``forecast`` is `predict`'s frame for these arguments, if at hand."""
+    panel: Panel = replace(forecaster._panel(df), backend="pandas")
+    levels = check_levels(level)
+    if forecast is None:
+        forecast = forecaster.predict(h, df=panel, level=levels, X_df=X_df)
+    fans = Fans.of(np.arange(len(panel)), panel.lengths, forecast, "RIB", levels)
+
+    def details() -> tuple[np.ndarray, Surprises]:
+        model, ahead = forecaster.model_, panel.future(X_df, panel.schema.futures, fans.h)
+        paths = _prediction.paths(model, panel, fans.h, ahead, _PATHS)
+        return paths, Surprises(*_prediction.surprises(model, panel))
+
+    notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
+    return Outlook(
+        title, headline(panel, f"forecast {fans.h:,} ahead"), panel, fans, notes, details
+    )
+
+
+def review(backtest: "Backtest", title: str = "Backtest") -> Outlook:
+    """The forecasts of a backtest beside the truth, with their scores."""
+    panel, frame, leads = backtest.panel, backtest.frame, backtest.leads - 1
+    # The frame has no row where the truth is missing, so its forecasts are laid out again.
+    origins = backtest.positions - leads
+    keys, window = np.unique(np.c_[backtest.series, origins], axis=0, return_inverse=True)
+
+    def dense(column: Any) -> np.ndarray:
+        values = np.full((len(keys), leads.max() + 1), np.nan)
+        values[window, leads] = column
+        return values
+
+    columns = {name: dense(column) for name, column in frame.iloc[:, 4:].items()}
+    fans = Fans.of(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
+    windows = np.bincount(fans.series).max()
+    summary = headline(
+        panel,
+        f"tested on {windows} window{'s' * (windows > 1)} of {fans.h:,}",
+        f"the naive forecast repeats the last {backtest.season:,}",
+        f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
+    )
+    scores = Scores(backtest.summary, backtest.by_series, backtest.by_lead)
+    return Outlook(title, summary, panel, replace(fans, naive=dense(backtest.naive)), scores=scores)

@@ -1,0 +1,152 @@
+"""From a fitted map to the plain results that `narrows.view` draws."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from narrows.data import InputError
+from narrows.mapping._compute import in_threads
+from narrows.mapping._neighbors import nearest
+from narrows.mapping._points import Placed
+from narrows.view import Chart, Decoded, Details, Fans, Windows, color_columns, headline
+
+if TYPE_CHECKING:
+    from narrows.mapping import SeriesMap
+
+_NEIGHBORS = 6
+#: Past this many points, neighbours are sought among this many that lie nearby on the map.
+_CANDIDATES = 10_000
+_TILE = 512
+_GRID_NODES, _GRID_MARGIN = 900, 0.14
+_LEVELS = (80, 95)
+
+
+def survey(
+    model: "SeriesMap",
+    placed: Placed | None,
+    color: Any = None,
+    forecaster: Any = None,
+    horizon: int | None = None,
+    title: str = "Map of series",
+) -> Chart:
+    """The placed series and then any other fitted ones; with None, the fitted ones alone."""
+    if forecaster is None and horizon is not None:
+        raise InputError("horizon= needs a fitted Forecaster as forecaster=.")
+    if placed is None:
+        ids, z = model.ids_, _plane(model.embedding_)
+        columns, name = color_columns(pd.DataFrame(index=ids), color)
+        return Chart(title, "", ids, z, model.novelty_, np.zeros(len(z), bool), columns, name)
+
+    points, panel = placed.points, placed.panel
+    ids, z, novelty = panel.ids, placed.z, placed.novelty
+    if len(others := _other_fitted(model, placed)):
+        names = model.ids_[others]
+        ids = ids.astype(object).append(names if panel.named else "fitted " + names.astype(str))
+        z, novelty = np.r_[z, model.embedding_[others]], np.r_[novelty, model.novelty_[others]]
+    fresh = np.r_[~placed.fitted, np.zeros(len(others), bool)]
+    known = _known(placed).set_axis(panel.ids)
+    columns, name = color_columns(known, color, ids[len(panel) :])
+    windows = Windows(points.source, points.series, points.starts) if points.window else None
+
+    def details() -> Details:
+        fans = None if forecaster is None else _fans(forecaster, placed, horizon)
+        return Details(_neighbors(model, placed, others), _decoded(model, placed, z), fans)
+
+    summary = _summary(model, placed, len(others))
+    return Chart(
+        title, summary, ids, _plane(z), novelty, fresh, columns, name,
+        panel, placed.status, windows, details,
+    )  # fmt: skip
+
+
+def _plane(z: np.ndarray) -> np.ndarray:
+    """The first two coordinates; a map with only one is drawn along a line."""
+    return np.c_[z, 0 * z[:, 0]][:, :2]
+
+
+def _other_fitted(model: "SeriesMap", placed: Placed) -> np.ndarray:
+    """The fitted points that are not among those placed. Copies of one series share a place."""
+    if not hasattr(model, "embedding_"):
+        return np.empty(0, int)
+    rows = np.flatnonzero(np.isfinite(model.embedding_[:, 0]))
+    z = model.embedding_[rows]
+    return rows[KDTree(model.embedding_[placed.twins[placed.fitted]]).query(z)[0] > 1e-5 * z.std()]
+
+
+def _known(placed: Placed) -> pd.DataFrame:
+    """The columns that the data holds for each point."""
+    points, static = placed.points, placed.panel.static
+    if not points.window:
+        return static
+    extra = {"start": points.bounds()["start"]}
+    if len(points.source) > 1:
+        extra["recording"] = placed.panel.ids.astype(str)
+    return static.assign(**{name: extra[name] for name in extra if name not in static})
+
+
+def _summary(model: "SeriesMap", placed: Placed, others: int) -> str:
+    points, coordinates = placed.points, placed.z.shape[1]
+    unusable = len(points) - len(points.usable)
+    return headline(
+        placed.panel,
+        f"{unusable:,} could not be placed" if unusable else "",
+        f"beside {others:,} fitted earlier" if others else "",
+        f"the first 2 of {coordinates} coordinates" if coordinates > 2 else "",
+        f"trustworthiness {model.quality_:.2f}",
+        noun="windows" if points.window else "series",
+    )
+
+
+def _neighbors(model: "SeriesMap", placed: Placed, others: np.ndarray) -> np.ndarray:
+    """Among the series that the page can draw, joined by the other fitted ones if those are few."""
+    points, reach = placed.points, placed.points.window or 1
+    rows, found = points.usable, np.full((len(points), _NEIGHBORS), -1)
+    if not len(rows):
+        return found
+    z, codes, spots = placed.z[rows], placed.codes[rows], points.spots[rows]
+    tiles = np.array_split(KDTree(z).indices, 2 ** (len(z) // _TILE).bit_length())
+    if len(others) and len(rows) <= 3 * _NEIGHBORS:
+        rows = np.r_[rows, len(points) + np.arange(len(others))]
+        z, codes = np.r_[z, model.embedding_[others]], np.r_[codes, model._atlas.codes[others]]
+        spots = np.r_[spots, spots[-1] + reach * np.arange(1, len(others) + 1)]
+    tree = KDTree(z)
+
+    def search(tile: np.ndarray) -> np.ndarray:
+        pool = np.arange(len(z))
+        if len(z) > _CANDIDATES and len(tile) > 3 * _NEIGHBORS:
+            pool = np.union1d(tile, tree.query(z[tile].mean(axis=0), _CANDIDATES)[1])
+        near, apart = nearest(codes[tile], codes[pool], _NEIGHBORS, spots[pool], spots[tile], reach)
+        return np.where(np.isfinite(apart), rows[pool[near]], -1)
+
+    results = list(in_threads(search, tiles, model._jobs, "Finding neighbours"))
+    found[rows[np.concatenate(tiles)]] = np.concatenate(results)
+    return found
+
+
+def _decoded(model: "SeriesMap", placed: Placed, z: np.ndarray) -> Decoded:
+    """Simulate on a grid. Coordinates past the second are those of the nearest point."""
+    z = z[np.isfinite(z[:, 0])]
+    z = z if len(z) else np.zeros((1, z.shape[1]))
+    low, high = _plane(z).min(axis=0), _plane(z).max(axis=0)
+    margin = _GRID_MARGIN * ((high - low).max() or 1)
+    size = high - low + 2 * margin
+    channels = placed.panel.values.shape[1]
+    counts = np.sqrt(_GRID_NODES / np.sqrt(channels) * size / size[::-1]).round().astype(int)
+    x, y = map(np.linspace, low - margin, high + margin, counts.clip(6))
+    nodes = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+    places = np.c_[nodes, z[KDTree(_plane(z)).query(nodes)[1], 2:]][:, : z.shape[1]]
+    steps = int(np.clip(np.median(placed.panel.lengths), 32, 1024))
+    series = model.inverse_transform(places, steps, random_state=0)
+    stretch = model.magnification(places).reshape(len(y), len(x))
+    return Decoded(x, y, series.reshape(len(y), len(x), channels, steps), stretch)
+
+
+def _fans(forecaster: Any, placed: Placed, horizon: int | None) -> Fans:
+    panel = replace(placed.panel, backend="pandas")
+    if placed.points.window:  # Each is forecast from its own end, as a series of its own.
+        panel = replace(panel, ids=pd.RangeIndex(len(panel)), named=False)
+    forecast = forecaster.predict(horizon, df=panel, level=_LEVELS)
+    return Fans.of(np.arange(len(panel)), panel.lengths, forecast, "RIB", _LEVELS)
