@@ -29,7 +29,7 @@ def series():
 
     def series(frame, column="y"):
         values = frame[column].astype(object).where(frame[column].notna(), None)
-        return values.groupby(frame["unique_id"], sort=False).agg(list).to_dict()
+        return values.groupby(frame["unique_id"], sort=False, observed=True).agg(list).to_dict()
 
     return series
 

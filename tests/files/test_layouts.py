@@ -47,6 +47,13 @@ def lines(rows, separator=","):
         ("date,sky,sales\n2024-01-01,rain,7\n2024-01-02,sun,8\n", {"data": [7, 8]}),
         ("ds,y,price\n0,7,1\n1,8,1\n", {"data": [7, 8]}),
         ("date,sales,notes\n2024-01-01,7,\n2024-01-02,8,\n", {"data": [7, 8]}),
+        ("7738,7675\n1.5,4\n0.5,5\n", {"7738": [1.5, 0.5], "7675": [4, 5]}),
+        (
+            "date,store,y\n2024-01-01,007,1\n2024-01-01,07,2\n2024-01-02,007,3\n",
+            {"007": [1, 3], "07": [2]},
+        ),
+        ("t,sensor,heat\n0,1.5,7\n1,1.5,8\n", {"sensor": [1.5, 1.5], "heat": [7, 8]}),
+        ("2024-01-01 00:00 7\n2024-01-01 01:00 8\n2024-01-01 02:00 9\n", {"data": [7, 8, 9]}),
         ("7\n8\n9\n", {"data": [7, 8, 9]}),
         ("signal\n7\n8\n9\n", {"data": [7, 8, 9]}),
         (",0\n0,7\n1,8\n2,9\n", {"data": [7, 8, 9]}),
@@ -91,10 +98,10 @@ def test_several_columns_name_a_series_but_remarks_do_not(read_text, series):
 
 
 def test_numbers_that_name_series_are_not_taken_for_series(read_text, series):
-    text = "date,store,sales\n2024-01-01,1,7\n2024-01-01,2,8\n2024-01-02,1,9\n"
+    text = "date,till,sales\n2024-01-01,1,7\n2024-01-01,2,8\n2024-01-02,1,9\n"
     with pytest.raises(InputError, match=r"occurs again in data row 2.*id_col="):
         read_text(text)
-    assert series(read_text(text, id_col="Store")) == {"1": [7, 9], "2": [8]}
+    assert series(read_text(text, id_col="Till")) == {"1": [7, 9], "2": [8]}
 
 
 def test_the_value_is_asked_for_unless_the_others_are_kept(read_text, series):
@@ -179,3 +186,25 @@ def test_real_files_read_with_no_options(data_dir, name):
     resample = 5 if name.startswith("asas") else None
     schema = Schema(target_col=frame.attrs["narrows"]["channels"], resample=resample)
     assert len(to_panel(frame, schema)) == count
+
+
+def test_an_empty_file_or_row_stops_no_other_series(write, read_text, series, tmp_path):
+    for name, text in {"a": "", "b": "t,y\n0,1\n", "c": "t,y\n"}.items():
+        write(text, f"lone/{name}.csv")
+    assert series(read(tmp_path / "lone")) == {"a": [None], "b": [1], "c": [None]}
+    assert series(read_text("id,V1,V2,V3\na,,,\nb,1,2,3\n")) == {"a": [None], "b": [1, 2, 3]}
+    part = pd.DataFrame({"unique_id": ["a"], "ds": [0], "y": [1.0]})
+    part[:0].to_parquet(tmp_path / "0.parquet")
+    part.to_parquet(tmp_path / "1.parquet")
+    assert series(read(tmp_path / "*.parquet")) == {"a": [1]}
+    with pytest.raises(InputError, match=r"a\.csv: it has no rows"):
+        read([tmp_path / "1.parquet", tmp_path / "lone/a.csv"])
+
+
+def test_what_is_not_a_table_of_series_is_refused(read_text, series):
+    with pytest.raises(InputError, match="format is not read"):
+        read_text('{"a":[1,2,3]}', "a.json")
+    long = lines((name, step, step / 2) for name in (1, 2) for step in range(4))
+    with pytest.raises(InputError, match="'column 1', with id_col="):
+        read_text(long)
+    assert list(series(read_text(long, id_col="column 1", time_col="column 2"))) == ["1", "2"]

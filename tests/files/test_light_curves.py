@@ -38,7 +38,7 @@ def nested():
 def test_a_file_that_nested_pandas_wrote(nested, tmp_path, series):
     nested.to_parquet(tmp_path / "a.parquet")
     long = read(tmp_path / "a.parquet")
-    assert list(series(long).values()) == list(CURVES.values())
+    assert series(long) == CURVES
     assert list(long["ds"][:5]) == list(FLAT["mjd"])
     assert list(long["ra"]) == [1.5] * 3 + [2.5] * 2 + [3.5]
 

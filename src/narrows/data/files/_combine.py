@@ -40,7 +40,7 @@ def _with_distinct_ids(frames: list[pd.DataFrame], names: list[str]) -> list[pd.
     """Put the file's name before ids that are row numbers, or columns of files that overlap."""
     if "unique_id" not in frames[0]:
         return frames
-    wide = [frame for frame in frames if frame.attrs["narrows"]["layout"] == "wide"]
+    wide = [frame for frame in frames if frame.attrs["narrows"]["layout"] == "wide" and len(frame)]
     spans = sorted((frame["ds"].min(), frame["ds"].max()) for frame in wide)
     shared = (
         len(wide) > 1

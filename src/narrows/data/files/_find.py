@@ -22,6 +22,8 @@ FORMATS = {
     ".ts": "ts",
     ".tsf": "tsf",
 }
+# Any other name is tried as delimited text, but for these.
+FOREIGN = (".json", ".jsonl", ".xml", ".html", ".npz", ".h5", ".nc", ".mat", ".pkl", ".feather")
 _NOT_DATA = re.compile(r"\..*|_[^=]*|~\$.*|(readme|licen[sc]e)\b.*", re.IGNORECASE)
 
 

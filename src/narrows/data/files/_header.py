@@ -10,6 +10,7 @@ from itertools import zip_longest
 from narrows.data import InputError
 from narrows.data.files import _names
 from narrows.data.files._cells import Kind, kind_of_cell, kind_of_cells
+from narrows.data.files._options import EmptyError
 
 Row = Sequence[str]
 _TYPED = ("number", "date")
@@ -23,7 +24,7 @@ def find_header(rows: Sequence[Row]) -> tuple[Row | None, int]:
     """
     used = [at for at, row in enumerate(rows) if _filled(row)]
     if not used:
-        raise InputError("it is empty.")
+        raise EmptyError("it is empty.")
     body = [rows[at] for at in used[len(used) // 2 :][-30:]]
     kinds = [kind_of_cells(cells) for cells in zip_longest(*body, fillvalue="")]
     if not any(kind in _TYPED for kind in kinds):
@@ -34,11 +35,13 @@ def find_header(rows: Sequence[Row]) -> tuple[Row | None, int]:
     data = {at for at in used if at < first and _fits(rows[at], kinds)}
     above = {at: _uncommented(rows[at], width) for at in used if at < first and at not in data}
     heads = [at for at, row in above.items() if _could_head(row, width)]
+    if not heads and first == used[0] and _are_serial_numbers(rows[first], body):
+        return rows[first], first + 1
     if not heads:
         return None, min(data, default=first)
     header = max(heads, key=lambda at: (_count(above[at], "text"), at))
     below = (at for at in used if at > header)
-    start = next((at for at in below if at in data or _count(rows[at], *_TYPED)), first)
+    start = next((at for at in below if at in data or not _is_units(rows[at])), first)
     return above[header], min(start, first)
 
 
@@ -58,6 +61,19 @@ def _filled(row: Row) -> int:
 
 def _count(row: Row, *kinds: str) -> int:
     return sum(kind_of_cell(cell) in kinds for cell in row)
+
+
+def _are_serial_numbers(row: Row, body: Sequence[Row]) -> bool:
+    """Whether a first row names sensors: whole numbers, longer than any of the decimals below."""
+    wholes = re.findall(r"(\d+)[.,]\d", " ".join(" ".join(cells) for cells in body))
+    if len(set(row)) < max(2, len(row)) or not wholes or not all(map(str.isdigit, row)):
+        return False
+    return min(map(len, row)) > max(map(len, wholes)) + 1
+
+
+def _is_units(row: Row) -> bool:
+    """Whether a row below the header is more header, and not a series that has only a name."""
+    return not _count(row, *_TYPED) and not (row[0].strip() and _filled(row) == 1 < len(row))
 
 
 def _fits(row: Row, kinds: Sequence[Kind]) -> bool:

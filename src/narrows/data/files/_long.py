@@ -13,13 +13,13 @@ from narrows.data.files import _names, _roles, _rows
 from narrows.data.files._cells import TEXT, kind_of, to_numbers
 from narrows.data.files._columns import described, free_name, joined, key_of, noted
 from narrows.data.files._names import matching, resolve
-from narrows.data.files._options import Options, listing
+from narrows.data.files._options import EmptyError, Options, listing
 
 
 def to_long(frame: pd.DataFrame, options: Options, name: str) -> pd.DataFrame:
     """Return a table as a long frame. A lone series that the table does not name is ``name``."""
     if frame.empty:
-        raise InputError("it has no rows of data.")
+        raise EmptyError("it has no rows of data.")
     options = resolved(options, list(frame.columns))
     if _is_result(frame, options):
         return noted(described(frame, frame.columns, options), "table", channels=[])

@@ -13,7 +13,7 @@ from narrows.data.files._options import listing
 ID = (
     "uniqueid",
     "(series|timeseries|ts|item|object|obj|source|star|o|diaobject)id|seriesname",
-    "id|series|name|object|star|ticker|symbol|sensor|station",
+    "id|series|name|object|star|ticker|symbol|sensor|station|site|store|item|sku|subject|device",
 )
 TIME = (
     "ds",

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from narrows.data import InputError, offsets_of, owners
+from narrows.data import InputError, offsets_of, owners, spans
 from narrows.data.files import _names
 from narrows.data.files._cells import TEXT, as_frame, kind_of
-from narrows.data.files._columns import free_name
+from narrows.data.files._columns import free_name, joined
 from narrows.data.files._long import to_long
 from narrows.data.files._names import matching
 from narrows.data.files._options import Options, check_size, listing
@@ -36,9 +36,8 @@ def table_to_long(table: pa.Table, options: Options, name: str) -> pd.DataFrame:
     lists = {} if is_long or table.num_rows == 0 else _lists(table.drop_columns(flat))
     if not any(pa.types.is_primitive(items.type) for items, _ in lists.values()):
         return to_long(frame, options, name)
-    return _unnest(
-        frame, _observations(lists, options), [index for index in indexes if index in flat], options
-    )
+    indexes = [index for index in indexes if index in flat]
+    return _unnest(frame, _observations(lists, options), indexes, options)
 
 
 def _lists(table: pa.Table) -> Lists:
@@ -83,28 +82,30 @@ def _unnest(
     """Give each observation a row. An object with none gets one missing value, and so a status."""
     lengths = next(iter(lists.values()))[1]
     check_size(int(lengths.sum()))
-    if not lengths.any():
-        raise InputError("all of its lists are empty.")
     offsets = offsets_of(np.maximum(lengths, 1))
     items = pa.table({name: values for name, (values, _) in lists.items()})
     vacant = offsets[:-1][lengths == 0]
+    if not len(items):
+        numeric = [field for field in items.schema if pa.types.is_primitive(field.type)]
+        items = pa.table({f.name: np.zeros(1, f.type.to_pandas_dtype()) for f in numeric})
     if len(vacant):
-        items = items.take(np.insert(np.arange(len(items)), vacant - np.arange(len(vacant)), 0))
+        items = items.take(np.insert(np.arange(lengths.sum()), vacant - np.arange(len(vacant)), 0))
     objects = objects.reindex(range(len(lengths))).rename(columns=lambda n: free_name(n, lists))
     ids = options.id_col or _object_ids(objects, indexes, options)
     if not ids:
         objects = objects.assign(unique_id=objects.index.astype(TEXT))
-    frame = pd.concat(
-        [objects.take(owners(offsets)).reset_index(drop=True), as_frame(items)], axis=1
-    )
+    if counted := len(lists) == 1 and not options.time_col:
+        items = items.append_column("ds", pa.array(spans(0 * lengths, np.diff(offsets))))
+    frame = joined(dict(objects.take(owners(offsets)).items()), as_frame(items))
     keep = (*options.keep, *(name for name in objects if not matching([name], _names.BAND)))
-    long = to_long(
-        frame, replace(options, id_col=ids or ("unique_id",), keep=keep, layout="long"), ""
-    )
+    options = replace(options, id_col=ids or ("unique_id",), keep=keep, layout="long")
+    long = to_long(frame, options, "")
     facts = long.attrs["narrows"]
     for channel in facts["channels"] if len(vacant) else ():
         long[channel] = long[channel].mask(long.index.isin(vacant))
-    facts.update(layout="nested", id=facts["id"] if ids else None)
+    facts.update(
+        layout="nested", id=facts["id"] if ids else None, time=None if counted else facts["time"]
+    )
     return long
 
 
@@ -113,4 +114,5 @@ def _object_ids(objects: pd.DataFrame, indexes: list[str], options: Options) -> 
     names = [name for name in objects if name not in options.keep]
     words = [n for n in names if kind_of(objects[n]) == "text" and objects[n].is_unique]
     words = [n for n in words if not matching([n], f"{_names.LABEL}|{_names.BAND}")]
-    return tuple((matching(names, *_names.ID) or _names.ids_among(names) or indexes or words)[:1])
+    named = matching(names, *_names.ID) or _names.ids_among(names)
+    return tuple((named or indexes or matching(names, "healpix29|hipscatindex") or words)[:1])

@@ -14,6 +14,10 @@ MAX_VALUES = 500_000_000
 MAX_COLUMNS = 200_000
 
 
+class EmptyError(InputError):
+    """A file has no rows of data, which need not stop the reading of others."""
+
+
 @dataclass(frozen=True)
 class Options:
     """The options of :func:`narrows.read`, checked, with names of columns as tuples."""

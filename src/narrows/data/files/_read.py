@@ -20,11 +20,12 @@ import pyarrow.parquet as pq
 
 from narrows.data import InputError
 from narrows.data.files import _archives, _fits, _names
+from narrows.data.files._cells import TEXT
 from narrows.data.files._combine import combine
-from narrows.data.files._find import FORMATS, Paths, find_files, unpacked
+from narrows.data.files._find import FOREIGN, FORMATS, Paths, find_files, unpacked
 from narrows.data.files._long import resolved, to_long
 from narrows.data.files._nested import table_to_long
-from narrows.data.files._options import Options, check_size
+from narrows.data.files._options import EmptyError, Options, check_size
 from narrows.data.files._text import read_text, read_workbook
 from narrows.data.progress import track
 
@@ -89,16 +90,41 @@ def read(
     options = Options.of(**columns, **spelling, layout=layout, sheet=sheet)
     files = find_files(paths)
     names = series_names(files)
-    frames, total = [], 0
+    frames: dict[Path, pd.DataFrame | None] = {}
+    total = 0
     for file, name in track(list(zip(files, names, strict=True)), "Reading"):
         try:
-            frames.append(_read_file(file, options, name))
-            check_size(total := total + len(frames[-1]))
+            frames[file] = long = _read_file(file, options, name)
+            check_size(total := total + len(long))
         except InputError as error:
-            raise InputError(f"{file}: {error}") from None
+            if not isinstance(error, EmptyError) or len(files) == 1:
+                raise InputError(f"{file}: {error}") from None
+            frames[file] = None
         except _DAMAGED as error:
             raise InputError(f"{file} cannot be read: {str(error).strip()}") from error
-    return combine(frames, files, names)
+    return combine(_with_stand_ins(frames, names), files, names)
+
+
+def _with_stand_ins(
+    frames: dict[Path, pd.DataFrame | None], names: list[str]
+) -> list[pd.DataFrame]:
+    """Let an empty file be an empty series among lone series, or an empty part among Parquet."""
+    model = next((frame for frame in frames.values() if frame is not None), None)
+    filled = []
+    for (file, frame), name in zip(frames.items(), names, strict=True):
+        if frame is None and model is not None:
+            facts = model.attrs["narrows"]
+            if facts["layout"] == "long" and facts["id"] is None and facts["channels"]:
+                blanks = dict.fromkeys(facts["channels"], np.nan)
+                frame = model[["unique_id", "ds"]][:1].assign(
+                    unique_id=pd.array([name], TEXT), **blanks
+                )
+            elif FORMATS.get(file.suffix.lower()) == "parquet":
+                frame = model[:0]
+        if frame is None:
+            raise InputError(f"{file}: it has no rows of data.")
+        filled.append(frame)
+    return filled
 
 
 def from_arrow(table: pa.Table, name: str = "series", **options: Any) -> pd.DataFrame:
@@ -159,6 +185,8 @@ def series_names(files: list[Path]) -> list[str]:
 
 
 def _read_file(path: Path, options: Options, name: str) -> pd.DataFrame:
+    if unpacked(path).suffix.lower() in FOREIGN:
+        raise InputError("this format is not read. Save the data as CSV or Parquet.")
     form = FORMATS.get(unpacked(path).suffix.lower(), "text")
     if form == "parquet":
         return _read_parquet(path, options, name)

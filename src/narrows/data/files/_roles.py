@@ -28,7 +28,7 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: Options) -> list[str]:
     dates, numbers = of_kind(free, "date"), of_kind(free, "number")
     found = matching(free, _names.TIME[0]) or matching(dates, *_names.TIME) or dates
     if len(found) == 1:
-        clocks = matching(of_kind(free, "text"), "time|clock|hour|uhrzeit")
+        clocks = matching(of_kind(free, "text"), r"time|clock|hour|uhrzeit|column\d")
         return found + [name for name in clocks if ":" in str(frame[name].iloc[0])][:1]
     found = found or matching(numbers, *_names.TIME) or matching(free, *_names.TIME)
     if len(found) > 1:
@@ -80,7 +80,7 @@ def find_ids(frame: pd.DataFrame, free: Kinds, time: pd.Series | None) -> list[s
     """Return the columns that together name a series, or nothing if no column does."""
     if found := matching(free, _names.ID[0]):
         return found[:1]
-    named = [name for name in _names.ids_among(free) if free[name] != "blank"]
+    named = [name for name in _names.ids_among(free) if _could_be_ids(frame[name], free[name])]
     if time is not None and len(frame) > 1:  # A serial number of rows names no series.
         named = [n for n in named if not (frame[n].iloc[:5000].is_unique and frame[n].is_unique)]
     labels = matching(free, f"{_names.LABEL}|{_names.BAND}")
@@ -94,6 +94,12 @@ def find_ids(frame: pd.DataFrame, free: Kinds, time: pd.Series | None) -> list[s
     if table.duplicated().any():  # Rows that are repeated whole do not tell series apart.
         table = table[~frame.duplicated()]
     return _smallest_key(table, matching(named, *_names.ID)[:1], named + words)
+
+
+def _could_be_ids(column: pd.Series, kind: Kind) -> bool:
+    """Whether a column is not empty, nor the measurements of a series with a name like "sensor"."""
+    decimals = column.iloc[:100].astype(str).str.fullmatch(r"-?[0-9]*[.,][0-9]*[1-9][0-9]*")
+    return kind != "blank" and not (kind == "number" and decimals.any())
 
 
 def _smallest_key(table: pd.DataFrame, sure: list[str], names: list[str]) -> list[str]:

@@ -55,12 +55,14 @@ def layout_of_steps(frame: pd.DataFrame, free: Kinds, options: Options, name: st
         return "rows"
     if len(steps) > _FEW and (ids or matching(frame.columns, _names.LABEL)):
         return "rows"
-    if not ids and len(steps) <= _FEW and len(frame) > 2 * len(steps):
+    # Numbers that only ever step up could be the ids of a long table that has no header.
+    grouped = unnamed and to_numbers(frame[steps[0]], options.decimal).is_monotonic_increasing
+    if not (ids or grouped) and len(steps) <= _FEW and len(frame) > 2 * len(steps):
         return "wide" if unnamed else None
     raise InputError(
         f"its {len(frame):,} rows of {len(steps):,} numbers have no time column, and could run "
         "either way. Use layout='rows' for a series per row, layout='wide' for one per column, "
-        "or name the columns with id_col=, time_col= and target_col=."
+        f"or name columns, such as {steps[0]!r}, with id_col=, time_col= and target_col=."
     )
 
 

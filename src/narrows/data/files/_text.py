@@ -27,7 +27,14 @@ from narrows.data import InputError
 from narrows.data.files._cells import TEXT, as_frame, find_decimal, kind_of_cell
 from narrows.data.files._escape import unescape
 from narrows.data.files._header import Row, find_header, name_columns
-from narrows.data.files._options import MAX_BYTES, MAX_COLUMNS, Options, check_size, listing
+from narrows.data.files._options import (
+    MAX_BYTES,
+    MAX_COLUMNS,
+    EmptyError,
+    Options,
+    check_size,
+    listing,
+)
 
 Text = bytes | mmap.mmap
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "cp949", "gb18030")
@@ -91,7 +98,7 @@ def read_text(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
     rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     header, start = find_header(rows)
     if start >= len(rows):
-        raise InputError("it has a header but no rows of numbers.")
+        raise EmptyError("it has a header but no rows of numbers.")
     if header is None and delimiter == "," and options.decimal is None:
         _refuse_split_decimals(rows[start:])
     offset = sum(len(line.encode()) for line in lines[: ends[start - 1] if start else 0])
