@@ -50,10 +50,13 @@ def measure(table: pa.Table, path: Path, shuffled: bool, repeats: int) -> dict:
         pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
     else:
         pyarrow.parquet.write_table(table, path)
-    jobs = (lambda: READERS[form](path).to_pandas(), lambda: to_panel(narrows.read(path)))
-    arrow, ours = np.min([[seconds(job) for job in jobs] for _ in range(repeats)], axis=0)
     frame = table.to_pandas()
-    sort = seconds(lambda: frame.sort_values(["unique_id", "ds"])) if shuffled else 0
+    jobs = (
+        lambda: READERS[form](path).to_pandas(),
+        lambda: frame.sort_values(["unique_id", "ds"]) if shuffled else None,
+        lambda: to_panel(narrows.read(path)),
+    )
+    arrow, sort, ours = np.min([[seconds(job) for job in jobs] for _ in range(repeats)], axis=0)
     return {
         "format": form,
         "rows": "shuffled" if shuffled else "in order",
