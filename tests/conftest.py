@@ -18,3 +18,28 @@ def data_dir():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no data in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache_outside_home(tmp_path_factory):
+    """The command caches compiled code; under test, not in the developer's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("jax")))
+        yield
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Run `narrows` in an empty folder. The result has `exit_code`, `stdout` and `stderr`."""
+    from typer.testing import CliRunner
+
+    from narrows.cli._app import app
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *paths, status=0):
+        result = CliRunner().invoke(app, [*line.split(), *map(str, paths)], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

@@ -71,9 +71,27 @@ def test_utc_midnights_shown_in_a_local_zone_are_daily():
 def test_a_stated_frequency_must_agree():
     frame = long(pd.date_range("2020", periods=30, freq="MS"))
     assert to_panel(frame, Schema(freq="MS")).step == Step("month", 1)
-    for wrong in ("D", "h", "QS", "B", 2):
+    for wrong in ("D", "h", "QS", "B", "ME", 2):
         with pytest.raises(InputError, match="contradicts"):
             to_panel(frame, Schema(freq=wrong))
+
+
+@pytest.mark.parametrize(
+    ("actual", "loose", "wrong"),
+    [("W-WED", "W", "W-MON"), ("QS-FEB", "QS", "QS-JAN"), ("YE-JUN", "YE", "YS")],
+)
+def test_a_stated_anchor_must_agree(actual, loose, wrong):
+    frame = long(pd.date_range("2020", periods=30, freq=actual))
+    assert to_panel(frame, Schema(freq=loose)).step == to_panel(frame, Schema(freq=actual)).step
+    with pytest.raises(InputError, match="contradicts"):
+        to_panel(frame, Schema(freq=wrong))
+
+
+def test_a_mostly_empty_grid_must_be_stated():
+    frame = long(np.cumsum(np.random.default_rng(0).integers(1, 20, 200)))
+    with pytest.raises(InputError, match=r"uneven.*freq="):
+        to_panel(frame)
+    assert to_panel(frame, Schema(freq=1)).lengths[0] == np.ptp(frame["ds"]) + 1
 
 
 @pytest.mark.parametrize("freq", ["2min", "h", "D"])
@@ -128,7 +146,7 @@ def test_a_jittery_logger_goes_onto_its_cadence():
 def test_a_stray_date_is_refused(freq):
     times = pd.date_range("2020", periods=3000, freq=freq, unit="s")
     with pytest.raises(InputError, match="9999-12-01"):
-        to_panel(long(times.append(pd.DatetimeIndex(["9999-12-01"]).as_unit("s"))))
+        to_panel(long(times.append(pd.DatetimeIndex(np.array(["9999-12-01"], "M8[s]")))))
 
 
 @pytest.mark.parametrize("form", ["%Y%m%d", "%Y%m"])

@@ -1,5 +1,6 @@
 """The internal form of a collection of series, and the ways into and out of it."""
 
+from narrows.data._astro import TRAITS, trait_coordinates
 from narrows.data._convert import to_panel
 from narrows.data._errors import InputError, NarrowsWarning
 from narrows.data._packing import pack_ids, unpack_ids
@@ -9,6 +10,7 @@ from narrows.data._schema import Schema
 from narrows.data._step import Step
 
 __all__ = [
+    "TRAITS",
     "InputError",
     "NarrowsWarning",
     "Panel",
@@ -20,5 +22,6 @@ __all__ = [
     "pack_ids",
     "spans",
     "to_panel",
+    "trait_coordinates",
     "unpack_ids",
 ]

@@ -16,8 +16,9 @@ from narrows.data._step import CALENDAR_KINDS, DAY_NS, Step
 from narrows.data._timeline import Timeline
 
 # A grid counts as the data's own if at least this share of adjacent rows are one step apart.
-_ADJACENT = 0.1
+_ADJACENT = 0.2
 # A drifting clock keeps this share of its intervals within this fraction of a step of the grid.
+# A logger's may be twice as loose; times a day apart may be nights of observing, so may not.
 _STEADY, _DRIFT = 0.9, 0.05
 # With this many intervals, nearly all alike, a series shows a step of its own.
 _TELLING = 7
@@ -171,7 +172,8 @@ def _drifting(rows: Rows, inside: NDArray[np.bool_], expected: Step | None) -> G
         step = replace(step, size=expected.nanoseconds or expected.size)
     steps = intervals / clock.stride(step)
     gaps = np.rint(np.minimum(steps, 1e15)).astype(np.int64)
-    steady = (np.abs(steps - gaps) <= _DRIFT).mean() >= _STEADY
+    drift = 2 * _DRIFT if step.kind == "fixed" and step.size < DAY_NS / 2 else _DRIFT
+    steady = (np.abs(steps - gaps) <= drift).mean() >= _STEADY
     # Times written with too few digits are apart by just two amounts, one digit different.
     amounts = np.unique(np.round(single / typical, 2))
     rounded = rows.times.dtype.kind == "f" and len(amounts) == 2 and (gaps == 1).mean() >= _STEADY
@@ -208,7 +210,10 @@ def _length(rows: Rows, interval: float) -> Step:
     if rows.clock.numeric:
         return Step("number", interval)
     days, rest = divmod(int(interval), rows.clock.day)
-    return Step("fixed", int(interval) * (DAY_NS // rows.clock.day)) if rest else Step("day", days)
+    if rest:
+        return Step("fixed", int(interval) * (DAY_NS // rows.clock.day))
+    months = round(days / 30.4)
+    return Step("month", months) if months and abs(days - 30.4 * months) < 3 else Step("day", days)
 
 
 def _uneven(rows: Rows, inside: NDArray[np.bool_]) -> InputError:
@@ -220,5 +225,6 @@ def _uneven(rows: Rows, inside: NDArray[np.bool_]) -> InputError:
     return InputError(
         f"The times are uneven: rows are typically {_length(rows, typical)} apart, but "
         f"{rows.name(row)} goes from {before} to {after}. Average them into even bins with "
-        "resample=, or, to map periodic light curves, fold them with fold=True."
+        "resample=, or, to map periodic light curves, fold them with fold=True. If they lie on a "
+        "grid with most rows absent, give its step as freq=."
     )

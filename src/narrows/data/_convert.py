@@ -16,7 +16,7 @@ from narrows.data._ragged import within
 from narrows.data._regular import binned, on_grid
 from narrows.data._rows import Rows, read_rows
 from narrows.data._schema import Schema
-from narrows.data._step import Step
+from narrows.data._step import Step, on_anchor
 from narrows.data._timeline import Timeline
 
 
@@ -50,11 +50,13 @@ def _convert(data: Any, schema: Schema, like: Step | None) -> Panel:
     if dates_only:
         rows = replace(rows, clock=replace(rows.clock, dates_only=True))
     panel = _folded(rows) if schema.fold else _evened(rows, schema, stated or like)
-    if stated and schema.resample is None and stated.contradicts(panel.step):
-        raise InputError(
-            f"{option}={given!r} contradicts the data, whose step is {panel.step}. Leave it out, "
-            "or change the data's step with resample=."
-        )
+    if stated and schema.resample is None:
+        firsts = panel.stamps(np.arange(len(panel)), 0).unique()
+        if stated.contradicts(panel.step) or (panel.dated and not on_anchor(given, firsts)):
+            raise InputError(
+                f"{option}={given!r} contradicts the data, which steps by {panel.step} from "
+                f"{firsts[0]}. Leave it out, or change the data's step with resample=."
+            )
     return replace(panel, schema=schema, backend=backend)
 
 
@@ -107,6 +109,6 @@ def _refuse_digit_dates(rows: Rows, schema: Schema) -> None:
 
 def _folded(rows: Rows) -> Panel:
     days = rows.times if rows.clock.numeric else rows.times / rows.clock.day
-    values, offsets = fold(days.astype(np.float64), rows.values, rows.offsets)
+    values, offsets, traits = fold(days.astype(np.float64), rows.values, rows.offsets)
     timeline = Timeline.starting(Step(), Clock(), np.zeros(len(rows.ids), dtype=np.int64))
-    return Panel(values, offsets, rows.ids, timeline, rows.static)
+    return Panel(values, offsets, rows.ids, timeline, rows.static.assign(**traits))

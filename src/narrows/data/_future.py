@@ -32,7 +32,7 @@ def align(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> dict[str, ND
     positions = _first_positions(panel, known, series)[:, None] + np.arange(h)
     covered = (series >= 0)[:, None] & (positions >= 0) & (positions < known.lengths[series, None])
     rows = np.where(covered, known.offsets[series, None] + positions, 0)
-    future = {name: np.asarray(known.covariates[name])[rows] for name in names}
+    future: dict[str, NDArray] = {name: np.asarray(known.covariates[name])[rows] for name in names}
     for name, values in future.items():
         if (lacking := ~covered | pd.isna(values)).any():
             i, lead = np.argwhere(lacking)[0]

@@ -3,18 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from narrows.data._errors import InputError
 from narrows.data._ragged import Ints, offsets_of, owners, spans
 from narrows.data._schema import Schema
 from narrows.data._step import Step
 from narrows.data._timeline import Timeline
 
-Covariate = NDArray[np.float64] | pd.Categorical
+Covariate: TypeAlias = NDArray[np.float64] | pd.Categorical
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,6 +84,16 @@ class Panel:
     def keys(self) -> NDArray[np.uint32]:
         """A hash of each id, shape (series, 2), the same in any process and any company."""
         return hash_ids(self.ids).astype("<u8").view("<u4").reshape(-1, 2)
+
+    def column(self, name: str) -> pd.Series:
+        """A column that is constant within each series, such as a label."""
+        if name not in self.static:
+            known = ", ".join(map(repr, self.static)) or "none"
+            raise InputError(
+                f"There is no column {name!r} that is constant within each series; the columns "
+                f"that are: {known}."
+            )
+        return self.static[name]
 
     def rows(self) -> tuple[Ints, Ints]:
         """The series and the position of every row."""

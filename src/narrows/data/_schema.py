@@ -24,7 +24,8 @@ class Schema:
     @classmethod
     def of(cls, estimator: object) -> "Schema":
         """Collect those arguments that `estimator` has."""
-        return cls(**{f.name: getattr(estimator, f.name, f.default) for f in fields(cls)})
+        names = [field.name for field in fields(cls) if hasattr(estimator, field.name)]
+        return cls(**{name: getattr(estimator, name) for name in names})
 
     @property
     def targets(self) -> list[str]:

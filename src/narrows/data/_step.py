@@ -127,3 +127,17 @@ class Step:
             return f"{self.size / length:.6g} {name}"
         name = "business day" if self.kind == "business" else self.kind
         return f"{self.size:g} {name}{'' if self.size == 1 else 's'}"
+
+
+def on_anchor(frequency: Any, dates: pd.DatetimeIndex) -> bool:
+    """Whether dates fall where a frequency such as "MS" or "W-MON" puts them.
+
+    A bare "W", "QS" or "YE" names no weekday or month, so any will do.
+    """
+    if isinstance(frequency, Real):
+        return True
+    offset = pd.tseries.frequencies.to_offset(frequency)
+    if isinstance(frequency, str) and "-" not in frequency and "-" in offset.rule_code:
+        bare = offset.rule_code.partition("-")[0]
+        offset = pd.tseries.frequencies.to_offset(bare.translate(str.maketrans("WQY", "DMM")))
+    return isinstance(offset, offsets.Tick) or all(map(offset.is_on_offset, dates))

@@ -1,0 +1,5 @@
+"""The `narrows` command."""
+
+from narrows.cli._app import main
+
+__all__ = ["main"]

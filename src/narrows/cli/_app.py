@@ -1,0 +1,93 @@
+"""The commands. Each imports its work only when it runs, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import narrows
+from narrows.cli._options import Fitting, Forecasting, Mapping, Outputs, Reading, Running, grouped
+from narrows.cli._terminal import terminal
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(narrows.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Map many time series by their dynamics, and forecast them with honest uncertainty."""
+
+
+@app.command("map")
+@grouped
+def _map(
+    reading: Reading, mapping: Mapping, fitting: Fitting, running: Running, outputs: Outputs = None
+) -> None:
+    """Place series on a map: those that behave alike lie together."""
+    with terminal():
+        from narrows.cli._map import run_map
+
+        run_map(reading, mapping, fitting, running, outputs or [])
+
+
+@app.command("forecast")
+@grouped
+def _forecast(
+    reading: Reading,
+    forecasting: Forecasting,
+    fitting: Fitting,
+    running: Running,
+    future: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The coming values of --future-col.")
+    ] = None,
+    outputs: Outputs = None,
+) -> None:
+    """Forecast every series, with intervals."""
+    with terminal():
+        from narrows.cli._forecast import run_forecast
+
+        run_forecast(reading, forecasting, fitting, running, future, outputs or [])
+
+
+@app.command("backtest")
+@grouped
+def _backtest(
+    reading: Reading,
+    forecasting: Forecasting,
+    fitting: Fitting,
+    windows: Annotated[int, typer.Option(min=1, help="How many cutoffs.")] = 1,
+    step_size: Annotated[
+        int | None, typer.Option(min=1, help="Steps between cutoffs.", show_default="the horizon")
+    ] = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Fit again at each cutoff.")] = False,
+    outputs: Outputs = None,
+) -> None:
+    """Score forecasts of the latest values, beside the seasonal naive forecast."""
+    with terminal():
+        from narrows.cli._forecast import run_backtest
+
+        run_backtest(reading, forecasting, fitting, (windows, step_size, refit), outputs or [])
+
+
+@app.command("demo")
+def _demo(
+    folder: Annotated[Path, typer.Argument(help="Where to write.")] = Path("narrows-demo"),
+) -> None:
+    """Run both jobs on built-in data, and write their pages."""
+    with terminal():
+        from narrows.cli._demo import run_demo
+
+        run_demo(folder)
+
+
+def main() -> None:
+    app(prog_name="narrows")

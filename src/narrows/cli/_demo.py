@@ -1,0 +1,52 @@
+"""`narrows demo`."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from narrows import datasets
+from narrows.cli._inputs import describe
+from narrows.cli._outputs import write_outputs
+from narrows.cli._terminal import say
+from narrows.data import to_panel
+from narrows.distributed._job import labelled
+from narrows.forecasting import Forecaster
+from narrows.forecasting._explore import outlook
+from narrows.mapping import SeriesMap
+from narrows.mapping._explore import survey
+
+_FORMS = (".csv", ".png", ".html")
+_HORIZON, _LEVELS = 132, [80, 95]
+
+
+def run_demo(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _map(folder / "map")
+    _forecast(folder / "forecast")
+    say("\nOpen these in a browser:")
+    for name in ("map.html", "forecast.html"):
+        print((folder / name).resolve().as_uri())
+
+
+def _map(stem: Path) -> None:
+    panel = to_panel(pd.concat([datasets.narma(100), datasets.cauchy(75)]))
+    say(f"Mapping seven kinds of random process, without their labels: {describe(panel)}")
+    model = SeriesMap(random_state=0).fit(panel)
+    placed = model._place(panel)
+    write_outputs(
+        [stem.with_suffix(form) for form in _FORMS],
+        labelled(placed.frame(), panel, ["label"]),
+        lambda: survey(model, placed, "label", title="NARMA and Cauchy processes"),
+    )
+
+
+def _forecast(stem: Path) -> None:
+    panel = to_panel(datasets.sunspots())
+    say(f"Forecasting the sunspot cycle after 1983: {describe(panel)}")
+    model = Forecaster(random_state=0).fit(panel, h=_HORIZON)
+    table = model.predict(_HORIZON, level=_LEVELS)
+    write_outputs(
+        [stem.with_suffix(form) for form in _FORMS],
+        table,
+        lambda: outlook(model, panel, _HORIZON, _LEVELS, forecast=table, title="Sunspots"),
+    )

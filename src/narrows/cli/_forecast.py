@@ -1,0 +1,127 @@
+"""`narrows forecast` and `narrows backtest`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import narrows
+from narrows.cli._inputs import as_panel, open_model, read_options, time_arguments, title_of
+from narrows.cli._options import Fitting, Forecasting, Reading, Running
+from narrows.cli._outputs import check_outputs, write_outputs
+from narrows.cli._pipeline import Work, run
+from narrows.cli._terminal import say
+from narrows.data import InputError, Panel, Schema
+from narrows.data.files import find_files
+from narrows.forecasting import Forecaster
+from narrows.forecasting._backtest import Backtest, backtest
+from narrows.forecasting._checks import LONGEST_HORIZON, check_count, check_levels, check_size
+
+_LEVELS = (80, 95)
+
+
+def run_forecast(
+    reading: Reading,
+    forecasting: Forecasting,
+    fitting: Fitting,
+    running: Running,
+    future: str | None,
+    outputs: list[Path],
+) -> None:
+    h = check_count("--horizon", forecasting.horizon, LONGEST_HORIZON)
+    level = check_levels(forecasting.level or _LEVELS)
+    model = _model(reading, forecasting, fitting, running)
+    names = Schema.of(model).futures
+    X_df = _read_future(future, names, reading, model)
+
+    def check(panel: Panel) -> None:
+        check_size(len(panel), h, 1 + 2 * len(level), "columns")
+        panel.future(X_df, names, h)
+
+    def fit(model: Forecaster, panel: Panel) -> Forecaster:
+        seasons = " and ".join(map(str, model.fit(panel, h=h).seasons_))
+        say(f"Fitted a forecaster with {f'seasons of {seasons} steps' if seasons else 'no season'}")
+        return model
+
+    def apply(model: Forecaster, panel: Panel) -> tuple[pd.DataFrame, Callable[[], Any]]:
+        table = model.predict(h, df=panel, X_df=X_df, level=level)
+
+        def scene() -> Any:
+            from narrows.forecasting._explore import outlook
+
+            return outlook(model, panel, h, level, X_df, forecast=table, title=title_of(reading))
+
+        return table, scene
+
+    job = {"h": h, "level": level, "X_df": X_df}
+    others = find_files(future) if future else []
+    work = Work(check, fit, apply, job, others)
+    run(model, work, reading, running, outputs)
+
+
+def run_backtest(
+    reading: Reading,
+    forecasting: Forecasting,
+    fitting: Fitting,
+    cutoffs: tuple[int, int | None, bool],
+    outputs: list[Path],
+) -> None:
+    level = check_levels(forecasting.level or _LEVELS)
+    model = _model(reading, forecasting, fitting, Running())
+    check_outputs(outputs, None, find_files(reading.files))
+    panel = as_panel(narrows.read(reading.files, **read_options(reading, model)), model)
+    windows, step_size, refit = cutoffs
+    result = backtest(model, panel, forecasting.horizon, windows, step_size, level, refit)
+    _print_scores(result)
+
+    def scene() -> Any:
+        from narrows.forecasting._explore import review
+
+        return review(result, title=title_of(reading))
+
+    write_outputs(outputs, result.frame, scene)
+
+
+def _print_scores(result: Backtest) -> None:
+    scored, total = len(result.by_series), len(result.panel)
+    say(f"Scored {len(result.frame):,} values of {scored:,} series (season {result.season})")
+    if scored < total:
+        say(f"  {total - scored:,} series have no values on both sides of a cutoff")
+    if result.unscaled:
+        say(f"  {result.unscaled:,} with a constant or too short past count in coverage only")
+    print(result.summary.T.to_string(float_format="{:.3f}".format, na_rep="undefined"))
+
+
+def _model(
+    reading: Reading, forecasting: Forecasting, fitting: Fitting, running: Running
+) -> Forecaster:
+    if running.model is not None:
+        names = ("season", "joint", "future_col", "past_col", "static_col")
+        flags = {f"--{name.replace('_', '-')}": getattr(forecasting, name) for name in names}
+        flags |= {"--paper": fitting.paper, "--save": running.save}
+        return open_model(running.model, "Forecaster", reading, flags)
+    given: dict[str, Any] = {
+        "season_length": forecasting.season,
+        "joint": forecasting.joint,
+        "future_cols": forecasting.future_col,
+        "past_cols": forecasting.past_col,
+        "static_cols": forecasting.static_col,
+    }
+    given = {name: value for name, value in given.items() if value}
+    build = Forecaster.paper if fitting.paper else Forecaster
+    return build(random_state=fitting.seed, **given, **time_arguments(reading))
+
+
+def _read_future(
+    path: str | None, names: list[str], reading: Reading, model: Forecaster
+) -> pd.DataFrame | None:
+    if path is None and not names:
+        return None
+    if path is None:
+        raise InputError(f"Give the coming values of {', '.join(names)} with --future FILE.")
+    if not names:
+        raise InputError("Name the columns to take from --future with --future-col.")
+    options = read_options(reading, model)
+    options.update(target_col=[], layout=None, sheet=None)
+    return narrows.read(path, **options)

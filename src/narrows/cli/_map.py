@@ -1,0 +1,60 @@
+"""`narrows map`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import narrows
+from narrows.cli._inputs import open_model, time_arguments, title_of
+from narrows.cli._options import Fitting, Mapping, Reading, Running
+from narrows.cli._pipeline import Work, run
+from narrows.cli._terminal import say
+from narrows.data import InputError, Panel
+from narrows.distributed._job import labelled
+from narrows.mapping import SeriesMap
+
+
+def run_map(
+    reading: Reading, mapping: Mapping, fitting: Fitting, running: Running, outputs: list[Path]
+) -> None:
+    if mapping.horizon and not any(path.suffix.lower() == ".html" for path in outputs):
+        raise InputError("--horizon shows forecasts on the page. Add -o FILE.html.")
+    if mapping.horizon and mapping.fold:
+        raise InputError("A folded curve has no future. Give only one of --horizon and --fold.")
+    labels = [] if mapping.label is None else [mapping.label]
+
+    def fit(model: SeriesMap, panel: Panel) -> SeriesMap:
+        say(f"Fitted a map of quality {model.fit(panel).quality_:.2f}")
+        return model
+
+    def apply(model: SeriesMap, panel: Panel) -> tuple[pd.DataFrame, Callable[[], Any]]:
+        placed = model._place(panel)
+
+        def scene() -> Any:
+            from narrows.mapping._explore import survey
+
+            h, forecaster = mapping.horizon, None
+            if h is not None:
+                forecaster = narrows.Forecaster(random_state=fitting.seed).fit(panel, h=h)
+            return survey(model, placed, mapping.label, forecaster, h, title=title_of(reading))
+
+        return labelled(placed.frame(), panel, labels), scene
+
+    work = Work(lambda panel: list(map(panel.column, labels)), fit, apply, {"labels": labels})
+    run(_model(reading, mapping, fitting, running), work, reading, running, outputs)
+
+
+def _model(reading: Reading, mapping: Mapping, fitting: Fitting, running: Running) -> SeriesMap:
+    shape: dict[str, Any] = {
+        "window": mapping.window,
+        "stride": mapping.stride,
+        "fold": mapping.fold,
+    }
+    if running.model is not None:
+        flags = {f"--{name}": value for name, value in shape.items()}
+        flags |= {"--paper": fitting.paper, "--save": running.save}
+        return open_model(running.model, "SeriesMap", reading, flags)
+    build = SeriesMap.paper if fitting.paper else SeriesMap
+    return build(random_state=fitting.seed, **shape, **time_arguments(reading))

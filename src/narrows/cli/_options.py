@@ -1,0 +1,118 @@
+"""The commands' flags, in groups that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+
+def _input(*flags: str, help: str, metavar: str | None = None) -> Any:
+    return Option(*flags, help=help, metavar=metavar, rich_help_panel="Input", show_default=False)
+
+
+def _column(*flags: str, help: str) -> Any:
+    return _input(*flags, help=help, metavar="COL")
+
+
+@dataclass(frozen=True)
+class Reading:
+    files: Annotated[list[str], Argument(help="Files, folders or globs.", show_default=False)]
+    id_col: Annotated[list[str] | None, _column(help="Names each series. May be repeated.")] = None
+    time_col: Annotated[str | None, _column(help="The times.")] = None
+    target_col: Annotated[list[str] | None, _column(help="The values. Repeat for channels.")] = None
+    layout: Annotated[
+        Literal["long", "wide", "rows", "ucr"] | None,
+        _input(help="A row per value; a series per column; per row; per row after its label."),
+    ] = None
+    dayfirst: Annotated[
+        bool | None, _input("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
+    ] = None
+    decimal: Annotated[str | None, _input(help="The decimal mark.", metavar="MARK")] = None
+    encoding: Annotated[str | None, _input(help="Of a text file.", metavar="NAME")] = None
+    sheet: Annotated[str | None, _input(help="Of a workbook.", metavar="NAME")] = None
+    freq: Annotated[
+        str | None,
+        _input(help="The step, such as h or MS, if the data cannot show it.", metavar="STEP"),
+    ] = None
+    resample: Annotated[
+        str | None, _input(help="Average into bins, such as 30min, or 0.5.", metavar="STEP")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Fitting:
+    paper: Annotated[bool, Option("--paper", help="Use the method as published.")] = False
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")] = 0
+
+
+@dataclass(frozen=True)
+class Running:
+    model: Annotated[Path | None, Option(help="Use this saved model; fit nothing.")] = None
+    save: Annotated[Path | None, Option(help="Save the fitted model here.")] = None
+    stream: Annotated[
+        bool, Option("--stream", help="Read Parquet in batches, as large inputs always are.")
+    ] = False
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler, or on 'local'.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Mapping:
+    label: Annotated[str | None, Option(metavar="COL", help="Colour by this column.")] = None
+    window: Annotated[int | None, Option(min=1, help="Map windows of this many steps.")] = None
+    stride: Annotated[int | None, Option(min=1, help="Steps between windows.")] = None
+    fold: Annotated[bool, Option("--fold", help="Fold uneven curves on their period.")] = False
+    horizon: Annotated[
+        int | None, Option(min=1, help="Show forecasts of this many steps on the page.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Forecasting:
+    horizon: Annotated[int, Option(min=1, help="Steps to forecast.", show_default=False)]
+    level: Annotated[
+        list[float] | None,
+        Option(metavar="PERCENT", help="An interval. May be repeated.", show_default="80, 95"),
+    ] = None
+    season: Annotated[
+        list[int] | None,
+        Option(min=1, help="Steps in a season. May be repeated.", show_default="found"),
+    ] = None
+    joint: Annotated[bool, Option("--joint", help="Model all series as one vector.")] = False
+    future_col: Annotated[list[str] | None, _column(help="A covariate known in advance.")] = None
+    past_col: Annotated[list[str] | None, _column(help="A covariate known up to now.")] = None
+    static_col: Annotated[list[str] | None, _column(help="A covariate fixed per series.")] = None
+
+
+Outputs = Annotated[
+    list[Path] | None,
+    Option("--output", "-o", help="A .csv, .parquet, .html, .png or .pdf file. May be repeated."),
+]
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of a command's dataclass arguments as arguments of their own."""
+    groups = {}
+    flat: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if is_dataclass(group := parameter.annotation) and isinstance(group, type):
+            groups[name] = group, inspect.signature(group).parameters
+            flat += groups[name][1].values()
+        else:
+            flat.append(parameter)
+
+    @wraps(command)
+    def run(**flags: Any) -> None:
+        for name, (group, fields) in groups.items():
+            flags[name] = group(**{field: flags.pop(field) for field in fields})
+        command(**flags)
+
+    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
+    run.__signature__ = signature  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in flat}
+    return run

@@ -1,0 +1,65 @@
+"""Check where results will go before any work, and write them after it."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from narrows.cli._terminal import say
+from narrows.data import InputError
+from narrows.data.files import csv_text, write_table
+
+TABLES = (".csv", ".parquet")
+PICTURES = (".html", ".png", ".pdf")
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLES
+
+
+def check_outputs(outputs: Sequence[Path], save: Path | None, inputs: Sequence[Path]) -> None:
+    """Refuse a path that has no known form, cannot be written, or would replace an input."""
+    for path in outputs:
+        if path.suffix.lower() not in TABLES + PICTURES:
+            raise InputError(
+                f"Cannot write {path}: end its name in {', '.join(TABLES + PICTURES)}."
+            )
+    paths = [*outputs, *filter(None, [save])]
+    for at, path in enumerate(paths):
+        folder = path.resolve().parent
+        if not folder.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {folder}. Create it first.")
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise InputError(f"Cannot write {path}: permission is denied. Choose another place.")
+        if path.exists() and any(path.samefile(file) for file in inputs if file.exists()):
+            raise InputError(
+                f"{path} is an input, so it will not be overwritten. Choose another name."
+            )
+        if path.resolve() in [other.resolve() for other in paths[:at]]:
+            raise InputError(f"{path} is named twice. Give each output its own name.")
+
+
+def write_outputs(outputs: Sequence[Path], table: pd.DataFrame, scene: Callable[[], Any]) -> None:
+    """Write the table first, then the pictures, for which alone `scene` is called."""
+    scene = cache(scene)
+    for path in sorted(outputs, key=is_table, reverse=True):
+        beside = None
+        if is_table(path):
+            write_table(table, path)
+        else:
+            beside = scene().save(path)
+        say(
+            f"Wrote {path}"
+            + (f"; its series load from {beside}, so keep them together" if beside else "")
+        )
+
+
+def print_table(table: pd.DataFrame) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(csv_text(table).encode())

@@ -1,0 +1,97 @@
+"""What a command says: notes, progress, warnings and errors, all on standard error."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import typer
+
+# The library's messages name arguments; the command's users know them as flags.
+_FLAGS = {
+    "X_df": "--future",
+    "h": "--horizon",
+    "n_windows": "--windows",
+    "season_length": "--season",
+    "keep": "--label",
+    "color": "--label",
+    "future_cols": "--future-col",
+    "past_cols": "--past-col",
+    "static_cols": "--static-col",
+}
+_SAME_NAME = "id_col time_col target_col layout dayfirst decimal encoding sheet freq resample"
+_SAME_NAME += " fold joint window stride level step_size"
+_FLAGS |= {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
+_ARGUMENT = re.compile(rf"(?<![\w'\"/])({'|'.join(_FLAGS)})=(True\b|False\b|(?=[\w'\[]))?")
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    """Print a note. Control characters in users' text are shown, not obeyed."""
+    print(_CONTROL.sub(lambda found: repr(found[0])[1:-1], text), file=sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    def flag(found: re.Match[str]) -> str:
+        if found[0] == "dayfirst=False":
+            return "--monthfirst"
+        return _FLAGS[found[1]] + (" " if found[2] == "" else "")
+
+    return _ARGUMENT.sub(flag, message)
+
+
+@contextmanager
+def terminal() -> Iterator[None]:
+    """Run a command's work: show its progress and warnings, and end a refusal with one line."""
+    _cache_compiled_code()
+    from narrows.data import InputError, NarrowsWarning
+
+    with warnings.catch_warnings(), ExitStack() as stack:
+        warnings.simplefilter("default", NarrowsWarning)
+        warnings.showwarning = _show_warning
+        if sys.stderr.isatty():
+            stack.enter_context(_progress_bars())
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # Typer ends quietly on a closed pipe.
+        except (InputError, OSError, MemoryError) as error:
+            say(f"Error: {with_flags(str(error) or 'There is not enough memory.')}")
+            raise typer.Exit(1) from None
+
+
+def _show_warning(message: Warning | str, *args: Any, **kwargs: Any) -> None:
+    say(f"Warning: {with_flags(str(message))}")
+
+
+def _cache_compiled_code() -> None:
+    """JAX reads these when imported. They are process-wide, so only the command sets them."""
+    from platformdirs import user_cache_path
+
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("narrows") / "jax"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+
+@contextmanager
+def _progress_bars() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from narrows.data.progress import reporting
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+
+        def tracker(items: Collection, description: str) -> Iterator:
+            task = bars.add_task(description, total=len(items))
+            try:
+                for item in items:
+                    yield item
+                    bars.advance(task)
+            finally:
+                bars.remove_task(task)
+
+        with reporting(tracker):
+            yield

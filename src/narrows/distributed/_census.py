@@ -1,0 +1,74 @@
+"""Which series there are, which of them lie in several batches, and a fair sample of them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from narrows.distributed._source import Piece, Source
+
+Hashes = NDArray[np.uint64]
+
+
+class Census(NamedTuple):
+    """For each series, sorted by its hash: about how many values it has, and in how many batches.
+
+    Two series with one hash would only be read together; they are still told apart by their ids.
+    """
+
+    hashes: Hashes
+    sizes: NDArray
+    visits: NDArray
+
+    @property
+    def scattered(self) -> Hashes:
+        return self.hashes[self.visits > 1]
+
+    def sample(self, seed: int, most_values: int, most_series: int) -> Hashes:
+        """Series drawn evenly from all, whatever their order in the files."""
+        order = np.argsort(pd.util.hash_array(self.hashes ^ np.uint64(seed)))[:most_series]
+        count = np.searchsorted(np.cumsum(self.sizes[order]), most_values, side="right")
+        return np.sort(self.hashes[order[: max(1, count)]])
+
+
+def count(piece: Piece, source: Source) -> Census:
+    """Read the ids alone."""
+    per_row = sum(s.values for s in piece) / sum(s.rows for s in piece)
+    batches = (source.hashes(table) for table in source.batches(piece, keys_only=True))
+    found = (_summed([Census(hashes, rows * per_row, 0.0 * rows)]) for hashes, rows in batches)
+    return merge(one._replace(visits=one.visits + 1) for one in found)
+
+
+def merge(parts: Iterable[Census]) -> Census:
+    """Add up censuses, in memory proportional to the number of series."""
+    held: list[Census] = []
+    size = 0
+    for part in parts:
+        held.append(part)
+        if (size := size + len(part.hashes)) > 2 * len(held[0].hashes):
+            held = [_summed(held)]
+            size = len(held[0].hashes)
+    return _summed(held)
+
+
+def _summed(parts: list[Census]) -> Census:
+    hashes, sizes, visits = map(np.concatenate, zip(*parts, strict=True))
+    distinct, inverse = np.unique(hashes, return_inverse=True)
+    return Census(distinct, np.bincount(inverse, sizes), np.bincount(inverse, visits))
+
+
+def among(hashes: Hashes, chosen: Hashes) -> NDArray[np.bool_]:
+    """Whether each hash is one of the sorted `chosen`."""
+    return np.searchsorted(chosen, hashes, side="right") > np.searchsorted(chosen, hashes)
+
+
+def pull(piece: Piece, source: Source, chosen: Hashes) -> list[pa.Table]:
+    """The rows of the chosen series."""
+    tables = []
+    for table in source.batches(piece):
+        hashes, rows = source.hashes(table)
+        tables.append(table.filter(np.repeat(among(hashes, chosen), rows)))
+    return tables

@@ -1,0 +1,62 @@
+"""The work done on one partition, the same on one machine and on a cluster."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from narrows.data import TRAITS, InputError, Panel, Schema, to_panel
+
+
+@dataclass(frozen=True)
+class Job:
+    """Place (if `h` is None) or forecast the whole series of a long frame.
+
+    Attributes
+    ----------
+    labels
+        Columns, constant within a series, to copy beside its place.
+    """
+
+    model: Any
+    h: int | None = None
+    level: Sequence[float] | None = None
+    X_df: Any = None
+    labels: Sequence[str] = ()
+
+    def on_one_core(self) -> "Job":
+        """The same job for a worker whose other cores are busy with other partitions."""
+        model = copy.copy(self.model)
+        model.n_jobs = 1
+        return replace(self, model=model)
+
+    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return self.with_statuses(frame)[0]
+
+    def with_statuses(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+        """The result, and how many series or windows have each status."""
+        panel = to_panel(frame, Schema.of(self.model), self.model.step_)
+        if self.h is None:
+            table = rated = labelled(self.model.locate(panel), panel, self.labels)
+        else:
+            table = self.model.predict(self.h, df=panel, X_df=self.X_df, level=self.level)
+            rated = self.model.status(panel)
+        return table, rated["status"].value_counts().to_dict()
+
+
+def refuse_joint(model: Any) -> None:
+    if getattr(model, "joint", False):
+        raise InputError(
+            "With joint=True every forecast needs all series at once, so the data cannot be "
+            "split into partitions. Fit without it, or forecast in memory."
+        )
+
+
+def labelled(places: pd.DataFrame, panel: Panel, labels: Sequence[str]) -> pd.DataFrame:
+    """Join labels, and the traits of folded curves, to a table of places by id."""
+    series = panel.ids.get_indexer(places[panel.schema.id_col])
+    names = [*labels, *(TRAITS if panel.schema.fold else ())]
+    names = [name for name in names if name not in places]
+    return places.assign(**{name: panel.column(name).array.take(series) for name in names})

@@ -1,0 +1,186 @@
+"""Run a job over Parquet files of any size, in parts that survive an interruption.
+
+Series that lie within one batch go straight through the model. The rows of the others are set
+aside on disk in buckets, by the hash of their id, and each bucket goes through afterwards.
+"""
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from narrows.data import InputError
+from narrows.data.files import atomic, csv_text
+from narrows.distributed import _census, _source
+from narrows.distributed._census import Census, Hashes
+from narrows.distributed._job import Job
+from narrows.distributed._source import Piece, Source
+from narrows.distributed._workers import Workers
+
+SAMPLE_VALUES = 10_000_000
+SAMPLE_SERIES = 20_000
+
+
+class Parts:
+    """A folder of finished parts, which belongs to one model, one input and one set of options."""
+
+    def __init__(self, folder: Path, files: Sequence[Path], settings: Mapping[str, Any]) -> None:
+        self.folder, self.model = folder.resolve(), folder / "model.narrows"
+        stats = {str(file.resolve()): file.stat() for file in files}
+        inputs = {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
+        self._claim = json.loads(json.dumps({"input": inputs, **settings}, default=str))
+        self._manifest = folder / "manifest.json"
+        self.resumed = self._manifest.exists()
+        if self.resumed:
+            earlier = json.loads(self._manifest.read_text())
+            if changed := [key for key in self._claim if earlier.get(key) != self._claim[key]]:
+                raise InputError(
+                    f"{folder} holds parts of a run with another {' and '.join(changed)}. Repeat "
+                    "that run's command to finish it, or delete the folder to start afresh."
+                )
+        elif folder.exists():
+            raise InputError(f"{folder} is in the way. Move it, or choose another output.")
+
+    def open(self) -> None:
+        if not self.resumed:
+            self.folder.mkdir()
+            with atomic(self._manifest) as temporary:
+                temporary.write_text(json.dumps(self._claim))
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    source: Source
+    job: Job
+    folder: Path
+    scattered: Hashes
+    buckets: int
+
+
+class Stream:
+    """Parquet files, read in batches by some workers."""
+
+    def __init__(self, pieces: list[Piece], options: Mapping[str, Any], workers: Workers) -> None:
+        self.pieces, self.workers = pieces, workers
+        self.source = Source.of(pieces[0], options)
+
+    @cached_property
+    def census(self) -> Census:
+        counts = self.workers.map(_census.count, self.pieces, self.source, doing="Counting series")
+        return _census.merge(counts)
+
+    def first(self) -> pd.DataFrame:
+        """The first batch, whose last series may be incomplete."""
+        return self.source.frame(next(self.source.batches(self.pieces[0])))
+
+    def sample(self, seed: int) -> pd.DataFrame:
+        """Whole series, drawn from all the files."""
+        chosen = self.census.sample(seed, SAMPLE_VALUES, SAMPLE_SERIES)
+        found = self.workers.map(_census.pull, self.pieces, self.source, chosen, doing="Sampling")
+        return self.source.frame(_source.join([table for tables in found for table in tables]))
+
+    def run(self, job: Job, parts: Parts, outputs: Sequence[Path]) -> Counter[str]:
+        """Write the job's result for every series to `outputs`; count their statuses."""
+        census = self.census
+        buckets = int(np.ceil(census.sizes[census.visits > 1].sum() / _source.BATCH_VALUES))
+        plan = _Plan(self.source, job.on_one_core(), parts.folder, census.scattered, buckets)
+        for task, items, stem in (
+            (_run_piece, self.pieces, "piece"),
+            (_run_bucket, range(buckets), "bucket"),
+        ):
+            named = [(f"{stem}-{at:08d}", item) for at, item in enumerate(items)]
+            left = [one for one in named if not (parts.folder / f"{one[0]}.done").exists()]
+            for _ in self.workers.map(task, left, plan, doing=f"Running {stem}s"):
+                pass
+        results = [*sorted(parts.folder.glob("piece-*.parquet"))]
+        results += sorted(parts.folder.glob("bucket-*.parquet"))
+        for output in outputs:
+            _merge(results, output)
+        return _statuses(results)
+
+
+def _run_piece(named: tuple[str, Piece], plan: _Plan) -> None:
+    name, piece = named
+    for at, table in enumerate(plan.source.batches(piece)):
+        hashes, rows = plan.source.hashes(table)
+        scattered, path = _census.among(hashes, plan.scattered), plan.folder / f"{name}-{at:06d}"
+        if scattered.any():
+            aside = np.repeat(scattered, rows)
+            buckets = np.repeat(hashes[scattered] % np.uint64(plan.buckets), rows[scattered])
+            _spill(table.filter(aside), buckets, plan.buckets, path.with_suffix(".arrow"))
+            table = table.filter(~aside)
+        _run_table(table, plan, path.with_suffix(".parquet"))
+    (plan.folder / f"{name}.done").touch()
+
+
+def _spill(table: pa.Table, buckets: Hashes, count: int, path: Path) -> None:
+    """Write an Arrow file whose k-th record batch is bucket k, so that each can be read alone."""
+    order = np.argsort(buckets, kind="stable")
+    bounds = np.searchsorted(buckets[order], np.arange(count + 1, dtype=np.uint64))
+    [batch] = table.take(order).unify_dictionaries().combine_chunks().to_batches()
+    with atomic(path) as temporary, pa.ipc.new_file(str(temporary), batch.schema) as file:
+        for start, stop in pairwise(bounds):
+            file.write_batch(batch[start:stop])
+
+
+def _run_bucket(named: tuple[str, int], plan: _Plan) -> None:
+    name, bucket = named
+    tables = []
+    for path in sorted(plan.folder.glob("piece-*.arrow")):
+        with pa.OSFile(str(path)) as file:
+            tables.append(pa.table(pa.ipc.open_file(file).get_batch(bucket)))
+    _run_table(_source.join(tables), plan, plan.folder / f"{name}.parquet")
+    (plan.folder / f"{name}.done").touch()
+
+
+def _run_table(table: pa.Table, plan: _Plan, path: Path) -> None:
+    if len(table) and not path.exists():
+        result, statuses = plan.job.with_statuses(plan.source.frame(table))
+        part = pa.Table.from_pandas(result, preserve_index=False)
+        with atomic(path) as temporary:
+            pq.write_table(
+                part.replace_schema_metadata({"statuses": json.dumps(statuses)}), temporary
+            )
+
+
+def _tables(results: Sequence[Path]) -> Iterator[pa.Table]:
+    """The parts under one schema: a label, say, may be blank throughout one of them."""
+    schemas = [pq.read_schema(path).remove_metadata() for path in results]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    for path in results:
+        yield pq.ParquetFile(path).read().cast(schema)
+
+
+def _merge(results: Sequence[Path], output: Path) -> None:
+    tables = _tables(results)
+    first = next(tables)
+    with atomic(output) as temporary:
+        if output.suffix.lower() == ".csv":
+            with temporary.open("w", encoding="utf-8", newline="") as file:
+                file.write(csv_text(first.to_pandas()))
+                file.writelines(csv_text(table.to_pandas(), header=False) for table in tables)
+            return
+        with pq.ParquetWriter(temporary, first.schema) as writer:
+            writer.write_table(first)
+            for table in tables:
+                writer.write_table(table)
+
+
+def _statuses(results: Sequence[Path]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for path in results:
+        counts.update(json.loads(pq.read_schema(path).metadata[b"statuses"]))
+    return counts

@@ -1,0 +1,96 @@
+"""Where tasks run: on threads of this process, or on a Dask cluster."""
+
+import os
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+from joblib import cpu_count
+
+from narrows.data import InputError, NarrowsWarning
+from narrows.data.progress import track
+
+# Each thread holds a batch, so this bounds the memory of one machine.
+_MOST_THREADS = 8
+
+
+class Workers(NamedTuple):
+    """`submit` returns a future; `share` sends a value once, to be passed to many tasks."""
+
+    submit: Callable[..., Any]
+    share: Callable[[Any], Any]
+    ahead: int
+
+    def map(self, task: Callable, items: Sequence, *shared: Any, doing: str) -> Iterator[Any]:
+        """Yield ``task(item, *shared)`` in order, with a bounded number of results waiting."""
+        shared = tuple(map(self.share, shared))
+        running = deque(self.submit(task, item, *shared) for item in items[: self.ahead])
+        for at in track(range(len(items)), doing):
+            result = running.popleft().result()
+            if at + self.ahead < len(items):
+                running.append(self.submit(task, items[at + self.ahead], *shared))
+            yield result
+
+
+@contextmanager
+def open_workers(scheduler: str | None) -> Iterator[Workers]:
+    """Threads (None), a new cluster on loopback ("local"), or the scheduler at an address."""
+    with ExitStack() as stack:
+        if scheduler is None:
+            threads = min(cpu_count(), _MOST_THREADS)
+            pool = ThreadPoolExecutor(threads)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            yield Workers(pool.submit, lambda value: value, 4 * threads)
+            return
+        client = _connect(scheduler, stack)
+
+        def submit(task: Callable, *args: Any) -> Any:
+            return client.submit(_quietly, task, _Whole(args[0]), *args[1:], pure=False)
+
+        def share(value: Any) -> Any:
+            # Unlike scattered data, a task's result is made again if its worker dies.
+            return client.submit(_Whole.open, _Whole(value), pure=False)
+
+        yield Workers(submit, share, max(64, 4 * sum(client.nthreads().values())))
+
+
+class _Whole:
+    """Keeps Dask from searching a list or tuple for tasks and keys."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def open(self) -> Any:
+        return self.value
+
+
+def _quietly(task: Callable, item: _Whole, *shared: Any) -> Any:
+    # The command sums up unusable series itself; its workers need not, for every batch.
+    warnings.filterwarnings("ignore", category=NarrowsWarning)
+    return task(item.open(), *shared)
+
+
+def _connect(scheduler: str, stack: ExitStack) -> Any:
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise InputError("A scheduler needs Dask. Install narrows with its [dask] extra.") from None
+    address: Any = scheduler
+    if scheduler == "local":
+        address = stack.enter_context(
+            LocalCluster(
+                n_workers=cpu_count(),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                env={**os.environ, "NPROC": "1"},  # the size of XLA's thread pool
+            )
+        )
+    try:
+        return stack.enter_context(Client(address, timeout=10, set_as_default=False))
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None

@@ -1,0 +1,170 @@
+"""Partitions, batches and clusters give what one process gives."""
+
+import os
+from pathlib import Path
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+import narrows
+from narrows import InputError, NarrowsWarning
+from narrows.distributed import _source, _stream, locate, predict
+from narrows.distributed._job import Job
+from narrows.distributed._workers import open_workers
+
+
+@pytest.fixture
+def folder(command, monkeypatch, series_map):
+    """An empty input folder and a saved map, with batches small enough to cut series apart."""
+    monkeypatch.setattr(_source, "BATCH_VALUES", 1_000)
+    series_map.save("m.narrows")
+    Path("in").mkdir()
+    return Path("in")
+
+
+@pytest.fixture
+def expected(series_map, curves):
+    with pytest.warns(NarrowsWarning):
+        return series_map.locate(curves)
+
+
+def write_parts(table, folder, count=4):
+    for at, rows in enumerate(np.array_split(np.arange(len(table)), count)):
+        table.iloc[rows].to_parquet(folder / f"{at}.parquet", index=False)
+
+
+def write_by_file(curves, folder):
+    for name, rows in curves.groupby("unique_id"):
+        rows.drop(columns="unique_id").to_parquet(folder / f"{name}.parquet", index=False)
+
+
+LAYOUTS = {
+    "by series": write_parts,
+    "by time": lambda curves, folder: write_parts(curves.sort_values("ds"), folder),
+    "shuffled": lambda curves, folder: write_parts(curves.sample(frac=1, random_state=0), folder),
+    "one group": lambda curves, folder: write_parts(curves, folder, 1),
+    "categories": lambda curves, folder: write_parts(
+        curves.astype({"unique_id": "category"}), folder
+    ),
+    "lists": lambda curves, folder: write_parts(
+        curves.groupby(["unique_id", "label"], as_index=False).agg(list), folder
+    ),
+    "a file each": write_by_file,
+    "hive": lambda curves, folder: curves.to_parquet(folder, partition_cols=["label"], index=False),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_streaming_puts_every_series_together(
+    command, folder, curves, expected, assert_same, layout
+):
+    LAYOUTS[layout](curves, folder)
+    result = command("map in --model m.narrows --stream --label label -o out.parquet -o out.csv")
+    table = pd.read_parquet("out.parquet").astype({"unique_id": str, "label": int})
+    assert_same(table, expected.assign(label=np.arange(61) % 2))
+    assert list(narrows.read("out.csv")["unique_id"]) == list(table["unique_id"])
+    assert result.stderr.count("Warning") == 1
+    assert sorted(os.listdir()) == ["in", "m.narrows", "out.csv", "out.parquet"]  # noqa: PTH208
+
+
+def test_streamed_forecasts(command, folder, usable, forecaster, assert_same):
+    write_parts(usable, folder)
+    forecaster.save("f.narrows")
+    command("forecast in --model f.narrows --horizon 4 --level 80 --stream -o out.parquet")
+    assert_same(pd.read_parquet("out.parquet"), forecaster.predict(4, level=[80]))
+
+
+def test_the_sample_is_seeded_whole_and_drawn_from_everywhere(folder, curves, monkeypatch):
+    monkeypatch.setattr(_stream, "SAMPLE_VALUES", 3_000)
+    write_parts(curves.sort_values("ds"), folder)
+    with open_workers(None) as workers:
+        stream = _stream.Stream(_source.divide(sorted(folder.iterdir())), {}, workers)
+        first, again, other = (stream.sample(seed)["unique_id"] for seed in (0, 0, 1))
+    assert first.equals(again)
+    assert set(first) != set(other)
+    assert 2_800 < len(first) <= 3_000
+    assert first.isin(curves["unique_id"]).sum() == curves["unique_id"].isin(first).sum()
+    assert first.astype(int).max() - first.astype(int).min() > 45
+
+
+def test_an_interrupted_run_resumes_but_never_mixes(
+    command, folder, curves, monkeypatch, assert_same
+):
+    write_parts(curves, folder, 8)
+    done, run = [], Job.with_statuses
+
+    def counted(job, frame, most=4):
+        if len(done) >= most:
+            raise OSError("The disk is full.")
+        done.append(set(frame["unique_id"]))
+        return run(job, frame)
+
+    line = "map in --stream --save fitted.narrows -o out.parquet"
+    monkeypatch.setattr(Job, "with_statuses", counted)
+    command(line, status=1)
+    assert not Path("out.parquet").exists()
+    assert "another model" in command(f"{line} --seed 1", status=1).stderr
+    assert "another input" in command(line.replace("in", "in/0.parquet", 1), status=1).stderr
+    monkeypatch.setattr(Job, "with_statuses", lambda job, frame: counted(job, frame, most=99))
+    monkeypatch.setattr(narrows.SeriesMap, "fit", lambda *a: pytest.fail("fitted again"))
+    command(line)
+    assert sum(map(len, done)) == 61
+    with pytest.warns(NarrowsWarning):
+        assert_same(pd.read_parquet("out.parquet"), narrows.load("fitted.narrows").locate(curves))
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_dask_frames_are_lazy_and_gather_their_series(series_map, usable, assert_same, indexed):
+    frame = dd.from_pandas(usable.sample(frac=1, random_state=0, ignore_index=True), npartitions=40)
+    lazy = locate(series_map, frame.set_index("unique_id", npartitions=3) if indexed else frame)
+    assert isinstance(lazy, dd.DataFrame)
+    table = lazy.compute()
+    assert_same(table, series_map.locate(usable))
+    assert [t.kind for t in lazy.dtypes] == [t.kind for t in table.dtypes]
+
+
+def test_dask_forecasts_take_their_covariates_by_id(usable, assert_same):
+    usable = usable.assign(price=np.sin(np.arange(len(usable))))
+    ahead = usable.groupby("unique_id").tail(4).drop(columns="y")
+    past = usable.drop(ahead.index)
+    model = narrows.Forecaster(future_cols="price", max_steps=50, random_state=0).fit(past, h=4)
+    expected, frame = model.predict(4, X_df=ahead, level=[80]), dd.from_pandas(past, npartitions=3)
+    for X_df in (ahead, dd.from_pandas(ahead, npartitions=2)):
+        lazy = predict(model, frame, 4, level=[80], X_df=X_df)
+        assert list(lazy.columns) == list(expected)
+        assert_same(lazy.compute(), expected)
+
+
+def test_joint_models_are_refused(command, folder, usable):
+    write_parts(usable, folder)
+    refusal = command("forecast in --horizon 2 --joint --scheduler local -o a.parquet", status=1)
+    assert "all series at once" in refusal.stderr
+    with pytest.raises(InputError, match="all series at once"):
+        predict(narrows.Forecaster(joint=True), dd.from_pandas(usable, npartitions=2), 2)
+
+
+def test_a_cluster_that_loses_a_worker_places_every_series_once(
+    command, folder, curves, expected, assert_same
+):
+    marker = Path("died").resolve()
+
+    class DiesOnce(WorkerPlugin):
+        def transition(self, key, start, finish, **kwargs):
+            if finish == "executing" and any(marker.parent.glob(".*.parts/*.done")):
+                try:
+                    marker.touch(exist_ok=False)
+                except FileExistsError:
+                    return
+                os._exit(1)
+
+    write_parts(curves, folder, 8)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        with Client(cluster) as client:
+            client.register_plugin(DiesOnce())
+        command(f"map in --model m.narrows --scheduler {cluster.scheduler_address} -o out.parquet")
+    assert marker.exists()
+    assert_same(pd.read_parquet("out.parquet"), expected)
