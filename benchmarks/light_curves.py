@@ -93,15 +93,18 @@ def ours() -> dict[str, list[float]]:
 
     frame, labels = load()
     results = {}
-    for name, options in (("fold=True", {"fold": True}), ("resample=5", {"resample": 5})):
+    for name, options in (("resample=5", {"resample": 5}), ("fold=True", {"fold": True})):
         # Each star is folded or binned on its own, so doing that once leaks nothing.
         panel = to_panel(frame, Schema(**options))
 
         def place(train, test, seed, panel=panel, options=options):
             model = SeriesMap(random_state=seed, **options)
-            return model.fit_transform(panel.take(train)), model.transform(panel.take(test))
+            halves = model.fit_transform(panel.take(train)), model.transform(panel.take(test))
+            return [np.nan_to_num(z) for z in halves]  # A star with no place still gets a vote.
 
         results[f"narrows: {name}"] = scores(place, labels)
+    logs = np.log(panel.static[["fold_period", "fold_amplitude"]].to_numpy())
+    results["period-amplitude diagram"] = scores(lambda a, b, seed: (logs[a], logs[b]), labels)
     return results
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from astropy.timeseries import LombScargle
 
+from narrows import SeriesMap
 from narrows.data import Schema, to_panel
 from narrows.data._astro import fold, trait_coordinates
 
@@ -84,3 +85,14 @@ def test_channels_share_the_first_one_s_period():
     values, _ = fold_one(t, np.column_stack([np.sin(t), -2 * np.sin(t), t * np.nan]))
     np.testing.assert_allclose(values[:, 1], -2 * values[:, 0])
     assert np.isnan(values[:, 2]).all()
+
+
+def test_the_map_tells_apart_curves_that_differ_only_in_period():
+    rng = np.random.default_rng(0)
+    periods = np.tile([0.6, 9.0], 12) * rng.uniform(0.9, 1.1, 24)
+    times = [nights(seed, 120, 150) for seed in range(24)]
+    mags = [15 + np.sin(2 * np.pi * t / period) for t, period in zip(times, periods, strict=True)]
+    stars = pd.DataFrame({"mjd": times, "mag": mags})
+    model = SeriesMap(fold=True, n_steps=200, random_state=0).fit(stars[:16])
+    distances = np.linalg.norm(model.transform(stars[16:])[:, None] - model.embedding_, axis=2)
+    assert list(distances.argmin(axis=1) % 2) == [0, 1] * 4

@@ -54,6 +54,7 @@ def lines(rows, separator=","):
         ),
         ("t,sensor,heat\n0,1.5,7\n1,1.5,8\n", {"sensor": [1.5, 1.5], "heat": [7, 8]}),
         ("2024-01-01 00:00 7\n2024-01-01 01:00 8\n2024-01-01 02:00 9\n", {"data": [7, 8, 9]}),
+        ("date,Y,T,A,B,C,D,E,F,G\n2024-01-01" + ",1" * 9, {name: [1] for name in "YTABCDEFG"}),
         ("7\n8\n9\n", {"data": [7, 8, 9]}),
         ("signal\n7\n8\n9\n", {"data": [7, 8, 9]}),
         (",0\n0,7\n1,8\n2,9\n", {"data": [7, 8, 9]}),

@@ -15,6 +15,7 @@ from narrows.data.files._options import Options, listing
 from narrows.data.files._times import to_times
 
 Kinds = Mapping[str, Kind]
+_MANY = 8
 _PARTS = ("year", "month", "day", "hour", "minute")
 
 
@@ -54,12 +55,8 @@ def _is_clock(frame: pd.DataFrame, name: str, free: Kinds, options: Options) -> 
     if before and not (unnamed and len(before) == 1 and free.get(before[0]) != "number"):
         return False
     times = to_numbers(frame[name], options.decimal).dropna()
-    steps = (
-        (times.groupby(frame[before[0]], observed=True) if before else times)
-        .diff()
-        .dropna()
-        .to_numpy()
-    )
+    by_series = times.groupby(frame[before[0]], observed=True) if before else times
+    steps = by_series.diff().dropna().to_numpy()
     if len(steps) < (2 if unnamed else 10) or (steps < 0).any() or (steps > 0).mean() < 0.9:
         return False
     return unnamed or bool(np.allclose(steps, steps[0]))
@@ -164,11 +161,11 @@ def _likely_values(
     frame: pd.DataFrame, free: Kinds, time: pd.Series | None, options: Options
 ) -> list[str]:
     """Return the column that is named as the value, or else all that could be values."""
-    if matching(free, "x") and not matching(frame.columns, _names.TIME[0], _names.ID[0]):
-        named = []  # Beside an x, a y is an axis like any other.
-    else:
-        named = matching(free, *_names.VALUE)
     numbers = of_kind(free, "number")
+    # Beside an x a y is one more axis, and among many columns it is one more series.
+    ours = matching(frame.columns, _names.TIME[0], _names.ID[0])
+    plain_y = not ours and (matching(free, "x") or len(numbers) > _MANY)
+    named = matching(free, *(_names.VALUE[1:] if plain_y else _names.VALUE))
     if len(numbers) != 1:  # Beside one column of numbers, an empty one is no series.
         numbers = of_kind(free, "number", "blank")
     if named := named or matching(numbers, *_names.BRIGHTNESS)[:1]:
