@@ -13,7 +13,7 @@ OK, EMPTY, SHORT, CONSTANT = range(4)
 MIN_PAIRS = 15
 
 # Trust in the reservoir's state returns over this many steps after the start or a gap.
-_RECOVERY = 16
+_RECOVERY = 8
 # Rounding standardised values to this grid erases what a change of units did to their last bits.
 _GRID = 2.0**26
 # A series that varies by less than this share of its level varies by rounding alone.
@@ -31,6 +31,8 @@ class Batch(NamedTuple):
         0 at a missing value, rising to 1 after it.
     level, spread : (channels, series)
         The mean and standard deviation of the raw values.
+    traits : (series, traits)
+        As in `Spans`.
     """
 
     y: NDArray
@@ -38,17 +40,23 @@ class Batch(NamedTuple):
     offsets: NDArray
     level: NDArray
     spread: NDArray
+    traits: NDArray
 
 
 class Spans(NamedTuple):
-    """Stretches of `values` (rows, channels), which may overlap. Nothing is copied until needed."""
+    """Stretches of `values` (rows, channels), which may overlap. Nothing is copied until needed.
+
+    `traits` (spans, traits) is what folding took out of a light curve, such as its period. It
+    joins the codes as it is, and has no columns for other data.
+    """
 
     values: NDArray
     starts: NDArray
     lengths: NDArray
+    traits: NDArray
 
     def take(self, chosen: NDArray | slice) -> "Spans":
-        return Spans(self.values, self.starts[chosen], self.lengths[chosen])
+        return Spans(self.values, self.starts[chosen], self.lengths[chosen], self.traits[chosen])
 
     def screen(self, washout: int) -> tuple["Spans", NDArray, NDArray]:
         """The spans less any padding, the status of each, and a number that stands for its shape.
@@ -57,14 +65,14 @@ class Spans(NamedTuple):
         """
         starts, lengths = self.starts.copy(), self.lengths.copy()
         status, signatures = _screen(self.values, starts, lengths, washout)
-        return Spans(self.values, starts, lengths), status, signatures
+        return self._replace(starts=starts, lengths=lengths), status, signatures
 
     def batch(self, standardize: bool) -> Batch:
         """Prepare spans that have passed `screen`."""
         offsets = offsets_of(self.lengths)
         y, trust = np.empty((2, self.values.shape[1], offsets[-1]))
         level, spread = np.empty((2, len(y), len(self.starts)))
-        batch = Batch(y, trust, offsets, level, spread)
+        batch = Batch(y, trust, offsets, level, spread, np.ascontiguousarray(self.traits))
         _fill(self.values, self.starts, batch, standardize)
         return batch
 
@@ -114,7 +122,7 @@ def _scan(x: NDArray, washout: int) -> tuple[int, bool, float]:
 
 @kernel
 def _fill(values: NDArray, starts: NDArray, batch: Batch, standardize: bool) -> None:
-    y, trust, offsets, level, spread = batch
+    y, trust, offsets, level, spread, _ = batch
     for c in range(len(y)):
         for s in range(len(starts)):
             a, b = offsets[s], offsets[s + 1]
@@ -149,7 +157,7 @@ def _bridge(y: NDArray, trust: NDArray) -> None:
     last, age = -1, 0
     for t in range(len(y)):
         age = min(age + 1, _RECOVERY) if y[t] == y[t] else 0
-        trust[t] = (age / _RECOVERY) ** 2
+        trust[t] = age / _RECOVERY
         if age:
             for k in range(last + 1, t):
                 y[k] = y[t] if last < 0 else y[t] + (y[last] - y[t]) * (t - k) / (t - last)

@@ -129,11 +129,13 @@ class Describer:
         forms = self.decoded.forms(products).astype(precision)
         return Target(forms.swapaxes(0, 1), own.swapaxes(0, 1), rows.T)
 
-    def _view_moments(self, batch: Batch) -> Iterator[NDArray]:
-        net = self.reservoir._replace(lags=0)
-        for view in ("values", *self.options.views):
-            seen = batch._replace(y=np.stack([VIEWS[view](y, batch.offsets) for y in batch.y]))
-            yield self._moments(net, seen, self.options.horizons)[0]
+    def _view_moments(self, batch: Batch) -> list[NDArray]:
+        views = [VIEWS[name] for name in ("values", *self.options.views)]
+        lanes = batch._replace(
+            y=np.stack([view(y, batch.offsets) for view in views for y in batch.y])
+        )
+        products, _ = self._moments(self.reservoir._replace(lags=0), lanes, self.options.horizons)
+        return np.split(products, len(views))
 
     def _decoded_moments(self, batch: Batch) -> tuple[NDArray, NDArray]:
         products, rows = self._moments(self.reservoir, batch, [1])

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
 _COMPONENTS = 64
+_SOFTNESS = 0.3
 # Features have no units, and differences smaller than this are not worth magnifying.
 _LEAST_SPREAD = 1e-3
 
@@ -72,8 +73,7 @@ class Lens(NamedTuple):
         return cls(centre, axes.T / np.sqrt(damping * (np.sum(power / damping) + _LEAST_SPREAD)))
 
     def __call__(self, codes: NDArray) -> NDArray:
-        x = (codes - self.centre) @ self.axes
-        return x / np.sqrt(SOFTNESS + np.sum(x * x, axis=1, keepdims=True))
-
-
-SOFTNESS = 0.3
+        """Columns past those that were fitted, which are a folded curve's traits, pass through."""
+        x = (codes[:, : len(self.centre)] - self.centre) @ self.axes
+        x /= np.sqrt(_SOFTNESS + np.sum(x * x, axis=1, keepdims=True))
+        return np.hstack([x, codes[:, len(self.centre) :]])

@@ -50,9 +50,8 @@ class Model:
         if options.metric == "balanced":
             balance = Balance.fit(features, [b.shape[1] for b in blocks], describer.n_whitened)
             features = balance(features)
-        codes = features.astype(np.float32)
-        if balance is not None:
-            lens = Lens.fit(codes)
+            lens = Lens.fit(features.astype(np.float32))
+        codes = np.hstack([features, sample.traits], dtype=np.float32)
         self = cls(describer, balance, lens, [], [], np.empty(0), limits)
         encoder, decoder = train(self._inputs(codes), *_objective(target, options), options, rng)
         self = replace(self, encoder=encoder, decoder=decoder)
@@ -61,7 +60,8 @@ class Model:
     def codes(self, batch: Batch) -> NDArray:
         """The vectors between which distance is measured, (series, features)."""
         features = np.hstack(self.describer.blocks(batch))
-        return (features if self.balance is None else self.balance(features)).astype(np.float32)
+        features = features if self.balance is None else self.balance(features)
+        return np.hstack([features, batch.traits], dtype=np.float32)
 
     def place(self, codes: NDArray) -> NDArray:
         """Coordinates on the map, (series, components)."""
@@ -86,7 +86,8 @@ class Model:
 
     @property
     def n_features(self) -> int:
-        return len(self.encoder[0]) - 1 if self.lens is None else len(self.lens.axes)
+        squeezed = 0 if self.lens is None else len(self.lens.axes) - self.lens.axes.shape[1]
+        return len(self.encoder[0]) - 1 + squeezed
 
     def magnification(self, z: NDArray) -> NDArray:
         """√det(J G Jᵀ), for the decoder's Jacobian J and the mean XᵀX of equation 6."""

@@ -25,7 +25,7 @@ def nearest(
     """
     found, distances = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
     halves = 0.5 * np.einsum("ij,ij->i", points, points)
-    barred = np.searchsorted(spots, [own - reach + 1, own + reach]).T
+    barred = np.searchsorted(spots, np.column_stack([own - reach + 1, own + reach]))
     for part in chunks(np.full(len(queries), len(points) + k * points.shape[1]), _CELLS):
         rough = np.empty_like(found[part])
         _closest(queries[part] @ points.T, halves, barred[part], rough)

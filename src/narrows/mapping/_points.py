@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners
+from narrows.data._astro import trait_coordinates
 from narrows.mapping._batch import MIN_PAIRS, OK, SHORT, STATUSES, Spans
 from narrows.mapping._options import Options
 
@@ -49,7 +50,9 @@ class Points:
         if window := options.window:
             series, starts = _windows(lengths, window, options.stride or window // 2)
             lengths = np.minimum(lengths[series], window)
-        spans = Spans(panel.values, panel.offsets[series] + starts, lengths)
+        folded = options.fold and options.metric == "balanced"
+        traits = trait_coordinates(panel.static) if folded else np.empty((len(panel), 0))
+        spans = Spans(panel.values, panel.offsets[series] + starts, lengths, traits[series])
         spans, verdicts, signatures = spans.screen(options.washout)
         if window:
             verdicts[(lengths < window) & (verdicts == OK)] = SHORT

@@ -15,7 +15,8 @@ from narrows.data import owners
 from narrows.mapping._batch import Batch
 from narrows.mapping._compute import in_threads, kernel
 from narrows.mapping._linalg import solve_positive
-from narrows.mapping._reservoir import Reservoir, moments
+from narrows.mapping._moments import moments
+from narrows.mapping._reservoir import Reservoir
 
 # The states reach so few directions that this many hold all but rounding's share of them.
 MAX_DIRECTIONS = 96

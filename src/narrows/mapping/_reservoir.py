@@ -1,4 +1,4 @@
-"""The fixed echo state network: its construction, the moments of its states, and free running.
+"""The fixed echo state network: how it is built, driven, and left to run freely.
 
     x(t+1) = tanh(U x(t) + v y(t) + b)        y(t+h) ≈ w_h · [x(t+1), y(t), y(t-1), ..., 1]
 
@@ -11,12 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.mapping._compute import kernel
-from narrows.mapping._linalg import add_products
-
-# States reach BLAS this many rows at a time, so memory does not grow with a series' length.
-_BLOCK = 128
-# What is left of a row's trust when a distant target has to be made up.
-_GUESSED_TARGET = 0.1
 
 
 class Reservoir(NamedTuple):
@@ -81,98 +75,49 @@ def _tanh(x: float) -> float:
 
 
 @kernel
-def _run(net: Reservoir, y: NDArray, states: NDArray) -> None:
-    """Starting from ``states[0]``, put the state after reading ``y[t]`` in ``states[t + 1]``."""
+def run(net: Reservoir, y: NDArray, first: int, stop: int, states: NDArray) -> None:
+    """From ``states[0]``, put the state after reading step ``first + t`` in ``states[t + 1]``.
+
+    Each lane of `y` (lanes, steps) drives its own copy of the reservoir, and a row of `states`
+    holds them all. Lanes advance together, because one alone leaves the processor waiting.
+    """
     coupling, wiring, drive, bias, _ = net
-    units = len(drive)
-    field = np.empty(units + 1)
-    for t in range(len(y)):
+    units, size = np.uint64(len(drive)), np.uint64(states.shape[1])
+    # Indices are unsigned to spare the loops a test for negative ones, which stops vectorising.
+    field, one = np.empty(size), np.uint64(1)
+    for t in range(stop - first):
         if len(wiring):
             field[:] = 0.0
-            for j in range(units):
+            for j in range(size):
+                base = j - j % units
                 for i in range(units):
-                    field[i] += wiring[j, i] * states[t, j]
+                    field[base + i] += wiring[j - base, i] * states[t, j]
         else:
+            for i in range(size - one):
+                field[i + one] = states[t, i]
+        for lane in range(len(y)):
+            base, value = np.uint64(lane) * units, y[lane, first + t]
+            if not len(wiring):
+                field[base] = states[t, base + units - one]
             for i in range(units):
-                field[i + 1] = states[t, i]
-            field[0] = states[t, units - 1]
-        value = y[t]
-        for i in range(units):
-            field[i] = _tanh(coupling * field[i] + drive[i] * value + bias[i])
-        for i in range(units):
-            states[t + 1, i] = field[i]
-
-
-@kernel
-def _accumulate(
-    net: Reservoir, y: NDArray, trust: NDArray, horizons: NDArray, washout: int, total: NDArray
-) -> float:
-    """Sum the products of one series' rows [readout inputs, targets]; return their weight."""
-    units, lags, last = len(net.drive), net.lags, len(y) - 1
-    states, rows = np.zeros((_BLOCK + 1, units)), np.empty((_BLOCK, len(total)))
-    # Early rows lack their delayed inputs, but a short series cannot spare them all.
-    washout, weight = max(washout, min(lags, last // 3)), 0.0
-    for first in range(0, last, _BLOCK):
-        stop, count = min(first + _BLOCK, last), 0
-        _run(net, y[first:stop], states)
-        for t in range(max(first, washout), stop):
-            root = trust[t] if trust[t + 1] else 0.0
-            for i in range(len(horizons)):
-                if t + horizons[i] > last or not trust[t + horizons[i]]:
-                    root = min(root, _GUESSED_TARGET * trust[t])
-            for i in range(units):
-                rows[count, i] = root * states[t - first + 1, i]
-            for i in range(lags):
-                rows[count, units + i] = root * y[max(t - i, 0)]
-            rows[count, units + lags] = root
-            for i in range(len(horizons)):
-                rows[count, units + lags + 1 + i] = root * y[min(t + horizons[i], last)]
-            count, weight = count + 1, weight + root * root
-        add_products(rows[:count], total)
-        for i in range(units):
-            states[0, i] = states[_BLOCK, i]
-    return weight
-
-
-@kernel
-def moments(
-    net: Reservoir, y: NDArray, trust: NDArray, offsets: NDArray, horizons: NDArray, washout: int
-) -> tuple[NDArray, NDArray]:
-    """All that any readout's loss needs to know of each series in `y` (channels, rows).
-
-    Returns
-    -------
-    moments : (channels, series, width + horizons, width + horizons)
-        ``[X Y]ᵀ[X Y]`` over the number of rows, for the readout's inputs X and its targets Y.
-    rows : (channels, series)
-        That number. A row counts as the square of its trust.
-    """
-    size = len(net.drive) + net.lags + 1 + len(horizons)
-    rows = np.empty((len(y), len(offsets) - 1))
-    out = np.zeros((len(y), len(offsets) - 1, size, size))
-    for c, s in np.ndindex(rows.shape):
-        a, b, total = offsets[s], offsets[s + 1], out[c, s]
-        rows[c, s] = _accumulate(net, y[c, a:b], trust[c, a:b], horizons, washout, total)
-        share = 1.0 / rows[c, s] if rows[c, s] else 0.0
+                field[base + i] = coupling * field[base + i] + drive[i] * value + bias[i]
         for i in range(size):
-            for j in range(i, size):
-                total[i, j] = total[j, i] = total[i, j] * share
-    return out, rows
+            states[t + 1, i] = _tanh(field[i])
 
 
 @kernel
 def free_run(net: Reservoir, readouts: NDArray, y: NDArray, low: float, high: float) -> None:
     """Turn the noise in `y` (series, steps) into series, each fed its own last prediction."""
-    units = len(net.drive)
-    for s in range(len(y)):
-        states = np.zeros((2, units))
-        y[s, 0] = 0.5 * (low + high)
-        for t in range(y.shape[1] - 1):
-            _run(net, y[s, t : t + 1], states)
-            value = y[s, t + 1] + readouts[s, units + net.lags]
+    units, lags = len(net.drive), net.lags
+    states = np.zeros((2, len(y) * units))
+    y[:, 0] = 0.5 * (low + high)
+    for t in range(y.shape[1] - 1):
+        run(net, y, t, t + 1, states)
+        for s in range(len(y)):
+            value = y[s, t + 1] + readouts[s, units + lags]
             for i in range(units):
-                states[0, i] = states[1, i]
-                value += readouts[s, i] * states[1, i]
-            for i in range(net.lags):
+                states[0, s * units + i] = states[1, s * units + i]
+                value += readouts[s, i] * states[1, s * units + i]
+            for i in range(lags):
                 value += readouts[s, units + i] * y[s, max(t - i, 0)]
             y[s, t + 1] = min(max(value, low), high)

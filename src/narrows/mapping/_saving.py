@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, pack_ids, unpack_ids
+from narrows.data._astro import TRAITS
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._batch import MIN_PAIRS, Spans
 from narrows.mapping._describe import Describer
@@ -99,7 +100,9 @@ def _try_out(model: Model) -> None:
     rng, steps = np.random.default_rng(0), MIN_PAIRS + 1
     values = rng.standard_normal((steps, len(model.describer.units)))
     values.flags.writeable = False
-    batch = Spans(values, np.array([0]), np.array([steps])).batch(standardize=True)
+    folded = model.describer.options.fold and model.balance is not None
+    traits = np.zeros((1, len(TRAITS) if folded else 0))
+    batch = Spans(values, np.array([0]), np.array([steps]), traits).batch(standardize=True)
     z = model.place(model.codes(batch))
     model.magnification(z.reshape(1, model.describer.options.n_components))
     model.decode(z)
