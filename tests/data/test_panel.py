@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from narrows.data import InputError, NarrowsWarning, Panel, Schema, pack_ids, to_panel, unpack_ids
+from narrows.data._ragged import stable_order
 
 IDS = ["007", "07", "7", "NA", "1234567890123456789", "1234567890123456788"]
 
@@ -48,6 +49,12 @@ def test_order_and_identical_repeats_do_not_matter(seed, repeats):
     pd.testing.assert_frame_equal(as_long(panel), expected, check_like=True)
     assert list(panel.ids) == list(mixed["unique_id"].unique())
     pd.testing.assert_frame_equal(mixed, before)
+
+
+@pytest.mark.parametrize("largest", [3, 2**40, 2**62])
+def test_stable_order_is_the_stable_argsort(largest):
+    keys = np.random.default_rng(0).integers(0, largest, 300).repeat(2)
+    np.testing.assert_array_equal(stable_order(keys), np.argsort(keys, kind="stable"))
 
 
 def test_rows_in_time_order_across_series(frame):

@@ -70,6 +70,14 @@ def test_streaming_puts_every_series_together(
     assert sorted(os.listdir()) == ["in", "m.narrows", "out.csv", "out.parquet"]  # noqa: PTH208
 
 
+def test_large_input_streams_unasked_where_it_can(command, folder, usable, monkeypatch):
+    monkeypatch.setattr("narrows.cli._streaming.STREAM_ABOVE", 100)
+    write_parts(usable, folder)
+    usable.pivot(index="ds", columns="unique_id", values="y").to_parquet("wide.parquet")
+    assert "Found 60 series" in command("map in --model m.narrows -o a.parquet").stderr
+    assert "Read 60 series" in command("map wide.parquet --model m.narrows -o a.parquet").stderr
+
+
 def test_streamed_forecasts(command, folder, usable, forecaster, assert_same):
     write_parts(usable, folder)
     forecaster.save("f.narrows")
@@ -81,7 +89,8 @@ def test_the_sample_is_seeded_whole_and_drawn_from_everywhere(folder, curves, mo
     monkeypatch.setattr(_stream, "SAMPLE_VALUES", 3_000)
     write_parts(curves.sort_values("ds"), folder)
     with open_workers(None) as workers:
-        stream = _stream.Stream(_source.divide(sorted(folder.iterdir())), {}, workers)
+        pieces = _source.divide(sorted(folder.iterdir()))
+        stream = _stream.Stream(pieces, _source.Source.of(pieces[0], {}), workers)
         first, again, other = (stream.sample(seed)["unique_id"] for seed in (0, 0, 1))
     assert first.equals(again)
     assert set(first) != set(other)

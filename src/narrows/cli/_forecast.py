@@ -1,17 +1,17 @@
 """`narrows forecast` and `narrows backtest`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import narrows
-from narrows.cli._inputs import as_panel, open_model, read_options, time_arguments, title_of
+from narrows.cli._inputs import open_model, read_options, read_panel, time_arguments, title_of
 from narrows.cli._options import Fitting, Forecasting, Reading, Running
 from narrows.cli._outputs import check_outputs, write_outputs
-from narrows.cli._pipeline import Work, run
+from narrows.cli._pipeline import run
 from narrows.cli._terminal import say
+from narrows.cli._work import Result, Work
 from narrows.data import InputError, Panel, Schema
 from narrows.data.files import find_files
 from narrows.forecasting import Forecaster
@@ -39,12 +39,11 @@ def run_forecast(
         check_size(len(panel), h, 1 + 2 * len(level), "columns")
         panel.future(X_df, names, h)
 
-    def fit(model: Forecaster, panel: Panel) -> Forecaster:
+    def fit(model: Forecaster, panel: Panel) -> None:
         seasons = " and ".join(map(str, model.fit(panel, h=h).seasons_))
         say(f"Fitted a forecaster with {f'seasons of {seasons} steps' if seasons else 'no season'}")
-        return model
 
-    def apply(model: Forecaster, panel: Panel) -> tuple[pd.DataFrame, Callable[[], Any]]:
+    def apply(model: Forecaster, panel: Panel) -> Result:
         table = model.predict(h, df=panel, X_df=X_df, level=level)
 
         def scene() -> Any:
@@ -70,7 +69,7 @@ def run_backtest(
     level = check_levels(forecasting.level or _LEVELS)
     model = _model(reading, forecasting, fitting, Running())
     check_outputs(outputs, None, find_files(reading.files))
-    panel = as_panel(narrows.read(reading.files, **read_options(reading, model)), model)
+    panel = read_panel(reading, model)
     windows, step_size, refit = cutoffs
     result = backtest(model, panel, forecasting.horizon, windows, step_size, level, refit)
     _print_scores(result)

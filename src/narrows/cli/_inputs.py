@@ -1,6 +1,6 @@
 """Read the user's files, and say what was found in them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,20 +49,28 @@ def read_options(reading: Reading, model: Any, keep: Sequence[str] = ()) -> dict
     return {**options, "keep": [*keep, *schema.covariates, *schema.statics]}
 
 
-def as_panel(frame: pd.DataFrame, model: Any, verb: str = "Read") -> Panel:
-    """Convert what was read and describe it. The model takes the names of the frame's columns."""
-    facts = frame.attrs["narrows"]
+def adopt_columns(facts: Mapping[str, Any], model: Any) -> None:
+    """Say which column was taken for what, and give the model the names that `read` gives them."""
     if not (channels := facts["channels"]):
         raise InputError("No column holds values. Name one with target_col=.")
+    roles = [f"{role}: {facts[role]}" for role in ("id", "time", "value") if facts.get(role)]
+    say(f"Layout: {'; '.join([facts['layout'], *roles])}")
     target = channels[0] if len(channels) == 1 else channels
     model.set_params(id_col="unique_id", time_col="ds", target_col=target)
+
+
+def as_panel(frame: pd.DataFrame, model: Any, verb: str) -> Panel:
     panel = to_panel(frame, Schema.of(model), getattr(model, "step_", None))
-    files = facts.get("files") or []
-    source = f" from {files[0] if len(files) == 1 else f'{len(files):,} files'}" if files else ""
-    say(f"{verb} {describe(panel)}{source}")
-    roles = [f"{role}: {facts[role]}" for role in ("id", "time", "value") if facts.get(role)]
-    say(f"  layout: {'; '.join([facts['layout'], *roles])}")
+    say(f"{verb} {describe(panel)}")
     return panel
+
+
+def read_panel(reading: Reading, model: Any, keep: Sequence[str] = ()) -> Panel:
+    frame = narrows.read(reading.files, **read_options(reading, model, keep))
+    facts = frame.attrs["narrows"]
+    adopt_columns(facts, model)
+    count = len(facts["files"])
+    return as_panel(frame, model, "Read" if count == 1 else f"Read {count:,} files:")
 
 
 def describe(panel: Panel) -> str:

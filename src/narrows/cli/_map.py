@@ -1,16 +1,14 @@
 """`narrows map`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 import narrows
 from narrows.cli._inputs import open_model, time_arguments, title_of
 from narrows.cli._options import Fitting, Mapping, Reading, Running
-from narrows.cli._pipeline import Work, run
+from narrows.cli._pipeline import run
 from narrows.cli._terminal import say
+from narrows.cli._work import Result, Work
 from narrows.data import InputError, Panel
 from narrows.distributed._job import labelled
 from narrows.mapping import SeriesMap
@@ -25,11 +23,10 @@ def run_map(
         raise InputError("A folded curve has no future. Give only one of --horizon and --fold.")
     labels = [] if mapping.label is None else [mapping.label]
 
-    def fit(model: SeriesMap, panel: Panel) -> SeriesMap:
+    def fit(model: SeriesMap, panel: Panel) -> None:
         say(f"Fitted a map of quality {model.fit(panel).quality_:.2f}")
-        return model
 
-    def apply(model: SeriesMap, panel: Panel) -> tuple[pd.DataFrame, Callable[[], Any]]:
+    def apply(model: SeriesMap, panel: Panel) -> Result:
         placed = model._place(panel)
 
         def scene() -> Any:

@@ -60,6 +60,12 @@ def write_outputs(outputs: Sequence[Path], table: pd.DataFrame, scene: Callable[
         )
 
 
+def save_model(model: Any, path: Path | None) -> None:
+    if path is not None:
+        model.save(path)
+        say(f"Wrote {path}")
+
+
 def print_table(table: pd.DataFrame) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(csv_text(table).encode())

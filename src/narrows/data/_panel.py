@@ -87,6 +87,8 @@ class Panel:
 
     def column(self, name: str) -> pd.Series:
         """A column that is constant within each series, such as a label."""
+        if name == self.schema.id_col:
+            return pd.Series(self.ids)
         if name not in self.static:
             known = ", ".join(map(repr, self.static)) or "none"
             raise InputError(

@@ -29,3 +29,19 @@ def within(offsets: Ints) -> NDArray[np.bool_]:
     mask = np.ones(offsets[-1] - 1, dtype=bool)
     mask[offsets[1:-1] - 1] = False
     return mask
+
+
+def stable_order(keys: Ints) -> Ints:
+    """The stable argsort of keys from 0 up.
+
+    NumPy sorts values several times faster than it finds their order, so where there is room,
+    each row's number rides in its key's low bits.
+    """
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    packed = keys.astype(np.int64) << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from narrows.data._clock import Clock, read_times
 from narrows.data._errors import InputError
 from narrows.data._panel import Covariate
-from narrows.data._ragged import Ints, offsets_of, spans, within
+from narrows.data._ragged import Ints, offsets_of, stable_order, within
 from narrows.data._schema import Schema
 
 _MOST_COLUMNS_SHOWN = 12
@@ -130,15 +130,12 @@ def _changes(column: pd.Series) -> NDArray[np.bool_]:
 
 def _group(column: pd.Series) -> tuple[pd.Index, Ints, Ints | None]:
     """The ids, their offsets, and the order that gathers their rows (None if they are together)."""
-    starts = np.flatnonzero(np.concatenate([[True], _changes(column)]))
-    codes, ids = pd.factorize(column if len(starts) == len(column) else column.iloc[starts])
-    runs = np.append(starts, len(column))
-    if len(ids) == len(starts):
-        return ids.rename(None), runs, None
-    lengths = np.diff(runs)
-    offsets = offsets_of(np.bincount(codes, lengths).astype(np.int64))
-    order = np.argsort(codes.astype(np.min_scalar_type(len(ids))), kind="stable")
-    return ids.rename(None), offsets, spans(starts[order], lengths[order])
+    if _changes(column.iloc[:1000]).sum() < 500:  # Runs of one id are cheaper to find than to hash.
+        starts = np.flatnonzero(np.concatenate([[True], _changes(column)]))
+        if (ids := pd.Index(column.iloc[starts]).rename(None)).is_unique:
+            return ids, np.append(starts, len(column)), None
+    codes, ids = pd.factorize(column)
+    return ids.rename(None), offsets_of(np.bincount(codes)), stable_order(codes)
 
 
 def _static(frame: pd.DataFrame, order: Ints | None, offsets: Ints, schema: Schema) -> pd.DataFrame:
@@ -185,7 +182,7 @@ def _in_time_order(rows: Rows, order: Ints | None, schema: Schema) -> Rows:
         return rows if order is None else rows.select(order, rows.offsets)
     ranks, distinct = pd.factorize(times, sort=True)
     ranks += np.repeat(np.arange(len(rows.ids)) * len(distinct), np.diff(rows.offsets))
-    by_time = np.argsort(ranks)
+    by_time = stable_order(ranks)
     rows = rows.select(by_time if order is None else order[by_time], rows.offsets)
     repeats = np.flatnonzero((rows.times[1:] == rows.times[:-1]) & inside) + 1
     if len(repeats) == 0 or schema.fold:

@@ -1,13 +1,14 @@
 """Parquet files as pieces that can be read apart, each in batches of bounded size."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -75,11 +76,14 @@ class Source:
         The top-level columns that tell one series from another.
     named_by_file
         Whether each file is one series, named after it.
+    facts
+        What `narrows.read` made of the first batch.
     """
 
     options: Mapping[str, Any]
     keys: Sequence[str] = ()
     named_by_file: bool = False
+    facts: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, piece: Piece, options: Mapping[str, Any]) -> "Source":
@@ -99,7 +103,7 @@ class Source:
             "target_col": facts["value"].split(", "),
         }
         keys = [name for name in ids if name in table.column_names] or [_FILE_ID]
-        return cls({**options, **pinned}, keys, not ids)
+        return cls({**options, **pinned}, keys, not ids, facts)
 
     def batches(self, piece: Piece, keys_only: bool = False) -> Iterator[pa.Table]:
         """The same batches on every reading of a piece; those of small files are joined."""
@@ -133,7 +137,7 @@ class Source:
         """The hash of the series, and the length, of each run of rows of one series."""
         columns = [table[key].combine_chunks() for key in self.keys]
         columns = [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in columns]
-        ends = [pa.compute.run_end_encode(column).run_ends.to_numpy() for column in columns]
+        ends = [pc.run_end_encode(column).run_ends.to_numpy() for column in columns]
         stops = np.unique(np.concatenate(ends)).astype(np.int64)
         hashes = np.zeros(len(stops), dtype=np.uint64)
         for column in columns:

@@ -73,18 +73,13 @@ class _Plan:
 class Stream:
     """Parquet files, read in batches by some workers."""
 
-    def __init__(self, pieces: list[Piece], options: Mapping[str, Any], workers: Workers) -> None:
-        self.pieces, self.workers = pieces, workers
-        self.source = Source.of(pieces[0], options)
+    def __init__(self, pieces: list[Piece], source: Source, workers: Workers) -> None:
+        self.pieces, self.source, self.workers = pieces, source, workers
 
     @cached_property
     def census(self) -> Census:
         counts = self.workers.map(_census.count, self.pieces, self.source, doing="Counting series")
         return _census.merge(counts)
-
-    def first(self) -> pd.DataFrame:
-        """The first batch, whose last series may be incomplete."""
-        return self.source.frame(next(self.source.batches(self.pieces[0])))
 
     def sample(self, seed: int) -> pd.DataFrame:
         """Whole series, drawn from all the files."""

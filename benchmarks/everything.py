@@ -1,0 +1,156 @@
+"""Time every public method and command, cold and warm, with peak memory, beside a peer.
+
+python benchmarks/everything.py [map] [forecast] [commands] [peers]      (default: all; Linux)
+
+The data are drawn here, and no default was chosen on them. Each collection gets a fresh process:
+"cold" is a method's first call in it (compiled kernels are on disk), "warm" its second.
+"""
+
+import json
+import re
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import OUT, PEERS, ROOT, report, run_process
+from scipy.signal import lfilter
+
+import narrows
+
+H = 24
+# series, steps (or their range), share missing, channels
+COLLECTIONS = {
+    "typical": (500, 600, 0, 1),
+    "tenfold": (5_000, 600, 0, 1),
+    "long": (10, 100_000, 0, 1),
+    "short": (5_000, 40, 0, 1),
+    "ragged": (500, (40, 4_000), 0, 1),
+    "gappy": (500, 600, 0.15, 1),
+    "channels": (500, 600, 0, 4),
+}
+
+
+def collection(name):
+    """Hourly series with a daily cycle of their own, and coloured noise."""
+    count, steps, missing, channels = COLLECTIONS[name]
+    rng, parts = np.random.default_rng(7), []
+    for i in range(count):
+        n = steps if isinstance(steps, int) else int(np.exp(rng.uniform(*np.log(steps))))
+        noise = lfilter([1], [1, -rng.uniform(-0.5, 0.98)], rng.standard_t(5, (channels, n)))
+        y = 50 + noise + rng.uniform(0, 8) * np.resize(rng.normal(size=24).cumsum(), n)
+        hours = np.datetime64("2026-01-01", "us") + np.arange(-n, 0).astype("m8[h]")
+        columns = {f"y{k or ''}": row for k, row in enumerate(y)}
+        part = pd.DataFrame({"unique_id": f"s{i}", "ds": hours, **columns})
+        parts.append(part[rng.random(n) >= missing])
+    return pd.concat(parts, ignore_index=True)
+
+
+def measure(call):
+    """Seconds of two calls (one, if it is slow), and the peak memory of the process in them."""
+    Path("/proc/self/clear_refs").write_text("5")
+    times = []
+    while len(times) < 2 and sum(times) < 4:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
+    return dict(zip(("cold s", "warm s"), times, strict=False)) | {"MB": int(peak[1]) // 1024}
+
+
+def map_calls(data, one, name):
+    model = narrows.SeriesMap(target_col=list(data)[2:], random_state=0)
+    calls = {"fit": lambda: model.fit(data)}
+    for method in ("transform", "locate", "encode", "neighbors"):
+        calls[method] = lambda method=method: getattr(model, method)(data)
+    return model, calls | {
+        "locate, one series": lambda: model.locate(one),
+        "inverse_transform": lambda: model.inverse_transform(model.embedding_, 200),
+        "magnification": lambda: model.magnification(model.embedding_),
+        "plot": lambda: model.plot(data).figure.savefig(OUT / "scratch.png"),
+        "explore": lambda: model.explore(data).save(OUT / "scratch.html"),
+    }
+
+
+def forecast_calls(data, one, name):
+    model = narrows.Forecaster(random_state=0)
+    calls = {
+        "fit": lambda: model.fit(data, h=H),
+        "predict": lambda: model.predict(H, df=data, level=[80, 95]),
+        "predict, one series": lambda: model.predict(H, df=one, level=[80, 95]),
+        "simulate": lambda: model.simulate(H, 100),
+        "surprise": lambda: model.surprise(data),
+        "plot": lambda: model.plot(H).savefig(OUT / "scratch.png"),
+        "explore": lambda: model.explore(H).save(OUT / "scratch.html"),
+    }
+    if name == "typical":
+        calls["cross_validation"] = lambda: model.cross_validation(data, H, n_windows=3)
+    return model, calls
+
+
+def worker(job, name):
+    warnings.simplefilter("ignore", narrows.NarrowsWarning)
+    data, path = pd.read_parquet(OUT / f"{name}.parquet"), OUT / f"{job}-{name}.narrows"
+    model, calls = globals()[f"{job}_calls"](data, data[data["unique_id"] == "s0"], name)
+    calls |= {"save": lambda: model.save(path), "load": lambda: narrows.load(path)}
+    if job == "map":
+        calls["read"] = lambda: narrows.read(OUT / f"{name}.parquet")
+    print(json.dumps([{"data": name, "call": k, **measure(call)} for k, call in calls.items()]))
+
+
+def methods(job):
+    names = [name for name in COLLECTIONS if job == "map" or name != "channels"]
+    runs = (run_process([sys.executable, __file__, "worker", job, name]) for name in names)
+    table = pd.DataFrame([row for run in runs for row in json.loads(run.stdout)])
+    report(f"everything_{job}", table)
+    table["s"] = table["warm s"].fillna(table["cold s"])
+    summary = table.pivot_table("s", "call", "data", sort=False)
+    summary.insert(
+        0, "typical, cold", table[table["data"] == "typical"].set_index("call")["cold s"]
+    )
+    summary.insert(3, "ratio", summary["tenfold"] / summary["typical"])
+    report(f"everything_{job}_summary", summary.assign(MB=table.groupby("call")["MB"].max()))
+
+
+def commands():
+    narrows.datasets.sunspots().to_parquet(OUT / "one.parquet")
+    lines = [["--help"], ["demo", OUT / "demo"]]
+    for name in ("one", "typical", "tenfold"):
+        start = [OUT / f"{name}.parquet", "-o", OUT / "scratch.csv"]
+        lines += [["map", *start, *(["--window", 200] if name == "one" else [])]]
+        lines += [["forecast", *start, "--horizon", H]]
+        lines += [["backtest", *start, "--horizon", H]]
+    for job, extra in (("map", []), ("forecast", ["--horizon", H])):
+        model = ["--model", OUT / f"{job}-typical.narrows", *extra]
+        lines += [[job, OUT / "typical.parquet", "-o", OUT / "scratch.csv", *model]]
+    rows = []
+    for line in lines:
+        words = [getattr(word, "stem", word) for word in line[:2]]
+        row = {"command": " ".join(words) + " --model" * ("--model" in line)}
+        # The first run of a command that trains a forecaster fills its cache of compiled code.
+        for label in ("first s", "again s")[
+            : 1 if "tenfold" in words or "backtest" in words else 2
+        ]:
+            row[label], row["MB"], _ = run_process([sys.executable, "-m", "narrows", *line])
+        rows.append(row)
+    report("everything_commands", pd.DataFrame(rows))
+
+
+def peers():
+    script = ROOT / "benchmarks" / "peers" / "everything_peers.py"
+    usage = run_process([PEERS, script, OUT / "typical.parquet", OUT / "tenfold.parquet"])
+    report("everything_peers", pd.DataFrame(json.loads(usage.stdout)))
+
+
+def main(wanted):
+    for name in COLLECTIONS:
+        if not (OUT / f"{name}.parquet").exists():
+            collection(name).to_parquet(OUT / f"{name}.parquet")
+    for part in wanted or ("map", "forecast", "commands", "peers"):
+        methods(part) if part in ("map", "forecast") else globals()[part]()
+
+
+if __name__ == "__main__":
+    worker(*sys.argv[2:]) if sys.argv[1:2] == ["worker"] else main(sys.argv[1:])

@@ -1,0 +1,111 @@
+"""Place a million series from Parquet, on one machine and on a local cluster.
+
+python benchmarks/scale.py [files] [machine] [peer] [cluster]      (default: all; 4 GB of disk)
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from common import OUT, PEERS, ROOT, report, run_process
+from scipy.signal import lfilter
+
+STEPS, PER_FILE, FILES = 1_000, 10_000, 100
+FOLDER, MODEL = OUT / "survey", OUT / "survey.narrows"
+NARROWS = [sys.executable, "-m", "narrows"]
+
+
+def paths(count):
+    return [FOLDER / f"{at:03d}.parquet" for at in range(count)]
+
+
+def files():
+    """Random AR(2) series, a row each, as surveys store light curves."""
+    FOLDER.mkdir(exist_ok=True)
+    for at, path in enumerate(paths(FILES)):
+        rng = np.random.default_rng(at)
+        radii, angles = rng.uniform(0.3, 0.98, PER_FILE), rng.uniform(0, np.pi, PER_FILE)
+        values = rng.standard_normal((PER_FILE, STEPS), dtype=np.float32)
+        for row, radius, angle in zip(values, radii, angles, strict=True):
+            row[:] = lfilter([1], [1, -2 * radius * np.cos(angle), radius**2], row)
+        lists = pa.ListArray.from_arrays(np.arange(PER_FILE + 1) * STEPS, values.ravel())
+        table = pa.table({"unique_id": at * PER_FILE + np.arange(PER_FILE), "y": lists})
+        pq.write_table(table, path, row_group_size=2_000, use_dictionary=False)
+    run_process([*NARROWS, "map", *paths(2), "--stream", "--save", MODEL, "-o", OUT / "z.parquet"])
+
+
+def row(job, count, seconds, peak_mb=np.nan):
+    series = count * PER_FILE
+    return {
+        "job": job,
+        "series": series,
+        "s": seconds,
+        "µs each": 1e6 * seconds / series,
+        "MB": peak_mb,
+    }
+
+
+def placing(count, *options):
+    return [*NARROWS, "map", *paths(count), "--stream", "-o", OUT / "z.parquet", *options]
+
+
+def placed(count):
+    table = pd.read_parquet(OUT / "z.parquet").sort_values("unique_id", ignore_index=True)
+    assert np.array_equal(table["unique_id"], np.arange(count * PER_FILE)), "not each series once"
+    return table
+
+
+def machine():
+    jobs = [
+        ("place", 10, ["--model", MODEL]),
+        ("place", FILES, ["--model", MODEL]),
+        ("fit and place", 10, []),
+    ]
+    rows = []
+    for job, count, options in jobs:
+        rows.append(row(job, count, *run_process(placing(count, *options))[:2]))
+        placed(count)
+    report("scale_machine", pd.DataFrame(rows))
+
+
+def peer():
+    script = ROOT / "benchmarks" / "peers" / "catch22_files.py"
+    usage = run_process([PEERS, script, *paths(FILES)])
+    report("scale_peer", pd.DataFrame([row("catch22 features", FILES, usage.seconds)]))
+
+
+def cluster(count=20):
+    from distributed import Client, LocalCluster
+
+    command = list(map(str, placing(count, "--model", MODEL)))
+    subprocess.run(command, check=True)
+    expected, rows = placed(count), []
+    for workers, kill in ((1, False), (2, False), (2, True)):
+        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with LocalCluster(n_workers=workers, threads_per_worker=1, **options) as local:
+            scheduler = ["--scheduler", local.scheduler_address]
+            run_process(placing(1, "--model", MODEL, *scheduler))  # so that workers have imported
+            with Client(local) as client:
+                victim = next(iter(client.run(os.getpid).values()))
+            start = time.perf_counter()
+            with subprocess.Popen([*command, *scheduler]) as process:
+                if kill:
+                    time.sleep(rows[-1]["s"] / 2)
+                    os.kill(victim, signal.SIGKILL)
+            seconds = time.perf_counter() - start
+        assert process.returncode == 0
+        pd.testing.assert_frame_equal(placed(count), expected)
+        rows.append(row(f"{workers} worker(s){', one killed' if kill else ''}", count, seconds))
+    report("scale_cluster", pd.DataFrame(rows).drop(columns="MB"))
+
+
+if __name__ == "__main__":
+    steps = {step.__name__: step for step in (files, machine, peer, cluster)}
+    for name in sys.argv[1:] or steps:
+        steps[name]()

@@ -1,0 +1,116 @@
+"""Run a command over Parquet files in batches: fit on a sample, then stream every series."""
+
+import hashlib
+import warnings
+from pathlib import Path
+from typing import Any
+
+import narrows
+from narrows.cli._inputs import adopt_columns, as_panel
+from narrows.cli._options import Running
+from narrows.cli._outputs import is_table, save_model, write_outputs
+from narrows.cli._terminal import say
+from narrows.cli._work import Work
+from narrows.data import InputError, NarrowsWarning
+from narrows.distributed import _source
+from narrows.distributed._job import Job, refuse_joint
+from narrows.distributed._source import Piece, Source
+from narrows.distributed._stream import Parts, Stream
+from narrows.distributed._workers import open_workers
+
+# Parquet input past this many values is streamed; pictures of all series get more room.
+STREAM_ABOVE, DRAW_UP_TO = 30_000_000, 250_000_000
+
+
+def source_to_stream(
+    files: list[Path], options: dict[str, Any], model: Any, running: Running, outputs: list[Path]
+) -> tuple[list[Piece], Source] | None:
+    """The files as pieces, if they are to be read in batches."""
+    asked = running.stream or running.scheduler is not None
+    if others := [file for file in files if file.suffix.lower() not in (".parquet", ".pq")]:
+        if asked:
+            raise InputError(f"Only Parquet is read in batches, and {others[0]} is not Parquet.")
+        return None
+    pieces = _source.divide(files)
+    values = sum(segment.values for piece in pieces for segment in piece)
+    needed = asked or values > DRAW_UP_TO
+    if values == 0 or not (needed or (values > STREAM_ABOVE and all(map(is_table, outputs)))):
+        return None
+    try:
+        refuse_joint(model)
+        if not any(map(is_table, outputs)):
+            raise InputError(f"{values:,} values are read in batches. Add -o FILE.parquet.")
+        return pieces, Source.of(pieces[0], options)
+    except InputError:
+        if needed:
+            raise
+        return None  # It still fits in memory.
+
+
+def stream(
+    model: Any,
+    work: Work,
+    files: list[Path],
+    source: tuple[list[Piece], Source],
+    running: Running,
+    outputs: list[Path],
+) -> None:
+    tables = list(filter(is_table, outputs))
+    adopt_columns(source[1].facts, model)
+    parts = _parts(model, work, files, source[1], running, tables[0])
+    if parts.resumed:
+        say(f"Resuming from {parts.folder}")
+    with open_workers(running.scheduler) as workers:
+        data = Stream(*source, workers)
+        say(
+            f"Found {len(data.census.hashes):,} series, about {data.census.sizes.sum():,.0f} values"
+        )
+        model = _prepare(model, work, data, parts, running, outputs)
+        try:
+            statuses = data.run(Job(model, **work.job), parts, tables)
+        except BaseException:
+            say(f"Finished parts are kept in {parts.folder}. The same command resumes from them.")
+            raise
+    parts.remove()
+    if flagged := [f"{count:,} {name}" for name, count in statuses.items() if name != "ok"]:
+        say(f"Warning: some series have a status other than ok: {', '.join(flagged)}.")
+    for path in tables:
+        say(f"Wrote {path}")
+
+
+def _parts(
+    model: Any, work: Work, files: list[Path], source: Source, running: Running, table: Path
+) -> Parts:
+    saved = running.model and hashlib.sha256(running.model.read_bytes()).hexdigest()
+    job = {name: value for name, value in work.job.items() if name != "X_df"}
+    settings = {
+        "model": [saved, model.get_params()],
+        "set of options": [source.options, job],
+        "release": [narrows.__version__, _source.BATCH_VALUES],
+    }
+    # Hidden, so that it is not taken for input where results are written beside the data.
+    return Parts(table.with_name(f".{table.name}.parts"), [*files, *work.other_inputs], settings)
+
+
+def _prepare(
+    model: Any, work: Work, data: Stream, parts: Parts, running: Running, outputs: list[Path]
+) -> Any:
+    """Get a fitted model, and draw any pictures from the sample."""
+    pictures = [path for path in outputs if not is_table(path)]
+    must_fit = running.model is None and not parts.model.exists()
+    if running.model is None and not must_fit:
+        model = narrows.load(parts.model)
+    if must_fit or pictures:
+        panel = as_panel(data.sample(model.random_state or 0), model, "Sampled")
+        work.check(panel)
+    if must_fit:
+        work.fit(model, panel)
+    parts.open()
+    if must_fit:
+        model.save(parts.model)
+    save_model(model, running.save)
+    warnings.simplefilter("ignore", NarrowsWarning)  # One summary follows, not one for each batch.
+    if pictures:
+        say("Pictures show the sample; tables hold every series")
+        write_outputs(pictures, *work.apply(model, panel))
+    return model

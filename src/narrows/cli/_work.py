@@ -1,0 +1,33 @@
+"""What differs between `map` and `forecast`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from narrows.data import Panel
+
+Result = tuple[pd.DataFrame, Callable[[], Any]]
+
+
+@dataclass(frozen=True)
+class Work:
+    """The steps of a command.
+
+    Attributes
+    ----------
+    check
+        Refuses a panel that does not suit the options, before any fit.
+    apply
+        Gives a fitted model's table for a panel, and a function that makes its pictures' scene.
+    job
+        The arguments of `Job` that give the same table for one batch.
+    """
+
+    check: Callable[[Panel], Any]
+    fit: Callable[[Any, Panel], None]
+    apply: Callable[[Any, Panel], Result]
+    job: dict[str, Any]
+    other_inputs: Sequence[Path] = ()
