@@ -31,7 +31,7 @@ def test_pick_a_series_and_read_its_forecast(visit, outlook, awkward):
     )
     tab.click("#all")
     assert reading(tab, tab.locator(".chart").bounding_box()["x"] + 5) == (
-        "2021-10-29 observed 600 expected 599 chance 1 in 2 bits 0.25"
+        "2021-10-29 observed 600 expected 599 chance 50% bits 0.25"
     )
     tab.fill("#search", "=1")
     tab.press("#search", "Enter")
@@ -51,6 +51,16 @@ def test_surprises_are_marked_and_layers_can_be_hidden(visit, outlook, awkward):
         tab.locator("#legend").get_by_text(layer).click()
         drawn.append(len(tab.pixels(".chart", BLUE)))
     assert drawn[0] > drawn[1] > drawn[2] > drawn[3] == 0
+
+
+def test_a_series_with_nothing_to_show_can_be_hovered(visit, backtest):
+    lengths = np.r_[0, backtest.panel.lengths[1:]]
+    fans = replace(backtest.fans, series=backtest.fans.series.clip(1))
+    tab = visit(replace(backtest, panel=backtest.panel.cut(range(10), 0, lengths), fans=fans))
+    tab.locator("#side .tile").last.click()
+    expect(tab.locator("#about")).to_contain_text("No value of this series lies after a cutoff")
+    tab.mouse.move(700, 200)
+    expect(tab.locator("#tip")).to_be_hidden()
 
 
 def test_small_changes_on_a_high_level_survive(visit, outlook):

@@ -51,6 +51,9 @@ def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, c
     tab.mouse.click(*centre(tab, LONE))
     expect(tab.locator("#side h2")).to_have_text(awkward[0])
     expect(names(tab)).to_have_text(awkward[1:4])
+    tab.hover(".large canvas")
+    tab.mouse.wheel(0, -100)
+    expect(tab.locator(".large")).to_contain_text("showing 11% to 89%")
     tab.keyboard.press("Escape")
     expect(names(tab).first).to_have_text("s39")  # The most novel.
     expect(tab.locator("#tip")).to_be_hidden()
@@ -84,6 +87,13 @@ def test_a_lasso_describes_and_exports_its_series(visit, chart, awkward, tmp_pat
     lasso(tab, spikes)
     expect(tab.locator("#side h2")).to_have_text("19 selected")
     assert "Spikier" in tab.locator(".finding b").all_inner_texts()
+
+
+def test_groups_of_one_kind_are_not_told_apart(visit, chart):
+    noise = np.random.default_rng(0).normal(size=chart.panel.values.shape)
+    tab = visit(replace(chart, panel=replace(chart.panel, values=noise)))
+    lasso(tab, tab.pixels("#points", SINES))
+    expect(tab.get_by_text("No clear difference")).to_have_count(4)
 
 
 def test_search_finds_ids_as_text_even_off_the_map(visit, chart):

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from narrows.forecasting import Forecaster
     from narrows.forecasting._backtest import Backtest
 
-_PATHS = 8
+_PATHS = 5
+#: Each surprise costs a run of the network, so the series share this many.
+_SURPRISES = 100_000
 _NOTES = {
     "empty": "no values, so forecast as 0",
     "short": "too short for the network, so smoothed",
@@ -31,7 +33,7 @@ def outlook(
     level: Sequence[float] | None,
     X_df: Any = None,
     forecast: Any = None,
-    title: str = "Forecast",
+    title: str = "",
 ) -> Outlook:
     """History and forecast. ``forecast`` is `predict`'s frame for these arguments, if at hand."""
     panel: Panel = replace(forecaster._panel(df), backend="pandas")
@@ -39,19 +41,23 @@ def outlook(
     if forecast is None:
         forecast = forecaster.predict(h, df=panel, level=levels, X_df=X_df)
     fans = Fans.of(np.arange(len(panel)), panel.lengths, forecast, "RIB", levels)
+    last = max(_SURPRISES // len(panel), 3)
 
     def details() -> tuple[np.ndarray, Surprises]:
         model, ahead = forecaster.model_, panel.future(X_df, panel.schema.futures, fans.h)
         paths = _prediction.paths(model, panel, fans.h, ahead, _PATHS)
-        return paths, Surprises(*_prediction.surprises(model, panel))
+        return paths, Surprises(*_prediction.surprises(model, panel, last))
 
-    notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
-    return Outlook(
-        title, headline(panel, f"forecast {fans.h:,} ahead"), panel, fans, notes, details
+    summary = headline(
+        panel,
+        f"forecast {fans.h:,} steps ahead",
+        f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
     )
+    notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
+    return Outlook(title, summary, panel, fans, notes, details)
 
 
-def review(backtest: "Backtest", title: str = "Backtest") -> Outlook:
+def review(backtest: "Backtest", title: str = "") -> Outlook:
     """The forecasts of a backtest beside the truth, with their scores."""
     panel, frame, leads = backtest.panel, backtest.frame, backtest.leads - 1
     # The frame has no row where the truth is missing, so its forecasts are laid out again.
@@ -65,11 +71,11 @@ def review(backtest: "Backtest", title: str = "Backtest") -> Outlook:
 
     columns = {name: dense(column) for name, column in frame.iloc[:, 4:].items()}
     fans = Fans.of(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
-    windows = np.bincount(fans.series).max()
+    windows = int(np.bincount(fans.series).max())
     summary = headline(
         panel,
         f"tested on {windows} window{'s' * (windows > 1)} of {fans.h:,}",
-        f"the naive forecast repeats the last {backtest.season:,}",
+        f"naive season {backtest.season:,}",
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
     scores = Scores(backtest.summary, backtest.by_series, backtest.by_lead)

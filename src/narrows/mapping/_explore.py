@@ -30,7 +30,7 @@ def survey(
     color: Any = None,
     forecaster: Any = None,
     horizon: int | None = None,
-    title: str = "Map of series",
+    title: str = "",
 ) -> Chart:
     """The placed series and then any other fitted ones; with None, the fitted ones alone."""
     if forecaster is None and horizon is not None:
@@ -47,7 +47,7 @@ def survey(
         ids = ids.astype(object).append(names if panel.named else "fitted " + names.astype(str))
         z, novelty = np.r_[z, model.embedding_[others]], np.r_[novelty, model.novelty_[others]]
     fresh = np.r_[~placed.fitted, np.zeros(len(others), bool)]
-    known = _known(placed).set_axis(panel.ids)
+    known = _known(placed, color).set_axis(panel.ids)
     columns, name = color_columns(known, color, ids[len(panel) :])
     windows = Windows(points.source, points.series, points.starts) if points.window else None
 
@@ -76,15 +76,15 @@ def _other_fitted(model: "SeriesMap", placed: Placed) -> np.ndarray:
     return rows[KDTree(model.embedding_[placed.twins[placed.fitted]]).query(z)[0] > 1e-5 * z.std()]
 
 
-def _known(placed: Placed) -> pd.DataFrame:
+def _known(placed: Placed, color: Any) -> pd.DataFrame:
     """The columns that the data holds for each point."""
     points, static = placed.points, placed.panel.static
-    if not points.window:
-        return static
-    extra = {"start": points.bounds()["start"]}
-    if len(points.source) > 1:
-        extra["recording"] = placed.panel.ids.astype(str)
-    return static.assign(**{name: extra[name] for name in extra if name not in static})
+    extra, id_col = {}, placed.panel.schema.id_col
+    if (points.window and len(points.source) > 1) or (isinstance(color, str) and color == id_col):
+        extra[id_col] = placed.panel.ids.astype(str)
+    if points.window and "start" not in static:
+        extra["start"] = points.bounds()["start"]
+    return static.assign(**extra)
 
 
 def _summary(model: "SeriesMap", placed: Placed, others: int) -> str:

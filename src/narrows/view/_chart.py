@@ -108,7 +108,7 @@ class Chart(Scene):
             "grid": _grid(decoded),
             "fan": fans and fans.header(panel),
         }
-        return Page("map", self.title, index, blocks)
+        return Page("map", self.title or "Map of series", index, blocks)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw into ``ax``, or into a new pyplot figure."""

@@ -23,21 +23,17 @@ _BAND = 0.17
 
 
 def draw_outlook(figure: Figure, outlook: "Outlook", rows: np.ndarray) -> None:
-    fans, scores = outlook.fans, outlook.scores
+    panel, fans, scores = outlook.panel, outlook.fans, outlook.scores
+    time = panel.schema.time_col
+    time = ("date" if panel.dated else "time") if time == "ds" else time
     columns = 2 if len(rows) > 2 or scores else 1
     lines = -(-len(rows) // columns)
     figure.set_size_inches(9.6, 1.3 + 2.1 * (lines + bool(scores)))
     grid = figure.add_gridspec(lines + bool(scores), columns)
     for k, row in enumerate(rows):
         ax = figure.add_subplot(grid[0, :] if len(rows) == 1 else grid[k])
-        _series(ax, outlook.panel, fans, row)
-        schema = outlook.panel.schema
-        frame(
-            ax,
-            "date" if outlook.panel.dated else schema.time_col,
-            schema.targets[0],
-            _heading(outlook, row),
-        )
+        _series(ax, panel, fans, row)
+        frame(ax, time, panel.schema.targets[0], _heading(outlook, row))
     items = [(Line2D([], [], color=INK, lw=1), "observed"), (Line2D([], [], color=BLUE), "median")]
     for k, level in enumerate(fans.levels):
         shade = 1 - (1 - _BAND) ** (len(fans.levels) - k)
@@ -46,7 +42,8 @@ def draw_outlook(figure: Figure, outlook: "Outlook", rows: np.ndarray) -> None:
         items.append((Line2D([], [], color=AMBER, lw=1, ls="--"), "seasonal naive"))
         _by_lead(figure.add_subplot(grid[-1, 0]), figure.add_subplot(grid[-1, 1]), scores, fans)
     key(figure, items, loc="outside lower center", ncols=min(len(items), 6))
-    figure.suptitle(clipped(outlook.title, 80), x=0.01, ha="left", **PLAIN)
+    if len(figure.axes) > 1 and outlook.title:
+        figure.suptitle(clipped(outlook.title, 80), x=0.01, ha="left", **PLAIN)
 
 
 def _heading(outlook: "Outlook", row: int) -> str:
@@ -71,9 +68,10 @@ def _series(ax: Axes, panel: Panel, fans: Fans, row: int) -> None:
         for lower, upper in zip(fans.lower[w], fans.upper[w], strict=True):
             # The outline is what shows of a band one step long.
             ax.fill_between(ahead, lower, upper, color=BLUE, alpha=_BAND, lw=7 * (fans.h == 1))
-        ax.plot(ahead, fans.median[w], color=BLUE, lw=1.4, marker=point, ms=3)
+        ax.plot(ahead, fans.median[w], color=BLUE, lw=1.4, marker=point, ms=3, zorder=2.5)
         if fans.naive is not None:
             ax.plot(ahead, fans.naive[w], color=AMBER, lw=0.9, ls="--", marker=point, ms=3)
+        if fans.naive is not None and fans.h > 1:
             ax.axvline(ahead[0], color=QUIET, lw=0.5, ls=":")
     ax.grid(axis="y", color=RULE)
     ax.set_axisbelow(True)
@@ -89,7 +87,7 @@ def _by_lead(errors: Axes, coverage: Axes, scores: "Scores", fans: Fans) -> None
     table, dot = scores.by_lead, "." if fans.h <= 12 else ""
     errors.plot(table[model, "MASE"], color=BLUE, marker=dot)
     errors.plot(table[naive, "MASE"], color=AMBER, marker=dot, lw=1, ls="--")
-    errors.set_ylim(bottom=0)
+    errors.set_ylim(0, 1.05 * errors.get_ylim()[1])
     for level in fans.levels:
         coverage.plot(table[model, f"coverage {level:g}"], color=BLUE, marker=dot)
         coverage.axhline(level / 100, color=QUIET, lw=0.7, ls=":")

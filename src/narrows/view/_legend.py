@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.view._pack import text
+from narrows.view._previews import time_text
 
 #: Okabe and Ito's colours, with others to fill two rows. Each row has a marker of its own, and the
 #: colours within a row stay apart under red-green and blue-yellow colour blindness.
@@ -75,7 +76,7 @@ def _scale(column: pd.Series, edges: tuple[float, ...] | None) -> tuple[np.ndarr
         cuts = pd.Index(column.drop_duplicates().quantile(shares, interpolation="nearest"))
     else:
         cuts = pd.Index(edges)
-    names = list(cuts.astype(str)) if cuts.dtype.kind == "M" else _briefly(cuts.to_numpy(float))
+    names = time_text(cuts) if cuts.dtype.kind == "M" else _briefly(cuts.to_numpy(float))
     entries = [Entry(f"{names[k]} to {names[k + 1]}", color) for k, color in enumerate(RAMP)]
     return cuts[1:-1].searchsorted(column.fillna(cuts[0]), side="right"), entries
 

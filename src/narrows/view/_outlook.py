@@ -85,7 +85,8 @@ class Outlook(Scene):
             "oddest": surprises and self._oddest(surprises.tail),
             "scores": self.scores and self._tables(self.scores),
         }
-        return Page("forecast", self.title, index, pack_blocks(len(panel), block))
+        title = self.title or ("Backtest" if self.scores else "Forecast")
+        return Page("forecast", title, index, pack_blocks(len(panel), block))
 
     def plot(self, ids: Sequence[Any] | None = None) -> "Figure":
         """Draw into a new pyplot figure, with a panel for each of ``ids``."""

@@ -92,6 +92,7 @@ function drawCards(visible) {
   });
   const tiles = cards.map(({ i, corner: [x, y], width, height }) => {
     const card = tile(i, state.coloring.ordered ? nameOf(i) : entryOf(i).label, "");
+    card.classList.toggle("classes", !state.coloring.ordered);
     card.style.cssText = `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
     return card;
   });

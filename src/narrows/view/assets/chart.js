@@ -35,7 +35,7 @@ function line(ctx, count, x, y, color, lineWidth = 1, dash = []) {
     ctx.lineTo(x(k), value);
     joined = !Number.isNaN(value);
   }
-  Object.assign(ctx, { strokeStyle: color, lineWidth }).setLineDash(dash);
+  Object.assign(ctx, { strokeStyle: color, lineWidth }).setLineDash(count > 1 ? dash : []);
   ctx.stroke();
   ctx.setLineDash([]);
 }
@@ -119,7 +119,7 @@ const months = (time, date = new Date(time)) => 12 * date.getUTCFullYear() + dat
 const CLOCK = { hour: "2-digit", minute: "2-digit" };
 const DATE = { day: "numeric", month: "short" };
 const CALENDAR = [
-  ...[1, 10, 100].map((n) => [
+  ...[1, 5, 20, 50, 200].map((n) => [
     (t) => t / n,
     { minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3 },
   ]),

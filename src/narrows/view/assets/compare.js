@@ -13,7 +13,10 @@ function traitOf(rows, k) {
 
 const median = (sorted) => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 
-/** The chance that a value of `ours` exceeds one of `theirs`, less a half. Both are sorted. */
+/**
+ * The chance that a value of `ours` exceeds one of `theirs`, less a half; both are sorted. It is 0
+ * unless it is large, and more than a random selection of this size would show (Mann and Whitney).
+ */
 function lean(ours, theirs) {
   let [below, upTo, total] = [0, 0, 0];
   for (const value of ours) {
@@ -21,10 +24,11 @@ function lean(ours, theirs) {
     while (theirs[upTo] <= value) upTo++;
     total += (below + upTo) / 2;
   }
-  return total / ours.length / theirs.length - 0.5;
+  const pairs = ours.length * theirs.length;
+  const deviation = Math.sqrt((ours.length + theirs.length + 1) / 12 / pairs);
+  const excess = total / pairs - 0.5;
+  return Math.abs(excess) < clamp(2.5 * deviation, 0.15, 0.49) ? 0 : excess;
 }
-
-const CLEAR = 0.15;
 
 /** Paired bars, selected beside the rest, over a scale named at its two ends. */
 function pairedBars(ours, theirs, leftEnd, rightEnd) {
@@ -44,8 +48,7 @@ function pairedBars(ours, theirs, leftEnd, rightEnd) {
   });
 }
 
-function measureFinding(ours, theirs, measure, [less, alike, more], scale = (value) => value) {
-  const strength = lean(ours, theirs);
+function measureFinding(ours, theirs, measure, [less, more, topic], scale = (value) => value) {
   const [low, high] = extent(
     ...[ours, theirs].map((sorted) => [0.02, 0.98].map((q) => sorted[Math.round(q * (sorted.length - 1))])),
   );
@@ -57,9 +60,11 @@ function measureFinding(ours, theirs, measure, [less, alike, more], scale = (val
     return shares;
   };
   const [a, b] = [ours, theirs].map((sorted) => median(sorted).toFixed(2));
+  const leaning = a === b ? 0 : lean(ours, theirs);
   return {
-    strength: a === b ? 0 : Math.abs(strength),
-    verdict: Math.abs(strength) < CLEAR || a === b ? alike : strength > 0 ? more : less,
+    topic,
+    strength: Math.abs(leaning),
+    verdict: leaning > 0 ? more : less,
     evidence: `${measure} is typically ${a}, against ${b}.`,
     chart: pairedBars(histogram(ours), histogram(theirs), low.toFixed(1), high.toFixed(1)),
   };
@@ -70,15 +75,17 @@ function spectrumFinding(rows, rest) {
   const [ours, theirs] = [0, 1].map((side) => bands.map((band) => mean(band[side])));
   const excess = ours.map((share, b) => share - theirs[b]);
   const b = excess.indexOf(Math.max(...excess));
-  const strength = excess[b] < 0.02 ? 0 : lean(...bands[b]);
+  const strength = excess[b] < 0.02 ? 0 : Math.max(lean(...bands[b]), 0);
   const cycles =
     b + 1 < periods.length
       ? `cycles of ${periods[b]} to ${periods[b + 1]} steps`
       : `swings of over ${periods[b]} steps`;
+  const shares = `${percent(ours[b])} of the variance, against ${percent(theirs[b])}`;
   return {
+    topic: "spectrum",
     strength,
-    verdict: strength < CLEAR ? "A similar spectrum" : `More ${cycles}`,
-    evidence: `${strength < CLEAR ? `The ${cycles}` : "These"} hold ${percent(ours[b])} of the variance, against ${percent(theirs[b])}.`,
+    verdict: `More ${cycles}`,
+    evidence: `${strength ? "These" : `The ${cycles}`} hold ${shares}.`,
     chart: pairedBars(ours, theirs, "fast", "slow"),
   };
 }
@@ -90,12 +97,12 @@ function comparison(rows) {
   const both = (k) => [traitOf(rows, k), traitOf(rest, k)];
   if (both(0).some((values) => !values.length)) return [];
   const words = [
-    ["Rougher from step to step", "Similarly smooth", "Smoother from step to step"],
-    ["Quicker to forget", "A similar memory", "Slower to forget"],
+    ["Rougher from step to step", "Smoother from step to step", "smoothness"],
+    ["Quicker to forget", "Slower to forget", "memory"],
   ];
   const findings = [
     spectrumFinding(rows, rest),
-    measureFinding(...both(0), "Kurtosis", ["Less spiky", "Similarly spiky", "Spikier"], Math.log),
+    measureFinding(...both(0), "Kurtosis", ["Less spiky", "Spikier", "spikiness"], Math.log),
     ...lags.flatMap((lag, k) =>
       both(1 + k).every((v) => v.length)
         ? measureFinding(...both(1 + k), `Autocorrelation at lag ${lag}`, words[k])
@@ -104,10 +111,10 @@ function comparison(rows) {
   ];
   return findings
     .sort((a, b) => b.strength - a.strength)
-    .map(({ verdict, evidence, chart, strength }) =>
+    .map(({ topic, verdict, evidence, chart, strength }) =>
       el(
-        strength < CLEAR ? "div.finding.alike" : "div.finding",
-        el("p", el("b", verdict), el("span.quiet", evidence)),
+        "div.finding",
+        el("p", strength ? el("b", verdict) : `No clear difference in ${topic}`, el("span.quiet", evidence)),
         chart,
       ),
     );

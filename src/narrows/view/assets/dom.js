@@ -17,6 +17,9 @@ function el(selector, ...children) {
   return node;
 }
 
+/** A name with a note beside it. Without room a name loses its start, since ids differ at the end. */
+const caption = (name, note) => el("span.caption", el("b", el("bdi", name)), el("span", note));
+
 /** A number with about four digits, or more where that many would not resolve `unit`. */
 function brief(value, unit = Math.abs(value) / 100) {
   if (!Number.isFinite(value)) return "–";

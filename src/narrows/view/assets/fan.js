@@ -61,7 +61,7 @@ function drawForecast(ctx, forecast, x, y, hidden, weight = 2) {
     ctx.fill();
   }
   if (!hidden.has("paths")) for (const path of paths) curve(path, `${BLUE}59`, 0.8);
-  if (naive && !hidden.has("naive")) curve(naive, AMBER, 1.3, [4, 4]);
+  if (naive && !hidden.has("naive")) curve(naive, AMBER, naive.length > 1 ? 1.3 : 4, [4, 4]);
   if (!hidden.has("median")) curve(median, BLUE, median.length > 1 ? weight : 3 * weight);
 }
 
@@ -82,10 +82,10 @@ function drawFan(area, series, [from, to], hidden = new Set()) {
   }
   ctx.save();
   ctx.clip(new Path2D(`M${left} 0H${width}V${height - AXIS}H${left}Z`));
-  for (const forecast of forecasts) {
-    upright(ctx, x(forecast.origin - 0.5), 0, height, "#9aa3af", 1, [3, 4]);
-    drawForecast(ctx, forecast, x, y, hidden);
+  for (const origin of series.origin.subarray(0, series.origin.length > 12 ? 1 : 12)) {
+    upright(ctx, x(origin - 0.5), 0, height, "#9aa3af", 1, [3, 4]);
   }
+  for (const forecast of forecasts) drawForecast(ctx, forecast, x, y, hidden);
   line(
     ctx,
     last - first + 1,

@@ -3,8 +3,11 @@
 // How many horizons of history are in view at first.
 const HORIZONS = scores ? 2 : 4;
 const state = { i: null, series: null, steps: [0, 1], hidden: new Set(), scales: null, strips: [] };
-const odds = (tail) =>
-  tail < 1e-6 ? "under 1 in a million" : `1 in ${whole(Number((1 / tail).toPrecision(tail < 0.1 ? 2 : 1)))}`;
+
+function odds(tail) {
+  if (tail < 1e-6) return "under 1 in a million";
+  return tail < 0.1 ? `1 in ${whole(Number((1 / tail).toPrecision(2)))}` : percent(tail);
+}
 
 // Each order gives a series its key, the largest coming first, and the note beside its id.
 const mase = (i, model = 0) => scores.bySeries[model].MASE[i];
@@ -58,11 +61,11 @@ function drawList() {
             (series) =>
               series.missing || waiting.replaceWith(picture("spark", (area) => drawThumbnail(area, series))),
           );
-          const onclick = () => (choose(i), scrollTo(0, 0));
+          const onclick = () => choose(i);
           return el(
             "button.tile",
             { onclick, row: i, ariaCurrent: i === state.i },
-            el("span.caption", el("b", index.ids[i]), el("span", note(i))),
+            caption(index.ids[i], note(i)),
             waiting,
           );
         })
@@ -172,7 +175,7 @@ function readings(series, step) {
 function point(at) {
   const { ctx, height } = surface(cursor);
   $("tip").hidden = true;
-  if (!at || !state.scales) return;
+  if (!at || !state.series?.time.length) return;
   const { x, first, last, stepAt } = state.scales;
   const step = clamp(Math.round(stepAt(at[0])), first, last);
   upright(ctx, x(step), 0, height - AXIS, `${INK}66`);

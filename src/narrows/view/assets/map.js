@@ -89,11 +89,7 @@ async function hover(i, withTip = false) {
   if (i !== state.hover) return;
   if (!series) return void ($("tip").hidden = true);
   const notes = new Set([noteOf(i), noveltyOf(i), mixed && index.fresh[i] ? "new" : ""].filter(Boolean));
-  showTip(
-    screenOf(i),
-    el("span.caption", el("b", nameOf(i)), el("span", [...notes].join(" · "))),
-    sparkline(series, inkOf(i)),
-  );
+  showTip(screenOf(i), caption(nameOf(i), [...notes].join(" · ")), sparkline(series, inkOf(i)));
 }
 
 function drawPanel() {
@@ -107,6 +103,7 @@ function show(focus, panel) {
   hover(null);
   drawPanel();
   $("side").scrollTop = 0;
+  if ($("side").getBoundingClientRect().top < 0) scrollTo(0, 0); // On a phone it is the page that scrolls.
   if (hadSelection || state.selected) redraw();
   else redrawMarks();
 }

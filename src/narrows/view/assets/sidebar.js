@@ -20,12 +20,7 @@ function tile(i, name = nameOf(i), note = noteOf(i)) {
     onpointerenter: () => hover(i),
     onpointerleave: () => hover(null),
   };
-  return el(
-    "button.tile",
-    { ...actions, title: nameOf(i) },
-    el("span.caption", el("b", name), el("span", note)),
-    waiting,
-  );
+  return el("button.tile", { ...actions, title: nameOf(i) }, caption(name, note), waiting);
 }
 
 const tiles = (rows, step, note = noteOf) => paged("tiles", rows, step, (i) => tile(i, nameOf(i), note(i)));

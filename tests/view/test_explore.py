@@ -1,0 +1,183 @@
+"""What the estimators hand to pages and figures, against their own public results."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+from scipy.spatial.distance import cdist
+
+import narrows
+from narrows import Forecaster, SeriesMap
+from narrows.data import InputError, NarrowsWarning
+from narrows.forecasting._backtest import backtest
+from narrows.forecasting._explore import outlook, review
+from narrows.mapping import _explore
+from narrows.mapping._explore import survey
+
+COUNT, STEPS = 40, 120
+IDS = 9007199254740993001 + np.arange(COUNT)
+
+
+@pytest.fixture(scope="module")
+def df():
+    """Noisy sines of two periods, monthly."""
+    periods = np.where(np.arange(COUNT) % 2, 12, 4)
+    noise = np.random.default_rng(0).normal(0, 0.3, (COUNT, STEPS))
+    return pd.DataFrame(
+        {
+            "unique_id": IDS.repeat(STEPS),
+            "ds": np.tile(pd.date_range("2010-01-31", periods=STEPS, freq="ME"), COUNT),
+            "y": (10 + np.sin(2 * np.pi * np.arange(STEPS) / periods[:, None]) + noise).ravel(),
+            "period": periods.repeat(STEPS),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def model(df):
+    return SeriesMap(n_steps=100, random_state=0).fit(df)
+
+
+@pytest.fixture(scope="module")
+def forecaster(df):
+    """Too little data for a network, which spares these tests its training."""
+    with pytest.warns(NarrowsWarning):
+        return Forecaster(random_state=0).fit(df[:60], h=6)
+
+
+def test_labels_are_joined_by_id_or_taken_in_order(model, df):
+    labels = df.groupby("unique_id")["period"].first()
+    by_row = df.set_index("unique_id")["period"]
+    forms = [labels[::-1], by_row, labels[::-1].to_dict(), labels.set_axis(IDS.astype(str))]
+    forms += [
+        labels.to_numpy(),
+        list(labels),
+        labels.reset_index(drop=True),
+        pl.Series(labels.tolist()),
+    ]
+    for placed in (None, model._place(df)):
+        for color in forms:
+            chart = survey(model, placed, color)
+            assert chart.columns[chart.color].tolist() == labels.tolist()
+    chart = survey(model, None, {IDS[1]: IDS[2]})
+    assert chart.columns["label"].dropna().to_dict() == {1: IDS[2]}
+
+
+def test_labels_that_cannot_be_joined_are_refused(model, df):
+    for color, message in (
+        ("y", r"one of \['novelty', 'period'\]"),
+        (df["period"], "there are 40 series"),
+        ({"nobody": 1}, "no label for any id"),
+        (df.set_index("unique_id")["y"], "two different labels"),
+    ):
+        with pytest.raises(InputError, match=message):
+            model.plot(df, color=color)
+    with pytest.raises(InputError, match="needs a fitted Forecaster"):
+        model.explore(df, horizon=3)
+    assert not plt.get_fignums()
+
+
+def test_the_page_has_the_models_places_neighbours_and_decoder(model, df):
+    chart = survey(model, model._place(df))
+    neighbors, decoded, _ = chart.details()
+    np.testing.assert_allclose(chart.z, model.embedding_, atol=1e-4)
+    assert not chart.fresh.any()
+    assert IDS[neighbors].ravel().tolist() == model.neighbors(df, k=6)["neighbor_id"].tolist()
+    node = [decoded.x[2], decoded.y[4]]
+    assert decoded.magnification[4, 2] == pytest.approx(model.magnification(node)[0])
+    for row, cycles in ((0, STEPS / 4), (1, STEPS / 12)):
+        x, y = (
+            np.abs(axis - at).argmin() for axis, at in zip(decoded[:2], chart.z[row], strict=True)
+        )
+        assert np.abs(np.fft.rfft(decoded.series[y, x, 0]))[1:].argmax() + 1 == pytest.approx(
+            cycles, abs=2
+        )
+
+
+def test_in_a_large_collection_neighbours_are_sought_nearby(model, df, monkeypatch):
+    placed = model._place(df)
+    exact = survey(model, placed).details().neighbors
+    monkeypatch.setattr(_explore, "_CANDIDATES", 20)
+    monkeypatch.setattr(_explore, "_TILE", 32)
+    found = survey(model, placed).details().neighbors
+    assert (found == exact).mean() > 0.9
+
+
+def test_a_few_new_series_are_shown_among_the_fitted_ones(model, df, visit):
+    new = df[: 3 * STEPS].assign(unique_id=np.repeat(["same", "new", "flat"], STEPS))
+    new.loc[STEPS:, "y"] = np.r_[np.arange(STEPS) % 12 // 6, np.zeros(STEPS)]
+    with pytest.warns(NarrowsWarning):
+        chart = survey(model, model._place(new), "period")
+    assert chart.ids.tolist() == ["same", "new", "flat", *IDS[1:]]
+    assert chart.fresh[[0, 1, 3]].tolist() == [False, True, False]
+    nearest = cdist(model.encode(new[STEPS : 2 * STEPS]), model.encode(df)).argmin()
+    tab = visit(chart)
+    tab.fill("#search", "new")
+    tab.press("#search", "Enter")
+    expect(tab.locator("#side h2")).to_have_text("new")
+    expect(tab.locator("#side .tile b").first).to_have_text(str(IDS[nearest]))
+    tab.locator("#side .tile").first.click()
+    expect(tab.locator("#side")).to_contain_text("not given to this page")
+
+
+@pytest.mark.parametrize("n_components", [1, 3])
+def test_other_dimensions_channels_and_models_without_data(df, n_components, tmp_path):
+    values = df["y"].to_numpy().reshape(-1, 2, STEPS)
+    fitted = SeriesMap(n_components, n_steps=10, random_state=0).fit(values)
+    fitted.save(tmp_path / "model", with_data=False)
+    loaded = narrows.load(tmp_path / "model")
+    chart = survey(loaded, loaded._place(values))
+    np.testing.assert_allclose(chart.z[:, 0], fitted.embedding_[:, 0], atol=1e-4)
+    assert chart.details().decoded.series.shape[2:] == (2, STEPS)
+    assert chart.page().save(tmp_path / "map.html") is None
+    assert len(chart.figure().axes[0].child_axes[0].lines) == 2
+
+
+def test_windows_are_forecast_from_their_own_ends(df, forecaster, visit):
+    two = df[: 2 * STEPS]
+    model = SeriesMap(window=48, stride=12, n_steps=10, random_state=0).fit(two)
+    chart = survey(model, model._place(two), ["a", "b"], forecaster, 3)
+    assert chart.columns["label"].tolist() == ["a"] * 7 + ["b"] * 7
+    assert survey(model, model._place(two), "unique_id").columns["unique_id"].nunique() == 2
+    neighbors, _, fans = chart.details()
+    assert not set(neighbors[0]) & {0, 1, 2, 3}  # Itself, and the windows that overlap it.
+    np.testing.assert_allclose(fans.median[1], forecaster.predict(3, df=two[12:60])["RIB"])
+    expect(visit(chart).locator("#recording option")).to_have_text([str(i) for i in IDS[:2]])
+
+
+def test_a_forecast_page_has_the_forecasters_own_results(forecaster, df):
+    gappy = pl.from_pandas(df[: 3 * STEPS].drop(index=[100, 235]))
+    scene = outlook(forecaster, gappy, 5, [95, 50])
+    frame, (paths, surprises) = forecaster.predict(5, df=gappy, level=[50, 95]), scene.details()
+    np.testing.assert_array_equal(scene.fans.median.ravel(), frame["RIB"])
+    np.testing.assert_array_equal(scene.fans.lower[:, 0].ravel(), frame["RIB-lo-50"])
+    np.testing.assert_array_equal(scene.fans.upper[:, 1].ravel(), frame["RIB-hi-95"])
+    np.testing.assert_array_equal(paths.ravel(), forecaster.simulate(5, 5, df=gappy)["RIB"])
+    assert np.isnan(surprises.tail[[100, 235]]).all()
+    np.testing.assert_allclose(surprises.tail[-10:], forecaster.surprise(gappy)["tail"][-10:])
+
+
+def test_one_step_with_no_interval_from_the_stored_history(forecaster, visit):
+    tab = visit(forecaster.explore(1, level=None))
+    expect(tab.locator("#about")).to_contain_text("the network did not beat smoothing")
+    assert len(tab.pixels(".chart", "#0072b2", 10)) > 10
+    figure = forecaster.plot(1, level=None)
+    plt.close(figure)
+    assert figure.axes[0].lines[1].get_ydata() == forecaster.predict(1)["RIB"].item()
+
+
+def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
+    uneven = pd.concat([df[STEPS - 30 : STEPS].drop(index=117), df[2 * STEPS - 30 : 2 * STEPS - 2]])
+    with pytest.warns(NarrowsWarning):
+        result = backtest(Forecaster(random_state=0), uneven, h=4, n_windows=3, step_size=2)
+    scene = review(result)
+    window, lead = np.nonzero(np.isfinite(scene.fans.median))
+    times = scene.panel.stamps(scene.fans.series[window], scene.fans.origin[window] + lead)
+    assert times.tolist() == result.frame["ds"].tolist()
+    np.testing.assert_array_equal(scene.fans.upper[window, 0, lead], result.frame["RIB-hi-80"])
+    np.testing.assert_array_equal(scene.fans.naive[window, lead], result.naive)
+    worst = result.by_series["RIB", "MASE"].idxmax()
+    expect(visit(scene).locator("#name")).to_have_text(str(IDS[worst]))
+    assert scene.figure().axes[0].get_title("left").startswith(str(IDS[worst]))
