@@ -147,6 +147,13 @@ def test_windows_are_forecast_from_their_own_ends(df, forecaster, visit):
     expect(visit(chart).locator("#recording option")).to_have_text([str(i) for i in IDS[:2]])
 
 
+def test_windows_that_overlap_too_much_to_copy_are_refused(df, monkeypatch):
+    model = SeriesMap(window=48, stride=2, n_steps=10, random_state=0).fit(df[:STEPS])
+    monkeypatch.setattr(_explore, "_WINDOW_VALUES", 1000)
+    with pytest.raises(InputError, match="37 windows hold 1,776 values"):
+        model.explore(df[:STEPS])
+
+
 def test_a_forecast_page_has_the_forecasters_own_results(forecaster, df):
     gappy = pl.from_pandas(df[: 3 * STEPS].drop(index=[100, 235]))
     scene = outlook(forecaster, gappy, 5, [95, 50])

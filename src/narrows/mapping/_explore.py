@@ -22,6 +22,7 @@ _CANDIDATES = 10_000
 _TILE = 512
 _GRID_NODES, _GRID_MARGIN = 900, 0.14
 _LEVELS = (80, 95)
+_WINDOW_VALUES = 200_000_000
 
 
 def survey(
@@ -40,6 +41,7 @@ def survey(
         columns, name = color_columns(pd.DataFrame(index=ids), color)
         return Chart(title, "", ids, z, model.novelty_, np.zeros(len(z), bool), columns, name)
 
+    _check_size(placed)
     points, panel = placed.points, placed.panel
     ids, z, novelty = panel.ids, placed.z, placed.novelty
     if len(others := _other_fitted(model, placed)):
@@ -47,19 +49,28 @@ def survey(
         ids = ids.astype(object).append(names if panel.named else "fitted " + names.astype(str))
         z, novelty = np.r_[z, model.embedding_[others]], np.r_[novelty, model.novelty_[others]]
     fresh = np.r_[~placed.fitted, np.zeros(len(others), bool)]
-    known = _known(placed, color).set_axis(panel.ids)
-    columns, name = color_columns(known, color, ids[len(panel) :])
+    columns, name = color_columns(_known(placed, color), color, ids[len(panel) :])
     windows = Windows(points.source, points.series, points.starts) if points.window else None
 
     def details() -> Details:
         fans = None if forecaster is None else _fans(forecaster, placed, horizon)
         return Details(_neighbors(model, placed, others), _decoded(model, placed, z), fans)
 
-    summary = _summary(model, placed, len(others))
     return Chart(
-        title, summary, ids, _plane(z), novelty, fresh, columns, name,
+        title, _summary(model, placed, len(others)), ids, _plane(z), novelty, fresh, columns, name,
         panel, placed.status, windows, details,
     )  # fmt: skip
+
+
+def _check_size(placed: Placed) -> None:
+    """Windows are copied to be drawn, and overlap can make that far more than the data."""
+    points = placed.points
+    values = len(points) * (points.window or 0) * points.source.values.shape[1]
+    if values > max(_WINDOW_VALUES, 2 * points.source.values.size):
+        raise InputError(
+            f"The {len(points):,} windows hold {values:,} values, and a page or figure takes at "
+            f"most {_WINDOW_VALUES:,}. Use a longer stride, or the table from locate()."
+        )
 
 
 def _plane(z: np.ndarray) -> np.ndarray:
@@ -84,7 +95,7 @@ def _known(placed: Placed, color: Any) -> pd.DataFrame:
         extra[id_col] = placed.panel.ids.astype(str)
     if points.window and "start" not in static:
         extra["start"] = points.bounds()["start"]
-    return static.assign(**extra)
+    return static.assign(**extra).set_axis(placed.panel.ids)
 
 
 def _summary(model: "SeriesMap", placed: Placed, others: int) -> str:

@@ -32,7 +32,10 @@ def draw_chart(ax: Axes, chart: "Chart") -> None:
         colors = legend(chart.columns[chart.color])
     hollow = chart.fresh & ~chart.fresh[rows].all()
     # Shuffled, so that no class covers another just by coming later in the data.
-    _scatter(ax, chart.z, np.random.default_rng(0).permutation(rows), colors, hollow)
+    shuffled, given = np.random.default_rng(0).permutation(rows), len(chart.panel or ())
+    _scatter(
+        ax, chart.z, np.r_[shuffled[shuffled >= given], shuffled[shuffled < given]], colors, hollow
+    )
     items = [(_handle(e.color, e.marker), e.label) for e in colors.entries]
     if hollow[rows].any():
         items += [(_handle(INK), "fitted"), (_handle(INK, markerfacecolor="white"), "new")]

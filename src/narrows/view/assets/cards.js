@@ -1,10 +1,10 @@
 // Example series drawn in place: typical points of what is in view, each with a card in a gap nearby.
 
-/** About `count` of `rows` that stand for the rest: in each k-means cluster, the middle one of the commonest colour. */
+/** Points that stand for `rows`: in each k-means cluster, the middle one of the commonest colour. */
 function typicalPoints(rows, count) {
   const sample = rows.filter((_, k) => k % Math.ceil(rows.length / 1500) === 0);
   const points = sample.map(screenOf);
-  const distances = (point, centres) => centres.map(([x, y]) => Math.hypot(x - point[0], y - point[1]));
+  const distances = (point, centres) => centres.map((centre) => apart(centre, point));
   let centres = points.slice(0, 1);
   while (centres.length < Math.min(count, points.length)) {
     const gaps = points.map((point) => Math.min(...distances(point, centres)));
@@ -25,59 +25,56 @@ function typicalPoints(rows, count) {
   });
 }
 
-function intersect(first, second) {
-  const side = ([a, b], [x, y]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]);
-  const parts = (segment, [a, b]) => side(segment, a) !== side(segment, b);
-  return parts(first, second) && parts(second, first);
-}
-
-/** Put cards where they cover neither a point nor each other. */
-function layOutCards(visible) {
+/** Which parts of the view are taken, on a coarse grid. Boxes are [x, y, width, height]. */
+function occupancy(visible) {
   const CELL = 8;
-  const [width, height] = camera.width < 600 ? [84, 42] : [136, 60];
   const columns = Math.ceil(camera.width / CELL) + 1;
   const taken = new Uint8Array(columns * (Math.ceil(camera.height / CELL) + 1));
   const cell = (x, y) => Math.floor(y / CELL) * columns + Math.floor(x / CELL);
-  const everyCell = (x, y, w, h, test) =>
-    range(Math.ceil(h / CELL) + 2).every((r) =>
-      range(Math.ceil(w / CELL) + 2).every((c) => test(cell(x + c * CELL - 4, y + r * CELL - 4))),
-    );
+  const steps = (from, length) => range(Math.ceil(length / CELL) + 2).map((k) => from + (k - 0.5) * CELL);
+  const everyCell = ([x, y, width, height], test) =>
+    steps(y, height).every((row) => steps(x, width).every((column) => test(cell(column, row))));
+  const inView = ([x, y, width, height]) =>
+    camera.sees([x - 6, y - 6]) && camera.sees([x + width + 6, y + height + 6]);
   for (const i of visible) taken[cell(...screenOf(i))] = 1;
-  for (const { offsetLeft, offsetTop, offsetWidth, offsetHeight } of [$("tools"), $("caption")]) {
-    everyCell(offsetLeft, offsetTop, offsetWidth, offsetHeight, (k) => (taken[k] = 1));
-  }
-  const isFree = ([x, y]) =>
-    camera.sees([x - 6, y - 6]) &&
-    camera.sees([x + width + 6, y + height + 6]) &&
-    everyCell(x, y, width, height, (k) => !taken[k]);
+  return {
+    take: (bounds) => everyCell(bounds, (k) => (taken[k] = 1)),
+    isFree: (bounds) => inView(bounds) && everyCell(bounds, (k) => !taken[k]),
+  };
+}
+
+/** Whether two cards' lines cross, or one passes under the other card and would seem to end there. */
+function entangled(first, second) {
+  const side = ({ point: a, centre: b }, [x, y]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]);
+  const parts = (card, { point, centre }) => side(card, point) !== side(card, centre);
+  const hides = ({ centre, bounds }, { point: from, centre: to }) => {
+    const miss = (k, axis) => Math.abs(from[axis] + ((to[axis] - from[axis]) * k) / 20 - centre[axis]);
+    return range(21).some((k) => [0, 1].every((axis) => miss(k, axis) < bounds[2 + axis] / 2 + 4));
+  };
+  return (parts(first, second) && parts(second, first)) || hides(first, second) || hides(second, first);
+}
+
+/** Give each typical point the first free place on a spiral around it, if there is one. */
+function layOutCards(visible) {
+  const [width, height] = camera.width < 600 ? [84, 42] : [136, 60];
   const count = clamp(Math.round((camera.width * camera.height) / (6.5 * width * height)), 3, 12);
-  const cards = [];
-  // Nor may a card's line cross another, or pass under a card that would seem to be its end.
-  const hides = (card, [x, y], [toX, toY]) =>
-    range(21).some(
-      (k) =>
-        Math.abs(x + ((toX - x) * k) / 20 - card[0]) < width / 2 + 4 &&
-        Math.abs(y + ((toY - y) * k) / 20 - card[1]) < height / 2 + 4,
-    );
-  const middle = ([x, y]) => [x + width / 2, y + height / 2];
-  const crosses = (point, centre) =>
-    cards.some(
-      (card) =>
-        hides(card.centre, point, centre) ||
-        hides(centre, card.point, card.centre) ||
-        intersect([point, centre], [card.point, card.centre]),
-    );
-  const given = visible.filter((i) => i < index.given);
+  const [room, given, cards] = [occupancy(visible), visible.filter((i) => i < index.given), []];
+  for (const node of [$("tools"), $("caption")]) {
+    room.take([node.offsetLeft, node.offsetTop, node.offsetWidth, node.offsetHeight]);
+  }
   for (const i of typicalPoints(given, count)) {
-    const [x, y] = screenOf(i);
+    const point = screenOf(i);
     const spiral = range(500).map((k) => {
       const reach = height * (1 + 0.12 * Math.sqrt(k));
-      return [x - width / 2 + 1.4 * reach * Math.cos(2.4 * k), y - height / 2 + reach * Math.sin(2.4 * k)];
+      const [x, y] = [point[0] + 1.4 * reach * Math.cos(2.4 * k), point[1] + reach * Math.sin(2.4 * k)];
+      return { i, point, centre: [x, y], bounds: [x - width / 2, y - height / 2, width, height] };
     });
-    const corner = spiral.find((at) => isFree(at) && !crosses([x, y], middle(at)));
-    if (!corner) continue;
-    everyCell(...corner, width, height, (k) => (taken[k] = 1));
-    cards.push({ i, point: [x, y], centre: middle(corner), corner, width, height });
+    const card = spiral.find(
+      (card) => room.isFree(card.bounds) && !cards.some((other) => entangled(card, other)),
+    );
+    if (!card) continue;
+    room.take(card.bounds);
+    cards.push(card);
   }
   return cards;
 }
@@ -90,7 +87,7 @@ function drawCards(visible) {
       ring(ctx, ...point, 6, INK, 1);
     }
   });
-  const tiles = cards.map(({ i, corner: [x, y], width, height }) => {
+  const tiles = cards.map(({ i, bounds: [x, y, width, height] }) => {
     const card = tile(i, state.coloring.ordered ? nameOf(i) : entryOf(i).label, "");
     card.classList.toggle("classes", !state.coloring.ordered);
     card.style.cssText = `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;

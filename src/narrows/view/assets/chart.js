@@ -3,6 +3,7 @@
 const [INK, QUIET, RULE] = ["#1d2530", "#667080", "#e8eaed"];
 const [BLUE, RED, AMBER] = ["#0072b2", "#d55e00", "#c98500"];
 const GAP = 255;
+const AXIS = 22; // The height of a time axis.
 
 /** Clear a canvas and match it to its size on screen; drawing is then in CSS pixels. */
 function surface(canvas) {
@@ -152,6 +153,13 @@ function timeTicks(times, dated, from, to, most) {
       timeZone: "UTC",
     });
   return starts(unit).map((k) => [k, name(times[k])]);
+}
+
+function timeAxis({ ctx, width, height }, ticks, x) {
+  for (const [step, text] of ticks) {
+    upright(ctx, x(step), height - AXIS, height - AXIS + 4, QUIET);
+    label(ctx, text, Math.min(x(step), width - ctx.measureText(text).width / 2), height - 9, "center");
+  }
 }
 
 function timeText(time, dated) {

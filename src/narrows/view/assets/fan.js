@@ -1,6 +1,5 @@
 // A series' history with its forecasts: one for a plain forecast, one per cutoff for a backtest.
 
-const AXIS = 22;
 const SURPRISING = 0.005;
 
 /** Each forecast of a record: the step at which it starts, and its rows of `h` values. */
@@ -75,36 +74,19 @@ function drawFan(area, series, [from, to], hidden = new Set()) {
   const left = valueAxis(area, low, high, y);
   const pitch = (width - left) / (to - from + 1);
   const x = (step) => left + (step - from + 0.5) * pitch;
-  for (const [step, text] of timeTicks(series.time, index.fan.dated, first, last, Math.max(3, width / 95))) {
-    const half = ctx.measureText(text).width / 2;
-    upright(ctx, x(step), height - AXIS, height - AXIS + 4, QUIET);
-    label(ctx, text, Math.min(x(step), width - half), height - 9, "center");
-  }
+  timeAxis(area, timeTicks(series.time, index.fan.dated, first, last, Math.max(3, width / 95)), x);
   ctx.save();
   ctx.clip(new Path2D(`M${left} 0H${width}V${height - AXIS}H${left}Z`));
   for (const origin of series.origin.subarray(0, series.origin.length > 12 ? 1 : 12)) {
     upright(ctx, x(origin - 0.5), 0, height, "#9aa3af", 1, [3, 4]);
   }
   for (const forecast of forecasts) drawForecast(ctx, forecast, x, y, hidden);
-  line(
-    ctx,
-    last - first + 1,
-    (k) => x(first + k),
-    (k) => y(series.y[first + k]),
-    INK,
-    clamp(pitch, 0.7, 1.4),
-  );
+  const [xOf, yOf] = [(k) => x(first + k), (k) => y(series.y[first + k])];
+  line(ctx, last - first + 1, xOf, yOf, INK, clamp(pitch, 0.7, 1.4));
   for (let k = first; k <= last && series.tail && !hidden.has("surprises"); k++) {
     if (series.tail[k] < SURPRISING) ring(ctx, x(k), y(series.y[k]), 4.5, RED, 1.8);
   }
   ctx.restore();
-  return {
-    x,
-    left,
-    pitch,
-    first,
-    last,
-    unit: (high - low) / 1000,
-    stepAt: (px) => from - 0.5 + (px - left) / pitch,
-  };
+  const stepAt = (pixel) => from - 0.5 + (pixel - left) / pitch;
+  return { x, stepAt, left, pitch, first, last, unit: (high - low) / 1000 };
 }

@@ -93,6 +93,27 @@ function strip(title, note, value, least, color) {
   return [el("h3", title, el("span.quiet", note)), canvas];
 }
 
+function surpriseStrips({ tail, bits }) {
+  if (!tail) return [];
+  const surprise = (k) => -Math.log10(Math.max(tail[k], 1e-9));
+  const color = (k) => (tail[k] < SURPRISING ? RED : "#aab1bb");
+  const [taken, blue] = [(k) => bits[k], () => "#86b8d8"];
+  return [
+    ...strip("Surprise", "How improbable each value was: 3 is 1 in 1,000.", surprise, 3, color),
+    ...strip("Bits", "How much the model took in through its bottleneck.", taken, 1e-3, blue),
+  ];
+}
+
+function about({ status, origin, skipped }) {
+  const notes = [
+    status && status !== "ok" && `Note: ${status}.`,
+    !origin.length && "No value of this series lies after a cutoff.",
+    skipped && `The first ${whole(skipped)} steps are left out of this page.`,
+    TOUCH ? "Tap for values; drag and pinch to move." : "Hover for values; drag and scroll to move.",
+  ];
+  return notes.filter(Boolean).join(" ");
+}
+
 async function choose(i) {
   state.i = i;
   const series = await record(i);
@@ -100,39 +121,8 @@ async function choose(i) {
   Object.assign(state, { series: series.missing ? null : series, strips: [] });
   for (const tile of document.querySelectorAll(".tile")) tile.ariaCurrent = tile.row === i;
   $("name").textContent = index.ids[i];
-  $("about").textContent =
-    series.missing ??
-    [
-      series.status && series.status !== "ok" && `Note: ${series.status}.`,
-      !series.origin.length && "No value of this series lies after a cutoff.",
-      series.skipped && `The first ${whole(series.skipped)} steps are left out of this page.`,
-      TOUCH ? "Tap for values; drag and pinch to move." : "Hover for values; drag and scroll to move.",
-    ]
-      .filter(Boolean)
-      .join(" ");
-  const { tail, bits } = series;
-  $("below").replaceChildren(
-    ...(scores
-      ? [report(i)]
-      : !tail
-        ? []
-        : [
-            ...strip(
-              "Surprise",
-              "How improbable each value was, a step before it came: 3 is 1 in 1,000.",
-              (k) => -Math.log10(Math.max(tail[k], 1e-9)),
-              3,
-              (k) => (tail[k] < SURPRISING ? RED : "#aab1bb"),
-            ),
-            ...strip(
-              "Bits",
-              "How much the model took in through its bottleneck.",
-              (k) => bits[k],
-              1e-3,
-              () => "#86b8d8",
-            ),
-          ]),
-  );
+  $("about").textContent = series.missing ?? about(series);
+  $("below").replaceChildren(...(scores ? [report(i)] : surpriseStrips(series)));
   if (state.series) look(recentSteps(series, HORIZONS));
   else chart.redraw();
   document.body.ariaBusy = false;

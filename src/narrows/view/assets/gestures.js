@@ -1,6 +1,17 @@
 // Mouse, pen and touch as one set of gestures. Points are [x, y] within the element.
 
-const TOUCH = matchMedia("(hover: none)").matches;
+const TOUCH = matchMedia("(pointer: coarse)").matches;
+const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+function pointOf({ clientX, clientY, currentTarget }) {
+  const { left, top } = currentTarget.getBoundingClientRect();
+  return [clientX - left, clientY - top];
+}
+
+/** How far a turn of the wheel zooms. A pinch on a trackpad arrives as small turns with Ctrl. */
+function wheelFactor({ deltaY, deltaMode, ctrlKey }) {
+  return Math.exp(-clamp(deltaY * (deltaMode ? 30 : 1), -150, 150) / (ctrlKey ? 100 : 400));
+}
 
 /**
  * Call `on.hover(point)`, with null on leaving; `on.tap(point)`; `on.drag(point, previous, start)`,
@@ -9,12 +20,6 @@ const TOUCH = matchMedia("(hover: none)").matches;
 function gestures(element, on) {
   const down = new Map();
   let start, dragging;
-  const pointOf = (event, box = element.getBoundingClientRect()) => [
-    event.clientX - box.left,
-    event.clientY - box.top,
-  ];
-  const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-
   element.onpointerdown = (event) => {
     if (event.button) return;
     element.setPointerCapture(event.pointerId);
@@ -43,10 +48,7 @@ function gestures(element, on) {
   element.onwheel = (event) => {
     event.preventDefault();
     on.hover?.(null);
-    on.zoom(
-      pointOf(event),
-      Math.exp(-clamp(event.deltaY * (event.deltaMode ? 30 : 1), -150, 150) / (event.ctrlKey ? 100 : 400)),
-    );
+    on.zoom(pointOf(event), wheelFactor(event));
   };
 }
 

@@ -23,6 +23,7 @@ for (let k = 1; k < shuffled.length; k++) {
   const other = (Math.imul(k, 0x9e3779b1) >>> 8) % (k + 1);
   [shuffled[k], shuffled[other]] = [shuffled[other], shuffled[k]];
 }
+shuffled.sort((a, b) => (a < index.given) - (b < index.given)); // Points with no series lie below.
 
 let frame, settled;
 

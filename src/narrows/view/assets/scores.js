@@ -61,8 +61,7 @@ function drawCoverage(area) {
     line(ctx, h, x, (k) => y(naive[l][k]), AMBER, h > 1 ? 1.2 : 6, [4, 4]);
     line(ctx, h, x, (k) => y(ours[l][k]), BLUE, h > 1 ? 2 : 6);
   });
-  for (const [lead, text] of timeTicks(range(h + 1), false, 0, h, 7))
-    label(ctx, text, x(lead - 1), height - 9, "center");
+  timeAxis(area, timeTicks(range(h + 1), false, 0, h, 7), (lead) => x(lead - 1));
 }
 
 function report(i) {
