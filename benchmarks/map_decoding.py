@@ -15,7 +15,7 @@ from scipy.signal import welch
 from scipy.stats import zscore
 
 from narrows import SeriesMap
-from narrows.mapping._reservoir import free_run
+from narrows.mapping._simulation import simulate
 
 SETS = ["bonn_eeg", "cwru_bearing", "cauchy"]
 VARIANTS = {"narrows": {}, "no delay line": {"n_lags": 0}, "no damping": {"damping": 0.0}}
@@ -30,12 +30,12 @@ def pooled_series(fitted: SeriesMap, shape: tuple[int, int], seed: int) -> np.nd
     model = fitted.mapper_.model
     readout, pooled = model.describer.decoded.centre[0, 0], model.describer.decoded.pooled[0]
     error = np.append(readout, -1) @ pooled @ np.append(readout, -1)
-    y = np.random.default_rng(seed).normal(0, error**0.5, (shape[0], 256 + shape[1]))
-    free_run(model.describer.reservoir, np.tile(readout, (len(y), 1)), y, *model.limits[:, 0])
-    return y[:, 256:]
+    readouts, deviations = np.tile(readout, (shape[0], 1)), np.full(shape[0], error**0.5)
+    net, rng = model.describer.reservoir, np.random.default_rng(seed)
+    return simulate(net, readouts, deviations, model.limits[:, 0], shape[1], rng)
 
 
-def simulate(name: str, seed: int) -> dict[str, np.ndarray]:
+def simulations(name: str, seed: int) -> dict[str, np.ndarray]:
     data = load(name)
     first, second = data.halves(seed)
     real = np.array(data.arrays())[second]
@@ -63,7 +63,7 @@ def main() -> None:
     for name, axes in zip(SETS, figure.subplots(2, 3).T, strict=True):
         runs = []
         for seed in SEEDS:
-            series = simulate(name, seed)
+            series = simulations(name, seed)
             if not seed:
                 draw(axes, name, series)
             real = decibels(series.pop("real"))

@@ -12,7 +12,8 @@ from narrows.mapping._batch import Spans
 from narrows.mapping._losses import distance_forms, readout_errors
 from narrows.mapping._moments import moments
 from narrows.mapping._readouts import solve
-from narrows.mapping._reservoir import build, free_run, pi_digits
+from narrows.mapping._reservoir import build, pi_digits
+from narrows.mapping._simulation import free_run
 from narrows.mapping._views import changes, cross_correlations, ranks
 
 
@@ -140,8 +141,9 @@ def test_resonators_are_three_poles_in_a_row(ringing):
     batch = batch_of(list(ringing(2, 500)))
     loudness, burstiness = _resonators.resonance(batch.y[0], batch.trust[0], batch.offsets)
     weights = batch.trust[0, 501:] ** 2
+    faded = np.diff(batch.y[0, 500:]) * np.minimum(np.arange(1, 500) / 16, 1)
     for i, pole in enumerate(_resonators._POLES):
-        heard = lfilter([(1 - abs(pole)) ** 3], np.poly([pole] * 3), np.diff(batch.y[0, 500:]))
+        heard = lfilter([(1 - abs(pole)) ** 3], np.poly([pole] * 3), faded)
         power = abs(heard) ** 2 + 1e-7
         mean = np.average([power**0.5, power, np.log(power)], axis=1, weights=weights)
         assert loudness[1, i] == pytest.approx(np.log(mean[0]), abs=1e-3)

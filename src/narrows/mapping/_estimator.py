@@ -14,10 +14,10 @@ from narrows import store
 from narrows.data import InputError, Schema, Step, to_panel
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._mapper import Mapper
-from narrows.mapping._model import BURN_IN
 from narrows.mapping._options import PAPER, SEED, Options, check, whole
 from narrows.mapping._points import Placed, Points
 from narrows.mapping._saving import pack_atlas, pack_model, unpack_atlas, unpack_model
+from narrows.mapping._simulation import BURN_IN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,7 +91,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         views: Sequence[str] = ("ranks", "changes"),
         resonators: bool = True,
         metric: str = "balanced",
-        hidden: Sequence[int] = (128, 128),
+        hidden: Sequence[int] = (64, 64, 64, 64),
         objective: str = "log",
         neighbor_weight: float = 3.0,
         jitter: float = 1.0,
@@ -171,7 +171,9 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         check("random_state", random_state, SEED)
         places, model = self._places(z), self._fitted.model
         channels = len(model.describer.units)
-        _limit(len(places) * channels * (BURN_IN + length), "values", "places or steps")
+        _limit(
+            len(places) * channels * (BURN_IN + max(length, BURN_IN)), "values", "places or steps"
+        )
         series = model.simulate(places, length, np.random.default_rng(random_state))
         return series[:, 0] if channels == 1 else series
 

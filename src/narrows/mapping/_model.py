@@ -11,10 +11,11 @@ from narrows.mapping._losses import LEAST_ERROR, distance_forms, readout_errors
 from narrows.mapping._metric import Balance, Lens
 from narrows.mapping._network import Layers, forward, jacobian
 from narrows.mapping._options import Options
-from narrows.mapping._reservoir import free_run
+from narrows.mapping._simulation import simulate
 from narrows.mapping._training import train
 
-BURN_IN = 256
+# Simulations may stray this many standard deviations from the mean, or as far as the data did.
+_LEEWAY = 6
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Model:
     noise : (hidden + 1, channels)
         A second last layer for the decoder: the log variance that the readout leaves unexplained.
     limits : (2, channels)
-        The least and greatest values read, which bound simulations.
+        The bounds of simulations, equally far below and above the mean of the values read.
     """
 
     describer: Describer
@@ -76,13 +77,13 @@ class Model:
 
     def simulate(self, z: NDArray, length: int, rng: np.random.Generator) -> NDArray:
         """Run the models decoded at `z` on their own output; (places, channels, length)."""
-        readouts, deviations = self.decode(z)
-        series = rng.standard_normal((len(z), len(readouts), BURN_IN + length))
-        for c, (low, high) in enumerate(self.limits.T):
-            y = series[:, c] * np.minimum(deviations[c, :, None], high - low)
-            free_run(self.describer.reservoir, readouts[c], y, low, high)
-            series[:, c] = y
-        return series[..., BURN_IN:]
+        models = zip(*self.decode(z), self.limits.T, strict=True)
+        y = np.stack([simulate(self.describer.reservoir, *one, length, rng) for one in models], 1)
+        if self.describer.options.scale != "raw":
+            y -= y.mean(axis=2, keepdims=True)
+            y /= np.maximum(y.std(axis=2, keepdims=True), 1e-300)
+            y = y.clip(*self.limits[..., None])
+        return y[..., :length]
 
     @property
     def n_features(self) -> int:
@@ -114,16 +115,20 @@ class Model:
 def _read(
     describer: Describer, sample: Spans, n_jobs: int | None
 ) -> tuple[list[NDArray], Target, NDArray]:
-    """The sample's blocks of features, its target, and the range of its values."""
+    """The sample's blocks of features, its target, and the limits of simulations."""
 
     def work(batch: Batch) -> tuple[list[NDArray], Target, list[NDArray]]:
-        return describer.blocks(batch), describer.target(batch), [batch.y.min(1), batch.y.max(1)]
+        summary = [measure(batch.y, axis=1) for measure in (np.min, np.max, np.mean, np.std)]
+        return describer.blocks(batch), describer.target(batch), summary
 
-    blocks, targets, limits = zip(*describer.each(work, sample, n_jobs, "Reading"), strict=True)
+    blocks, targets, summaries = zip(*describer.each(work, sample, n_jobs, "Reading"), strict=True)
+    lows, highs, means, deviations = np.swapaxes(summaries, 0, 1)
+    mean = means.mean(axis=0)
+    reach = np.vstack([mean - lows, highs - mean, _LEEWAY * deviations]).max(axis=0)
     return (
         [np.vstack(same) for same in zip(*blocks, strict=True)],
         Target(*map(np.concatenate, zip(*targets, strict=True))),
-        np.array([np.min(limits, axis=(0, 1)), np.max(limits, axis=(0, 1))]),
+        np.array([mean - reach, mean + reach]),
     )
 
 

@@ -1,4 +1,4 @@
-"""The fixed echo state network: how it is built, driven, and left to run freely.
+"""The fixed echo state network: how it is built and driven.
 
     x(t+1) = tanh(U x(t) + v y(t) + b)        y(t+h) ≈ w_h · [x(t+1), y(t), y(t-1), ..., 1]
 
@@ -103,21 +103,3 @@ def run(net: Reservoir, y: NDArray, first: int, stop: int, states: NDArray) -> N
                 field[base + i] = coupling * field[base + i] + drive[i] * value + bias[i]
         for i in range(size):
             states[t + 1, i] = _tanh(field[i])
-
-
-@kernel
-def free_run(net: Reservoir, readouts: NDArray, y: NDArray, low: float, high: float) -> None:
-    """Turn the noise in `y` (series, steps) into series, each fed its own last prediction."""
-    units, lags = len(net.drive), net.lags
-    states = np.zeros((2, len(y) * units))
-    y[:, 0] = 0.5 * (low + high)
-    for t in range(y.shape[1] - 1):
-        run(net, y, t, t + 1, states)
-        for s in range(len(y)):
-            value = y[s, t + 1] + readouts[s, units + lags]
-            for i in range(units):
-                states[0, s * units + i] = states[1, s * units + i]
-                value += readouts[s, i] * states[1, s * units + i]
-            for i in range(lags):
-                value += readouts[s, units + i] * y[s, max(t - i, 0)]
-            y[s, t + 1] = min(max(value, low), high)

@@ -13,6 +13,7 @@ _POLES = np.exp(-3 * np.pi * _PLACE / COUNT - 0.01 + 1j * np.pi * _PLACE**2)
 _REAL, _IMAGINARY, _GAIN = np.array([_POLES.real, _POLES.imag, 1 - abs(_POLES)], np.float32)
 # Power below this share of the series' variance is silence.
 _FLOOR = np.float32(1e-7)
+_FADE = 16
 
 
 def resonance(y: NDArray, trust: NDArray, offsets: NDArray) -> tuple[NDArray, NDArray]:
@@ -38,8 +39,10 @@ def _ring(y: NDArray, trust: NDArray, offsets: NDArray) -> NDArray:
     for s in range(len(means)):
         state, sums, weight = np.zeros(6 * COUNT, np.float32), np.zeros(3 * COUNT), 0.0
         for t in range(offsets[s] + 1, offsets[s + 1]):
-            # The tiny push keeps a silent resonator off the subnormal numbers, which are slow.
-            change, w = np.float32(y[t] - y[t - 1] + 1e-12), trust[t] * trust[t]
+            # Fading in avoids a click, whose ringing would hide the quiet frequencies. The tiny
+            # push keeps a silent resonator off the subnormal numbers, which are slow.
+            fade = min((t - offsets[s]) / _FADE, 1.0)
+            change, w = np.float32(fade * (y[t] - y[t - 1]) + 1e-12), trust[t] * trust[t]
             weight += w
             for i in range(COUNT):
                 a, b, gain = _REAL[i], _IMAGINARY[i], _GAIN[i]

@@ -12,16 +12,17 @@ from narrows.mapping._neighbors import nearest
 from narrows.mapping._network import Adam, Layers, backward, forward, initial
 from narrows.mapping._options import Options
 
-_PAIRS = 128
+# A batch is this many pairs of neighbours, of which so many series are also decoded.
+_PAIRS, _DECODED = 128, 64
 _RATE = 0.01
 # The encoder's inputs have this length in training, and its outputs are multiplied by the other,
 # since a neighbour map is tens of units wide.
 _INPUT_GAIN, _MAP_GAIN = 3.0, 5.0
-_EXAGGERATION, _EXAGGERATED_SHARE = 4.0, 0.25
-K = 5
-NDEC = 64
-DN = 0.3
-DEC = 64
+# Neighbours pull hard at first, to form clusters, and then softly, so that clusters open up.
+_EARLY_SHARE, _EARLY_PULL, _LATE_PULL = 0.25, 2.0, 0.9
+_NEIGHBORS = 6
+# The share of the jitter that follows the differences between real neighbours.
+_ALONG_DATA = 0.3
 
 
 class Autoencoder(NamedTuple):
@@ -41,14 +42,13 @@ def train(
     outputs = forms.shape[1] * (forms.shape[2] - 1)
     net = Autoencoder(
         initial([x.shape[1], *options.hidden, options.n_components], rng),
-        initial([options.n_components, *[min(h, DEC) for h in options.hidden[::-1]], outputs], rng),
+        initial([options.n_components, *options.hidden[::-1], outputs], rng),
     )
     adam, steps = Adam(net.encoder + net.decoder), options.n_steps
     batches = _batches((x * gain).astype(np.float32), options, rng)
     for step in track(range(steps), "Training"):
         series, inputs = next(batches)
-        series = series[:NDEC]
-        exaggeration = _EXAGGERATION if step < _EXAGGERATED_SHARE * steps else 1.0
+        exaggeration = _EARLY_PULL if step < _EARLY_SHARE * steps else _LATE_PULL
         slopes = gradients(net, inputs, forms[series], spread, exaggeration, options)
         adam.step(slopes, _RATE * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
     net.encoder[0][:-1] *= gain
@@ -85,24 +85,25 @@ def gradients(
 def _batches(
     x: NDArray, options: Options, rng: np.random.Generator
 ) -> Iterator[tuple[NDArray, NDArray]]:
-    """Draw series, and their inputs followed by those of a neighbour of each.
+    """Draw series to decode, and inputs: theirs, some more, then a partner for each.
 
-    Inputs are jittered by about the distance between neighbours. That teaches the encoder where
-    the series between the fitted ones belong.
+    Inputs are jittered by about the distance between neighbours, which teaches the encoder where
+    the series between the fitted ones belong. A partner is a neighbour or the series itself;
+    without the latter, a cluster with no inner structure would shrink to a dot.
     """
-    count, k = len(x), min(K, len(x) - 1)
-    near, distances = nearest(x, x, k, spots=np.arange(count), own=np.arange(count))
-    odds = np.cumsum(1 / np.arange(1, k + 1))
-    radii = (options.jitter * distances[:, :3].mean(axis=1) / np.sqrt(x.shape[1])).astype(x.dtype)
+    count, each = len(x), np.arange(len(x))
+    near, distances = nearest(x, x, min(_NEIGHBORS, count - 1), spots=each, own=each)
+    partners = np.column_stack([each, near])
+    odds = np.cumsum(1 / (2 + np.arange(partners.shape[1])))
+    radii = (distances[:, :3].mean(axis=1, keepdims=True) / np.sqrt(x.shape[1])).astype(x.dtype)
+    # Drawing from pools is far quicker than making fresh noise at every step.
     noise = rng.standard_normal((32 * _PAIRS, x.shape[1]), dtype=x.dtype)
-    steps = DN * options.jitter * (x[:, None] - x[near]).reshape(-1, x.shape[1])
+    moves = _ALONG_DATA * (x[:, None] - x[near]).reshape(-1, x.shape[1])
     while True:
-        series = both = rng.integers(count, size=_PAIRS)
+        series = rng.integers(count, size=_PAIRS if options.neighbor_weight else _DECODED)
         if options.neighbor_weight:
             picks = np.searchsorted(odds, odds[-1] * rng.random(_PAIRS))
-            both = np.concatenate([series, near[series, picks]])
-        inputs = x[both]
-        if options.jitter:
-            inputs += noise[rng.integers(len(noise), size=len(both))] * radii[both, None]
-            inputs += steps[rng.integers(len(steps), size=len(both))]
-        yield series, inputs
+            series = np.concatenate([series, partners[series, picks]])
+        jitter = noise[rng.integers(len(noise), size=len(series))] * radii[series]
+        jitter += moves[rng.integers(len(moves), size=len(series))]
+        yield series[:_DECODED], x[series] + float(options.jitter) * jitter

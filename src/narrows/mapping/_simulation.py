@@ -1,0 +1,60 @@
+"""Series made by feeding a readout's predictions, plus noise, back into the reservoir."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.mapping._compute import kernel
+from narrows.mapping._reservoir import Reservoir, run
+
+# Steps that are thrown away while the loop rings up, and the fewest that are then judged.
+BURN_IN = 512
+# What is left of a readout's memory per step, in each attempt to keep a series within its limits.
+_DECAYS = (1.0, 0.999, 0.997, 0.99, 0.97, 0.9, 0.5)
+_TOLERATED = 0.01
+
+
+def simulate(
+    net: Reservoir,
+    readouts: NDArray,
+    deviations: NDArray,
+    limits: NDArray,
+    length: int,
+    rng: np.random.Generator,
+) -> NDArray:
+    """A series of at least `length` steps for each readout, within `limits` (low, high).
+
+    A readout that predicts well one step ahead may still be unstable. Where its series keeps
+    hitting a limit, it is damped a little and run again.
+    """
+    low, high = limits
+    noise = rng.standard_normal((len(readouts), BURN_IN + max(length, BURN_IN)))
+    noise *= np.minimum(deviations, high - low)[:, None]
+    delays = np.concatenate([np.ones(len(net.drive)), 1 + np.arange(net.lags), [1]])
+    series, again = np.empty_like(noise[:, BURN_IN:]), np.arange(len(noise))
+    for decay in _DECAYS:
+        y, damped = noise[again], readouts[again] * decay**delays
+        damped[:, -1] += (1 - decay) * limits.mean()
+        free_run(net, damped, y, low, high)
+        series[again] = y = y[:, BURN_IN:]
+        again = again[np.mean((y == low) | (y == high), axis=1) > _TOLERATED]
+        if not len(again):
+            break
+    return series
+
+
+@kernel
+def free_run(net: Reservoir, readouts: NDArray, y: NDArray, low: float, high: float) -> None:
+    """Turn the noise in `y` (series, steps) into series, each fed its own last prediction."""
+    units, lags = len(net.drive), net.lags
+    states = np.zeros((2, len(y) * units))
+    y[:, 0] = 0.5 * (low + high)
+    for t in range(y.shape[1] - 1):
+        run(net, y, t, t + 1, states)
+        for s in range(len(y)):
+            value = y[s, t + 1] + readouts[s, units + lags]
+            for i in range(units):
+                states[0, s * units + i] = states[1, s * units + i]
+                value += readouts[s, i] * states[1, s * units + i]
+            for i in range(lags):
+                value += readouts[s, units + i] * y[s, max(t - i, 0)]
+            y[s, t + 1] = min(max(value, low), high)
