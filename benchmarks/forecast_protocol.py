@@ -32,8 +32,12 @@ TASKS = {
 
 
 def load(name):
+    return numbered(pd.read_parquet(DATA / "forecast" / f"{name}.parquet"))
+
+
+def numbered(df):
     """A long frame with steps from 0, and each row's distance from the end of its series."""
-    df = pd.read_parquet(DATA / "forecast" / f"{name}.parquet").sort_values(["unique_id", "ds"])
+    df = df.sort_values(["unique_id", "ds"])
     steps = df.groupby("unique_id")
     return df.assign(ds=steps.cumcount(), left=steps.cumcount(ascending=False))
 

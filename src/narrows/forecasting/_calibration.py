@@ -13,8 +13,9 @@ from narrows.forecasting._model import Model, simple
 from narrows.forecasting._network import MEDIAN, PROBABILITIES, loss, pinball
 from narrows.forecasting._tape import Floats
 
-_FACTORS = np.exp(np.linspace(-0.7, 1.2, 39))
-_SHARED_ERRORS = 12
+# The logarithms of the factors that are tried.
+_STRETCHES = np.linspace(-0.7, 1.2, 39)
+_PERIODS, _SHARED_ERRORS = 6, 12
 
 
 class HeldOut:
@@ -31,8 +32,12 @@ class HeldOut:
         self.truth = truth[self.valid]
         self.scale = source.units(self.origins)[1][self.valid, None]
         self.floors = source.floors(self.origins)[self.valid, None]
+        series, rows = self.origins.series, self.origins.rows + self.origins.leads
+        left = (source.tape.starts[series] + source.panel.lengths[series] - rows)[self.valid]
+        ranks = np.searchsorted(np.sort(left), left) * _PERIODS // max(len(left), 1)
+        self.periods = np.unique(ranks, return_inverse=True)[1]
         # Errors within one horizon of each other are far from independent.
-        targets = np.unique((self.origins.rows + self.origins.leads)[self.valid])
+        targets = np.unique(rows[self.valid])
         self.evidence = len(targets) / np.sqrt(self.leads[-1])
 
     @cached_property
@@ -74,21 +79,30 @@ class HeldOut:
     def _factors(self, knots: Floats) -> Floats:
         """For each central interval, the stretch at which it covers as often as it claims.
 
-        That is where its two pinball losses, each in units of its own reach from the median, are
-        least. Few forecasts, or few outside the interval, leave it near 1.
+        That is where its two pinball losses, each in units of its own distance from the median,
+        are least. One holiday can make a whole panel miss, so the stretch is drawn back towards 1
+        by twice its standard error across periods.
         """
         factors, median = np.ones(len(PROBABILITIES)), knots[:, MEDIAN, None]
+        sizes = np.bincount(self.periods)
         for k in range(MEDIAN):
-            pair = [k, -1 - k]
+            pair, losses = [k, -1 - k], []
             arms = knots[:, pair] - median
             unit = np.abs(arms) + 0.02 * self.scale
-            errors = (
-                self.truth[:, None] - np.maximum(median + f * arms, self.floors) for f in _FACTORS
+            for stretch in _STRETCHES:
+                errors = self.truth[:, None] - np.maximum(
+                    median + np.exp(stretch) * arms, self.floors
+                )
+                each = (pinball(errors, PROBABILITIES[pair]) / unit).sum(axis=1)
+                losses.append(np.bincount(self.periods, each) + 1e-6 * sizes * stretch**2)
+            best = _STRETCHES[np.sum(losses, axis=1).argmin()]
+            doubt = (
+                2 * _STRETCHES[np.argmin(losses, axis=0)].std() / np.sqrt(max(len(sizes) - 1, 1))
             )
-            losses = [(pinball(error, PROBABILITIES[pair]) / unit).mean() for error in errors]
-            best = _FACTORS[np.argmin(losses + 1e-6 * np.log(_FACTORS) ** 2)]
             outside = 2 * PROBABILITIES[k] * self.evidence
-            factors[pair] = best ** (outside / (outside + 3))
+            factors[pair] = np.exp(
+                np.sign(best) * max(abs(best) - doubt, 0) * outside / (outside + 1)
+            )
         return factors
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import Panel
-from narrows.forecasting._inputs import Batch, Queries, Source
+from narrows.forecasting._inputs import LARGEST, Batch, Queries, Source
 from narrows.forecasting._tape import Ints, Singles
 
 _HELD_OUT = 0.15
@@ -14,14 +14,14 @@ _MOST_HELD_OUT, _MOST_LEADS = 24_000, 16
 # Windows in a training step, and forecasts from each; then the same for a joint model.
 _SHARED, _JOINT = (64, 8), (16, 48)
 _RECENCY = 1.7
-_LARGEST_TARGET = 100
 
 
 class Examples(NamedTuple):
-    """One training step's inputs, draws for z_t, scaled targets, and the targets' weights."""
+    """One training step's inputs, draws for z_t, dropout mask, scaled targets, and the targets' weights."""
 
     batch: Batch
     noise: Singles
+    kept: Singles
     targets: Singles
     weights: Singles
 
@@ -76,6 +76,9 @@ class Sampler:
         firsts = (tape.firsts - tape.starts).reshape(-1, design.members).min(axis=1)
         self.lows = firsts + design.least - 1
         self.counts = np.maximum(self.limits - 1 - self.lows, 0)
+        self.values = int(self.counts.sum()) * design.members
+        # The fewer the values, the more of the decoder's side inputs are dropped at each step.
+        self.dropout = min(0.1 * (50_000 / max(self.values, 1)) ** 0.4, 0.6) * design.geometry.lags
         # Long series count for more than short ones, but do not drown them.
         self.shares = np.sqrt(self.counts).cumsum()
 
@@ -94,8 +97,11 @@ class Sampler:
             # Now and then without the calendar, so that undated series can be forecast too.
             batch.side[rng.random(len(weights)) < 0.05, -design.waves :] = 0
         noise = rng.standard_normal((design.window, len(queries.groups), latent), np.float32)
-        targets = np.clip(targets, -_LARGEST_TARGET, _LARGEST_TARGET).astype(np.float32)
-        return Examples(batch, noise * noisy, targets, weights.astype(np.float32))
+        targets = np.clip(targets, -LARGEST, LARGEST).astype(np.float32)
+        kept = (rng.random(batch.side.shape, np.float32) >= self.dropout) / np.float32(
+            1 - self.dropout
+        )
+        return Examples(batch, noise * noisy, kept, targets, weights.astype(np.float32))
 
     def _queries(self) -> tuple[Queries, Ints]:
         rng, design = self.rng, self.source.design

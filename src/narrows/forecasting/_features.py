@@ -45,7 +45,7 @@ def _profile_weights() -> Floats:
 
 _WEIGHTS = _profile_weights()
 # The last two profiles favour analogs that resemble the present; a tenth is the cycles' median.
-_ALIKE, _PROFILES, _MOVES, _PLAIN = 7, 10, 6, 8
+_ALIKE, _PROFILES, _MOVES, _PLAIN = 7, 10, 6, 10
 
 INPUTS = 13
 CANDIDATES = _PROFILES * _MOVES + _PLAIN
@@ -265,6 +265,10 @@ def _describe_origin(
     slope = (trailing(sums, t, width) - trailing(sums, t - span, width)) / span
     line[at + 6] = line[2 * _MOVES + 5] + slope * (lead + cycle / 2)
     line[at + 7] = slope * lead
+    # A smooth swing, and the last step, each carried on and dying away.
+    swing = trailing(sums, t, 8) - trailing(sums, t, 32)
+    line[at + 8] = line[at + 2] + swing * (1 - 0.9 ** (lead + 4))
+    line[at + 9] = (y[t] - y[t - 1]) * 3 * (1 - 0.75**lead)
     line[-12], line[-11], line[-10] = 2 * slope * cycle, y[t] / 10, y[t] - y[t - 1]
     line[-9], line[-8] = trailing(motion, t, 8), trailing(motion, t, geometry.memory)
 

@@ -49,7 +49,7 @@ def fit(
     held = HeldOut(source, queries)
     if len(held.truth) >= _FEWEST_HELD_OUT:
         early = _examples.Sampler(source, limits, rng)
-        if early.counts.sum() * model.design.members >= _FEWEST_TRAINED:
+        if early.values >= _FEWEST_TRAINED:
             model, steps = _train(settings, model, early, held, rng)
         elif settings.calibrate:
             model = held.calibrate(model)
@@ -75,14 +75,16 @@ def _train(
         partial(sampler.draw, model.sizes.latent, settings.latent_noise)
         for sampler in (early, everything)
     )
+    # Few values bear few steps; but without candidates to start from there is more to learn.
+    most = min(settings.max_steps, int((12 if settings.lags else 60) * np.sqrt(early.values)))
     steps = trainer.search(
         first,
         lambda weights: held.loss(held.network(replace(model, weights=weights))),
-        max(settings.max_steps * 3 // 5, 1),
+        (most + 1) // 2,
     )
     fitted = replace(model, weights=trainer.weights, share=1.0)
     fitted = held.calibrate(fitted) if settings.calibrate else fitted
-    more = min(steps * 2 // 3, settings.max_steps - steps)
+    more = min(max(steps, most // 4), most - steps)
     trainer.finish(second, more)
     return replace(fitted, weights=trainer.weights), steps + more
 

@@ -24,7 +24,7 @@ from narrows.forecasting._tape import (
 )
 
 # Scaled values are clipped here, far past ordinary data, to keep single precision finite.
-_LARGEST = 1e4
+LARGEST = 1e6
 _PAST_LAGS = 4
 
 
@@ -213,7 +213,7 @@ class Source:
         seen = (tape.tracks[AGE, rows] == 0) & (tape.tracks[SCALE, rows] > 0)
         shape = (len(queries.groups), design.members, design.window, -1)
         x = x.reshape(shape).transpose(2, 0, 1, 3).reshape(design.window, shape[0], -1)
-        return np.clip(x, -_LARGEST, _LARGEST), seen.reshape(shape).any(axis=1).swapaxes(0, 1)
+        return np.clip(x, -LARGEST, LARGEST), seen.reshape(shape).any(axis=1).swapaxes(0, 1)
 
     def _side(self, origins: Origins) -> Singles:
         """Candidates, effects and context, in that order, ending with the phases."""
@@ -233,7 +233,7 @@ class Source:
             _covariates.phases(self.panel, design.cycles, geometry.season, original, positions),
         ]
         side = np.concatenate(parts, axis=1, dtype=np.float32)
-        return np.clip(side, -_LARGEST, _LARGEST, out=side)
+        return np.clip(side, -LARGEST, LARGEST, out=side)
 
     def _effects(self, origins: Origins) -> list[Floats]:
         """How each covariate differs from its past: as it is, and times the series' own slope."""

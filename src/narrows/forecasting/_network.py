@@ -24,6 +24,7 @@ MEDIAN = len(SCORES) // 2
 # Row j adds the gap between knots j and j + 1 to every knot that lies beyond it from the median.
 _GAP, _KNOT = np.ogrid[: len(SCORES) - 1, : len(SCORES)]
 _OUTWARD = (np.diff(SCORES)[:, None] * ((_GAP < _KNOT) * 1 - (_GAP < MEDIAN))).astype(np.float32)
+_REFERENCE = 21
 
 
 class Sizes(NamedTuple):
@@ -141,14 +142,22 @@ def divergence(weights: Weights, sizes: Sizes, states: Array, posteriors: Array)
     return ((xp.exp(2 * log_ratio) + distance**2 - 1) / 2 - log_ratio).sum(axis=-1)
 
 
-def decode(weights: Weights, sizes: Sizes, states: Array, members: Array, side: Array) -> Array:
+def decode(
+    weights: Weights, sizes: Sizes, states: Array, members: Array, side: Array, kept: Array = 1
+) -> Array:
     """The knots (queries, 11) of each query's distribution, in units of the scale."""
     xp, n = side.__array_namespace__(), sizes.candidates
     recalled = _layer(weights, "decoder_state", states)
     if sizes.members > 1:
         own = weights["member"][members]
         recalled = recalled * (1 + own[:, : sizes.width]) + own[:, sizes.width :]
-    hidden = xp.maximum(recalled + _layer(weights, "decoder_side", _squash(side)), 0)
+    # Measured from one of their number, the candidates' small differences survive the squashing.
+    relative = (
+        side - side[:, _REFERENCE, None] * (np.arange(side.shape[1]) < n)
+        if n > _REFERENCE
+        else side
+    )
+    hidden = xp.maximum(recalled + _layer(weights, "decoder_side", _squash(relative) * kept), 0)
     hidden = hidden + xp.maximum(_layer(weights, "decoder", hidden), 0)
     head = _layer(weights, "head", hidden)
     median = head[:, :1] * (0.3 if n else 1)

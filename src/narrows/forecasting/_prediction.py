@@ -54,13 +54,17 @@ def paths(model: Model, panel: Panel, h: int, ahead: Ahead, count: int) -> Float
     return out
 
 
-def surprises(model: Model, panel: Panel) -> Floats:
-    """Shape (3, rows): the one-step median, tail probability and bits; NaN with no value or past."""
+def surprises(model: Model, panel: Panel, last: int | None = None) -> Floats:
+    """Shape (3, rows): the one-step median, the tail probability and the bits.
+
+    They are NaN for a row with no value or no past, or before the `last` rows of its series.
+    """
     out, members = np.full((3, len(panel.values)), np.nan), model.design.members
     for series in _parts(model, panel, panel.lengths + 1):
         source = Source.of(model.design, panel.take(series))
         owners, positions = source.panel.rows()
-        windows = np.flatnonzero((owners % members == 0) & (positions > 0))
+        start = 1 if last is None else np.maximum(source.panel.lengths[owners] - last, 1)
+        windows = np.flatnonzero((owners % members == 0) & (positions >= start))
         costs = np.full(len(windows), members * (_QUERY + model.design.window))
         for part in chunks(costs, _BUDGET) if len(windows) else ():
             groups, ends = owners[windows[part]] // members, positions[windows[part]]

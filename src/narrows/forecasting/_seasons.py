@@ -36,14 +36,25 @@ def find_seasons(panel: Panel) -> tuple[int, ...]:
     first = peaks[strength[peaks] >= 0.6 * strength[peaks].max()][0]
     near = peaks[(peaks >= first) & (peaks <= 1.25 * first)]
     season = int(near[acf[near].argmax()])
-    return (season, *_longer(acf, season))
+    # A length that is a step out misses by more with every cycle.
+    cycles = np.arange(1, min((len(acf) - 1) // (season + 1), 4) + 1)
+    if season > 4 and len(cycles) > 1:
+        season = max(season - 1, season, season + 1, key=lambda n: acf[n * cycles].sum())
+    longer = _longer(acf, pairs, season)
+    # A short cycle inside a somewhat longer one is only its harmonic.
+    if longer and longer[0] <= max(24, 3 * season):
+        season, longer = longer[0], _longer(acf, pairs, longer[0])
+    return (season, *longer)
 
 
 def _autocorrelation(panel: Panel) -> tuple[Floats, Floats]:
-    """The mean autocorrelation of detrended series, and the pairs of values behind each lag."""
+    """The mean autocorrelation of detrended series, and the pairs of values behind each lag.
+
+    It is taken from squared differences, which leaves it free of edge effects under a bent trend.
+    """
     longest = int(min(panel.lengths[:_MOST_SERIES].max(), _MOST_STEPS))
     size = fft.next_fast_len(2 * longest + 2, real=True)
-    power = np.zeros((2, size // 2 + 1))
+    power = np.zeros((2, size // 2 + 1))  # the spectra of squared differences, and of pairs
     for i in range(min(len(panel), _MOST_SERIES)):
         y = panel.values[panel.offsets[i] : panel.offsets[i + 1], 0][-_MOST_STEPS:]
         times = np.flatnonzero(~np.isnan(y))
@@ -52,12 +63,13 @@ def _autocorrelation(panel: Panel) -> tuple[Floats, Floats]:
         rest = (y[times] - y[times[0]]) / spread
         rest -= np.polyval(np.polyfit(times, rest, 1), times)
         if rest.std() > 1e-9:
-            rows = np.zeros((2, len(y)))
-            rows[0, times], rows[1, times] = np.clip(rest / rest.std(), -4, 4), 1
-            power += np.abs(fft.rfft(rows, size)) ** 2
+            rows = np.zeros((3, len(y)))
+            rows[:, times] = np.clip(rest / rest.std(), -4, 4) ** np.arange(3)[:, None]
+            ones, values, squares = fft.rfft(rows, size)
+            power += [(ones * squares.conj()).real - np.abs(values) ** 2, np.abs(ones) ** 2]
     sums, pairs = fft.irfft(power, size)[:, : longest * 5 // 8 + 1]
     pairs = np.maximum(np.rint(pairs), 1)
-    return sums / pairs / (sums[0] / pairs[0] or 1), pairs
+    return 1 - sums / pairs, pairs
 
 
 def _strength(acf: Floats) -> Floats:
@@ -69,13 +81,15 @@ def _strength(acf: Floats) -> Floats:
     span = np.minimum(np.maximum(lags // 4, 1), len(acf) - 1)
     before = acf[np.abs(lags - span)]
     after = np.where(lags + span < len(acf), acf[np.minimum(lags + span, len(acf) - 1)], before)
-    return (2 * acf - before - after) / np.maximum(2 * (1 - acf[span]), 1e-9)
+    return np.minimum((2 * acf - before - after) / np.maximum(2 * (1 - acf[span]), 1e-6), 1)
 
 
-def _longer(acf: Floats, season: int) -> tuple[int, ...]:
+def _longer(acf: Floats, pairs: Floats, season: int) -> tuple[int, ...]:
     """The multiple of `season` that stands out among its neighbours, if one does."""
     cycles = acf[season::season][:13]
     rises = cycles[1:-1] - np.maximum(cycles[:-2], cycles[2:])
-    if len(rises) < 2 or rises.max() < 0.02:
+    chance = 0.05 + 4 / np.sqrt(pairs[season::season][1 : len(rises) + 1])
+    rises[rises < chance * (1 - cycles[: len(rises)]) + 1e-6] = 0
+    if len(rises) < 2 or not rises.any():
         return ()
     return (season * (int(np.argmax(rises >= 0.8 * rises.max())) + 2),)

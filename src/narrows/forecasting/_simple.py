@@ -51,7 +51,9 @@ def _mix(y: Floats, ages: Floats, leads: Ints, geometry: Geometry, out: Floats) 
         if unit == 0:
             out[i, 0], out[i, 1] = y[-1], abs(y[-1]) if n == 1 else 0.0
         else:
-            spread = np.sqrt(near_error / total * (1 + 4 / n)) * lead ** min(max(power, 0.05), 0.7)
+            spread = np.sqrt(near_error / total * (1 + (3 + lead) / n)) * lead ** min(
+                max(power, 0.05), 0.7
+            )
             out[i, 0], out[i, 1] = y[-1] + unit * out[i, 0] / total, unit * spread
 
 

@@ -15,8 +15,11 @@ from narrows.forecasting import _network
 from narrows.forecasting._examples import Examples
 from narrows.forecasting._network import Sizes, Weights
 
-_RATE, _DECAY, _WARM_UP = 3e-3, 0.05, 30
-_CHECK_EVERY, _PATIENCE = 50, 400
+_RATE, _WARM_UP, _BIAS_RATE = 3e-3, 30, 3
+_DECAY = 0.2
+_CHECK_EVERY, _PATIENCE = 50, 300
+# Held-out loss is noisy: a later state this close to the best is taken as no worse.
+_TOLERANCE = 0.01
 _OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(b2=0.99))
 
 
@@ -37,7 +40,7 @@ def objective(weights: Weights, sizes: Sizes, examples: Examples, beta: float) -
     )
     nats = _network.divergence(weights, sizes, states, posteriors) * batch.seen[..., 0]
     read = states.reshape(-1, states.shape[-1])[batch.slots]
-    knots = _network.decode(weights, sizes, read, batch.members, batch.side)
+    knots = _network.decode(weights, sizes, read, batch.members, batch.side, examples.kept)
     losses = _network.loss(knots, examples.targets, sizes.gaussian) * examples.weights
     fit = losses.sum() / jnp.maximum(examples.weights.sum(), 1)
     return fit + beta * nats.sum() / jnp.maximum(batch.seen.sum(), 1)
@@ -67,8 +70,8 @@ class Trainer:
                 self._step(draw(), min((step + 1) / _WARM_UP, 1))
             if stop > 400 and stop % (2 * _CHECK_EVERY) and stop < most:
                 continue
-            if (score := judge(self.weights)) < lowest:
-                best, lowest, steps = self.state, score, stop
+            if (score := judge(self.weights)) < lowest * (1 + _TOLERANCE):
+                best, lowest, steps = self.state, min(score, lowest), stop
             if stop - steps >= min(_PATIENCE, 100 + steps):
                 break
         self.state = best
@@ -82,7 +85,7 @@ class Trainer:
     def _step(self, examples: Examples, rate: float) -> None:
         # JAX runs this step while the next examples are drawn. Waiting keeps just one in flight.
         self.state.steps.block_until_ready()
-        self.state = _update(self.state, self.sizes, examples, self.beta, _RATE * rate)
+        self.state = _update(self.state, self.sizes, examples, self.beta, _RATE * rate, _DECAY)
 
 
 def _unflatten(flat: Any, sizes: Sizes) -> Weights:
@@ -100,10 +103,16 @@ def _start(weights: jax.Array) -> State:
 
 
 @partial(jax.jit, static_argnames="sizes")
-def _update(state: State, sizes: Sizes, examples: Examples, beta: float, rate: float) -> State:
+def _update(
+    state: State, sizes: Sizes, examples: Examples, beta: float, rate: float, decay: float
+) -> State:
     gradients = jax.grad(objective)(_unflatten(state.weights, sizes), sizes, examples, beta)
     gradient = jnp.nan_to_num(ravel_pytree(gradients)[0], posinf=0, neginf=0)
     direction, optimiser = _OPTIMISER.update(gradient, state.optimiser)
-    weights = state.weights - rate * (direction + _DECAY * state.weights)
+    # Biases are free of decay, so scarce data give fixed weights on the candidates, not even ones.
+    shapes = sorted(_network.shapes(sizes).items())
+    bias = np.concatenate([np.full(np.prod(shape), len(shape) == 1) for _, shape in shapes])
+    change = jnp.where(bias, _BIAS_RATE * direction, direction + decay * state.weights)
+    weights = state.weights - rate * change
     kept = jnp.minimum(state.steps / (state.steps + 8), 0.99)
     return State(weights, kept * state.average + (1 - kept) * weights, optimiser, state.steps + 1)

@@ -1,0 +1,89 @@
+"""The joint form beside the shared one, by the poster's scores: errors over the mean absolute value.
+
+--traffic FILE runs the poster's second experiment on your copy of the 963-sensor hourly data, in
+any form that `narrows.read` takes: the last seven days, one step and 24 steps ahead.
+--simulated times that size, 963 × 10,560, on made-up data, whose scores mean nothing.
+"""
+
+import argparse
+import resource
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from common import report
+from forecast_protocol import TASKS, Task, load, numbered, windows
+
+import narrows
+
+TRAFFIC = Task(h=24, season=24, windows=7, chronos=np.nan)
+
+
+def errors(model, df, task):
+    pairs = [
+        (model.predict(task.h, df=past).RIB, truth.ravel()) for past, truth in windows(df, task)
+    ]
+    forecast, truth = (np.concatenate(part) for part in zip(*pairs, strict=True))
+    missed, size = forecast - truth, np.nanmean(np.abs(truth))
+    return np.nanmean(np.abs(missed)) / size, np.sqrt(np.nanmean(missed**2)) / size
+
+
+def panel_total_coverage(model, df, task):
+    """How often the 80% interval for the sum over all series, at each step, holds."""
+    held = []
+    for past, truth in windows(df, task):
+        paths = model.simulate(task.h, 200, df=past).RIB.to_numpy().reshape(len(truth), 200, -1)
+        low, high = np.quantile(paths.sum(axis=0), [0.1, 0.9], axis=0)
+        held.append((low <= truth.sum(axis=0)) & (truth.sum(axis=0) <= high))
+    return np.mean(held)
+
+
+def compare(name, df, task):
+    models = {
+        "shared": narrows.Forecaster(task.season, random_state=0),
+        "joint": narrows.Forecaster(task.season, joint=True, random_state=0),
+        "paper(), joint": narrows.Forecaster.paper(joint=True, random_state=0),
+    }
+    for form, model in models.items():
+        model.fit(next(windows(df, task))[0], task.h)
+        one_step = errors(model, df, task._replace(h=1, windows=task.h * task.windows))
+        scores = [*one_step, *errors(model, df, task), panel_total_coverage(model, df, task)]
+        names = ["NMAE 1", "NRMSE 1", "NMAE h", "NRMSE h", "sum covered 80"]
+        yield {"set": name, "form": form, **dict(zip(names, scores, strict=True))}
+
+
+def simulated():
+    rng, hours = np.random.default_rng(0), np.arange(10_560)
+    rush = (1 + np.sin(2 * np.pi * hours / 24)) ** 2 * np.where(hours % 168 < 120, 1, 0.6)
+    shocks = rng.normal(0, 0.1, len(hours)) + rng.normal(0, 0.2, (963, len(hours)))
+    data = rng.uniform(0.01, 0.04, (963, 1)) * (0.2 + rush) * np.exp(shocks)
+    start = time.perf_counter()
+    model = narrows.Forecaster(24, joint=True, random_state=0).fit(data, 24)
+    fitted = time.perf_counter()
+    model.predict(24, level=[80])
+    seconds = {"fit s": fitted - start, "forecast s": time.perf_counter() - fitted}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (
+        20 if sys.platform == "darwin" else 10
+    )
+    return {"data": "simulated, 963 × 10,560", "steps": model.n_steps_, **seconds, "peak MB": peak}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--traffic", metavar="FILE")
+    parser.add_argument("--simulated", action="store_true")
+    args = parser.parse_args()
+    if args.simulated:
+        report("forecast_joint_simulated", pd.DataFrame([simulated()]))
+    elif args.traffic:
+        df = numbered(narrows.read(args.traffic))
+        report("forecast_traffic", pd.DataFrame(compare(args.traffic, df, TRAFFIC)))
+    else:
+        names = ("los_loop_speed", "pems_sf_daily")
+        rows = [row for name in names for row in compare(name, load(name), TASKS[name])]
+        report("forecast_joint", pd.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""Intervals and paths mean what they say."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from narrows.data import to_panel
+from narrows.forecasting import _calibration, _distribution, _examples
+from narrows.forecasting._inputs import Source
+from narrows.forecasting._network import SCORES
+
+
+@pytest.fixture(scope="module")
+def unseen(long, waves):
+    """The past and the next 24 steps of series that no model was fitted on."""
+    y = waves(150, 174, seed=5)
+    return long(y[:, :150]), y[:, 150:]
+
+
+def test_gaussian_knots_give_gaussian_quantiles_scores_and_mean():
+    knots, scores = 3 + 2 * SCORES[None], np.linspace(-5, 5, 21)
+    np.testing.assert_allclose(
+        _distribution.value_at(knots, scores[None])[0], 3 + 2 * scores, atol=1e-12
+    )
+    np.testing.assert_allclose(
+        _distribution.score_of(knots.repeat(21, 0), 3 + 2 * scores), scores, atol=1e-12
+    )
+    floored = stats.norm(3, 2).expect(lb=0)
+    assert _distribution.mean_of(knots, np.zeros(1)) == pytest.approx(floored, rel=2e-3)
+
+
+def test_keyed_draws_are_independent_normals():
+    draws = _distribution.normals(np.arange(20, dtype=np.uint64)[:, None], 0, np.arange(5000))
+    assert stats.kstest(draws.ravel(), "norm").pvalue > 0.01
+    assert np.abs(np.corrcoef(draws) - np.eye(20)).max() < 0.06
+
+
+def test_copula_recovers_a_planted_correlation():
+    basis, planted = _distribution.kernels(np.arange(1, 17), 4), np.zeros(_distribution.KERNELS)
+    planted[[0, 1, 8]] = 0.5, 0.2, 0.3
+    factor = _distribution.lead_factor(planted, 4, 16)
+    scores = np.random.default_rng(0).standard_normal((5000, 16)) @ factor.T
+    found = _calibration._copula(scores, np.ones_like(scores), basis)
+    np.testing.assert_allclose(np.tensordot(found, basis, 1), factor @ factor.T, atol=0.04)
+
+
+@pytest.mark.parametrize("stretch", [0.6, 1.0, 2.0])
+def test_calibration_undoes_a_wrong_width(fitted, seasonal, stretch):
+    panel, rng = to_panel(seasonal), np.random.default_rng(0)
+    source = Source.of(fitted.model_.design, panel)
+    held = _calibration.HeldOut(source, _examples.held_out(source, panel.lengths - 40, rng))
+    centres = held.truth + rng.standard_normal(len(held.truth))
+    factors = held._factors(centres[:, None] + SCORES / stretch)
+    np.testing.assert_allclose(factors[[2, 8]], stretch, rtol=0.07)
+
+
+def test_it_beats_the_seasonal_naive_forecast_on_unseen_series(fitted, unseen):
+    past, truth = unseen
+    errors = fitted.predict(12, df=past).RIB.to_numpy().reshape(-1, 12) - truth[:, :12]
+    naive = past.y.to_numpy().reshape(-1, 150)[:, -12:] - truth[:, :12]
+    assert fitted.seasons_ == (12,)
+    assert fitted.model_.share > 0
+    assert np.abs(errors).mean() < 0.8 * np.abs(naive).mean()
+
+
+def test_intervals_hold_within_and_past_the_fitted_horizon(fitted, unseen):
+    past, truth = unseen[0][: 50 * 150], unseen[1][:50]
+    forecast, y = fitted.predict(24, df=past, level=[80]), truth.ravel()
+    held = ((forecast["RIB-lo-80"] <= y) & (y <= forecast["RIB-hi-80"])).to_numpy().reshape(-1, 24)
+    assert held[:, :12].mean() == pytest.approx(0.8, abs=0.06)
+    assert held[:, 12:].mean() == pytest.approx(0.8, abs=0.08)
+
+
+def test_totals_are_covered_and_series_are_independent(fitted, unseen):
+    past, truth = unseen
+    totals = fitted.simulate(12, 300, df=past).RIB.to_numpy().reshape(150, 300, 12).sum(axis=2)
+    low, high = np.quantile(totals, [0.1, 0.9], axis=1)
+    actual = truth[:, :12].sum(axis=1)
+    assert np.mean((low <= actual) & (actual <= high)) == pytest.approx(0.8, abs=0.1)
+    assert abs(np.corrcoef(totals)[np.triu_indices(150, 1)].mean()) < 0.01
+
+
+@pytest.mark.parametrize("model", ["fitted", "poster"])
+def test_predict_and_simulate_agree(request, model, unseen):
+    model, past = request.getfixturevalue(model), unseen[0][:300]
+    forecast = model.predict(14, df=past, level=[80])
+    paths = model.simulate(14, 400, df=past).RIB.to_numpy().reshape(2, 400, 14)
+    for column, share in (("RIB-lo-80", 0.1), ("RIB", 0.5), ("RIB-hi-80", 0.9)):
+        below = (paths <= forecast[column].to_numpy().reshape(2, 1, 14)).mean(axis=1)
+        np.testing.assert_allclose(below, share, atol=0.1)
+        assert below.mean() == pytest.approx(share, abs=0.025)
+
+
+def test_the_posters_form_learns_from_the_last_value_alone(poster, unseen):
+    past, truth = unseen
+    errors = poster.predict(1, df=past, point="mean").RIB - truth[:, 0]
+    last = past.groupby("unique_id", sort=False).y.last() - truth[:, 0]
+    assert poster.model_.sizes[:4] == (1, 1, 0, 0)
+    assert errors.abs().mean() < 0.7 * last.abs().mean()
+
+
+@pytest.mark.parametrize("model", ["fitted", "poster"])
+def test_surprise_finds_a_spike_and_is_calm_elsewhere(request, model, long, waves):
+    y = waves(10, 150, seed=9)
+    y[0, 120] += 15
+    found = request.getfixturevalue(model).surprise(long(y))
+    first, rest = found[found.unique_id == "s0"].set_index("ds"), found[found.unique_id != "s0"]
+    assert list(found) == ["unique_id", "ds", "y", "RIB", "tail", "bits"]
+    assert first["tail"][30:].idxmin() == 120
+    assert first.bits[120] > 2 * first.bits.median()
+    assert (rest[rest.ds > 30]["tail"] < 0.2).mean() == pytest.approx(0.2, abs=0.08)
+
+
+def test_surprise_judges_by_the_forecast_that_predict_gives(fitted, seasonal):
+    one = seasonal[:150]
+    step = fitted.surprise(one).set_index("ds").loc[100]
+    forecast = fitted.predict(1, df=one[:100], level=[max(100 * (1 - step["tail"]), 1)]).iloc[0, 2:]
+    assert step.RIB == pytest.approx(forecast.RIB, rel=1e-6)
+    assert np.abs(forecast[1:] - step.y).min() < 1e-4

@@ -1,0 +1,121 @@
+"""The compiled inputs against plain NumPy, and the seasons found in known cases."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from narrows.data import offsets_of, to_panel
+from narrows.forecasting import _examples
+from narrows.forecasting._features import decoder_inputs, encoder_inputs
+from narrows.forecasting._seasons import find_seasons
+from narrows.forecasting._simple import smooth
+from narrows.forecasting._tape import MOTION, SCALE, SUM, VALUE, Geometry, Tape
+
+
+def tape_of(series, geometry, spare=0):
+    offsets = offsets_of(np.array([len(y) for y in series]))
+    return Tape.of(np.concatenate(series), offsets, geometry, spare)
+
+
+def everything(tape, series, position, leads, geometry):
+    firsts, rows = (
+        np.full(len(leads), n) for n in (tape.firsts[series], tape.starts[series] + position)
+    )
+    x = encoder_inputs(tape.tracks, firsts, rows[:, None], geometry)[:, 0]
+    rest = (
+        kernel(tape.tracks, firsts, rows, leads, geometry) for kernel in (decoder_inputs, smooth)
+    )
+    return np.hstack([x, *rest])
+
+
+@given(st.integers(0, 2**32), st.sampled_from([1, 2, 7, 12, 100]), st.integers(0, 199))
+def test_inputs_see_neither_the_future_nor_other_series(seed, season, position):
+    rng, geometry = np.random.default_rng(seed), Geometry(season, 7 * season, 64, 24, True)
+    y = np.where(rng.random(200) < 0.1, np.nan, rng.normal(3, 1, 200))
+    leads = rng.integers(1, 300, 6)
+    alone = everything(tape_of([y[: position + 1]], geometry), 0, position, leads, geometry)
+    crowd = tape_of([rng.normal(0, 1e9, 50), y, rng.normal(0, 1e9, 50)], geometry)
+    assert np.isfinite(alone).all()
+    np.testing.assert_array_equal(everything(crowd, 1, position, leads, geometry), alone)
+
+
+@pytest.mark.parametrize("lead", [1, 5, 12, 13, 30])
+def test_candidates_are_the_lags_they_claim_to_be(lead):
+    y, geometry = np.random.default_rng(0).uniform(5, 9, 400), Geometry(12, 84, 64, 24, True)
+    tape, t = tape_of([y], geometry), len(y) - 1
+    row = tape.starts + t
+    found = decoder_inputs(tape.tracks, tape.firsts, row, np.array([lead]), geometry)[0]
+    profiles = (y[t] + found[:60] * tape.tracks[SCALE, row]).reshape(10, 6)
+    lags = 12 * (np.ceil(lead / 12).astype(int) + np.arange(7))
+    target, origin = y[t + lead - lags], y[t - lags]
+    level = y[-12:].mean() / y[t - lags[0] - 11 : t - lags[0] + 1].mean()
+    means = [
+        target[0],
+        target[1],
+        target[:3].mean(),
+        target.mean(),
+        y[t + lead - 84],
+        np.median(target),
+    ]
+    moves = [target[0] + y[t] - origin[0], target[0] * y[t] / origin[0], target[0] * level]
+    np.testing.assert_allclose(profiles[[0, 1, 2, 3, 5, 9], 0], means, rtol=1e-5)
+    np.testing.assert_allclose(profiles[0, [2, 4, 5]], moves, rtol=1e-5)
+
+
+def test_extending_a_tape_is_like_having_seen_the_values():
+    y, geometry = np.random.default_rng(0).normal(size=40), Geometry(4, 28, 64, 8, True)
+    tape = tape_of([y[:30]], geometry, spare=10).copies(2)
+    tape.extend(np.array([30, 30]), np.stack([-y[30:], y[30:]]))
+    whole, kept = tape_of([y], geometry).tracks, [VALUE, SUM, MOTION]
+    np.testing.assert_allclose(tape.tracks[kept, tape.starts[1] :], whole[kept, 1:])
+
+
+def test_dated_series_are_held_out_from_one_time():
+    spans = {"a": ("2020-01-01", 100), "b": ("2020-02-01", 65), "c": ("2020-01-01", 30)}
+    parts = (
+        pd.DataFrame({"unique_id": name, "ds": pd.date_range(start, periods=n), "y": 1.0})
+        for name, (start, n) in spans.items()
+    )
+    panel = to_panel(pd.concat(parts))
+    limits = _examples.split(panel, 7, aligned=True)
+    assert panel.stamps(0, limits[0])[0] == panel.stamps(1, limits[1])[0]
+    assert 7 <= 100 - limits[0] <= 33
+    assert limits[2] == 30
+
+
+@pytest.mark.parametrize("season", [2, 4, 7, 12, 52, 288])
+def test_a_planted_season_is_found(season):
+    rng, steps = np.random.default_rng(season), np.arange(max(12 * season, 100))
+    y = rng.normal(size=(8, season))[:, steps % season] + 0.01 * steps
+    assert find_seasons(to_panel(y + rng.normal(0, 0.5, y.shape))) == (season,)
+
+
+def test_daily_and_weekly_seasons_are_found_together():
+    hours = np.arange(1000)
+    y = (2 + np.sin(2 * np.pi * hours / 24)) * np.where(hours % 168 < 120, 1, 0.7)
+    noise = np.random.default_rng(0).normal(0, 0.1, (5, 1000))
+    assert find_seasons(to_panel(y + noise)) == (24, 168)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_walks_and_lines_have_no_season(seed):
+    noise = np.random.default_rng(seed).normal(size=500)
+    for y in (noise, noise.cumsum(), np.arange(500.0), np.zeros(500)):
+        assert find_seasons(to_panel(y)) == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "season"),
+    [
+        ("m4_hourly", 24),
+        ("los_loop_speed", 288),
+        ("pems_sf_daily", 7),
+        ("tourism_monthly", 12),
+        ("hospital", 12),
+    ],
+)
+def test_real_seasons_are_found_without_dates(data_dir, name, season):
+    df = pd.read_parquet(data_dir / "forecast" / f"{name}.parquet", columns=["unique_id", "y"])
+    assert find_seasons(to_panel(df))[0] == season
