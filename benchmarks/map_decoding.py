@@ -18,7 +18,7 @@ from narrows import SeriesMap
 from narrows.mapping._simulation import simulate
 
 SETS = ["bonn_eeg", "cwru_bearing", "cauchy"]
-VARIANTS = {"narrows": {}, "no delay line": {"n_lags": 0}, "no damping": {"damping": 0.0}}
+VARIANTS = {"narrows": {}, "no delay line": {"n_lags": 0}}
 
 
 def decibels(series: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ kernel: Any = partial(
     numba.njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz"}
 )
 
-_controller = cache(ThreadpoolController)
+_controller, _cores = cache(ThreadpoolController), cache(cpu_count)
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
 
@@ -54,19 +54,25 @@ def chunks(costs: NDArray, budget: float) -> list[slice]:
 
 
 def in_threads(
-    work: Callable[[Any], T], items: Sequence, n_jobs: int | None, title: str
+    work: Callable[[Any], T],
+    items: Sequence,
+    n_jobs: int | None,
+    title: str,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Iterator[T]:
-    """Yield ``work(item)`` in order. `n_jobs` of None or -1 is every core, -2 all but one."""
+    """Yield ``work(item)`` in order, once this thread has done what it has to do `meanwhile`.
+
+    `n_jobs` of None or -1 is every core, and -2 is all but one.
+    """
     jobs = n_jobs or -1
-    workers = min(len(items), jobs if jobs > 0 else cpu_count() + 1 + jobs)
-    with serial_blas():
-        if workers <= 1:
-            yield from map(work, track(items, title))
-            return
-        pool = ThreadPoolExecutor(workers)
-        try:
+    workers = min(len(items), jobs if jobs > 0 else _cores() + 1 + jobs)
+    with serial_blas(), ExitStack() as stack:
+        results: Iterator[T] = map(work, items)
+        if workers > 1:
+            pool = ThreadPoolExecutor(workers)
+            stack.callback(pool.shutdown, cancel_futures=True)
             results = pool.map(work, items)
-            for _ in track(items, title):
-                yield next(results)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        if meanwhile:
+            meanwhile()
+        for _ in track(items, title) if len(items) else ():
+            yield next(results)

@@ -72,11 +72,11 @@ class Describer:
         sample = sample.take(slice(_POOLED_SERIES))
 
         def pool(batch: Batch) -> tuple[list[NDArray], NDArray]:
-            every = [self._decoded_moments(batch)[0], *self._view_moments(batch)]
+            every = [self._moments(self.reservoir, batch, [1])[0], *self._view_moments(batch)]
             return [products.sum(axis=1) / len(sample.starts) for products in every], batch.spread
 
         shares, spreads = zip(*self.each(pool, sample, n_jobs, "Pooling"), strict=True)
-        pooled, *others = map(sum, zip(*shares, strict=True))
+        pooled, *others = (np.sum(same, axis=0) for same in zip(*shares, strict=True))
         whitened, units = options.metric != "raw", np.median(np.hstack(spreads), axis=1)
         return replace(
             self,
@@ -86,16 +86,22 @@ class Describer:
         )
 
     def each(
-        self, work: Callable[[Batch], T], spans: Spans, n_jobs: int | None, title: str
+        self,
+        work: Callable[[Batch], T],
+        spans: Spans,
+        n_jobs: int | None,
+        title: str,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Iterator[T]:
         """Do `work` on usable spans, in order, in batches small enough to stay in cache."""
         costs = (spans.lengths + self.options.n_units**2 // 8 + 64) * spans.values.shape[1]
         standardize = self.options.scale != "raw"
         return in_threads(
             lambda part: work(spans.take(part).batch(standardize)),
-            chunks(costs, _CHUNK_VALUES),
+            chunks(costs, _CHUNK_VALUES) if len(costs) else [],
             n_jobs,
             title,
+            meanwhile,
         )
 
     def readouts(self, batch: Batch) -> Iterator[NDArray]:
@@ -122,7 +128,7 @@ class Describer:
         return len(self.bases) * len(self.units)
 
     def target(self, batch: Batch) -> Target:
-        products, rows = self._decoded_moments(batch)
+        products, rows = self._moments(self.reservoir, batch, [1])
         own = self.decoded.coordinates(self.decoded.readouts(products, self.options.shrinkage))
         # Only the whitened basis is tame enough for single precision.
         precision = np.float64 if self.options.metric == "raw" else np.float32
@@ -136,12 +142,6 @@ class Describer:
         )
         products, _ = self._moments(self.reservoir._replace(lags=0), lanes, self.options.horizons)
         return np.split(products, len(views))
-
-    def _decoded_moments(self, batch: Batch) -> tuple[NDArray, NDArray]:
-        products, rows = self._moments(self.reservoir, batch, [1])
-        states = np.arange(self.options.n_units)
-        products[..., states, states] += self.options.damping
-        return products, rows
 
     def _moments(
         self, net: Reservoir, batch: Batch, horizons: Sequence[int]

@@ -14,7 +14,7 @@ from narrows import store
 from narrows.data import InputError, Schema, Step, to_panel
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._mapper import Mapper
-from narrows.mapping._options import PAPER, SEED, Options, check, whole
+from narrows.mapping._options import JOBS, PAPER, SEED, Options, check, whole
 from narrows.mapping._points import Placed, Points
 from narrows.mapping._saving import pack_atlas, pack_model, unpack_atlas, unpack_model
 from narrows.mapping._simulation import BURN_IN
@@ -44,9 +44,11 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     reservoir, n_units, coupling, input_scale, bias, washout
         A "cycle" or "random" reservoir, and its weights: a and b of the paper, cross-validated
         where None, and the largest bias. The first `washout` states are left out.
-    n_lags, horizons, ridge, shrinkage
-        The readouts see this many delayed inputs beside the states, and predict this far ahead.
-        They are pulled toward zero by `ridge` (λ), and toward the pooled readout by `shrinkage`.
+    horizons, ridge, shrinkage
+        The readouts predict this far ahead. They are pulled toward zero by `ridge` (λ), and toward
+        the pooled readout by `shrinkage`.
+    n_lags
+        The decoded readout also sees up to this many past values, which sharpens its spectrum.
     views, resonators
         Also read the series' "ranks" and "changes", and listen with a bank of resonators.
     metric
@@ -87,7 +89,6 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         horizons: Sequence[int] = (1, 2, 4, 8, 16),
         ridge: float = 0.01,
         shrinkage: float = 0.3,
-        damping: float = 0.01,
         views: Sequence[str] = ("ranks", "changes"),
         resonators: bool = True,
         metric: str = "balanced",
@@ -96,7 +97,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         neighbor_weight: float = 3.0,
         jitter: float = 1.0,
         n_steps: int = 1_000,
-        max_train: int = 3_000,
+        max_train: int = 2_000,
         id_col: str = "unique_id",
         time_col: str = "ds",
         target_col: str | Sequence[str] = "y",
@@ -107,7 +108,9 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        for name, value in dict(locals()).items():
+            if name != "self":
+                setattr(self, name, value)
 
     @classmethod
     def paper(cls, **options: Any) -> Self:
@@ -164,8 +167,8 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     ) -> NDArray:
         """Simulate a series from the model decoded at each place in `z`.
 
-        The result is (places, length), or (places, channels, length). It is in the units that the
-        reservoir reads, which are standard deviations unless ``scale="raw"``.
+        The result is (places, length), or (places, channels, length). Like the series that the
+        reservoir reads, it is standardised unless ``scale="raw"``.
         """
         check("length", length, whole(1, MAX_CELLS))
         check("random_state", random_state, SEED)
@@ -272,6 +275,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
     @property
     def _jobs(self) -> int | None:
+        check("n_jobs", vars(self)["n_jobs"], JOBS)
         return vars(self)["n_jobs"]
 
     def _points(self, data: Any) -> Points:

@@ -1,4 +1,4 @@
-"""The terms of the autoencoder's loss. Each returns its value and its gradient."""
+"""The terms of the autoencoder's loss, and their gradients."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +17,12 @@ def readout_errors(u: NDArray, forms: NDArray) -> tuple[NDArray, NDArray]:
     return np.sum(point * half, axis=-1), 2 * half[..., :-1]
 
 
-def readout_loss(u: NDArray, forms: NDArray, log: bool) -> tuple[float, NDArray]:
-    """The mean of `readout_errors`, or of their logs, so that noisy series do not rule it."""
+def readout_slope(u: NDArray, forms: NDArray, log: bool) -> NDArray:
+    """The gradient of the mean error, or of the mean log error, which noisy series do not rule."""
     errors, slopes = readout_errors(u, forms)
     if log:
-        errors = np.maximum(errors, 0) + LEAST_ERROR
-        errors, slopes = np.log(errors), slopes / errors[..., None]
-    return float(errors.mean()), slopes / errors.size
+        slopes /= np.maximum(errors, 0)[..., None] + LEAST_ERROR
+    return slopes / errors.size
 
 
 def distance_forms(targets: NDArray) -> NDArray:
@@ -35,10 +34,10 @@ def distance_forms(targets: NDArray) -> NDArray:
     return forms
 
 
-def neighbor_loss(z: NDArray, exaggeration: float) -> tuple[float, NDArray]:
-    """t-SNE's loss on a batch whose second half holds a neighbour of each point in its first.
+def neighbor_slope(z: NDArray, pull: float) -> NDArray:
+    """The gradient of t-SNE's loss, where z's second half holds a partner for each in its first.
 
-    With ``q = 1 / (1 + distance²)``, it is the mean of ``-exaggeration · log q`` over those pairs,
+    With ``q = 1 / (1 + distance²)``, the loss is the mean of ``-pull · log q`` over those pairs,
     plus the log of the sum of q over all other pairs.
     """
     half = len(z) // 2
@@ -52,7 +51,7 @@ def neighbor_loss(z: NDArray, exaggeration: float) -> tuple[float, NDArray]:
     total = np.sum(q @ ones)
     pushes = np.square(q, out=q) @ np.hstack([z, ones])
     slope = (pushes[:, :-1] - pushes[:, -1:] * z) * (4 / total)
-    pulls = (z[:half] - z[half:]) * (paired[:, None] * (2 * exaggeration / half))
+    pulls = (z[:half] - z[half:]) * (paired[:, None] * (2 * pull / half))
     slope[:half] += pulls
     slope[half:] -= pulls
-    return float(np.log(total) - exaggeration * np.log(paired).mean()), slope
+    return slope

@@ -1,6 +1,6 @@
 """A fitted model with the series it remembers: the passes over data behind `SeriesMap`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,15 +34,23 @@ class Mapper:
         points, rng = Points.of(panel, options), np.random.default_rng(options.random_state)
         sample = _draw_sample(points, options, rng)
         points.warn(options.washout)
+        seed, jobs, trained = int(rng.integers(2**63)), options.n_jobs, []
         with serial_blas():
-            model, sampled = Model.fit(points.spans.take(sample), options, rng, options.n_jobs)
-            z = np.full((len(points), options.n_components), np.nan)
-            codes = np.full((len(points), model.n_features), np.nan, dtype=np.float32)
-            z[sample], codes[sample] = model.place(sampled), sampled
+            bare, sampled, target = Model.untrained(points.spans.take(sample), options, seed, jobs)
+            codes = np.full((len(points), sampled.shape[1]), np.nan, dtype=np.float32)
+            codes[sample], rest = sampled, np.setdiff1d(points.usable, sample)
+            # Training keeps one core busy, so the others read the rest of the series meanwhile.
+            reading = bare.describer.each(
+                lambda batch: [bare.codes(batch)],
+                points.spans.take(rest),
+                jobs,
+                "Placing",
+                meanwhile=lambda: trained.append(bare.trained(sampled, target, rng)),
+            )
+            _gather(reading, rest, [codes])
+            z = trained[0].place(codes)
             quality = trustworthiness(sampled, z[sample])
-        rest = np.setdiff1d(points.usable, sample)
-        _fill([z, codes], lambda batch: _place(model, batch), model, points, rest, options.n_jobs)
-        return cls(model, Atlas.of(points, z, codes, sample), panel.step, quality)
+        return cls(trained[0], Atlas.of(points, z, codes, sample), panel.step, quality)
 
     @property
     def options(self) -> Options:
@@ -67,7 +75,8 @@ class Mapper:
                 atlas.reference  # noqa: B018 (built once, before the threads share it)
 
         def work(batch: Batch) -> list[NDArray]:
-            z, found = _place(self.model, batch)
+            found = self.model.codes(batch)
+            z = self.model.place(found)
             if atlas is None:
                 return [z, found[:, :width]]
             twins = atlas.twins(z, found)
@@ -79,7 +88,7 @@ class Mapper:
             np.full(count, np.nan),
             np.full(count, -1),
         ]
-        _fill(outputs, work, self.model, points, points.usable, n_jobs)
+        self._fill(outputs, work, points, n_jobs)
         return Placed(points, *outputs)
 
     def readouts(self, points: Points, n_jobs: int | None) -> NDArray:
@@ -90,28 +99,20 @@ class Mapper:
         def work(batch: Batch) -> list[NDArray]:
             return [next(describer.readouts(batch)).swapaxes(0, 1)]
 
-        _fill([out], work, self.model, points, points.usable, n_jobs)
+        self._fill([out], work, points, n_jobs)
         return out.reshape(len(points), -1)
 
+    def _fill(
+        self, outputs: list[NDArray], work: Callable, points: Points, n_jobs: int | None
+    ) -> None:
+        spans = points.spans.take(points.usable)
+        _gather(self.model.describer.each(work, spans, n_jobs, "Placing"), points.usable, outputs)
 
-def _place(model: Model, batch: Batch) -> list[NDArray]:
-    codes = model.codes(batch)
-    return [model.place(codes), codes]
 
-
-def _fill(
-    outputs: list[NDArray],
-    work: Callable[[Batch], list[NDArray]],
-    model: Model,
-    points: Points,
-    rows: NDArray,
-    n_jobs: int | None,
-) -> None:
-    """Write the results of `work` on the points at `rows` into those rows of `outputs`."""
-    if not len(rows):
-        return
+def _gather(batches: Iterable[list[NDArray]], rows: NDArray, outputs: list[NDArray]) -> None:
+    """Write the results of successive batches into the `rows` of `outputs`."""
     done = 0
-    for results in model.describer.each(work, points.spans.take(rows), n_jobs, "Placing"):
+    for results in batches:
         here = rows[done : (done := done + len(results[0]))]
         for output, result in zip(outputs, results, strict=False):
             output[here] = result

@@ -16,6 +16,7 @@ from narrows.mapping._training import train
 
 # Simulations may stray this many standard deviations from the mean, or as far as the data did.
 _LEEWAY = 6
+_PLACED_TOGETHER = 512
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,11 @@ class Model:
     limits: NDArray
 
     @classmethod
-    def fit(
-        cls, sample: Spans, options: Options, rng: np.random.Generator, n_jobs: int | None
-    ) -> tuple["Model", NDArray]:
-        """Fit on a shuffled sample of usable series; also return their codes."""
-        describer = Describer.fit(sample, options, int(rng.integers(2**63)), n_jobs)
+    def untrained(
+        cls, sample: Spans, options: Options, seed: int, n_jobs: int | None
+    ) -> tuple["Model", NDArray, Target]:
+        """All but the networks, from a shuffled sample; with its codes and its target."""
+        describer = Describer.fit(sample, options, seed, n_jobs)
         blocks, target, limits = _read(describer, sample, n_jobs)
         features, balance, lens = np.hstack(blocks), None, None
         if options.metric == "balanced":
@@ -53,10 +54,13 @@ class Model:
             features = balance(features)
             lens = Lens.fit(features.astype(np.float32))
         codes = np.hstack([features, sample.traits], dtype=np.float32)
-        self = cls(describer, balance, lens, [], [], np.empty(0), limits)
+        return cls(describer, balance, lens, [], [], np.empty(0), limits), codes, target
+
+    def trained(self, codes: NDArray, target: Target, rng: np.random.Generator) -> "Model":
+        options = self.describer.options
         encoder, decoder = train(self._inputs(codes), *_objective(target, options), options, rng)
-        self = replace(self, encoder=encoder, decoder=decoder)
-        return replace(self, noise=self._fit_noise(self.place(codes), target.forms)), codes
+        model = replace(self, encoder=encoder, decoder=decoder)
+        return replace(model, noise=model._fit_noise(model.place(codes), target.forms))
 
     def codes(self, batch: Batch) -> NDArray:
         """The vectors between which distance is measured, (series, features)."""
@@ -66,7 +70,8 @@ class Model:
 
     def place(self, codes: NDArray) -> NDArray:
         """Coordinates on the map, (series, components)."""
-        return forward(self.encoder, self._inputs(codes))[-1]
+        parts = np.array_split(codes, 1 + len(codes) // _PLACED_TOGETHER)
+        return np.vstack([forward(self.encoder, self._inputs(part))[-1] for part in parts])
 
     def decode(self, z: NDArray) -> tuple[NDArray, NDArray]:
         """Readouts (channels, places, width), and the deviations of their errors, at `z`."""

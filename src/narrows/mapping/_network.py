@@ -37,10 +37,11 @@ def forward(layers: Layers, x: NDArray) -> list[NDArray]:
 def backward(layers: Layers, activations: list[NDArray], slope: NDArray) -> tuple[Layers, NDArray]:
     """From a loss's gradient at the output, those at the layers and at the first one's output."""
     gradients: Layers = []
+    ones = np.ones(len(slope), slope.dtype)
     for depth in reversed(range(len(layers))):
         x, gradient = activations[depth], np.empty_like(layers[depth])
         np.matmul(x.T, slope, out=gradient[:-1])
-        gradient[-1] = np.ones(len(x), x.dtype) @ slope
+        np.matmul(ones, slope, out=gradient[-1])
         gradients.insert(0, gradient)
         if depth:
             slope = slope @ layers[depth][:-1].T

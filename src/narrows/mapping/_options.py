@@ -20,7 +20,6 @@ PAPER = {
     "washout": 200,
     "ridge": 1e-4,
     "shrinkage": 0.0,
-    "damping": 0.0,
     "horizons": (1,),
     "views": (),
     "resonators": False,
@@ -60,6 +59,7 @@ def _several(rule: Rule, least: int, most: int) -> Rule:
     return holds, f"a tuple of {least} to {most} items, each {rule[1]}"
 
 
+JOBS = _optional(whole(-4_096, 4_096))
 SEED = _optional(whole(0, 2**63 - 1))
 
 _RULES = {
@@ -76,7 +76,6 @@ _RULES = {
     "washout": whole(0, 10**9),
     "ridge": _number(1e-8, 1e8),
     "shrinkage": _number(0, 1e6),
-    "damping": _number(0, 1e6),
     "horizons": _several(whole(1, 10**6), 1, 32),
     "views": _several(_one_of("ranks", "changes"), 0, 2),
     "resonators": _one_of(True, False),
@@ -87,7 +86,7 @@ _RULES = {
     "jitter": _number(0, 10),
     "n_steps": whole(0, 10**7),
     "max_train": whole(2, 100_000),
-    "n_jobs": _optional(whole(-4_096, 4_096)),
+    "n_jobs": JOBS,
     "random_state": SEED,
 }
 

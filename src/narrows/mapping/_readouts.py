@@ -139,5 +139,5 @@ def cross_validate(
 
     couplings = _COUPLINGS if given[0] is None else given[:1]
     gains = np.array(_GAINS) / np.sqrt(np.mean(batch.y**2)) if given[1] is None else given[1:]
-    pairs = [(float(a), float(b)) for a, b in product(couplings, gains)]  # type: ignore[arg-type]
+    pairs = [(float(a), float(b)) for a, b in product(couplings, gains)]
     return pairs[np.argmin(list(in_threads(error, pairs, n_jobs, "Choosing the reservoir")))]

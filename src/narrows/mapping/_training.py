@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data.progress import track
-from narrows.mapping._losses import neighbor_loss, readout_loss
+from narrows.mapping._losses import neighbor_slope, readout_slope
 from narrows.mapping._neighbors import nearest
 from narrows.mapping._network import Adam, Layers, backward, forward, initial
 from narrows.mapping._options import Options
@@ -48,8 +48,8 @@ def train(
     batches = _batches((x * gain).astype(np.float32), options, rng)
     for step in track(range(steps), "Training"):
         series, inputs = next(batches)
-        exaggeration = _EARLY_PULL if step < _EARLY_SHARE * steps else _LATE_PULL
-        slopes = gradients(net, inputs, forms[series], spread, exaggeration, options)
+        pull = _EARLY_PULL if step < _EARLY_SHARE * steps else _LATE_PULL
+        slopes = gradients(net, inputs, forms[series], spread, pull, options)
         adam.step(slopes, _RATE * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
     net.encoder[0][:-1] *= gain
     net.encoder[-1] *= _MAP_GAIN
@@ -63,7 +63,7 @@ def gradients(
     inputs: NDArray,
     forms: NDArray,
     spread: float,
-    exaggeration: float,
+    pull: float,
     options: Options,
 ) -> Layers:
     """The loss's gradient for every layer. Only the first ``len(forms)`` inputs are decoded."""
@@ -71,13 +71,13 @@ def gradients(
     encoded = forward(net.encoder, inputs)
     decoded = forward(net.decoder, encoded[-1][:count])
     u = spread * decoded[-1].reshape(*forms.shape[:2], -1)
-    _, slope = readout_loss(u, forms, log=options.objective == "log")
+    slope = readout_slope(u, forms, log=options.objective == "log")
     slope = (spread * slope.reshape(count, -1)).astype(inputs.dtype)
     of_decoder, slope = backward(net.decoder, decoded, slope)
     at_map = np.zeros_like(encoded[-1])
     at_map[:count] = slope @ net.decoder[0][:-1].T
     if options.neighbor_weight:
-        _, slope = neighbor_loss(_MAP_GAIN * encoded[-1], exaggeration)
+        slope = neighbor_slope(_MAP_GAIN * encoded[-1], pull)
         at_map += options.neighbor_weight * _MAP_GAIN * slope
     return backward(net.encoder, encoded, at_map)[0] + of_decoder
 
