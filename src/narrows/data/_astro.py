@@ -143,7 +143,7 @@ def _period(t: Floats, y: Floats) -> tuple[float, float]:
     try:
         import nifty_ls
     except ImportError:
-        raise InputError("fold=True needs nifty-ls: pip install 'narrows[astro]'.") from None
+        raise InputError("fold=True needs nifty-ls, from the [astro] extra.") from None
     low, high = np.quantile(y, [0.005, 0.995])
     y = np.clip(y, low, high) if low < high else y
     y = (y - y.mean()) / np.ptp(y)

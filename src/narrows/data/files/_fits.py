@@ -27,7 +27,7 @@ def read_fits(path: Path, options: Options) -> tuple[pd.DataFrame, dict[str, Any
     try:
         from astropy.io import fits
     except ImportError:
-        raise InputError("reading FITS needs Astropy: pip install 'narrows[astro]'.") from None
+        raise InputError("reading FITS needs Astropy, from the [astro] extra.") from None
     # Astropy warns of harmless slips in old headers; a file cut short fails when it is read.
     with warnings.catch_warnings(action="ignore"), fits.open(path, memmap=False) as file:
         tables = [hdu for hdu in file if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
