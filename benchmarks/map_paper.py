@@ -58,7 +58,7 @@ def main() -> None:
             if not seed:
                 draw(axes[0], f"{name}: SeriesMap.paper()", data, places["eq. 6"])
                 draw(axes[1], f"{name}: t-SNE of raw signals", data, places["t-SNE of raw signals"])
-                axes[0].legend(fontsize=8)
+                axes[0].legend(fontsize=8, loc="best", framealpha=0.5)
         rows[name] = pd.DataFrame(runs).mean()
     figure.supxlabel("● fitted     △ held out (t-SNE saw both)", fontsize=10)
     figure.savefig(OUT / "map-paper.png", dpi=100)

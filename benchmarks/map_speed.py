@@ -37,7 +37,7 @@ def best(call) -> float:
     return min(timeit.repeat(call, number=1, repeat=3))
 
 
-def best_process(args: list, runs: int = 2):
+def best_process(args: list, runs: int = 3):
     return min(run_process(args) for _ in range(runs))
 
 

@@ -117,6 +117,11 @@ def test_memory_follows_the_data_and_lengths_compile_nothing(fitted, ringing):
     assert len(_moments.moments.signatures) == compiled
 
 
+def test_many_channels_do_not_crowd_series_out_of_training(quick):
+    model = quick(n_steps=1).fit(np.random.default_rng(0).standard_normal((90, 64, 520)))
+    assert len(model.mapper_.atlas.sample) == 90
+
+
 def test_pipeline_clone_and_pickle(ringing):
     pipeline = clone(make_pipeline(SeriesMap(n_steps=200, random_state=0), KNeighborsClassifier()))
     pipeline = pickle.loads(pickle.dumps(pipeline.fit(ringing(), np.arange(60) % 3)))

@@ -96,6 +96,14 @@ def test_simulations_stay_bounded_anywhere(fitted):
     assert np.abs(fitted.inverse_transform(z, random_state=0)).max() <= 6.01
 
 
+def test_the_papers_simulations_have_the_level_of_the_series_nearby():
+    series, _ = block_of(datasets.narma(20))
+    model = SeriesMap.paper(random_state=0).fit(series)
+    made = model.inverse_transform(model.embedding_, random_state=0)
+    levels = [np.median(y.reshape(3, -1), axis=1) for y in (made, series)]
+    np.testing.assert_allclose(*levels, rtol=0.25)
+
+
 def test_simulations_keep_a_nonlinear_rule():
     y = 0.3 * np.random.default_rng(0).standard_normal((30, 1_000))
     for t in range(999):

@@ -67,7 +67,7 @@ def test_rows_are_weighted_by_trust_and_by_their_targets():
     found, _ = moments(net, batch.y, batch.trust, batch.offsets, np.array([1, 4]), 0)
     np.testing.assert_allclose(found[0, 0], rows.T @ rows / np.sum(roots**2), atol=1e-10)
     seen = np.flatnonzero(np.isfinite(y))
-    np.testing.assert_allclose(filled, np.interp(range(200), seen, zscore(y[seen])), atol=1e-7)
+    np.testing.assert_allclose(filled, np.interp(range(200), seen, zscore(y[seen])), atol=1e-6)
     assert np.flatnonzero(batch.trust[0] == 0).tolist() == [50, 90, 91, 92]
 
 
@@ -132,7 +132,7 @@ def test_free_run_feeds_predictions_back():
     rng, net = np.random.default_rng(0), build(5, 0.8, 0.5, 0.5, 3, None)
     readouts, noise = 0.2 * rng.standard_normal((2, net.width)), rng.standard_normal((2, 50))
     y = noise.copy()
-    free_run(net, readouts, y, -2.0, 2.0)
+    free_run(net, readouts, y, 1, -2.0, 2.0)
     for one, w, e in zip(y, readouts, noise, strict=True):
         np.testing.assert_allclose(one[1:], np.clip(design(net, one[:-1]) @ w + e[1:], -2, 2))
 
@@ -166,4 +166,4 @@ def test_views_treat_each_series_alone():
 def test_cross_correlations_tell_which_channel_leads():
     noise = np.random.default_rng(0).standard_normal(5_001)
     found = cross_correlations(batch_of([np.column_stack([noise[1:], noise[:-1]])]))
-    np.testing.assert_allclose(found, [[0, 0, 1, 0, 0, 0]], atol=0.05)
+    np.testing.assert_allclose(found, [[[0, 1, 0]], [[0, 0, 0]]], atol=0.05)

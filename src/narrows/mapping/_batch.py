@@ -15,7 +15,7 @@ MIN_PAIRS = 15
 # Trust in the reservoir's state returns over this many steps after the start or a gap.
 _RECOVERY = 8
 # Rounding standardised values to this grid erases what a change of units did to their last bits.
-_GRID = 2.0**26
+_GRID = 2.0**22
 # A series that varies by less than this share of its level varies by rounding alone.
 _ROUNDING = 1e-15
 

@@ -27,24 +27,36 @@ kernel: Any = partial(
 )
 
 _controller, _cores = cache(ThreadpoolController), cache(cpu_count)
-_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+_lock, _held, _users = threading.Lock(), ExitStack(), 0
+
+
+def _limit() -> Any:
+    return _controller().limit(limits=1, user_api="blas")
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread, and restore it when the last concurrent caller has left."""
+    """Hold BLAS to one thread, and restore it when the last concurrent caller has left.
+
+    OpenBLAS has one limit for the process, which threadpoolctl lets only the thread that set it
+    restore. Callers come and go, so a thread of its own does both. Other libraries have a limit
+    for each thread, which each caller sets.
+    """
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            keeper, limit = _held.enter_context(ThreadPoolExecutor(1)), ExitStack()
+            _held.callback(keeper.submit, limit.close)
+            keeper.submit(lambda: limit.enter_context(_limit())).result()
         _users += 1
     try:
-        yield
+        with _limit():
+            yield
     finally:
         with _lock:
             _users -= 1
             if not _users:
-                _limit.close()
+                _held.close()
 
 
 def chunks(costs: NDArray, budget: float) -> list[slice]:
@@ -69,7 +81,7 @@ def in_threads(
     with serial_blas(), ExitStack() as stack:
         results: Iterator[T] = map(work, items)
         if workers > 1:
-            pool = ThreadPoolExecutor(workers)
+            pool = ThreadPoolExecutor(workers, initializer=_limit)
             stack.callback(pool.shutdown, cancel_futures=True)
             results = pool.map(work, items)
         if meanwhile:

@@ -17,11 +17,13 @@ from narrows.mapping._views import VIEWS, cross_correlations
 
 T = TypeVar("T")
 
-_CHUNK_VALUES = 2**16
+_CHUNK_VALUES = 2**17
 _POOLED_SERIES = 256
 _VALIDATED_SERIES, _VALIDATED_STEPS = 16, 5_000
 # A delayed input is granted for every so many steps of the median series.
 _STEPS_PER_LAG = 8
+# Past this many channels they share the delayed inputs, whose cost in memory is a square.
+_FULL_CHANNELS = 8
 
 
 class Target(NamedTuple):
@@ -75,8 +77,11 @@ class Describer:
             every = [self._moments(self.reservoir, batch, [1])[0], *self._view_moments(batch)]
             return [products.sum(axis=1) / len(sample.starts) for products in every], batch.spread
 
-        shares, spreads = zip(*self.each(pool, sample, n_jobs, "Pooling"), strict=True)
-        pooled, *others = (np.sum(same, axis=0) for same in zip(*shares, strict=True))
+        totals, spreads = [np.zeros(())] * (2 + len(options.views)), []
+        for shares, spread in self.each(pool, sample, n_jobs, "Pooling"):
+            totals = [total + share for total, share in zip(totals, shares, strict=True)]
+            spreads.append(spread)
+        pooled, *others = totals
         whitened, units = options.metric != "raw", np.median(np.hstack(spreads), axis=1)
         return replace(
             self,
@@ -118,9 +123,10 @@ class Describer:
             for y, trust in zip(batch.y, batch.trust, strict=True):
                 blocks += resonance(y, trust, batch.offsets)
         if len(batch.y) > 1 and self.options.metric == "balanced":
-            blocks.append(cross_correlations(batch))
+            blocks += cross_correlations(batch)
         if self.options.scale == "compare":
-            blocks += [batch.level.T / self.units, np.log(batch.spread.T / self.units + 1e-12)]
+            level, spread = np.array([batch.level, batch.spread]) / self.units[:, None]
+            blocks += [row[:, None] for row in (*level, *np.log(spread + 1e-12))]
         return blocks
 
     @property
@@ -149,8 +155,14 @@ class Describer:
         return ridged_moments(net, batch, horizons, self.options.washout, self.options.ridge)
 
 
+def granted_lags(spans: Spans, options: Options) -> int:
+    """How many of the delayed inputs asked for these series can support."""
+    shared = options.n_lags * _FULL_CHANNELS // spans.values.shape[1]
+    return min(options.n_lags, shared, int(np.median(spans.lengths)) // _STEPS_PER_LAG)
+
+
 def _choose_reservoir(sample: Spans, options: Options, seed: int, n_jobs: int | None) -> Reservoir:
-    lags = min(options.n_lags, int(np.median(sample.lengths)) // _STEPS_PER_LAG)
+    lags = granted_lags(sample, options)
 
     def make(coupling: float, gain: float) -> Reservoir:
         wiring = seed if options.reservoir == "random" else None

@@ -10,6 +10,7 @@ from narrows.data import InputError, Panel, Step
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._batch import Batch
 from narrows.mapping._compute import serial_blas
+from narrows.mapping._describe import granted_lags
 from narrows.mapping._model import Model
 from narrows.mapping._neighbors import trustworthiness
 from narrows.mapping._options import Options
@@ -33,7 +34,7 @@ class Mapper:
     def fit(cls, panel: Panel, options: Options) -> "Mapper":
         points, rng = Points.of(panel, options), np.random.default_rng(options.random_state)
         sample = _draw_sample(points, options, rng)
-        points.warn(options.washout)
+        points.warn(options.washout, stacklevel=4)
         seed, jobs, trained = int(rng.integers(2**63)), options.n_jobs, []
         with serial_blas():
             bare, sampled, target = Model.untrained(points.spans.take(sample), options, seed, jobs)
@@ -63,7 +64,7 @@ class Mapper:
                 f"The map was fitted on {fitted} channel(s), but this data has {channels}."
             )
         points = Points.of(panel, self.options)
-        points.warn(self.options.washout)
+        points.warn(self.options.washout, stacklevel=5)
         return points
 
     def place(self, points: Points, n_jobs: int | None, *, codes: bool, novelty: bool) -> Placed:
@@ -129,7 +130,7 @@ def _draw_sample(points: Points, options: Options, rng: np.random.Generator) -> 
         )
     keys = points.source.keys()[points.series[usable], 0]
     order = usable[np.lexsort((keys, points.signatures[usable]))]
-    width = options.n_units + options.n_lags + 1
+    width = options.n_units + granted_lags(points.spans.take(usable), options) + 1
     directions = width if options.metric == "raw" else min(width, MAX_DIRECTIONS)
     room = _FORM_CELLS // (points.spans.values.shape[1] * (directions + 1) ** 2)
     return rng.permutation(order)[: min(options.max_train, max(room, 2))]

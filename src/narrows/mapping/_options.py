@@ -68,7 +68,7 @@ _RULES = {
     "stride": _optional(whole(1, 10**9)),
     "scale": _one_of("ignore", "compare", "raw"),
     "reservoir": _one_of("cycle", "random"),
-    "n_units": whole(1, 2_000),
+    "n_units": whole(1, 1_000),
     "n_lags": whole(0, 512),
     "coupling": _optional(_number(0, 2)),
     "input_scale": _optional(_number(0, 1e100)),

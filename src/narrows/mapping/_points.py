@@ -104,10 +104,10 @@ class Points:
             f"needs {need:,} steps or more, not all equal."
         )
 
-    def warn(self, washout: int) -> None:
+    def warn(self, washout: int, stacklevel: int) -> None:
         if len(self.usable) < len(self):
             advice = " Their coordinates are NaN, and locate() gives the status of each."
-            warnings.warn(self.complaint(washout) + advice, NarrowsWarning, stacklevel=4)
+            warnings.warn(self.complaint(washout) + advice, NarrowsWarning, stacklevel=stacklevel)
 
 
 def _windows(lengths: NDArray, window: int, stride: int) -> tuple[NDArray, NDArray]:

@@ -18,7 +18,7 @@ from narrows.mapping._linalg import solve_positive
 from narrows.mapping._moments import moments
 from narrows.mapping._reservoir import Reservoir
 
-# The states reach so few directions that this many hold all but rounding's share of them.
+# A large reservoir's states reach few directions, and memory grows as the square of those kept.
 MAX_DIRECTIONS = 96
 
 _COUPLINGS = (0.5, 0.7, 0.8, 0.9, 0.95)

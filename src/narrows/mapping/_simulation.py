@@ -8,6 +8,7 @@ from narrows.mapping._reservoir import Reservoir, run
 
 # Steps that are thrown away while the loop rings up, and the fewest that are then judged.
 BURN_IN = 512
+_WARM_UP = 128
 # What is left of a readout's memory per step, in each attempt to keep a series within its limits.
 _DECAYS = (1.0, 0.999, 0.997, 0.99, 0.97, 0.9, 0.5)
 _TOLERATED = 0.01
@@ -29,12 +30,13 @@ def simulate(
     low, high = limits
     noise = rng.standard_normal((len(readouts), BURN_IN + max(length, BURN_IN)))
     noise *= np.minimum(deviations, high - low)[:, None]
+    noise[:, :_WARM_UP] += limits.mean()
     delays = np.concatenate([np.ones(len(net.drive)), 1 + np.arange(net.lags), [1]])
     series, again = np.empty_like(noise[:, BURN_IN:]), np.arange(len(noise))
     for decay in _DECAYS:
         y, damped = noise[again], readouts[again] * decay**delays
         damped[:, -1] += (1 - decay) * limits.mean()
-        free_run(net, damped, y, low, high)
+        free_run(net, damped, y, _WARM_UP, low, high)
         series[again] = y = y[:, BURN_IN:]
         again = again[np.mean((y == low) | (y == high), axis=1) > _TOLERATED]
         if not len(again):
@@ -43,11 +45,15 @@ def simulate(
 
 
 @kernel
-def free_run(net: Reservoir, readouts: NDArray, y: NDArray, low: float, high: float) -> None:
-    """Turn the noise in `y` (series, steps) into series, each fed its own last prediction."""
+def free_run(
+    net: Reservoir, readouts: NDArray, y: NDArray, warm: int, low: float, high: float
+) -> None:
+    """Turn the noise in `y` (series, steps) into series, each fed its own last prediction.
+
+    The first `warm` steps stay noise, because a readout never saw a reservoir at rest.
+    """
     units, lags = len(net.drive), net.lags
     states = np.zeros((2, len(y) * units))
-    y[:, 0] = 0.5 * (low + high)
     for t in range(y.shape[1] - 1):
         run(net, y, t, t + 1, states)
         for s in range(len(y)):
@@ -57,4 +63,5 @@ def free_run(net: Reservoir, readouts: NDArray, y: NDArray, low: float, high: fl
                 value += readouts[s, i] * states[1, s * units + i]
             for i in range(lags):
                 value += readouts[s, units + i] * y[s, max(t - i, 0)]
-            y[s, t + 1] = min(max(value, low), high)
+            if t + 1 >= warm:
+                y[s, t + 1] = min(max(value, low), high)

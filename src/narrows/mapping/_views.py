@@ -47,13 +47,13 @@ def _unit_power(y: NDArray, offsets: NDArray) -> NDArray:
 VIEWS = {"values": lambda y, _: y, "ranks": ranks, "changes": changes}
 
 
-def cross_correlations(batch: Batch) -> NDArray:
-    """How each channel goes with each other one, now and a few steps later; (series, features)."""
-    others = ~np.eye(len(batch.y), dtype=bool)
+def cross_correlations(batch: Batch) -> list[NDArray]:
+    """For each channel, how the others follow it, at once and soon after; (series, features)."""
     seen = (batch.trust > 0).astype(np.float64)
-    return _lagged_products(batch.y * seen, seen, batch.offsets)[:, :, others].reshape(
-        len(batch.offsets) - 1, -1
-    )
+    products = _lagged_products(batch.y * seen, seen, batch.offsets)
+    return [
+        np.delete(products[:, :, c], c, axis=2).reshape(len(products), -1) for c in range(len(seen))
+    ]
 
 
 @kernel
