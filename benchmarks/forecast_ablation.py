@@ -1,9 +1,9 @@
 """What the bottleneck buys: β swept from 0, and the same network with no latent noise.
 
-"full" is the protocol's training data. "short" is the last 12 series' last six seasons and horizon
-of it; "noisy" adds Gaussian noise, as large as the seasonal error, to that. All are scored on the
+"full" is the protocol's training data. "short" is the last six seasons and horizon of 12 evenly
+spaced series; "noisy" adds Gaussian noise, as large as the seasonal error, to that. All are scored on the
 clean test windows of every series. "unaided" is the full data with `lags=False`, where nothing
-bypasses the bottleneck. The simple forecast is never blended in.
+bypasses the bottleneck. Nothing is calibrated or blended in, and forecasts take the mean of z.
 """
 
 import argparse
@@ -27,7 +27,8 @@ VARIANTS = {
 def training_data(history, task, condition, seed):
     if condition in ("full", "unaided"):
         return history
-    history = history[history.unique_id.isin(history.unique_id.unique()[-12:])]
+    ids = history.unique_id.unique()
+    history = history[history.unique_id.isin(ids[:: len(ids) // 12][:12])]
     history = history.groupby("unique_id").tail(6 * task.season + task.h)
     sizes = seasonal_error(history, task.season)[history.groupby("unique_id").ngroup()]
     noise = np.random.default_rng(seed).standard_normal(len(history)) * sizes
@@ -40,8 +41,8 @@ def run(name, condition, seed):
     data = training_data(history, task, condition, seed)
     for variant, options in VARIANTS.items():
         model = narrows.Forecaster(task.season, lags=condition != "unaided", random_state=seed)
-        model.set_params(**options).fit(data, task.h)
-        model.model_ = replace(model.model_, share=1.0)
+        model.set_params(**options, calibrate=False).fit(data, task.h)
+        model.model_ = replace(model.model_, draws_latent=False)
         bits = model.surprise(history[history.unique_id.isin(history.unique_id.unique()[:5])]).bits
         loss = evaluate(model, df, task)["quantile loss"] / task.chronos
         yield {"variant": variant, "condition": condition, "loss": loss, "bits": bits.mean()}

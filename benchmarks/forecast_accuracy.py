@@ -1,6 +1,6 @@
 """Score the default forecaster on six panels, as the mean of three seeds.
 
-With --rolled, the network is trained for a third of the horizon, and paths roll on through the rest.
+With --rolled, the network is trained for a third of the horizon, and paths roll through the rest.
 """
 
 import argparse

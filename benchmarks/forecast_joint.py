@@ -1,4 +1,4 @@
-"""The joint form beside the shared one, by the poster's scores: errors over the mean absolute value.
+"""The joint and shared forms, by the poster's scores: errors over the mean absolute value.
 
 --traffic FILE runs the poster's second experiment on your copy of the 963-sensor hourly data, in
 any form that `narrows.read` takes: the last seven days, one step and 24 steps ahead.

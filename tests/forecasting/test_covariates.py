@@ -49,7 +49,7 @@ def test_all_kinds_together_leave_little_error(model, shop):
         .reshape(COUNT, H)
     )
     assert model.seasons_ == (7,)
-    # Without the past covariate the error is 4; without the future ones, 6. It tells of lead 1 only.
+    # The past covariate tells of lead 1 only; not knowing it costs an error of 4.
     assert errors[:, 0].mean() < 1.5
     assert 3 < errors[:, 1:].mean() < 5
 
@@ -65,17 +65,17 @@ def test_a_change_moves_its_own_series_and_step(model, shop, lead):
     assert np.abs(np.delete(rise, slice(3 * H + lead, 4 * H))).max() < 1e-3
 
 
-def test_a_static_covariate_tells_series_apart_that_look_alike(shop):
+def test_a_static_covariate_tells_series_apart_that_look_alike():
     rng, kinds = np.random.default_rng(0), np.arange(300) % 2
-    y = rng.normal(20, 1, (300, 30))
-    y[:, 1::4] += 4 * kinds[:, None]
+    y = rng.normal(20, 1, (300, 24))
+    y[:, 10::12] += 4 * kinds[:, None]
     df = pd.DataFrame(
-        {"unique_id": np.arange(300).repeat(30), "y": y.ravel(), "kind": kinds.repeat(30)}
+        {"unique_id": np.arange(300).repeat(24), "y": y.ravel(), "kind": kinds.repeat(24)}
     )
-    model = Forecaster(4, static_cols="kind", max_steps=150, random_state=0).fit(df, h=4)
-    twins = pd.concat([df[:9].assign(unique_id=kind, kind=kind) for kind in (0, 1)])
+    model = Forecaster(12, static_cols="kind", max_steps=400, random_state=0).fit(df, h=4)
+    twins = pd.concat([df[:10].assign(unique_id=kind, kind=kind) for kind in (0, 1)])
     plain, peaked = model.predict(1, df=twins).RIB
-    assert peaked > plain + 0.3
+    assert peaked > plain + 2
 
 
 def test_blanks_and_new_categories_are_tolerated(model, shop):
@@ -90,8 +90,6 @@ def test_lacking_covariates_are_refused(model, shop):
         model.predict(2, shop[0].drop(columns="visits"), shop[1])
     with pytest.raises(InputError, match="held numbers"):
         model.predict(2, shop[0].assign(visits="many"), shop[1])
-    with pytest.raises(InputError, match="is the target"):
-        Forecaster(future_cols="y").fit(shop[0])
 
 
 def test_codings_survive_a_file(model, shop, tmp_path):

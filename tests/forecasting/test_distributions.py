@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from narrows import Forecaster
 from narrows.data import to_panel
-from narrows.forecasting import _calibration, _distribution, _examples
+from narrows.forecasting import _calibration, _distribution
 from narrows.forecasting._inputs import Source
 from narrows.forecasting._network import SCORES
 
@@ -48,7 +49,7 @@ def test_copula_recovers_a_planted_correlation():
 def test_calibration_undoes_a_wrong_width(fitted, seasonal, stretch):
     panel, rng = to_panel(seasonal), np.random.default_rng(0)
     source = Source.of(fitted.model_.design, panel)
-    held = _calibration.HeldOut(source, _examples.held_out(source, panel.lengths - 40, rng))
+    held = _calibration.HeldOut(source, panel.lengths - 40, rng)
     centres = held.truth + rng.standard_normal(len(held.truth))
     factors = held._factors(centres[:, None] + SCORES / stretch)
     np.testing.assert_allclose(factors[[2, 8]], stretch, rtol=0.07)
@@ -69,6 +70,18 @@ def test_intervals_hold_within_and_past_the_fitted_horizon(fitted, unseen):
     held = ((forecast["RIB-lo-80"] <= y) & (y <= forecast["RIB-hi-80"])).to_numpy().reshape(-1, 24)
     assert held[:, :12].mean() == pytest.approx(0.8, abs=0.06)
     assert held[:, 12:].mean() == pytest.approx(0.8, abs=0.08)
+
+
+@pytest.mark.filterwarnings("ignore:.*simple forecast")
+@pytest.mark.parametrize("walks", [True, False])
+def test_totals_of_one_short_series_are_covered(walks):
+    y = np.random.default_rng(0).standard_normal((60, 82))
+    y, held = y.cumsum(axis=1) if walks else y, []
+    for one in y:
+        paths = Forecaster(1, random_state=0).fit(one[:70], h=12).simulate(12, 100).RIB.to_numpy()
+        low, high = np.quantile(paths.reshape(100, 12).sum(axis=1), [0.1, 0.9])
+        held.append(low <= one[70:].sum() <= high)
+    assert np.mean(held) == pytest.approx(0.8, abs=0.12)
 
 
 def test_totals_are_covered_and_series_are_independent(fitted, unseen):
@@ -115,5 +128,5 @@ def test_surprise_judges_by_the_forecast_that_predict_gives(fitted, seasonal):
     one = seasonal[:150]
     step = fitted.surprise(one).set_index("ds").loc[100]
     forecast = fitted.predict(1, df=one[:100], level=[max(100 * (1 - step["tail"]), 1)]).iloc[0, 2:]
-    assert step.RIB == pytest.approx(forecast.RIB, rel=1e-6)
+    assert pytest.approx(forecast.RIB, rel=1e-6) == step.RIB
     assert np.abs(forecast[1:] - step.y).min() < 1e-4

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from narrows.data import offsets_of, to_panel
 from narrows.forecasting import _examples
-from narrows.forecasting._features import decoder_inputs, encoder_inputs
+from narrows.forecasting._features import INPUTS, decoder_inputs, encoder_inputs
 from narrows.forecasting._seasons import find_seasons
 from narrows.forecasting._simple import smooth
 from narrows.forecasting._tape import MOTION, SCALE, SUM, VALUE, Geometry, Tape
@@ -23,7 +23,7 @@ def everything(tape, series, position, leads, geometry):
     firsts, rows = (
         np.full(len(leads), n) for n in (tape.firsts[series], tape.starts[series] + position)
     )
-    x = encoder_inputs(tape.tracks, firsts, rows[:, None], geometry)[:, 0]
+    x = encoder_inputs(tape.tracks, firsts, rows[:, None], geometry, INPUTS)[:, 0]
     rest = (
         kernel(tape.tracks, firsts, rows, leads, geometry) for kernel in (decoder_inputs, smooth)
     )
@@ -67,7 +67,7 @@ def test_candidates_are_the_lags_they_claim_to_be(lead):
 def test_extending_a_tape_is_like_having_seen_the_values():
     y, geometry = np.random.default_rng(0).normal(size=40), Geometry(4, 28, 64, 8, True)
     tape = tape_of([y[:30]], geometry, spare=10).copies(2)
-    tape.extend(np.array([30, 30]), np.stack([-y[30:], y[30:]]))
+    tape.extend(np.array([30, 30]), np.stack([-y[30:], y[30:]]), geometry)
     whole, kept = tape_of([y], geometry).tracks, [VALUE, SUM, MOTION]
     np.testing.assert_allclose(tape.tracks[kept, tape.starts[1] :], whole[kept, 1:])
 

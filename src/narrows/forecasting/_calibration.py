@@ -8,10 +8,10 @@ from scipy.optimize import nnls
 
 from narrows.forecasting import _examples
 from narrows.forecasting._distribution import DEFAULT_COPULA, kernels, score_of, widen
-from narrows.forecasting._inputs import Batch, Queries, Source
+from narrows.forecasting._inputs import Batch, Source
 from narrows.forecasting._model import Model, simple
 from narrows.forecasting._network import MEDIAN, PROBABILITIES, loss, pinball
-from narrows.forecasting._tape import Floats
+from narrows.forecasting._tape import Floats, Ints
 
 # The logarithms of the factors that are tried.
 _STRETCHES = np.linspace(-0.7, 1.2, 39)
@@ -19,9 +19,10 @@ _PERIODS, _SHARED_ERRORS = 6, 12
 
 
 class HeldOut:
-    """Forecasts of values that the network has not been trained on."""
+    """Forecasts of values past `limits`, the rows of each series that may be trained on."""
 
-    def __init__(self, source: Source, queries: Queries) -> None:
+    def __init__(self, source: Source, limits: Ints, rng: np.random.Generator) -> None:
+        queries = _examples.held_out(source, limits, rng)
         self.source, self.leads = source, np.unique(queries.leads)
         inside = _examples.inside(source, queries)
         leads = np.where(inside.reshape(-1, len(queries.leads)), queries.leads, 1)
@@ -61,12 +62,14 @@ class HeldOut:
         scores = np.zeros(len(knots))
         scores[self.valid] = score_of(widen(knots[self.valid], factors), self.truth).clip(-4, 4)
         # A value on the floor says only that its score was low enough.
-        known = self.valid.copy()
+        known = np.zeros(len(knots))
         known[self.valid] = self.truth > self.floors[:, 0]
         shape = (-1, model.design.members, len(self.leads))
-        scores, known = (scores * known).reshape(shape), known.reshape(shape).astype(np.float64)
-        copula = _copula(scores, known, kernels(self.leads, model.design.geometry.season))
-        loadings = _loadings(scores) if model.design.members > 1 else model.loadings
+        table = (scores * known).reshape(shape)
+        copula = _copula(
+            table, known.reshape(shape), kernels(self.leads, model.design.geometry.season)
+        )
+        loadings = _loadings(table) if model.design.members > 1 else model.loadings
         return replace(model, share=share, factors=factors, copula=copula, loadings=loadings)
 
     def _blend(self, network: Floats, plain: Floats) -> tuple[Floats, float]:

@@ -88,8 +88,6 @@ def check_panel(panel: Panel) -> None:
     lacking = [name for name in schema.covariates if name not in panel.covariates]
     if lacking := lacking + [name for name in schema.statics if name not in panel.static]:
         raise InputError(f"The model needs the column {lacking[0]!r}, which the data lacks.")
-    if schema.targets[0] in schema.covariates:
-        raise InputError(f"{schema.targets[0]!r} is the target, so it cannot be a covariate too.")
 
 
 def check_members(panel: Panel, fitted: NDArray[np.uint64]) -> None:

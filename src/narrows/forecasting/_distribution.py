@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cholesky
 from scipy.special import ndtri
 
 from narrows.forecasting._network import MEDIAN, SCORES
@@ -57,7 +58,7 @@ def kernels(leads: Ints, season: int) -> Floats:
 def lead_factor(copula: Floats, season: int, leads: int) -> Floats:
     """The Cholesky factor of the correlation between the first `leads` normal scores."""
     correlation = np.tensordot(copula, kernels(np.arange(1, leads + 1), season), 1)
-    return np.linalg.cholesky(correlation * (1 - 1e-6) + 1e-6 * np.eye(leads))
+    return cholesky(correlation * (1 - 1e-6) + 1e-6 * np.eye(leads), lower=True)
 
 
 def normals(keys: NDArray[np.uint64], *counters: Ints | int) -> Floats:

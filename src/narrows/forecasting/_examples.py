@@ -17,7 +17,7 @@ _RECENCY = 1.7
 
 
 class Examples(NamedTuple):
-    """One training step's inputs, draws for z_t, dropout mask, scaled targets, and the targets' weights."""
+    """One training step's inputs, draws for z_t, dropout mask, scaled targets and their weights."""
 
     batch: Batch
     noise: Singles
@@ -42,7 +42,7 @@ def split(panel: Panel, reach: int, aligned: bool) -> Ints:
 
 
 def held_out(source: Source, limits: Ints, rng: np.random.Generator) -> Queries:
-    """Forecasts of what lies past `limits`: of every member, at the same few leads from each origin.
+    """Forecasts past `limits`: of every member, at the same few leads from each origin.
 
     Leads that pass the end of their series are among them; `inside` tells which.
     """
@@ -97,11 +97,9 @@ class Sampler:
             # Now and then without the calendar, so that undated series can be forecast too.
             batch.side[rng.random(len(weights)) < 0.05, -design.waves :] = 0
         noise = rng.standard_normal((design.window, len(queries.groups), latent), np.float32)
-        targets = np.clip(targets, -LARGEST, LARGEST).astype(np.float32)
-        kept = (rng.random(batch.side.shape, np.float32) >= self.dropout) / np.float32(
-            1 - self.dropout
-        )
-        return Examples(batch, noise * noisy, kept, targets, weights.astype(np.float32))
+        kept = rng.random(batch.side.shape, np.float32) >= self.dropout
+        parts = noise * noisy, kept / (1 - self.dropout), targets.clip(-LARGEST, LARGEST), weights
+        return Examples(batch, *(part.astype(np.float32) for part in parts))
 
     def _queries(self) -> tuple[Queries, Ints]:
         rng, design = self.rng, self.source.design

@@ -9,6 +9,7 @@ import numpy as np
 
 from narrows.forecasting._tape import (
     AGE,
+    CENTRE,
     MOTION,
     SCALE,
     SUM,
@@ -17,6 +18,7 @@ from narrows.forecasting._tape import (
     Geometry,
     Ints,
     Singles,
+    extremes,
     kernel,
     trailing,
 )
@@ -47,38 +49,45 @@ _WEIGHTS = _profile_weights()
 # The last two profiles favour analogs that resemble the present; a tenth is the cycles' median.
 _ALIKE, _PROFILES, _MOVES, _PLAIN = 7, 10, 6, 10
 
-INPUTS = 13
+# Features of a step: for one series, and for each of many read together.
+INPUTS, FEW_INPUTS = 13, 3
 CANDIDATES = _PROFILES * _MOVES + _PLAIN
 CONTEXT = _PROFILES + 20
 
 
 @kernel
-def encoder_inputs(tracks: Floats, firsts: Ints, rows: Ints, geometry: Geometry) -> Singles:
-    """x_t for each of `rows` (windows, steps), whose series starts at `firsts`; 0 where blank."""
-    inputs = np.zeros((len(rows), rows.shape[1], INPUTS if geometry.lags else 1), np.float32)
-    x = np.zeros(INPUTS)
-    for i in range(len(rows)):
-        first = firsts[i]
-        y, sums, motion = (
-            tracks[VALUE, first:],
-            tracks[SUM, first - 1 :],
-            tracks[MOTION, first - 1 :],
-        )
+def encoder_inputs(
+    tracks: Floats, firsts: Ints, rows: Ints, geometry: Geometry, count: int
+) -> Singles:
+    """The first `count` features of x_t at each of `rows` (windows, steps); 0 where blank."""
+    inputs, x = np.zeros((len(rows), rows.shape[1], count), np.float32), np.zeros(INPUTS)
+    for i, first in enumerate(firsts):
+        y, sums, motion = _series(tracks, first)
         for j, row in enumerate(rows[i]):
-            if row >= first and tracks[SCALE, row] > 0 and tracks[AGE, row] == 0:
-                x[0] = (y[row - first] - trailing(sums, row - first, geometry.memory)) / 2
-                if geometry.lags:
-                    _describe_step(y, sums, motion, row - first, geometry, x)
-                for k in range(inputs.shape[2]):
-                    inputs[i, j, k] = x[k] / tracks[SCALE, row]
+            if row < first or tracks[SCALE, row] == 0 or tracks[AGE, row] > 0:
+                continue
+            t = row - first
+            x[0] = y[t] - tracks[CENTRE, row]
+            if geometry.lags:
+                x[0], x[1] = (y[t] - trailing(sums, t, geometry.memory)) / 2, y[t] - y[t - 1]
+                x[2] = y[t] - y[max(t - geometry.season, 0)]
+            if count > FEW_INPUTS:
+                _describe_step(y, sums, motion, t, geometry, x)
+            for k in range(count):
+                inputs[i, j, k] = x[k] / tracks[SCALE, row]
     return inputs
+
+
+@kernel
+def _series(tracks: Floats, first: int) -> tuple[Floats, Floats, Floats]:
+    return tracks[VALUE, first:], tracks[SUM, first - 1 :], tracks[MOTION, first - 1 :]
 
 
 @kernel
 def _describe_step(
     y: Floats, sums: Floats, motion: Floats, t: int, geometry: Geometry, x: Floats
 ) -> None:
-    x[1] = y[t] - y[t - 1]
+    """Changes against each season and against the usual, distances from means, and unrest."""
     for k, lag in enumerate((geometry.season, geometry.long_season)):
         x[2 + 2 * k] = y[t] - y[t - lag] if t > lag else 0.0
         x[3 + 2 * k] = x[1] - y[t - lag] + y[t - lag - 1] if t > lag else 0.0
@@ -106,20 +115,16 @@ def decoder_inputs(
         first, lead, scale = firsts[i], leads[i], tracks[SCALE, row]
         if row <= first or scale == 0:
             continue
-        y, sums, motion = (
-            tracks[VALUE, first:],
-            tracks[SUM, first - 1 :],
-            tracks[MOTION, first - 1 :],
-        )
+        y, sums, motion = _series(tracks, first)
         t, cycle = row - first, (lead - 1) // geometry.season + 1
         key = (row, cycle, (lead - 1) // geometry.long_season + 1)
         if row != last[0]:
-            low, high = _extremes(y[max(t - max(2 * geometry.season, 24), 0) : t + 1])
+            low, high = extremes(y[max(t - max(2 * geometry.season, 24), 0) : t + 1])
             _read_origin(y, sums, t, 0, geometry.season, present)
         if key != last:
             _choose_lags(t, cycle, key[2], geometry, lags)
-            for k, lag in enumerate(lags):
-                _read_origin(y, sums, t, lag, geometry.season, analogs[:, k])
+            for k in range(_ANALOGS):
+                _read_origin(y, sums, t, int(lags[k]), geometry.season, analogs[:, k])
             _weigh(lags, analogs[_MISMATCH], scale, weights)
         last = key
         _read_targets(y, sums, motion, t, lead, lags, geometry.season, analogs)
@@ -131,14 +136,6 @@ def decoder_inputs(
             inputs[i, k] = line[k] / scale
         _describe_lead(min(lead, geometry.reach), lags, geometry.season, inputs[i, -5:])
     return inputs
-
-
-@kernel
-def _extremes(y: Floats) -> tuple[float, float]:
-    low = high = y[0]
-    for value in y:
-        low, high = min(low, value), max(high, value)
-    return low, high
 
 
 @kernel
@@ -217,7 +214,7 @@ def _pool(analogs: Floats, weights: Floats, lags: Ints, profiles: Floats, notes:
         for k in range(count):
             total += abs(analogs[_TARGET, k] - analogs[field, k] - usual)
         notes[j] = total / count
-    notes[2], notes[3] = _extremes(analogs[_TARGET, :count])
+    notes[2], notes[3] = extremes(analogs[_TARGET, :count])
     notes[4], notes[5] = profiles[3, _SLOPE], profiles[_ALIKE, _SLOPE]
     notes[6], notes[7] = profiles[3, _UNREST], profiles[_ALIKE, _UNREST]
 

@@ -45,18 +45,19 @@ def fit(
     model = _blank(settings, panel, _design(settings, panel, seasons, h), seed)
     source, steps = Source.of(model.design, panel), 0
     limits = _examples.split(panel, model.design.geometry.reach, panel.dated or settings.joint)
-    queries = _examples.held_out(source, limits, rng)
-    held = HeldOut(source, queries)
+    early, held = _examples.Sampler(source, limits, rng), HeldOut(source, limits, rng)
+    if early.values >= _FEWEST_TRAINED and len(held.truth) >= _FEWEST_HELD_OUT:
+        model, steps = _train(settings, model, early, held, rng)
+    return (model if model.share else _without_network(model, source, h, rng)), steps
+
+
+def _without_network(model: Model, source: Source, h: int, rng: np.random.Generator) -> Model:
+    """The simple forecast learns as it goes, so most of the past can calibrate it."""
+    held = HeldOut(source, source.panel.lengths // 3, rng)
     if len(held.truth) >= _FEWEST_HELD_OUT:
-        early = _examples.Sampler(source, limits, rng)
-        if early.values >= _FEWEST_TRAINED:
-            model, steps = _train(settings, model, early, held, rng)
-        elif settings.calibrate:
-            model = held.calibrate(model)
-    if not model.share:
-        geometry = model.design.geometry._replace(reach=min(max(h, 24), LONGEST_REACH))
-        model = replace(model, design=replace(model.design, geometry=geometry), draws_latent=False)
-    return model, steps
+        model = replace(held.calibrate(replace(model, weights={})), weights=model.weights)
+    geometry = model.design.geometry._replace(reach=min(max(h, 24), LONGEST_REACH))
+    return replace(model, design=replace(model.design, geometry=geometry), draws_latent=False)
 
 
 def _train(
@@ -69,14 +70,15 @@ def _train(
     """Stop and calibrate by the held-out data, then learn from those too: they are the newest."""
     from narrows.forecasting._training import Trainer
 
-    trainer = Trainer(model.sizes, settings.beta, rng)
+    decay = np.clip(0.2 * (50_000 / early.values) ** (1 / 3), 0.2, 0.8)
+    trainer = Trainer(model.sizes, settings.beta, decay, rng)
     everything = _examples.Sampler(early.source, early.source.panel.lengths, rng)
     first, second = (
         partial(sampler.draw, model.sizes.latent, settings.latent_noise)
         for sampler in (early, everything)
     )
     # Few values bear few steps; but without candidates to start from there is more to learn.
-    most = min(settings.max_steps, int((12 if settings.lags else 60) * np.sqrt(early.values)))
+    most = min(settings.max_steps, int((12 if settings.lags else 20) * np.sqrt(early.values)))
     steps = trainer.search(
         first,
         lambda weights: held.loss(held.network(replace(model, weights=weights))),

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Names = str | list[str] | None
 
-_PAPER = {
+_PAPER: dict[str, Any] = {
     "lags": False,
     "output": "gaussian",
     "max_lead": 1,
@@ -117,7 +117,7 @@ class Forecaster(BaseEstimator):
     @classmethod
     def paper(cls, **options: Any) -> Self:
         """The model of Xu & Fekri (2018): the last value in, a Gaussian for the next one out."""
-        return cls(**{**_PAPER, **options})  # type: ignore[arg-type]
+        return cls(**{**_PAPER, **options})
 
     def fit(self, df: Any, h: int | None = None) -> Self:
         """Train on a long frame or on arrays, for `h` steps ahead (by default, two seasons)."""

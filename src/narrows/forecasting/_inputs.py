@@ -11,9 +11,9 @@ from narrows.forecasting import _covariates, _features
 from narrows.forecasting._covariates import Coding
 from narrows.forecasting._tape import (
     AGE,
+    CENTRE,
     COUNT,
     SCALE,
-    SUM,
     VALUE,
     Floats,
     Geometry,
@@ -58,9 +58,10 @@ class Design:
     @property
     def readings(self) -> int:
         """How many of a step's features the encoder takes from each series."""
-        return 1 if not self.geometry.lags else _features.INPUTS if self.members == 1 else 3
+        count = _features.INPUTS if self.members == 1 else _features.FEW_INPUTS
+        return count if self.geometry.lags else 1
 
-    def widths(self) -> dict[str, int]:
+    def widths(self) -> dict[str, Any]:
         """The sizes of the network's inputs."""
         future, past, static = (
             sum(coding.width for coding in part) for part in (self.future, self.past, self.static)
@@ -161,19 +162,12 @@ class Source:
 
     def usable(self, origins: Origins) -> NDArray[np.bool_]:
         """Whether each origin has the history that the network needs."""
-        tracks = self.tape.tracks
-        return (tracks[SCALE, origins.rows] > 0) & (
-            tracks[COUNT, origins.rows] >= self.design.least
-        )
+        tracks, rows = self.tape.tracks, origins.rows
+        return (tracks[SCALE, rows] > 0) & (tracks[COUNT, rows] >= self.design.least)
 
     def units(self, origins: Origins) -> tuple[Floats, Floats]:
         """The value that the network's 0 stands for, and the size of its 1."""
-        tracks, rows, geometry = self.tape.tracks, origins.rows, self.design.geometry
-        if geometry.lags:
-            return tracks[VALUE, rows], tracks[SCALE, rows]
-        before = self._before(origins.series, rows)
-        mean = (tracks[SUM, rows] - tracks[SUM, before]) / np.maximum(rows - before, 1)
-        return mean, tracks[SCALE, rows]
+        return self.tape.tracks[CENTRE, origins.rows], self.tape.tracks[SCALE, origins.rows]
 
     def floors(self, origins: Origins) -> Floats:
         """0 where the series had never been negative, and otherwise minus infinity."""
@@ -196,17 +190,16 @@ class Source:
         return Batch(x, seen, slots.ravel().astype(np.int32), members, self._side(origins))
 
     def windows(self, queries: Queries) -> tuple[Singles, NDArray[np.bool_]]:
+        """x (steps, windows, members × inputs), and whether any member was seen at each step."""
         design, tape = self.design, self.tape
         series = (queries.groups[:, None] * design.members + np.arange(design.members)).ravel()
-        firsts, last = (
-            tape.firsts[series],
-            tape.starts[series] + queries.ends.repeat(design.members),
-        )
+        firsts = tape.firsts[series]
+        last = tape.starts[series] + queries.ends.repeat(design.members)
+        # A window that serves one origin of one series ends at its last value, as the origin does.
         if design.members == 1 and not np.any(queries.backs):
             last = last - tape.tracks[AGE, last].astype(np.int64)
         rows = np.maximum(last[:, None] + np.arange(1 - design.window, 1), firsts[:, None] - 1)
-        x = _features.encoder_inputs(tape.tracks, firsts, rows, design.geometry)
-        x = x[..., : design.readings]
+        x = _features.encoder_inputs(tape.tracks, firsts, rows, design.geometry, design.readings)
         if design.future or design.past:
             shared = rows % len(self.future)
             x = np.concatenate([x, self.future[shared], self.past[shared]], -1, dtype=np.float32)
@@ -219,12 +212,11 @@ class Source:
         """Candidates, effects and context, in that order, ending with the phases."""
         design, tape, (series, rows, leads) = self.design, self.tape, origins
         geometry, cut = design.geometry, _features.CANDIDATES * design.geometry.lags
+        own: NDArray = np.log(np.minimum(leads, geometry.reach))[:, None]
         if geometry.lags:
             own = _features.decoder_inputs(tape.tracks, tape.firsts[series], rows, leads, geometry)
-        else:
-            own = np.log(np.minimum(leads, geometry.reach))[:, None]
         original, positions = series % len(self.panel), rows + leads - tape.starts[series]
-        parts = [
+        parts: list[NDArray] = [
             own[:, :cut],
             *self._effects(origins),
             own[:, cut:],
@@ -239,12 +231,8 @@ class Source:
         """How each covariate differs from its past: as it is, and times the series' own slope."""
         if not (self.design.future or self.design.past):
             return []
-        series, size, season = (
-            origins.series % len(self.panel),
-            len(self.future),
-            self.design.geometry.season,
-        )
-        rows, start = origins.rows % size, self.tape.firsts[series] - 1
+        series, season = origins.series % len(self.panel), self.design.geometry.season
+        rows, start = origins.rows % len(self.future), self.tape.firsts[series] - 1
         targets, before = rows + origins.leads, self._before(series, rows)
         known = np.minimum(rows, self.tape.starts[series] + self.panel.lengths[series] - 1)
         sums = self.moments[0, rows] - self.moments[0, before]
@@ -277,9 +265,8 @@ def _moments(tape: Tape, future: Floats, design: Design) -> Floats:
         rows = rows[tape.tracks[AGE, rows - lag] == 0]
         change = future[rows] - future[rows - lag]
         moments[0], moments[2, rows] = future, change**2
-        moments[1, rows] = (
-            change * (tape.tracks[VALUE, rows] - tape.tracks[VALUE, rows - lag])[:, None]
-        )
+        y = tape.tracks[VALUE, :, None]
+        moments[1, rows] = change * (y[rows] - y[rows - lag])
         _accumulate(moments, tape.starts)
     return moments
 

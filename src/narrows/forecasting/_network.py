@@ -24,6 +24,8 @@ MEDIAN = len(SCORES) // 2
 # Row j adds the gap between knots j and j + 1 to every knot that lies beyond it from the median.
 _GAP, _KNOT = np.ogrid[: len(SCORES) - 1, : len(SCORES)]
 _OUTWARD = (np.diff(SCORES)[:, None] * ((_GAP < _KNOT) * 1 - (_GAP < MEDIAN))).astype(np.float32)
+
+# The candidate from which the decoder measures the others: a mean of cycles, at the present level.
 _REFERENCE = 21
 
 
@@ -145,7 +147,10 @@ def divergence(weights: Weights, sizes: Sizes, states: Array, posteriors: Array)
 def decode(
     weights: Weights, sizes: Sizes, states: Array, members: Array, side: Array, kept: Array = 1
 ) -> Array:
-    """The knots (queries, 11) of each query's distribution, in units of the scale."""
+    """The knots (queries, 11) of each query's distribution, in units of the scale.
+
+    `kept` is the dropout mask on what the layers see of `side`; the candidates stay whole.
+    """
     xp, n = side.__array_namespace__(), sizes.candidates
     recalled = _layer(weights, "decoder_state", states)
     if sizes.members > 1:

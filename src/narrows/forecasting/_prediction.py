@@ -76,11 +76,8 @@ def surprises(model: Model, panel: Panel, last: int | None = None) -> Floats:
 
 def _surprise(model: Model, source: Source, queries: Queries) -> Floats:
     origins = source.locate(queries)
-    knots, truth, floors = (
-        model.knots(source, queries),
-        source.truth(origins),
-        source.floors(origins),
-    )
+    knots, truth = model.knots(source, queries), source.truth(origins)
+    floors = source.floors(origins)
     scores = score_of(knots, truth)
     # All that lies below the floor is forecast as the floor itself.
     scores = np.where(truth == floors, np.minimum(scores, 0), scores)
@@ -114,7 +111,7 @@ def _rolls(model: Model, h: int) -> bool:
 
 
 def _from_ends(source: Source, copies: int, done: int, leads: int) -> Queries:
-    """Every lead of every series in the first `copies` of the tape, from `done` steps past its end."""
+    """Every lead of every series in `copies` of the tape, from `done` steps past its end."""
     members = source.design.members
     ends = np.tile(source.panel.lengths[::members] - 1 + done, copies)
     each = np.arange(members).repeat(leads), np.tile(np.arange(1, leads + 1), members)
@@ -158,7 +155,7 @@ class _Draws:
         return self.signs * (draws.reshape(-1, leads) @ factor.T).reshape(draws.shape)
 
     def latent(self, model: Model, done: int) -> NDArray[np.float32]:
-        """Draws (window, paths × groups, latent); a step keeps its draw as the window slides on."""
+        """Draws (window, paths × groups, latent). A step keeps its draw as the window slides."""
         design, size = model.design, model.sizes.latent
         cells = done * size + np.arange(design.window * size)
         draws = self.signs * normals(
@@ -173,7 +170,7 @@ def _factor(copula: tuple[float, ...], season: int, leads: int) -> Floats:
 
 
 def _roll(model: Model, source: Source, h: int, draws: _Draws, first: Floats | None) -> Floats:
-    """Sample a block of leads, take it as history, and go on. `first` has the first block's knots."""
+    """Sample a block of leads, take it as history, and go on. `first` is the first's knots."""
     n, reach = len(source.panel), model.design.geometry.reach
     floors = source.floors(source.locate(_from_ends(source, 1, 0, 1)))[:, None]
     out = np.empty((draws.count, n, h))
@@ -191,7 +188,6 @@ def _roll(model: Model, source: Source, h: int, draws: _Draws, first: Floats | N
             values = value_at(model.knots(source, queries, noise), scores.reshape(-1, 1))
         block = out[..., done : done + leads] = np.maximum(values.reshape(-1, n, leads), floors)
         if done + leads < h:
-            source.tape.extend(
-                np.tile(source.panel.lengths + done, draws.count), block.reshape(-1, leads)
-            )
+            ends = np.tile(source.panel.lengths + done, draws.count)
+            source.tape.extend(ends, block.reshape(-1, leads), model.design.geometry)
     return out

@@ -16,9 +16,9 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
-# The tracks: the value with blanks filled; running sums of it and of its absolute steps; the unit
-# of the network's inputs and outputs; steps since a value was seen; and how many have been seen.
-VALUE, SUM, MOTION, SCALE, AGE, COUNT = range(6)
+# The tracks: the value with blanks filled; running sums of it and of its absolute steps; what the
+# network's 0 and 1 stand for; steps since a value was seen; and how many have been seen.
+VALUE, SUM, MOTION, CENTRE, SCALE, AGE, COUNT = range(7)
 
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
@@ -56,7 +56,7 @@ class Tape:
 
     Attributes
     ----------
-    tracks : (6, rows)
+    tracks : (7, rows)
     starts, firsts : (series,)
         The row of each series' position 0, and of its first value that is not blank.
     """
@@ -69,7 +69,7 @@ class Tape:
     def of(cls, values: Floats, offsets: Ints, geometry: Geometry, spare: int) -> "Tape":
         lengths = np.diff(offsets)
         bounds = offsets_of(lengths + spare + 1)
-        tracks, starts = np.zeros((6, bounds[-1])), bounds[:-1] + 1
+        tracks, starts = np.zeros((7, bounds[-1])), bounds[:-1] + 1
         tracks[VALUE, spans(starts, lengths)] = values
         return cls(tracks, starts, _record(tracks, starts, starts + lengths, geometry))
 
@@ -79,7 +79,7 @@ class Tape:
         starts, firsts = (shifts + self.starts).ravel(), (shifts + self.firsts).ravel()
         return replace(self, tracks=np.tile(self.tracks, count), starts=starts, firsts=firsts)
 
-    def extend(self, positions: Ints, values: Floats) -> None:
+    def extend(self, positions: Ints, values: Floats, geometry: Geometry) -> None:
         """Write sampled values (series, steps) as if seen, from `positions` on.
 
         The scale stays as the real data left it, so that a path cannot feed its own spread.
@@ -91,6 +91,7 @@ class Tape:
         self.tracks[VALUE, rows] = values
         self.tracks[SUM, rows] = before[SUM] + values.cumsum(axis=1)
         self.tracks[MOTION, rows] = before[MOTION] + steps.cumsum(axis=1)
+        self.tracks[CENTRE, rows] = values if geometry.lags else before[CENTRE]
         self.tracks[SCALE, rows] = before[SCALE]
         self.tracks[COUNT, rows] = before[COUNT]
 
@@ -103,6 +104,14 @@ def trailing(sums: Floats, t: int, width: int) -> float:
 
 
 @kernel
+def extremes(y: Floats) -> tuple[float, float]:
+    low = high = y[0]
+    for value in y:
+        low, high = min(low, value), max(high, value)
+    return low, high
+
+
+@kernel
 def _record(tracks: Floats, starts: Ints, stops: Ints, geometry: Geometry) -> Ints:
     firsts = starts.copy()
     for i in range(len(starts)):
@@ -110,7 +119,10 @@ def _record(tracks: Floats, starts: Ints, stops: Ints, geometry: Geometry) -> In
             tracks[VALUE, firsts[i]] = 0
             firsts[i] += 1
         _fill(tracks, firsts[i], stops[i], geometry.season)
-        _measure(tracks, firsts[i], stops[i], geometry)
+        if geometry.lags:
+            _measure(tracks, firsts[i], stops[i], geometry)
+        else:
+            _measure_range(tracks, firsts[i], stops[i], geometry)
     return firsts
 
 
@@ -132,21 +144,31 @@ def _fill(tracks: Floats, first: int, stop: int, season: int) -> None:
 
 @kernel
 def _measure(tracks: Floats, first: int, stop: int, geometry: Geometry) -> None:
-    """The scale: a mean absolute seasonal difference, or without lags a deviation from the mean.
+    """Centre on the last value, and scale by the mean absolute seasonal difference.
 
-    It is zero for as long as the series is constant.
+    The scale is zero for as long as the series is constant.
     """
     y, season = tracks[VALUE], geometry.season
     recent = lasting = motion = 0.0
-    level = y[min(first, stop - 1)]
     for row in range(first + 1, stop):
         if tracks[AGE, row] == 0:
             share = 1 / (tracks[COUNT, row] - 1)
             slow, step = max(share, 1 / geometry.memory), abs(y[row] - y[row - 1])
             change = abs(y[row] - y[row - season]) if row - first >= season else step
             recent += max(share, 1 / max(season + 12, 16)) * (change - recent)
-            lasting += slow * ((change if geometry.lags else abs(y[row] - level)) - lasting)
+            lasting += slow * (change - lasting)
             motion += slow * (step - motion)
-            level += slow * (y[row] - level)
-        scale = 0.3 * recent + 0.7 * lasting + 0.01 * motion if geometry.lags else lasting
+        scale = 0.3 * recent + 0.7 * lasting + 0.01 * motion
+        tracks[CENTRE, row] = y[row]
         tracks[SCALE, row] = max(scale, 1e-9 * abs(y[row])) if scale > 0 else 0.0
+
+
+@kernel
+def _measure_range(tracks: Floats, first: int, stop: int, geometry: Geometry) -> None:
+    """Centre and scale by the range so far, which lets go of old extremes very slowly."""
+    low, high = np.inf, -np.inf
+    for row in range(first, stop):
+        low, high = min(low, tracks[VALUE, row]), max(high, tracks[VALUE, row])
+        tracks[CENTRE, row], tracks[SCALE, row] = (low + high) / 2, (high - low) / 6
+        high -= (high - tracks[VALUE, row]) / (8 * geometry.memory)
+        low += (tracks[VALUE, row] - low) / (8 * geometry.memory)

@@ -16,7 +16,6 @@ from narrows.forecasting._examples import Examples
 from narrows.forecasting._network import Sizes, Weights
 
 _RATE, _WARM_UP, _BIAS_RATE = 3e-3, 30, 3
-_DECAY = 0.2
 _CHECK_EVERY, _PATIENCE = 50, 300
 # Held-out loss is noisy: a later state this close to the best is taken as no worse.
 _TOLERANCE = 0.01
@@ -49,8 +48,8 @@ def objective(weights: Weights, sizes: Sizes, examples: Examples, beta: float) -
 class Trainer:
     """Trains one network: first until held-out data say stop, then on everything."""
 
-    def __init__(self, sizes: Sizes, beta: float, rng: np.random.Generator) -> None:
-        self.sizes, self.beta = sizes, float(beta)
+    def __init__(self, sizes: Sizes, beta: float, decay: float, rng: np.random.Generator) -> None:
+        self.sizes, self.beta, self.decay = sizes, float(beta), float(decay)
         weights = _network.initial(sizes, rng)
         flat = np.concatenate([weights[name].ravel() for name in sorted(weights)])
         self.state = _start(flat)
@@ -68,6 +67,7 @@ class Trainer:
             stop = min(done + _CHECK_EVERY, most)
             for step in range(done, stop):
                 self._step(draw(), min((step + 1) / _WARM_UP, 1))
+            # Later on the loss moves slowly, and every other check will do.
             if stop > 400 and stop % (2 * _CHECK_EVERY) and stop < most:
                 continue
             if (score := judge(self.weights)) < lowest * (1 + _TOLERANCE):
@@ -85,7 +85,7 @@ class Trainer:
     def _step(self, examples: Examples, rate: float) -> None:
         # JAX runs this step while the next examples are drawn. Waiting keeps just one in flight.
         self.state.steps.block_until_ready()
-        self.state = _update(self.state, self.sizes, examples, self.beta, _RATE * rate, _DECAY)
+        self.state = _update(self.state, self.sizes, examples, self.beta, _RATE * rate, self.decay)
 
 
 def _unflatten(flat: Any, sizes: Sizes) -> Weights:
