@@ -77,7 +77,10 @@ def machine():
 def peer():
     script = ROOT / "benchmarks" / "peers" / "catch22_files.py"
     usage = run_process([PEERS, script, *paths(FILES)])
-    report("scale_peer", pd.DataFrame([row("catch22 features", FILES, usage.seconds)]))
+    report(
+        "scale_peer",
+        pd.DataFrame([row("catch22 features", FILES, usage.seconds)]).drop(columns="MB"),
+    )
 
 
 def cluster(count=20):

@@ -85,6 +85,16 @@ def test_streamed_forecasts(command, folder, usable, forecaster, assert_same):
     assert_same(pd.read_parquet("out.parquet"), forecaster.predict(4, level=[80]))
 
 
+@pytest.mark.parametrize("how", ["", "--stream"])
+def test_the_command_marks_fallback_forecasts(command, folder, curves, forecaster, how):
+    write_parts(curves, folder)
+    forecaster.save("f.narrows")
+    said = command(f"forecast in --model f.narrows --horizon 4 -o out.parquet {how}").stderr
+    table = pd.read_parquet("out.parquet")
+    assert list(table[table["status"] == "short"]["unique_id"]) == ["060"] * 4
+    assert said.count("Warning") == 1
+
+
 def test_the_sample_is_seeded_whole_and_drawn_from_everywhere(folder, curves, monkeypatch):
     monkeypatch.setattr(_stream, "SAMPLE_VALUES", 3_000)
     write_parts(curves.sort_values("ds"), folder)

@@ -14,6 +14,7 @@ from narrows.cli._terminal import say
 from narrows.cli._work import Result, Work
 from narrows.data import InputError, Panel, Schema
 from narrows.data.files import find_files
+from narrows.distributed._job import shows_status
 from narrows.forecasting import Forecaster
 from narrows.forecasting._backtest import Backtest, backtest
 from narrows.forecasting._checks import LONGEST_HORIZON, check_count, check_levels, check_size
@@ -51,7 +52,9 @@ def run_forecast(
 
             return outlook(model, panel, h, level, X_df, forecast=table, title=title_of(reading))
 
-        return table, scene
+        rated = model.status(panel)
+        marked = shows_status(table, rated["status"])
+        return table.merge(rated, how="left") if marked else table, scene
 
     job = {"h": h, "level": level, "X_df": X_df}
     others = find_files(future) if future else []

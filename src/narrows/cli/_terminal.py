@@ -26,6 +26,7 @@ _SAME_NAME = "id_col time_col target_col layout dayfirst decimal encoding sheet 
 _SAME_NAME += " fold joint window stride level step_size"
 _FLAGS |= {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
 _ARGUMENT = re.compile(rf"(?<![\w'\"/])({'|'.join(_FLAGS)})=(True\b|False\b|(?=[\w'\[]))?")
+_STATUS_POINTER = re.compile(r" See status(_|\(df\))\.$")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -40,6 +41,7 @@ def with_flags(message: str) -> str:
             return "--monthfirst"
         return _FLAGS[found[1]] + (" " if found[2] == "" else "")
 
+    message = _STATUS_POINTER.sub("", message).replace("locate()", "the table")
     return _ARGUMENT.sub(flag, message)
 
 

@@ -1,7 +1,7 @@
 """The work done on one partition, the same on one machine and on a cluster."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,17 +33,27 @@ class Job:
         return replace(self, model=model)
 
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return self.with_statuses(frame)[0]
+        table = self.with_statuses(frame)[0]
+        return table if self.h is None else table.drop(columns="status")
 
     def with_statuses(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-        """The result, and how many series or windows have each status."""
+        """The result with a status column, and how many series or windows have each status."""
         panel = to_panel(frame, Schema.of(self.model), self.model.step_)
         if self.h is None:
             table = rated = labelled(self.model.locate(panel), panel, self.labels)
         else:
             table = self.model.predict(self.h, df=panel, X_df=self.X_df, level=self.level)
             rated = self.model.status(panel)
+            table = table.merge(rated, how="left")
         return table, rated["status"].value_counts().to_dict()
+
+
+def shows_status(columns: Iterable[str], statuses: Iterable[str]) -> bool:
+    """Whether a command's table keeps its status column.
+
+    Forecasts have one only if it marks a fallback, since tools take it for one more model.
+    """
+    return "RIB" not in columns or not {"short", "empty"}.isdisjoint(statuses)
 
 
 def refuse_joint(model: Any) -> None:

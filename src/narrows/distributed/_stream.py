@@ -23,7 +23,7 @@ from narrows.data import InputError
 from narrows.data.files import atomic, csv_text
 from narrows.distributed import _census, _source
 from narrows.distributed._census import Census, Hashes
-from narrows.distributed._job import Job
+from narrows.distributed._job import Job, shows_status
 from narrows.distributed._source import Piece, Source
 from narrows.distributed._workers import Workers
 
@@ -102,9 +102,10 @@ class Stream:
                 pass
         results = [*sorted(parts.folder.glob("piece-*.parquet"))]
         results += sorted(parts.folder.glob("bucket-*.parquet"))
+        statuses = _statuses(results)
         for output in outputs:
-            _merge(results, output)
-        return _statuses(results)
+            _merge(_tables(results, statuses), output)
+        return statuses
 
 
 def _run_piece(named: tuple[str, Piece], plan: _Plan) -> None:
@@ -151,16 +152,16 @@ def _run_table(table: pa.Table, plan: _Plan, path: Path) -> None:
             )
 
 
-def _tables(results: Sequence[Path]) -> Iterator[pa.Table]:
+def _tables(results: Sequence[Path], statuses: Counter[str]) -> Iterator[pa.Table]:
     """The parts under one schema: a label, say, may be blank throughout one of them."""
     schemas = [pq.read_schema(path).remove_metadata() for path in results]
     schema = pa.unify_schemas(schemas, promote_options="permissive")
+    hidden = [] if shows_status(schema.names, statuses) else ["status"]
     for path in results:
-        yield pq.ParquetFile(path).read().cast(schema)
+        yield pq.ParquetFile(path).read().cast(schema).drop_columns(hidden)
 
 
-def _merge(results: Sequence[Path], output: Path) -> None:
-    tables = _tables(results)
+def _merge(tables: Iterator[pa.Table], output: Path) -> None:
     first = next(tables)
     with atomic(output) as temporary:
         if output.suffix.lower() == ".csv":
