@@ -1,9 +1,10 @@
 """What the bottleneck buys: β swept from 0, and the same network with no latent noise.
 
 "full" is the protocol's training data. "short" is the last six seasons and horizon of 12 evenly
-spaced series; "noisy" adds Gaussian noise, as large as the seasonal error, to that. All are scored on the
-clean test windows of every series. "unaided" is the full data with `lags=False`, where nothing
-bypasses the bottleneck. Nothing is calibrated or blended in, and forecasts take the mean of z.
+spaced series; "noisy" adds Gaussian noise, as large as the seasonal error, to that. All are scored
+on the clean test windows of every series. "unaided" is the full data with `lags=False`, where
+nothing bypasses the bottleneck. Nothing is calibrated or blended in, and forecasts take the mean of
+z.
 """
 
 import argparse

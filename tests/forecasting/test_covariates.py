@@ -65,17 +65,15 @@ def test_a_change_moves_its_own_series_and_step(model, shop, lead):
     assert np.abs(np.delete(rise, slice(3 * H + lead, 4 * H))).max() < 1e-3
 
 
-def test_a_static_covariate_tells_series_apart_that_look_alike():
-    rng, kinds = np.random.default_rng(0), np.arange(300) % 2
-    y = rng.normal(20, 1, (300, 24))
-    y[:, 10::12] += 4 * kinds[:, None]
-    df = pd.DataFrame(
-        {"unique_id": np.arange(300).repeat(24), "y": y.ravel(), "kind": kinds.repeat(24)}
-    )
-    model = Forecaster(12, static_cols="kind", max_steps=400, random_state=0).fit(df, h=4)
-    twins = pd.concat([df[:10].assign(unique_id=kind, kind=kind) for kind in (0, 1)])
-    plain, peaked = model.predict(1, df=twins).RIB
-    assert peaked > plain + 2
+def test_a_static_covariate_tells_series_apart_that_look_alike(long):
+    y, signs = np.random.default_rng(0).normal(size=(600, 20)), np.resize([-1, 1], 600)
+    for t in range(1, 20):
+        y[:, t] += 0.7 * signs * y[:, t - 1]
+    df = long(y).assign(sign=signs.repeat(20))
+    model = Forecaster(1, static_cols="sign", max_steps=200, random_state=0).fit(df, h=1)
+    twins = long([[1, -1, -1, 1, 1, -1, 0, 2]] * 2).assign(sign=np.repeat([-1, 1], 8))
+    swinging, lasting = model.predict(1, df=twins).RIB
+    assert lasting > swinging + 1
 
 
 def test_blanks_and_new_categories_are_tolerated(model, shop):

@@ -63,11 +63,19 @@ def test_too_little_data_gets_a_sound_simple_forecast():
 
 
 def test_constants_stay_constant(model, long):
-    df = long([np.full(40, 7), np.zeros(40), np.full(40, -0.1), np.arange(40) == 15])
-    forecast = numbers(model.predict(30, df=df, level=[80])).reshape(4, 30, 3)
-    np.testing.assert_allclose(forecast[:3].T, np.broadcast_to([7, 0, -0.1], (3, 30, 3)))
-    assert np.abs(forecast[3, :, 0]).max() < 0.25
-    assert model.status(df).status.tolist() == ["constant"] * 3 + ["ok"]
+    df = long([np.full(40, 7), np.zeros(40), np.full(40, -0.1)])
+    forecast = numbers(model.predict(30, df=df, level=[80])).reshape(3, 30, 3)
+    np.testing.assert_allclose(forecast.T, np.broadcast_to([7, 0, -0.1], (3, 30, 3)))
+    assert model.status(df).status.tolist() == ["constant"] * 3
+
+
+@pytest.mark.filterwarnings("ignore:.*simple forecast")
+@pytest.mark.parametrize("y", [np.full(40, 7), np.zeros(400), np.arange(40) == 15, np.ones(1)])
+@pytest.mark.parametrize("make", [Forecaster, Forecaster.paper])
+def test_a_fit_on_a_constant_or_a_lone_spike_stays_flat(make, y):
+    forecast = make(random_state=0).fit(y).predict(12, level=[80])
+    assert np.isfinite(numbers(forecast)).all()
+    np.testing.assert_allclose(forecast.RIB, float(y[-1]), atol=0.1)
 
 
 @pytest.mark.parametrize("centre", [0, 50])
