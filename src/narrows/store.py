@@ -70,7 +70,7 @@ def read(path: str | PathLike[str]) -> Stored:
         whole = False
     if not whole:
         raise InputError(
-            f"{path} is not a narrows model file, or is cut short or damaged. Copy or save it again."
+            f"{path} is not a narrows model file, or is cut short or damaged. Save it again."
         )
     if newer:
         raise InputError(

@@ -107,8 +107,9 @@ def test_polars_comes_back_with_its_types(frame, time):
     assert back.equals(source)
 
 
-def test_a_dated_pandas_series_keeps_its_dates():
-    panel = to_panel(pd.Series([1, 2, 3], pd.date_range("2020", periods=3, freq="MS")))
+@pytest.mark.parametrize(("index", "freq"), [(pd.date_range, "MS"), (pd.period_range, "M")])
+def test_a_dated_pandas_series_keeps_its_dates(index, freq):
+    panel = to_panel(pd.Series([1, 2, 3], index("2020", periods=3, freq=freq)))
     assert panel.stamps(0, 3)[0] == pd.Timestamp("2020-04-01")
 
 

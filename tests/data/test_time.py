@@ -167,6 +167,19 @@ def test_resampling_agrees_with_pandas(rule):
     assert all_stamps(panel) == list(expected.index)
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2020", periods=9, freq="YS", unit="ns"),
+        pd.date_range("2262-01-01", periods=9, freq="12h", unit="ns"),
+        np.arange(2**31 - 20, 2**31 - 11, dtype=np.int32),
+    ],
+)
+def test_times_never_wrap_round(times):
+    with pytest.raises(InputError, match="past the last time"):
+        to_panel(long(times)).stamps(0, 300)
+
+
 def test_numeric_times_resample_in_their_own_units():
     panel = to_panel(long(np.arange(12) / 10), Schema(resample=0.3))
     np.testing.assert_allclose(panel.values[:, 0], [1, 4, 7, 10])

@@ -55,6 +55,15 @@ class Clock:
             return 1 if self.numeric else step.size * self.day
         return 1 if step.kind == "fixed" else step.size
 
+    def check_range(self, raw: float) -> None:
+        """Refuse a time so late that it would wrap round to an early one."""
+        dtype = np.dtype(self.dtype)
+        if dtype.kind != "f" and raw >= 2.0 ** (8 * dtype.itemsize - 1):
+            raise InputError(
+                f"The result would run past the last time that {self.dtype} can hold. Give the "
+                "times a coarser unit, such as datetime64[us], or a wider type."
+            )
+
     def wall(self, raw: Ints) -> Ints:
         """What a clock on the wall shows."""
         return self.index(raw).tz_localize(None).asi8 if self.zone else raw
@@ -75,7 +84,9 @@ class Clock:
 
     def stamp(self, kind: str, counts: Ints, anchors: Ints, time_of_day: Ints) -> Ints:
         """The inverse of `count`, given where in its unit each date lies."""
-        wall = _days(kind, counts, anchors).view(np.int64) * self.day + time_of_day
+        days = _days(kind, counts, anchors).view(np.int64)
+        self.check_range((float(days.max(initial=0)) + 2) * self.day)
+        wall = days * self.day + time_of_day
         if not self.zone:
             return wall
         summer = np.ones(len(wall), dtype=bool)

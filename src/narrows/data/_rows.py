@@ -72,7 +72,8 @@ def _with_keys(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     keys = [schema.id_col, schema.time_col]
     if levels := [name for name in keys if name in frame.index.names and name not in frame]:
         frame = frame.reset_index(levels)
-    if schema.time_col not in frame and frame.index.dtype.kind in "mM":
+    timed = pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex
+    if schema.time_col not in frame and isinstance(frame.index, timed):
         frame = frame.reset_index(names=schema.time_col)
     named = [*schema.targets, *schema.covariates, *schema.statics]
     if repeated := [name for name in named if [*keys, *named].count(name) > 1]:
@@ -102,6 +103,8 @@ def _require(frame: pd.DataFrame, name: str, option: str | None) -> None:
         shown = ", ".join(map(repr, frame.columns[:_MOST_COLUMNS_SHOWN]))
         more = ", ..." if frame.shape[1] > _MOST_COLUMNS_SHOWN else ""
         remedy = f" Name the right one with {option}=." if option else ""
+        if option == "target_col":
+            remedy += " A frame holds one value a row: melt a wide one, or pass it as an array."
         raise InputError(f"There is no column {name!r}; the columns are {shown}{more}.{remedy}")
 
 

@@ -52,8 +52,10 @@ class Timeline:
     def raw(self, series: Ints, positions: Ints) -> NDArray:
         """The raw time of each position, counted from its series' first row."""
         clock, kind = self.clock, self.step.kind
-        moved = (self.shifts[series] + positions) * self.stride
+        steps = self.shifts[series] + positions
+        moved = steps * self.stride
         if kind not in CALENDAR_KINDS or not clock.dated:
+            clock.check_range(np.max(self.origins[series] + steps * float(self.stride), initial=0))
             return self.origins[series] + moved
         counts = clock.count(kind, self.origins)[series] + moved.astype(np.int64)
         time_of_day = clock.wall(self.origins) % clock.day
