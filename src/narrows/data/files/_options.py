@@ -11,6 +11,7 @@ from narrows.data import InputError
 LAYOUTS = ("long", "wide", "rows", "ucr")
 MAX_BYTES = 2**32
 MAX_VALUES = 500_000_000
+MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
 
 

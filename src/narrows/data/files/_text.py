@@ -29,6 +29,7 @@ from narrows.data.files._escape import unescape
 from narrows.data.files._header import Row, find_header, name_columns
 from narrows.data.files._options import (
     MAX_BYTES,
+    MAX_CELLS,
     MAX_COLUMNS,
     EmptyError,
     Options,
@@ -216,6 +217,8 @@ def read_workbook(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
     """Read the one sheet of a workbook that holds numbers, or the sheet that the caller names."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    if zipfile.is_zipfile(path):
+        _check_workbook(path)
     try:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
@@ -238,6 +241,19 @@ def read_workbook(path: Path, options: Options) -> tuple[pd.DataFrame, Options]:
     header, start = find_header(rows[:_HEAD_ROWS])
     frame = pd.DataFrame(rows[start:], dtype=TEXT).replace("", None)
     return _named(frame, header), replace(options, decimal=decimal, typed_as_text=True)
+
+
+def _check_workbook(path: Path) -> None:
+    """A sheet is read as a full rectangle, so one stray cell far away could exhaust memory."""
+    with zipfile.ZipFile(path) as book:
+        check_size(sum(part.file_size for part in book.infolist()), MAX_BYTES, "bytes")
+        for name in book.namelist():
+            with book.open(name) as part:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+            if corner:
+                width = sum((c - ord("@")) * 26**k for k, c in enumerate(corner[1][::-1]))
+                unit = f"cells, out to {corner[1].decode()}{corner[2].decode()} in {name},"
+                check_size(width * int(corner[2]), MAX_CELLS, unit)
 
 
 def _cell_text(cell: object, decimal: str) -> str:
