@@ -38,6 +38,8 @@ def test_a_map_has_each_point_its_labels_and_true_examples(chart):
         series = chart.panel.take([row]).values[:, 0]
         assert np.corrcoef(inset.lines[0].get_ydata(), series)[0, 1] == pytest.approx(1)
         assert inset.bbox.count_contains(ax.transData.transform(points)) == 0
+        line = ax.transAxes.transform(np.linspace(*leader.get_xydata(), 40))
+        assert [other for other in ax.child_axes if other.bbox.count_contains(line)] == [inset]
 
 
 def test_a_map_of_one_place_or_none_is_still_drawn(chart):

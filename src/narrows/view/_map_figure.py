@@ -93,6 +93,21 @@ def _typical(points: np.ndarray, classes: np.ndarray) -> list[int]:
     return chosen
 
 
+def _assign(points: np.ndarray, centres: np.ndarray) -> list[tuple[int, int]]:
+    """Pair points with slots by short lines, none of which passes under another example."""
+    costs = cdist(points * [_ASPECT, 1], centres * [_ASPECT, 1]) ** 2
+    along = np.linspace(0, 1, 40)[:, None, None]
+    for _ in range(30):
+        i, slot = linear_sum_assignment(costs)
+        lines = points[i] + along * (centres[slot] - points[i])
+        under = (np.abs(lines[:, :, None] - centres[slot]) * _SLOTS < [0.44, 0.4]).all(axis=3)
+        hidden = under.any(axis=0).sum(axis=1) > 1
+        costs[i[hidden], slot[hidden]] += 1
+        if not hidden.any():
+            break
+    return list(zip(i[~hidden], slot[~hidden], strict=True))
+
+
 def _examples(ax: Axes, panel: Panel, at: np.ndarray, rows: np.ndarray, colors: Legend) -> None:
     """Give typical series the nearest empty slots; ``at`` is in fractions of the axes."""
     given = rows[rows < len(panel)]
@@ -101,9 +116,8 @@ def _examples(ax: Axes, panel: Panel, at: np.ndarray, rows: np.ndarray, colors: 
     chosen = given[_typical(at[given] * [_ASPECT, 1], colors.codes[given] * (not colors.ordered))]
     covered = np.histogramdd(at[rows], bins=_SLOTS, range=[(0, 1), (0, 1)])[0]
     centres = (np.argwhere(covered == 0) + 0.5) / _SLOTS
-    distances = cdist(at[chosen] * [_ASPECT, 1], centres * [_ASPECT, 1])
     size = np.array([0.88, 0.66]) / _SLOTS
-    for i, slot in zip(*linear_sum_assignment(distances), strict=True):
+    for i, slot in _assign(at[chosen], centres):
         row, centre, entry = chosen[i], centres[slot], colors.entries[colors.codes[chosen[i]]]
         ax.plot(*np.c_[at[row], centre], color=QUIET, lw=0.5, transform=ax.transAxes)
         ax.plot(*at[row], "o", ms=7, mfc="none", mec=INK, mew=0.7, transform=ax.transAxes)
