@@ -1,0 +1,46 @@
+"""The examples run on their built-in data, and find what is there."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        names = runpy.run_path(str(EXAMPLES / f"{name}.py"))
+        assert Path(f"{name}.html").exists()
+        return names
+
+    return run
+
+
+def test_regimes(run):
+    windows = run("regimes")["windows"]
+    oddest = windows.loc[windows["novelty"].idxmax()]
+    assert oddest["unique_id"] == windows["unique_id"].iloc[0]
+    assert oddest["start"] <= 5_200 <= oddest["end"]
+    assert windows["regime"].max() == 3
+
+
+def test_faults_on_real_bearings(run, data_dir):
+    names = run("faults", data_dir / "maps" / "cwru_bearing.parquet")
+    assert (names["verdicts"] == names["labels"][names["verdicts"].index]).mean() > 0.95
+
+
+def test_faults(run):
+    names = run("faults")
+    assert (names["verdicts"] == names["labels"][names["verdicts"].index]).mean() > 0.95
+
+
+def test_sales(run):
+    past = run("sales")["past"]
+    # Poisson noise alone gives an error near 5.6; ignoring the promotions, near 9.
+    assert (past["y"] - past["RIB"]).abs().mean() < 7
