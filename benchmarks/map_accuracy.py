@@ -32,7 +32,6 @@ ABLATIONS = {
     "no-neighbor-term": {"neighbor_weight": 0.0},
     "no-jitter": {"jitter": 0.0},
     "no-log": {"objective": "coupled"},
-    "small-network": {"hidden": (10,)},
 }
 
 

@@ -4,6 +4,7 @@ the result there. `maps.py whole FILE.npy` is the job that is timed as a whole p
 import pickle
 import sys
 import time
+import warnings
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -97,6 +98,7 @@ def whole(path):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", FutureWarning)
     job, path = sys.argv[1], Path(sys.argv[2])
     if job == "whole":
         whole(path)

@@ -98,6 +98,10 @@ def _accumulate(
 @kernel
 def _copy_shifted(y: NDArray, start: int, roots: NDArray, block: NDArray, column: int) -> None:
     """Fill a column with `y` from `start`, holding its first and last values outward."""
-    for row in range(len(block)):
-        at = np.uint64(min(max(start + row, 0), len(y) - 1))
-        block[row, np.uint64(column)] = roots[row] * y[at]
+    count, at = np.uint64(len(block)), np.uint64(column)
+    if 0 <= start <= len(y) - len(block):
+        for row in range(count):
+            block[row, at] = roots[row] * y[np.uint64(start) + row]
+    else:
+        for row in range(len(block)):
+            block[row, at] = roots[row] * y[min(max(start + row, 0), len(y) - 1)]
