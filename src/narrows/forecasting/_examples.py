@@ -10,7 +10,7 @@ from narrows.forecasting._inputs import LARGEST, Batch, Queries, Source
 from narrows.forecasting._tape import Ints, Singles
 
 _HELD_OUT = 0.15
-_MOST_HELD_OUT, _MOST_LEADS = 24_000, 16
+_MOST_HELD_OUT, _MOST_LEADS, _FEWEST_ORIGINS = 24_000, 16, 48
 # Windows in a training step, and forecasts from each; then the same for a joint model.
 _SHARED, _JOINT = (64, 8), (16, 48)
 _RECENCY = 1.7
@@ -49,10 +49,12 @@ def held_out(source: Source, limits: Ints, rng: np.random.Generator) -> Queries:
     design = source.design
     lengths, limits = source.panel.lengths[:: design.members], limits[:: design.members]
     reach = min(design.geometry.reach, max((lengths - limits).max(), 1))
-    leads = np.unique(np.linspace(1, reach, _MOST_LEADS - 1).round().astype(np.int64))
+    # A joint model is judged on every member from each origin, so many members get fewer leads.
+    count = np.clip(5 * _MOST_HELD_OUT // (_FEWEST_ORIGINS * design.members), 2, _MOST_LEADS - 1)
+    leads = np.unique(np.linspace(1, reach, count).round().astype(np.int64))
     leads = np.union1d(leads, [min(2, reach)])
     counts = np.where(limits > 0, lengths - limits, 0)
-    wanted = max(_MOST_HELD_OUT // (len(leads) * design.members), 48)
+    wanted = max(_MOST_HELD_OUT // (len(leads) * design.members), _FEWEST_ORIGINS)
     bounds = np.concatenate([[0], counts.cumsum()])
     picks = np.sort(rng.choice(bounds[-1], min(wanted, bounds[-1]), replace=False))
     groups = np.searchsorted(bounds, picks, side="right") - 1
