@@ -74,24 +74,25 @@ def machine():
     report("scale_machine", pd.DataFrame(rows))
 
 
-def peer():
+def peer(count=10):
     script = ROOT / "benchmarks" / "peers" / "catch22_files.py"
-    usage = run_process([PEERS, script, *paths(FILES)])
+    usage = run_process([PEERS, script, *paths(count)])
     report(
         "scale_peer",
-        pd.DataFrame([row("catch22 features", FILES, usage.seconds)]).drop(columns="MB"),
+        pd.DataFrame([row("catch22 features", count, usage.seconds)]).drop(columns="MB"),
     )
 
 
-def cluster(count=20):
-    from distributed import Client, LocalCluster
+def cluster(count=10):
+    from distributed import Client
+
+    from narrows.distributed._workers import local_cluster
 
     command = list(map(str, placing(count, "--model", MODEL)))
     subprocess.run(command, check=True)
     expected, rows = placed(count), []
     for workers, kill in ((1, False), (2, False), (2, True)):
-        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-        with LocalCluster(n_workers=workers, threads_per_worker=1, **options) as local:
+        with local_cluster(workers) as local:
             scheduler = ["--scheduler", local.scheduler_address]
             run_process(placing(1, "--model", MODEL, *scheduler))  # so that workers have imported
             with Client(local) as client:

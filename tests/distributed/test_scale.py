@@ -7,13 +7,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, WorkerPlugin
 
 import narrows
 from narrows import InputError, NarrowsWarning
 from narrows.distributed import _source, _stream, locate, predict
 from narrows.distributed._job import Job
-from narrows.distributed._workers import open_workers
+from narrows.distributed._workers import local_cluster, open_workers
 
 
 @pytest.fixture
@@ -180,8 +180,7 @@ def test_a_cluster_that_loses_a_worker_places_every_series_once(
                 os._exit(1)
 
     write_parts(curves, folder, 8)
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    with local_cluster(2) as cluster:
         with Client(cluster) as client:
             client.register_plugin(DiesOnce())
         command(f"map in --model m.narrows --scheduler {cluster.scheduler_address} -o out.parquet")

@@ -1,6 +1,5 @@
 """Where tasks run: on threads of this process, or on a Dask cluster."""
 
-import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -52,7 +51,9 @@ def open_workers(scheduler: str | None) -> Iterator[Workers]:
 
         def share(value: Any) -> Any:
             # Unlike scattered data, a task's result is made again if its worker dies.
-            return client.submit(_Whole.open, _Whole(value), pure=False)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")  # It is sent but once.
+                return client.submit(_Whole.open, _Whole(value), pure=False)
 
         yield Workers(submit, share, max(64, 4 * sum(client.nthreads().values())))
 
@@ -73,23 +74,29 @@ def _quietly(task: Callable, item: _Whole, *shared: Any) -> Any:
     return task(item.open(), *shared)
 
 
+def local_cluster(workers: int) -> Any:
+    """Single-threaded worker processes on loopback."""
+    import dask
+    from distributed import LocalCluster
+
+    # Under Dask's own setting, glibc maps and zeroes every array afresh, which slows a batch.
+    allocator = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}
+    key = "distributed.nanny.pre-spawn-environ"
+    with dask.config.set({key: dask.config.get(key) | allocator}):
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+        )
+
+
 def _connect(scheduler: str, stack: ExitStack) -> Any:
     try:
-        from distributed import Client, LocalCluster
+        from distributed import Client
     except ImportError:
         raise InputError("A scheduler needs Dask. Install narrows with its [dask] extra.") from None
-    address: Any = scheduler
-    if scheduler == "local":
-        address = stack.enter_context(
-            LocalCluster(
-                n_workers=cpu_count(),
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                env={**os.environ, "NPROC": "1"},  # the size of XLA's thread pool
-            )
-        )
+    address = stack.enter_context(local_cluster(cpu_count())) if scheduler == "local" else scheduler
     try:
         return stack.enter_context(Client(address, timeout=10, set_as_default=False))
     except (OSError, ValueError) as error:
