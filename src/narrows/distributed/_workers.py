@@ -25,7 +25,7 @@ class Workers(NamedTuple):
 
     def map(self, task: Callable, items: Sequence, *shared: Any, doing: str) -> Iterator[Any]:
         """Yield ``task(item, *shared)`` in order, with a bounded number of results waiting."""
-        shared = tuple(map(self.share, shared))
+        shared = tuple(map(self.share, shared)) if items else ()
         running = deque(self.submit(task, item, *shared) for item in items[: self.ahead])
         for at in track(range(len(items)), doing):
             result = running.popleft().result()
