@@ -94,3 +94,11 @@ def test_codings_survive_a_file(model, shop, tmp_path):
     model.save(tmp_path / "m")
     found = narrows.load(tmp_path / "m").simulate(H, 3, X_df=shop[1])
     pd.testing.assert_frame_equal(found, model.simulate(H, 3, X_df=shop[1]))
+
+
+def test_surprise_reads_the_covariates_up_to_the_last_step(model, shop):
+    past = shop[0][: 2 * DAYS]
+    last = past.groupby("unique_id").tail(1)
+    expected = model.predict(1, df=past.drop(last.index), X_df=last).RIB
+    found = model.surprise(past).groupby("unique_id").tail(1).RIB
+    np.testing.assert_allclose(found, expected, rtol=1e-5)

@@ -1,5 +1,6 @@
 """Intervals and paths mean what they say."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,9 +126,27 @@ def test_surprise_finds_a_spike_and_is_calm_elsewhere(request, model, long, wave
     assert (rest[rest.ds > 30]["tail"] < 0.2).mean() == pytest.approx(0.2, abs=0.08)
 
 
+@pytest.mark.parametrize("model", ["fitted", "poster"])
+def test_a_steps_surprise_is_the_same_when_it_is_the_last(request, model, seasonal):
+    model, one = request.getfixturevalue(model), seasonal[:150].drop(index=[97, 98])
+    whole = model.surprise(one).set_index("ds")
+    for last in (1, 96, 99, 100):
+        found = model.surprise(one[one.ds <= last]).set_index("ds").loc[last]
+        assert list(found.iloc[1:]) == pytest.approx(list(whole.loc[last].iloc[1:]), rel=1e-3)
+
+
 def test_surprise_judges_by_the_forecast_that_predict_gives(fitted, seasonal):
     one = seasonal[:150]
     step = fitted.surprise(one).set_index("ds").loc[100]
     forecast = fitted.predict(1, df=one[:100], level=[max(100 * (1 - step["tail"]), 1)]).iloc[0, 2:]
     assert pytest.approx(forecast.RIB, rel=1e-6) == step.RIB
     assert np.abs(forecast[1:] - step.y).min() < 1e-4
+
+
+def test_a_figure_of_a_few_series_shows_their_forecasts(fitted):
+    ids, forecast = ["s31", "s2", "s31"], fitted.predict(5).set_index("unique_id").RIB
+    figure = fitted.plot(5, ids=ids)
+    for name, ax in zip(ids, figure.axes, strict=True):
+        ends = [line.get_ydata()[-1] for line in ax.lines]
+        assert pytest.approx(forecast[name].iloc[-1], rel=1e-5) in ends
+    plt.close(figure)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from narrows.data import offsets_of, to_panel
 from narrows.forecasting import _examples
-from narrows.forecasting._features import INPUTS, decoder_inputs, encoder_inputs
+from narrows.forecasting._candidates import decoder_inputs
+from narrows.forecasting._readings import INPUTS, encoder_inputs
 from narrows.forecasting._seasons import find_seasons
 from narrows.forecasting._simple import smooth
 from narrows.forecasting._tape import MOTION, SCALE, SUM, VALUE, Geometry, Tape

@@ -1,6 +1,7 @@
 """Ordinary inputs that are easy to get silently wrong."""
 
 import tracemalloc
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from sklearn.base import clone
 
 from narrows import Forecaster, InputError, NarrowsWarning
-from narrows.forecasting import _prediction, _training
+from narrows.forecasting import _training, _work
 
 
 def numbers(frame):
@@ -144,10 +145,19 @@ def test_company_and_chunks_change_nothing(model, seasonal, long, waves, monkeyp
         lambda df: model.surprise(df),
     ]
     alone = [call(one) for call in calls]
-    monkeypatch.setattr(_prediction, "_BUDGET", 30_000)
+    monkeypatch.setattr(_work, "BUDGET", 30_000)
     for call, expected in zip(calls, alone, strict=True):
         found = call(crowd).query("unique_id == 's1'").reset_index(drop=True)
         pd.testing.assert_frame_equal(found, expected, rtol=1e-3, atol=1e-4)
+
+
+def test_threads_change_nothing(model, seasonal, monkeypatch):
+    monkeypatch.setattr(_work, "BUDGET", 30_000)
+    df, one, three = seasonal[:900], *(copy(model).set_params(n_jobs=n) for n in (1, 3))
+    pd.testing.assert_frame_equal(one.predict(14, df=df), three.predict(14, df=df))
+    pd.testing.assert_frame_equal(one.surprise(df), three.surprise(df))
+    with pytest.raises(InputError, match="n_jobs"):
+        copy(model).set_params(n_jobs="all").predict(1)
 
 
 def test_surprise_never_looks_ahead(model, seasonal):

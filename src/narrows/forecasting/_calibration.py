@@ -46,7 +46,8 @@ class HeldOut:
         return self.source.batch(self.queries, self.origins)
 
     def network(self, model: Model) -> Floats:
-        return model.network(self.source, self.origins, self.batch)
+        recall = model.recall(self.batch.x, self.batch.seen)
+        return model.network(self.source, self.origins, recall, self.batch.side)
 
     def loss(self, knots: Floats) -> float:
         """The mean scaled pinball loss. No one forecast, such as of a first spike, can rule it."""

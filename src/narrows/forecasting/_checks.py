@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.compute import check_jobs
 from narrows.data import InputError, Panel, hash_ids
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ def check_settings(settings: "Forecaster", h: Any) -> None:
     for name in ("hidden_size", "latent_size", "decoder_size", "window"):
         check_count(name, getattr(settings, name), LARGEST_SIZE)
     check_count("max_steps", settings.max_steps)
+    check_jobs(settings.n_jobs)
     for name, value in (("h", h), ("max_lead", settings.max_lead)):
         if value is not None:
             check_count(name, value, LONGEST_HORIZON)

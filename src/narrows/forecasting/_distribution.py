@@ -6,7 +6,7 @@ from scipy.linalg import cholesky
 from scipy.special import ndtri
 
 from narrows.forecasting._network import MEDIAN, SCORES
-from narrows.forecasting._tape import Floats, Ints
+from narrows.forecasting._tape import Floats, Ints, kernel
 
 _EVEN_SCORES = ndtri((np.arange(200) + 0.5) / 200)
 
@@ -17,9 +17,20 @@ DEFAULT_COPULA = np.array([0.4, 0, 0.6, *[0] * (KERNELS - 3)])
 
 def value_at(knots: Floats, scores: Floats) -> Floats:
     """The values (queries, k) at normal `scores` (queries or 1, k), given knots (queries, 11)."""
-    left = np.clip(np.searchsorted(SCORES, scores) - 1, 0, len(SCORES) - 2)
-    low, high = (np.take_along_axis(knots, left + side, axis=1) for side in (0, 1))
-    return low + (high - low) * (scores - SCORES[left]) / np.diff(SCORES)[left]
+    return _interpolate(np.ascontiguousarray(knots), np.ascontiguousarray(scores))
+
+
+@kernel
+def _interpolate(knots: Floats, scores: Floats) -> Floats:
+    values = np.empty((len(knots), scores.shape[1]))
+    for i in range(len(knots)):
+        for j, score in enumerate(scores[min(i, len(scores) - 1)]):
+            left = 0
+            for k in range(1, len(SCORES) - 1):
+                left += score > SCORES[k]
+            share = (score - SCORES[left]) / (SCORES[left + 1] - SCORES[left])
+            values[i, j] = knots[i, left] + share * (knots[i, left + 1] - knots[i, left])
+    return values
 
 
 def score_of(knots: Floats, values: Floats) -> Floats:

@@ -109,7 +109,8 @@ class Sampler:
         groups = np.searchsorted(self.shares, rng.random(windows) * self.shares[-1], side="right")
         depth = (self.counts[groups] * rng.random(windows) ** (1 / _RECENCY)).astype(np.int64)
         ends = self.lows[groups] + depth
-        scored = min(max(design.window // 3, 1), each)
+        # A new origin costs several times what a new lead does, so few are used where leads abound.
+        scored = min(max(design.window // 3, 1), max(each // design.geometry.reach, 2))
         backs = np.arange(each) * scored // each
         room = self.limits[groups, None] - 1 - ends[:, None] + backs
         furthest = np.minimum(room, design.geometry.reach)

@@ -10,9 +10,12 @@ import pandas as pd
 from narrows.data import Panel
 from narrows.forecasting import _prediction
 from narrows.forecasting._checks import check_levels
-from narrows.view import Fans, Outlook, Scores, Surprises, headline
+from narrows.forecasting._surprise import surprises
+from narrows.view import Fans, Outlook, Scores, Surprises, headline, rows_to_draw
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from narrows.forecasting import Forecaster
     from narrows.forecasting._backtest import Backtest
 
@@ -45,8 +48,8 @@ def outlook(
 
     def details() -> tuple[np.ndarray, Surprises]:
         model, ahead = forecaster.model_, panel.future(X_df, panel.schema.futures, fans.h)
-        paths = _prediction.paths(model, panel, fans.h, ahead, _PATHS)
-        return paths, Surprises(*_prediction.surprises(model, panel, last))
+        paths = _prediction.paths(model, panel, fans.h, ahead, _PATHS, forecaster.n_jobs)
+        return paths, Surprises(*surprises(model, panel, forecaster.n_jobs, last))
 
     summary = headline(
         panel,
@@ -55,6 +58,16 @@ def outlook(
     )
     notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
     return Outlook(title, summary, panel, fans, notes, details)
+
+
+def figure(
+    forecaster: "Forecaster", df: Any, h: int | None, level: Any, X_df: Any, ids: Any
+) -> "Figure":
+    """Only the series that are drawn are forecast, unless the model needs them all."""
+    panel = forecaster._panel(df)
+    if not forecaster.joint:
+        panel = panel.take(np.unique(rows_to_draw(panel, ids)))
+    return outlook(forecaster, panel, h, level, X_df).plot(ids)
 
 
 def review(backtest: "Backtest", title: str = "") -> Outlook:

@@ -5,6 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -15,6 +16,7 @@ from narrows.forecasting import _checks, _fitting, _panels, _prediction
 from narrows.forecasting._backtest import cross_validation
 from narrows.forecasting._model import Model
 from narrows.forecasting._seasons import find_seasons
+from narrows.forecasting._surprise import surprises
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,6 +67,8 @@ class Forecaster(BaseEstimator):
         False trains on the mean of z_t, which removes the bottleneck.
     id_col, time_col, target_col, freq, step, resample
         Which columns hold what, and how time runs.
+    n_jobs
+        Threads for forecasting; None is every core. The result does not depend on it.
 
     Attributes
     ----------
@@ -103,6 +107,7 @@ class Forecaster(BaseEstimator):
         freq: str | float | None = None,
         step: str | float | None = None,
         resample: str | float | None = None,
+        n_jobs: int | None = None,
         random_state: int | None = None,
     ) -> None:
         self.season_length, self.joint, self.random_state = season_length, joint, random_state
@@ -112,7 +117,7 @@ class Forecaster(BaseEstimator):
         self.decoder_size, self.lags, self.output = decoder_size, lags, output
         self.max_lead, self.calibrate, self.latent_noise = max_lead, calibrate, latent_noise
         self.id_col, self.time_col, self.target_col = id_col, time_col, target_col
-        self.freq, self.step, self.resample = freq, step, resample
+        self.freq, self.step, self.resample, self.n_jobs = freq, step, resample, n_jobs
 
     @classmethod
     def paper(cls, **options: Any) -> Self:
@@ -167,8 +172,8 @@ class Forecaster(BaseEstimator):
             _panels.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
         bounds = {f"RIB-lo-{k:g}": 0.5 - k / 200 for k in reversed(levels)}
         bounds |= {f"RIB-hi-{k:g}": 0.5 + k / 200 for k in levels}
-        wanted = np.array(list(bounds.values()))
-        values = _prediction.quantiles(self.model_, panel, h, ahead, wanted, point == "mean")
+        wanted, mean = np.array(list(bounds.values())), point == "mean"
+        values = _prediction.quantiles(self.model_, panel, h, ahead, wanted, mean, self.n_jobs)
         columns = dict(zip(["RIB", *bounds], values.reshape(len(values), -1), strict=True))
         positions = panel.lengths[:, None] + np.arange(h)
         return panel.frame(np.arange(len(panel)).repeat(h), columns, positions.ravel())
@@ -185,10 +190,14 @@ class Forecaster(BaseEstimator):
         panel, h, ahead = self._prepare(h, df, X_df, n_paths, "paths")
         if df is not None:
             _panels.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
-        paths = _prediction.paths(self.model_, panel, h, ahead, n_paths)
-        series, numbers, leads = np.indices(paths.shape).reshape(3, -1)
-        columns = {"sample_id": numbers, "RIB": paths.ravel()}
-        return panel.frame(series, columns, panel.lengths[series] + leads)
+        paths = _prediction.paths(self.model_, panel, h, ahead, n_paths, self.n_jobs)
+        # The ids and times of one path are worked out once, and repeated for the others.
+        series, leads = np.indices((len(panel), h)).reshape(2, -1)
+        rows = np.arange(len(series)).reshape(-1, 1, h).repeat(n_paths, axis=1).ravel()
+        keys = panel.table(series, {}, panel.lengths[series] + leads)
+        columns = {name: column.array.take(rows) for name, column in keys.items()}
+        columns["sample_id"] = np.tile(np.arange(n_paths).repeat(h), len(panel))
+        return panel.native(pd.DataFrame({**columns, "RIB": paths.ravel()}, copy=False))
 
     def surprise(self, df: Any = None) -> Any:
         """Judge each value after a series' first against its one-step forecast.
@@ -200,7 +209,7 @@ class Forecaster(BaseEstimator):
             probability of a value at least as extreme; and ``bits``, KL(encoder ‖ prior).
         """
         panel = self._panel(df)
-        found = _prediction.surprises(self.model_, panel)
+        found = surprises(self.model_, panel, self.n_jobs)
         rows, (series, positions) = np.flatnonzero(~np.isnan(found[0])), panel.rows()
         columns = dict(zip(("RIB", "tail", "bits"), found[:, rows], strict=True))
         columns = {panel.schema.targets[0]: panel.values[rows, 0], **columns}
@@ -236,9 +245,9 @@ class Forecaster(BaseEstimator):
         ids: Any = None,
     ) -> "Figure":
         """Draw the history and the forecast of the series `ids`, by default the first six."""
-        from narrows.forecasting._explore import outlook
+        from narrows.forecasting._explore import figure
 
-        return outlook(self, df, h, level, X_df).plot(ids)
+        return figure(self, df, h, level, X_df, ids)
 
     def explore(
         self, h: int | None = None, df: Any = None, *, level: Any = (80, 95), X_df: Any = None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import Panel, spans
-from narrows.forecasting import _covariates, _features
+from narrows.forecasting import _candidates, _covariates, _readings
 from narrows.forecasting._covariates import Coding
 from narrows.forecasting._tape import (
     AGE,
@@ -58,7 +58,7 @@ class Design:
     @property
     def readings(self) -> int:
         """How many of a step's features the encoder takes from each series."""
-        count = _features.INPUTS if self.members == 1 else _features.FEW_INPUTS
+        count = _readings.INPUTS if self.members == 1 else _readings.FEW_INPUTS
         return count if self.geometry.lags else 1
 
     def widths(self) -> dict[str, Any]:
@@ -70,9 +70,9 @@ class Design:
         return {
             "inputs": self.readings + future + past,
             "members": self.members,
-            "candidates": _features.CANDIDATES * lags,
+            "candidates": _candidates.CANDIDATES * lags,
             "effects": 6 * future + _PAST_LAGS * past,
-            "context": (_features.CONTEXT if lags else 1) + future + static + self.waves,
+            "context": (_candidates.CONTEXT if lags else 1) + future + static + self.waves,
         }
 
 
@@ -187,7 +187,7 @@ class Source:
         backs = np.broadcast_to(queries.backs, (windows, len(origins.rows) // windows))
         slots = (design.window - 1 - backs) * windows + np.arange(windows)[:, None]
         members = (origins.series % design.members).astype(np.int32)
-        return Batch(x, seen, slots.ravel().astype(np.int32), members, self._side(origins))
+        return Batch(x, seen, slots.ravel().astype(np.int32), members, self.side(origins))
 
     def windows(self, queries: Queries) -> tuple[Singles, NDArray[np.bool_]]:
         """x (steps, windows, members × inputs), and whether any member was seen at each step."""
@@ -199,7 +199,7 @@ class Source:
         if design.members == 1 and not np.any(queries.backs):
             last = last - tape.tracks[AGE, last].astype(np.int64)
         rows = np.maximum(last[:, None] + np.arange(1 - design.window, 1), firsts[:, None] - 1)
-        x = _features.encoder_inputs(tape.tracks, firsts, rows, design.geometry, design.readings)
+        x = _readings.encoder_inputs(tape.tracks, firsts, rows, design.geometry, design.readings)
         if design.future or design.past:
             shared = rows % len(self.future)
             x = np.concatenate([x, self.future[shared], self.past[shared]], -1, dtype=np.float32)
@@ -208,13 +208,15 @@ class Source:
         x = x.reshape(shape).transpose(2, 0, 1, 3).reshape(design.window, shape[0], -1)
         return np.clip(x, -LARGEST, LARGEST), seen.reshape(shape).any(axis=1).swapaxes(0, 1)
 
-    def _side(self, origins: Origins) -> Singles:
+    def side(self, origins: Origins) -> Singles:
         """Candidates, effects and context, in that order, ending with the phases."""
         design, tape, (series, rows, leads) = self.design, self.tape, origins
-        geometry, cut = design.geometry, _features.CANDIDATES * design.geometry.lags
+        geometry, cut = design.geometry, _candidates.CANDIDATES * design.geometry.lags
         own: NDArray = np.log(np.minimum(leads, geometry.reach))[:, None]
         if geometry.lags:
-            own = _features.decoder_inputs(tape.tracks, tape.firsts[series], rows, leads, geometry)
+            own = _candidates.decoder_inputs(
+                tape.tracks, tape.firsts[series], rows, leads, geometry
+            )
         original, positions = series % len(self.panel), rows + leads - tape.starts[series]
         parts: list[NDArray] = [
             own[:, :cut],

@@ -1,7 +1,8 @@
 """A fitted model: everything that a forecast needs but the data."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,23 @@ from narrows.forecasting import _network
 from narrows.forecasting._checks import LARGEST_SIZE, LONGEST_HORIZON, check_choice, check_count
 from narrows.forecasting._covariates import CYCLES, Coding
 from narrows.forecasting._distribution import KERNELS, widen
-from narrows.forecasting._inputs import Batch, Design, Origins, Queries, Source
+from narrows.forecasting._inputs import Design, Origins, Queries, Source
 from narrows.forecasting._network import SCORES, Sizes, Weights
 from narrows.forecasting._simple import smooth
 from narrows.forecasting._tape import Floats, Geometry, Singles
 from narrows.store import Stored
 
 LONGEST_REACH = 1_024
+# Forecasts are decoded this many at a time, so that the layers stay in cache.
+_DECODED = 1_024
+
+
+class Recall(NamedTuple):
+    """What `recur` gives for the last step of each window, and whether that step was seen."""
+
+    states: Singles
+    posteriors: Singles
+    seen: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -53,46 +64,47 @@ class Model:
     keys: NDArray[np.uint64]
     seed: int
 
-    def knots(self, source: Source, queries: Queries, noise: Singles | None = None) -> Floats:
-        """The knots (queries, 11) of each forecast, before the floor at zero."""
+    def knots(self, source: Source, queries: Queries, recall: Recall | None = None) -> Floats:
+        """The knots (queries, 11) of forecasts from the ends of windows, before the floor at zero.
+
+        `recall` is the state at those ends, if it is at hand.
+        """
         origins = source.locate(queries)
         usable = source.usable(origins)
         knots = np.zeros((len(usable), len(SCORES)))
         shares = usable * self.share
         if shares.any():
-            batch = source.batch(queries, origins)
-            knots += shares[:, None] * self.network(source, origins, batch, noise)
+            recall = recall or self.recall(*source.windows(queries))
+            knots += shares[:, None] * self.network(source, origins, recall, source.side(origins))
         if (rest := shares < 1).any():
             chosen = Origins(*(part[rest] for part in origins))
             knots[rest] += (1 - shares[rest, None]) * simple(source, chosen)
         return widen(knots, np.where(usable[:, None], self.factors, 1))
 
-    def network(
-        self, source: Source, origins: Origins, batch: Batch, noise: Singles | None = None
-    ) -> Floats:
+    def recall(self, x: Singles, seen: NDArray[np.bool_], noise: Singles | None = None) -> Recall:
+        """Run the cell over windows: on the mean of z_t, unless given `noise`."""
+        if noise is None:
+            noise = np.zeros((len(x), 1, 1), np.float32)
+        states, posteriors = _network.recur(self.weights, self.sizes, x, seen, noise)
+        return Recall(states[-1], posteriors[-1], seen[-1, :, 0])
+
+    def network(self, source: Source, origins: Origins, recall: Recall, side: Singles) -> Floats:
         """The network's own knots, in the data's units."""
-        states = self._recur(batch.x, batch.seen, noise)[0]
-        states = states.reshape(-1, states.shape[-1])[batch.slots]
-        knots = _network.decode(self.weights, self.sizes, states, batch.members, batch.side)
+        states = recall.states.repeat(len(side) // len(recall.states), axis=0)
+        members = origins.series % self.design.members
+        parts = (slice(at, at + _DECODED) for at in range(0, len(side), _DECODED))
+        decode = partial(_network.decode, self.weights, self.sizes)
+        knots = np.concatenate([decode(states[part], members[part], side[part]) for part in parts])
         # Blanks at the end of a series can put a target beyond the leads that were trained.
         if (beyond := origins.leads / self.design.geometry.reach).max() > 1:
             knots = widen(knots, np.sqrt(np.maximum(beyond, 1))[:, None])
         centre, scale = source.units(origins)
         return centre[:, None] + scale[:, None] * knots
 
-    def bits(self, source: Source, queries: Queries) -> Floats:
+    def bits(self, recall: Recall) -> Floats:
         """KL(enc ‖ prior) at the last step of each window, in bits."""
-        if not self.weights:
-            return np.zeros(len(queries.groups))
-        x, seen = source.windows(queries)
-        states, posteriors = self._recur(x, seen, None)
-        nats = _network.divergence(self.weights, self.sizes, states[-1], posteriors[-1])
-        return np.maximum(nats, 0) * seen[-1, :, 0] / np.log(2)
-
-    def _recur(self, x: Singles, seen: Any, noise: Singles | None) -> tuple[Singles, Singles]:
-        if noise is None:
-            noise = np.zeros((len(x), 1, 1), np.float32)
-        return _network.recur(self.weights, self.sizes, x, seen, noise)
+        nats = _network.divergence(self.weights, self.sizes, recall.states, recall.posteriors)
+        return np.maximum(nats, 0) * recall.seen / np.log(2)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         arrays = {name: getattr(self, name) for name in ("factors", "copula", "loadings", "keys")}

@@ -116,23 +116,27 @@ def recur(
     """
     xp, n, k = x.__array_namespace__(), sizes.hidden, sizes.latent
 
+    # Windows run along the last axis here, so that every slice of a layer is contiguous.
+    def layer(name: str, inputs: Array) -> Array:
+        return weights[name].T @ inputs + weights[f"{name}_bias"][:, None]
+
     def step(carry: tuple[Array, Array], inputs: tuple[Array, ...]) -> tuple[Any, Any]:
         (h, state), (drive, present, draw) = carry, inputs
-        memory = _layer(weights, "recurrent", h)
-        posterior = _layer(weights, "encoder", xp.maximum(drive + memory[:, :n], 0))
-        z = posterior[:, :k] + xp.exp(xp.minimum(posterior[:, k:], 3)) * draw
-        pushed = _layer(weights, "gru_input", z)
-        gates = 0.5 + 0.5 * xp.tanh((pushed[:, n:] + memory[:, n:]) / 2)
-        reset, update = gates[:, :n], gates[:, n:]
-        candidate = xp.tanh(pushed[:, :n] + _layer(weights, "gru_candidate", reset * h))
-        state = xp.where(present, xp.concat([z, h], axis=1), state)
-        h = xp.where(present, update * h + (1 - update) * candidate, h)
+        memory = layer("recurrent", h)
+        posterior = layer("encoder", xp.maximum(drive + memory[:n], 0))
+        z = posterior[:k] + xp.exp(xp.minimum(posterior[k:], 3)) * draw
+        pushed = layer("gru_input", z)
+        gates = 0.5 + 0.5 * xp.tanh((pushed[n:] + memory[n:]) * 0.5)
+        candidate = xp.tanh(pushed[:n] + layer("gru_candidate", gates[:n] * h))
+        state = xp.where(present, xp.concat([z, h]), state)
+        h = h + (1 - gates[n:]) * present * (candidate - h)
         return (h, state), (state, posterior)
 
     x = _squash(x) if sizes.candidates else x
-    drives = _layer(weights, "encoder_input", x * sizes.members**-0.25)
-    start = tuple(xp.zeros((x.shape[1], size), dtype=x.dtype) for size in (n, k + n))
-    return scan(step, start, (drives, seen, noise))[1]
+    drives = layer("encoder_input", x.mT * sizes.members**-0.25)
+    start = tuple(xp.zeros((size, x.shape[1]), dtype=x.dtype) for size in (n, k + n))
+    states, posteriors = scan(step, start, (drives, seen.mT, noise.mT))[1]
+    return states.mT, posteriors.mT
 
 
 def divergence(weights: Weights, sizes: Sizes, states: Array, posteriors: Array) -> Array:

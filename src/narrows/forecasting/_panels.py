@@ -1,7 +1,6 @@
 """What the forecaster does to whole panels: trims them, lines them up, and labels their series."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -44,12 +43,6 @@ def recent(panel: Panel, design: Design, series: Ints | None = None) -> Panel:
     first = last(~np.isnan(y[low:high])) + 1 - design.geometry.lookback
     first = np.minimum(first, last(y[low:high] < 0))
     return panel.cut(series, first.min() if design.members > 1 else first, stops - starts)
-
-
-def chunks(costs: Ints, budget: int) -> Iterator[Ints]:
-    """Runs of positions whose costs come to about `budget`, or a single costlier one."""
-    bins = (costs.cumsum() - 1) // budget
-    yield from np.split(np.arange(len(costs)), np.flatnonzero(np.diff(bins)) + 1)
 
 
 def lined_up(panel: Panel) -> Panel:

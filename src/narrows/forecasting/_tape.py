@@ -6,10 +6,10 @@ Row t of every track depends on rows up to t alone, so no input can see past its
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows import compute
 from narrows.data import offsets_of, spans
 
 Floats = NDArray[np.float64]
@@ -20,7 +20,7 @@ Ints = NDArray[np.int64]
 # network's 0 and 1 stand for; steps since a value was seen; and how many have been seen.
 VALUE, SUM, MOTION, CENTRE, SCALE, AGE, COUNT = range(7)
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+kernel = compute.kernel(fastmath={"reassoc", "contract"})
 
 
 class Geometry(NamedTuple):
@@ -94,6 +94,12 @@ class Tape:
         self.tracks[CENTRE, rows] = values if geometry.lags else before[CENTRE]
         self.tracks[SCALE, rows] = before[SCALE]
         self.tracks[COUNT, rows] = before[COUNT]
+
+
+@kernel
+def series_from(tracks: Floats, first: int) -> tuple[Floats, Floats, Floats]:
+    """The values from row `first`, and the running sums of them and of their absolute steps."""
+    return tracks[VALUE, first:], tracks[SUM, first - 1 :], tracks[MOTION, first - 1 :]
 
 
 @kernel

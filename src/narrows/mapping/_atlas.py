@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from narrows.compute import chunks, in_threads
 from narrows.data import hash_ids
-from narrows.mapping._compute import chunks, in_threads
 from narrows.mapping._neighbors import NOWHERE, Reference, nearest
 from narrows.mapping._points import Placed, Points
 

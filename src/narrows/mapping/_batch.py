@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.compute import kernel
 from narrows.data import offsets_of
-from narrows.mapping._compute import kernel
 
 STATUSES = np.array(["ok", "empty", "too short", "constant"], dtype=object)
 OK, EMPTY, SHORT, CONSTANT = range(4)

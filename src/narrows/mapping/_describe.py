@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.compute import chunks, in_threads
 from narrows.mapping._batch import Batch, Spans
-from narrows.mapping._compute import chunks, in_threads
 from narrows.mapping._options import Options
 from narrows.mapping._readouts import Basis, cross_validate, find_basis, ridged_moments
 from narrows.mapping._reservoir import Reservoir, build

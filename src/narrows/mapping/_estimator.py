@@ -14,7 +14,7 @@ from narrows import store
 from narrows.data import InputError, Schema, Step, to_panel
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._mapper import Mapper
-from narrows.mapping._options import JOBS, PAPER, SEED, Options, check, whole
+from narrows.mapping._options import PAPER, SEED, Options, check, whole
 from narrows.mapping._points import Placed, Points
 from narrows.mapping._saving import pack_atlas, pack_model, unpack_atlas, unpack_model
 from narrows.mapping._simulation import BURN_IN
@@ -275,7 +275,6 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
     @property
     def _jobs(self) -> int | None:
-        check("n_jobs", vars(self)["n_jobs"], JOBS)
         return vars(self)["n_jobs"]
 
     def _points(self, data: Any) -> Points:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from narrows.compute import in_threads
 from narrows.data import InputError
-from narrows.mapping._compute import in_threads
 from narrows.mapping._neighbors import nearest
 from narrows.mapping._points import Placed
 from narrows.view import Chart, Decoded, Details, Fans, Windows, color_columns, headline

@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 
-from narrows.mapping._compute import kernel
+from narrows.compute import kernel
 
 _STRIP = 24
 _LOWER, _PLAIN, _TRANSPOSED = b"LNT"

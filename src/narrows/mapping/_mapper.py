@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.compute import serial_blas
 from narrows.data import InputError, Panel, Step
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._batch import Batch
-from narrows.mapping._compute import serial_blas
 from narrows.mapping._describe import granted_lags
 from narrows.mapping._model import Model
 from narrows.mapping._neighbors import trustworthiness

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._compute import kernel
+from narrows.compute import kernel
 from narrows.mapping._linalg import add_products
 from narrows.mapping._reservoir import Reservoir, run
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._compute import chunks, kernel
+from narrows.compute import chunks, kernel
 
 # Distances are held this many at a time, so that memory never grows as a square.
 _CELLS = 2**21

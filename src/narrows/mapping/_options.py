@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from narrows.compute import check_jobs
 from narrows.data import InputError
 from narrows.mapping._batch import MIN_PAIRS
 
@@ -59,7 +60,6 @@ def _several(rule: Rule, least: int, most: int) -> Rule:
     return holds, f"a tuple of {least} to {most} items, each {rule[1]}"
 
 
-JOBS = _optional(whole(-4_096, 4_096))
 SEED = _optional(whole(0, 2**63 - 1))
 
 _RULES = {
@@ -86,7 +86,6 @@ _RULES = {
     "jitter": _number(0, 10),
     "n_steps": whole(0, 10**7),
     "max_train": whole(2, 100_000),
-    "n_jobs": JOBS,
     "random_state": SEED,
 }
 
@@ -103,6 +102,7 @@ class Options(SimpleNamespace):
     def of(cls, params: Mapping[str, Any]) -> "Options":
         for name, rule in _RULES.items():
             check(name, params[name], rule)
+        check_jobs(params["n_jobs"])
         self = cls(**params)
         if self.stride is not None and self.window is None:
             raise InputError("stride= is the distance between windows, and needs window=.")

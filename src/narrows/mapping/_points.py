@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners
-from narrows.data._astro import trait_coordinates
+from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners, trait_coordinates
 from narrows.mapping._batch import MIN_PAIRS, OK, SHORT, STATUSES, Spans
 from narrows.mapping._options import Options
 

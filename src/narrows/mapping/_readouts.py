@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.compute import in_threads, kernel
 from narrows.data import owners
 from narrows.mapping._batch import Batch
-from narrows.mapping._compute import in_threads, kernel
 from narrows.mapping._linalg import solve_positive
 from narrows.mapping._moments import moments
 from narrows.mapping._reservoir import Reservoir

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._compute import kernel
+from narrows.compute import kernel
 
 
 class Reservoir(NamedTuple):

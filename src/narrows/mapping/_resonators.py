@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._compute import kernel
+from narrows.compute import kernel
 
 COUNT = 32
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._compute import kernel
+from narrows.compute import kernel
 from narrows.mapping._reservoir import Reservoir, run
 
 # Steps that are thrown away while the loop rings up, and the fewest that are then judged.

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.compute import kernel
 from narrows.data import owners
 from narrows.mapping._batch import Batch
-from narrows.mapping._compute import kernel
 
 _CROSS_LAGS = np.array([0, 1, 4])
 

@@ -104,23 +104,12 @@ class Outlook(Scene):
 
     def _rows(self, ids: Sequence[Any] | None) -> np.ndarray:
         """The series asked for, else the first few, or a backtest's from worst to best."""
-        if ids is None and self.scores is None:
-            return np.arange(min(len(self.panel), _PANELS))
-        if ids is None and self.scores is not None:
-            errors = self.scores.by_series[self.scores.summary.index[0], "MASE"]
-            ranked = (
-                (errors.dropna() if errors.count() else errors).sort_values(ascending=False).index
-            )
-            return ranked.to_numpy()[
-                np.linspace(0, len(ranked) - 1, min(len(ranked), 4)).round().astype(int)
-            ]
-        wanted = text(ids if pd.api.types.is_list_like(ids) else [ids])  # type: ignore[arg-type]
-        if not 0 < len(wanted) <= 48:
-            raise InputError(f"A figure holds 1 to 48 series, not {len(wanted)}. Try explore().")
-        rows = pd.Index(text(self.panel.ids)).get_indexer(wanted)
-        if (rows < 0).any():
-            raise InputError(f"No series has the id {wanted[rows.argmin()]!r}.")
-        return rows
+        if ids is not None or self.scores is None:
+            return rows_to_draw(self.panel, ids)
+        errors = self.scores.by_series[self.scores.summary.index[0], "MASE"]
+        ranked = (errors.dropna() if errors.count() else errors).sort_values(ascending=False).index
+        ranks = np.linspace(0, len(ranked) - 1, min(len(ranked), 4))
+        return ranked.to_numpy()[ranks.round().astype(int)]
 
     def _oddest(self, tail: np.ndarray) -> np.ndarray:
         """The least tail probability among each series' last h values."""
@@ -143,3 +132,16 @@ class Outlook(Scene):
             "bySeries": columns(scores.by_series.reindex(range(len(self.panel)))),
             "byLead": columns(scores.by_lead.reindex(range(1, self.fans.h + 1))),
         }
+
+
+def rows_to_draw(panel: Panel, ids: Sequence[Any] | None) -> np.ndarray:
+    """The positions of the series `ids`, or else of the first few."""
+    if ids is None:
+        return np.arange(min(len(panel), _PANELS))
+    wanted = text(ids if pd.api.types.is_list_like(ids) else [ids])
+    if not 0 < len(wanted) <= 48:
+        raise InputError(f"A figure holds 1 to 48 series, not {len(wanted)}. Try explore().")
+    rows = pd.Index(text(panel.ids)).get_indexer(wanted)
+    if (rows < 0).any():
+        raise InputError(f"No series has the id {wanted[rows.argmin()]!r}.")
+    return rows

@@ -1,25 +1,25 @@
-"""What the network reads: a few numbers a step for the encoder, and candidates for the decoder.
+"""What the decoder reads of a series: candidate forecasts, and the context to weigh them by.
 
 An *analog* is the series as it was some lag ago. A *profile* is a weighted mean of analogs, and a
 *candidate* is a profile's value at the target time, moved to the series' present level in one of
-several ways. All are measured from the last value, in units of the scale.
+several ways. Means, trends and autoregressions give a few more. All are measured from the last
+value, in units of the scale.
 """
+
+from itertools import accumulate
 
 import numpy as np
 
+from narrows.forecasting._autoregression import ORDER, extrapolate, scratch
 from narrows.forecasting._tape import (
-    AGE,
-    CENTRE,
-    MOTION,
     SCALE,
-    SUM,
-    VALUE,
     Floats,
     Geometry,
     Ints,
     Singles,
     extremes,
     kernel,
+    series_from,
     trailing,
 )
 
@@ -49,56 +49,10 @@ _WEIGHTS = _profile_weights()
 # The last two profiles favour analogs that resemble the present; a tenth is the cycles' median.
 _ALIKE, _PROFILES, _MOVES, _PLAIN = 7, 10, 6, 10
 
-# Features of a step: for one series, and for each of many read together.
-INPUTS, FEW_INPUTS = 13, 3
-CANDIDATES = _PROFILES * _MOVES + _PLAIN
-CONTEXT = _PROFILES + 20
-
-
-@kernel
-def encoder_inputs(
-    tracks: Floats, firsts: Ints, rows: Ints, geometry: Geometry, count: int
-) -> Singles:
-    """The first `count` features of x_t at each of `rows` (windows, steps); 0 where blank."""
-    inputs, x = np.zeros((len(rows), rows.shape[1], count), np.float32), np.zeros(INPUTS)
-    for i, first in enumerate(firsts):
-        y, sums, motion = _series(tracks, first)
-        for j, row in enumerate(rows[i]):
-            if row < first or tracks[SCALE, row] == 0 or tracks[AGE, row] > 0:
-                continue
-            t = row - first
-            x[0] = y[t] - tracks[CENTRE, row]
-            if geometry.lags:
-                x[0], x[1] = (y[t] - trailing(sums, t, geometry.memory)) / 2, y[t] - y[t - 1]
-                x[2] = y[t] - y[max(t - geometry.season, 0)]
-            if count > FEW_INPUTS:
-                _describe_step(y, sums, motion, t, geometry, x)
-            for k in range(count):
-                inputs[i, j, k] = x[k] / tracks[SCALE, row]
-    return inputs
-
-
-@kernel
-def _series(tracks: Floats, first: int) -> tuple[Floats, Floats, Floats]:
-    return tracks[VALUE, first:], tracks[SUM, first - 1 :], tracks[MOTION, first - 1 :]
-
-
-@kernel
-def _describe_step(
-    y: Floats, sums: Floats, motion: Floats, t: int, geometry: Geometry, x: Floats
-) -> None:
-    """Changes against each season and against the usual, distances from means, and unrest."""
-    for k, lag in enumerate((geometry.season, geometry.long_season)):
-        x[2 + 2 * k] = y[t] - y[t - lag] if t > lag else 0.0
-        x[3 + 2 * k] = x[1] - y[t - lag] + y[t - lag - 1] if t > lag else 0.0
-    cycles, usual = min((t - 1) // geometry.season, _NEAR), 0.0
-    for k in range(1, cycles + 1):
-        usual += y[t - k * geometry.season] - y[t - k * geometry.season - 1]
-    x[6] = x[1] - usual / max(cycles, 1)
-    for k, width in enumerate((4, 16, 64)):
-        x[7 + k] = y[t] - trailing(sums, t, width)
-    x[10], x[11] = trailing(motion, t, 8), trailing(motion, t, geometry.memory)
-    x[12] = y[t] / 10
+# Where each part of the decoder's inputs starts: three of candidates, then five of context.
+_SIZES = _PROFILES * _MOVES, _PLAIN, 2, _PROFILES, 8, 2, 7, 5
+_TRENDS, _FITTED, CANDIDATES, _SPREAD, _ERRORS, _PRESENT, _LEAD, _END = accumulate(_SIZES)
+CONTEXT = _END - CANDIDATES
 
 
 @kernel
@@ -106,35 +60,43 @@ def decoder_inputs(
     tracks: Floats, firsts: Ints, rows: Ints, leads: Ints, geometry: Geometry
 ) -> Singles:
     """Candidates, then context, for a forecast of `leads` steps from each of `rows`."""
-    inputs = np.zeros((len(rows), CANDIDATES + CONTEXT), np.float32)
-    lags, line = np.zeros(_ANALOGS, np.int64), np.zeros(CANDIDATES + CONTEXT)
+    inputs = np.zeros((len(rows), _END), np.float32)
+    lags, line = np.zeros(_ANALOGS, np.int64), np.zeros(_END)
     analogs, profiles = np.zeros((_FIELDS, _ANALOGS)), np.zeros((_PROFILES, _FIELDS))
     weights, present = np.zeros(_WEIGHTS.shape), np.zeros(_FIELDS)
-    last, low, high = (-1, -1, -1), 0.0, 0.0
+    reach = min(int(leads.max()), geometry.reach)
+    fitted, work = np.zeros((2, reach)), scratch(reach)
+    last, low, cycles = (-1, -1, -1), 0.0, 1
     for i, row in enumerate(rows):
         first, lead, scale = firsts[i], leads[i], tracks[SCALE, row]
         if row <= first or scale == 0:
             continue
-        y, sums, motion = _series(tracks, first)
+        y, sums, motion = series_from(tracks, first)
         t, cycle = row - first, (lead - 1) // geometry.season + 1
         key = (row, cycle, (lead - 1) // geometry.long_season + 1)
         if row != last[0]:
-            low, high = extremes(y[max(t - max(2 * geometry.season, 24), 0) : t + 1])
+            low = _describe_present(y, motion, t, geometry, line)
             _read_origin(y, sums, t, 0, geometry.season, present)
+            for k, (lag, order) in enumerate(((0, ORDER), (geometry.season, ORDER // 3))):
+                line[_ERRORS + k] = extrapolate(y[: t + 1], scale, lag, order, work, fitted[k])
         if key != last:
             _choose_lags(t, cycle, key[2], geometry, lags)
             for k in range(_ANALOGS):
                 _read_origin(y, sums, t, int(lags[k]), geometry.season, analogs[:, k])
             _weigh(lags, analogs[_MISMATCH], scale, weights)
+            cycles = _usable(lags[:_NEAR])
+            _pool(analogs, weights, cycles, _ORIGIN, profiles)
         last = key
         _read_targets(y, sums, motion, t, lead, lags, geometry.season, analogs)
-        _pool(analogs, weights, lags, profiles, line[CANDIDATES + _PROFILES :])
+        _pool(analogs, weights, cycles, _TARGET, profiles)
+        _describe_spread(analogs, profiles, cycles, line[_SPREAD:])
         _move(profiles, present, low > 0, line)
-        _describe_origin(y, sums, motion, t, lead, geometry, line)
-        line[-7], line[-6] = low - y[t], high - y[t]
-        for k in range(len(line) - 5):
+        _carry_on(y, sums, t, lead, geometry, line)
+        for k in range(2):
+            line[_FITTED + k] = fitted[k, min(lead, reach) - 1] - y[t]
+        for k in range(_LEAD):
             inputs[i, k] = line[k] / scale
-        _describe_lead(min(lead, geometry.reach), lags, geometry.season, inputs[i, -5:])
+        _describe_lead(min(lead, geometry.reach), lags, geometry.season, inputs[i, _LEAD:])
     return inputs
 
 
@@ -150,6 +112,14 @@ def _choose_lags(t: int, cycle: int, long_cycle: int, geometry: Geometry, lags: 
     for k in range(1, _ANALOGS):
         if lags[k] > t - 2:
             lags[k] = 0
+
+
+@kernel
+def _usable(lags: Ints) -> int:
+    count = 0
+    for lag in lags:
+        count += lag > 0
+    return count
 
 
 @kernel
@@ -197,18 +167,23 @@ def _read_targets(
 
 
 @kernel
-def _pool(analogs: Floats, weights: Floats, lags: Ints, profiles: Floats, notes: Floats) -> None:
-    """Fill `profiles`, and note how far the nearest cycles disagree about the target."""
-    count = 1
-    while count < _NEAR and lags[count]:
-        count += 1
-    for field in range(_FIELDS):
-        for p in range(len(weights)):
-            total = 0.0
-            for k in range(_ANALOGS):
-                total += weights[p, k] * analogs[field, k]
-            profiles[p, field] = total
+def _pool(analogs: Floats, weights: Floats, count: int, first: int, profiles: Floats) -> None:
+    """Fill the four fields of `profiles` from `first`. The median is of `count` cycles."""
+    for p in range(len(weights)):
+        a = b = c = d = 0.0
+        for k in range(_ANALOGS):
+            w = weights[p, k]
+            a, b = a + w * analogs[first, k], b + w * analogs[first + 1, k]
+            c, d = c + w * analogs[first + 2, k], d + w * analogs[first + 3, k]
+        profiles[p, first], profiles[p, first + 1] = a, b
+        profiles[p, first + 2], profiles[p, first + 3] = c, d
+    for field in range(first, first + 4):
         profiles[-1, field] = _median(analogs[field], count)
+
+
+@kernel
+def _describe_spread(analogs: Floats, profiles: Floats, count: int, notes: Floats) -> None:
+    """How far the nearest `count` cycles disagree about the target, and how restless it was."""
     for j, field in enumerate((_ORIGIN, _LEVEL)):
         usual, total = profiles[3, _TARGET] - profiles[3, field], 0.0
         for k in range(count):
@@ -245,16 +220,14 @@ def _move(profiles: Floats, present: Floats, positive: bool, line: Floats) -> No
                 target * min(now / then, 3) if stretch else target + now - then
             ) - last
         line[CANDIDATES + p] = profiles[p, _MISMATCH]
-    line[CANDIDATES + _PROFILES + 2] -= last
-    line[CANDIDATES + _PROFILES + 3] -= last
+    line[_SPREAD + 2] -= last
+    line[_SPREAD + 3] -= last
 
 
 @kernel
-def _describe_origin(
-    y: Floats, sums: Floats, motion: Floats, t: int, lead: int, geometry: Geometry, line: Floats
-) -> None:
+def _carry_on(y: Floats, sums: Floats, t: int, lead: int, geometry: Geometry, line: Floats) -> None:
     """The candidates without a season (the first stays 0, the last value), and the trend."""
-    at, cycle = _PROFILES * _MOVES, max(geometry.season, 6)
+    at, cycle = _TRENDS, max(geometry.season, 6)
     for k, width in enumerate((2, 4, 12, max(2 * geometry.season, 32), geometry.memory)):
         line[at + 1 + k] = trailing(sums, t, width) - y[t]
     width = min(cycle, (t + 1) // 2)
@@ -266,13 +239,23 @@ def _describe_origin(
     swing = trailing(sums, t, 8) - trailing(sums, t, 32)
     line[at + 8] = line[at + 2] + swing * (1 - 0.9 ** (lead + 4))
     line[at + 9] = (y[t] - y[t - 1]) * 3 * (1 - 0.75**lead)
-    line[-12], line[-11], line[-10] = 2 * slope * cycle, y[t] / 10, y[t] - y[t - 1]
-    line[-9], line[-8] = trailing(motion, t, 8), trailing(motion, t, geometry.memory)
+    line[_PRESENT] = 2 * slope * cycle
+
+
+@kernel
+def _describe_present(y: Floats, motion: Floats, t: int, geometry: Geometry, line: Floats) -> float:
+    """The level, the last step, the unrest and the recent range. Returns the recent low."""
+    low, high = extremes(y[max(t - max(2 * geometry.season, 24), 0) : t + 1])
+    notes = line[_PRESENT + 1 :]
+    notes[0], notes[1] = y[t] / 10, y[t] - y[t - 1]
+    notes[2], notes[3] = trailing(motion, t, 8), trailing(motion, t, geometry.memory)
+    notes[4], notes[5] = low - y[t], high - y[t]
+    return low
 
 
 @kernel
 def _describe_lead(lead: int, lags: Ints, season: int, out: Singles) -> None:
     out[0], out[1] = 0.7 * np.log(lead) - 1, 2 / lead
     out[2] = 2 * ((lead - 1) % season + 1) / season - 1
-    out[3] = np.count_nonzero(lags[:_NEAR]) / 3.5 - 1
-    out[4] = np.count_nonzero(lags[_SHIFTED:]) / 2 - 1
+    out[3] = _usable(lags[:_NEAR]) / 3.5 - 1
+    out[4] = _usable(lags[_SHIFTED:]) / 2 - 1

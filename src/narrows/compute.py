@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numba
@@ -17,6 +18,7 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from narrows.data import InputError
 from narrows.data.progress import track
 
 T = TypeVar("T")
@@ -65,6 +67,12 @@ def chunks(costs: NDArray, budget: float) -> list[slice]:
     return [slice(a, b) for a, b in zip([0, *edges], [*edges, len(costs)], strict=True)]
 
 
+def check_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral)):
+        raise InputError(f"n_jobs must be a whole number or None, not {n_jobs!r}.")
+    return None if n_jobs is None else int(n_jobs)
+
+
 def in_threads(
     work: Callable[[Any], T],
     items: Sequence,
@@ -76,7 +84,7 @@ def in_threads(
 
     `n_jobs` of None or -1 is every core, and -2 is all but one.
     """
-    jobs = n_jobs or -1
+    jobs = check_jobs(n_jobs) or -1
     workers = min(len(items), jobs if jobs > 0 else _cores() + 1 + jobs)
     with serial_blas(), ExitStack() as stack:
         results: Iterator[T] = map(work, items)
