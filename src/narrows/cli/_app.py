@@ -1,5 +1,7 @@
 """The commands. Each imports its work only when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -90,4 +92,8 @@ def _demo(
 
 
 def main() -> None:
+    # Searching the libraries' objects for garbage, as they load and again at exit, would take a
+    # quarter of a small job's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app(prog_name="narrows")
