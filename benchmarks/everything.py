@@ -3,7 +3,8 @@
 python benchmarks/everything.py [map] [forecast] [commands] [peers]      (default: all; Linux)
 
 The data are drawn here, and no default was chosen on them. Each collection gets a fresh process:
-"cold" is a method's first call in it (compiled kernels are on disk), "warm" its second.
+"cold" is a method's first call in it (compiled kernels are on disk), "warm" its second. A
+command is run with no compiled code cached, and then again.
 """
 
 import json
@@ -12,13 +13,16 @@ import sys
 import time
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from common import OUT, PEERS, ROOT, report, run_process
 from scipy.signal import lfilter
 
 import narrows
+from narrows import distributed
 
 H = 24
 # series, steps (or their range), share missing, channels
@@ -31,6 +35,7 @@ COLLECTIONS = {
     "gappy": (500, 600, 0.15, 1),
     "channels": (500, 600, 0, 4),
 }
+SCALED = ("typical", "tenfold")
 
 
 def collection(name):
@@ -46,6 +51,10 @@ def collection(name):
         part = pd.DataFrame({"unique_id": f"s{i}", "ds": hours, **columns})
         parts.append(part[rng.random(n) >= missing])
     return pd.concat(parts, ignore_index=True)
+
+
+def split(data):
+    return dd.from_pandas(data, npartitions=4)
 
 
 def measure(call):
@@ -65,6 +74,8 @@ def map_calls(data, one, name):
     calls = {"fit": lambda: model.fit(data)}
     for method in ("transform", "locate", "encode", "neighbors"):
         calls[method] = lambda method=method: getattr(model, method)(data)
+    if name in SCALED:
+        calls["distributed.locate"] = lambda: distributed.locate(model, split(data)).compute()
     return model, calls | {
         "locate, one series": lambda: model.locate(one),
         "inverse_transform": lambda: model.inverse_transform(model.embedding_, 200),
@@ -82,10 +93,13 @@ def forecast_calls(data, one, name):
         "predict, one series": lambda: model.predict(H, df=one, level=[80, 95]),
         "simulate": lambda: model.simulate(H, 100),
         "surprise": lambda: model.surprise(data),
+        "status": lambda: model.status(data),
         "plot": lambda: model.plot(H).savefig(OUT / "scratch.png"),
         "explore": lambda: model.explore(H).save(OUT / "scratch.html"),
     }
-    if name == "typical":
+    if name in SCALED:
+        calls["predict, 3 × fitted h"] = lambda: model.predict(3 * H, df=data, level=[80, 95])
+        calls["distributed.predict"] = lambda: distributed.predict(model, split(data), H).compute()
         calls["cross_validation"] = lambda: model.cross_validation(data, H, n_windows=3)
     return model, calls
 
@@ -97,6 +111,8 @@ def worker(job, name):
     calls |= {"save": lambda: model.save(path), "load": lambda: narrows.load(path)}
     if job == "map":
         calls["read"] = lambda: narrows.read(OUT / f"{name}.parquet")
+        if name in SCALED:
+            calls["read, a CSV a series"] = lambda: narrows.read(OUT / name)
     print(json.dumps([{"data": name, "call": k, **measure(call)} for k, call in calls.items()]))
 
 
@@ -116,8 +132,8 @@ def methods(job):
 
 def commands():
     narrows.datasets.sunspots().to_parquet(OUT / "one.parquet")
-    lines = [["--help"], ["demo", OUT / "demo"]]
-    for name in ("one", "typical", "tenfold"):
+    lines = [["--help"], ["demo", OUT / "pages"]]
+    for name in ("one", *SCALED):
         start = [OUT / f"{name}.parquet", "-o", OUT / "scratch.csv"]
         lines += [["map", *start, *(["--window", 200] if name == "one" else [])]]
         lines += [["forecast", *start, "--horizon", H]]
@@ -129,18 +145,18 @@ def commands():
     for line in lines:
         words = [getattr(word, "stem", word) for word in line[:2]]
         row = {"command": " ".join(words) + " --model" * ("--model" in line)}
-        # The first run of a command that trains a forecaster fills its cache of compiled code.
-        for label in ("first s", "again s")[
-            : 1 if "tenfold" in words or "backtest" in words else 2
-        ]:
-            row[label], row["MB"], _ = run_process([sys.executable, "-m", "narrows", *line])
-        rows.append(row)
+        with TemporaryDirectory() as empty:
+            caches = {"NUMBA_CACHE_DIR": empty, "JAX_COMPILATION_CACHE_DIR": empty}
+            for label in ("first ever s", "again s"):
+                usage = run_process([sys.executable, "-m", "narrows", *line], caches)
+                row[label] = usage.seconds
+        rows.append(row | {"MB": usage.peak_mb})
     report("everything_commands", pd.DataFrame(rows))
 
 
 def peers():
     script = ROOT / "benchmarks" / "peers" / "everything_peers.py"
-    usage = run_process([PEERS, script, OUT / "typical.parquet", OUT / "tenfold.parquet"])
+    usage = run_process([PEERS, script, *(OUT / f"{name}.parquet" for name in SCALED)])
     report("everything_peers", pd.DataFrame(json.loads(usage.stdout)))
 
 
@@ -148,6 +164,10 @@ def main(wanted):
     for name in COLLECTIONS:
         if not (OUT / f"{name}.parquet").exists():
             collection(name).to_parquet(OUT / f"{name}.parquet")
+        if name in SCALED and not (OUT / name).exists():
+            (OUT / name).mkdir()
+            for key, rows in pd.read_parquet(OUT / f"{name}.parquet").groupby("unique_id"):
+                rows[["ds", "y"]].to_csv(OUT / name / f"{key}.csv", index=False)
     for part in wanted or ("map", "forecast", "commands", "peers"):
         methods(part) if part in ("map", "forecast") else globals()[part]()
 

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import pyarrow.parquet as pq
 from chronos import BaseChronosPipeline
 from maps import spectrum
@@ -20,14 +21,17 @@ H = 24
 def calls(path, bolt):
     frame = pq.read_table(path).to_pandas()
     block = frame["y"].to_numpy().reshape(frame["unique_id"].nunique(), -1).copy()
-    model = make_pipeline(StandardScaler(), UMAP())
+    model, folder = make_pipeline(StandardScaler(), UMAP()), Path(path).with_suffix("")
 
-    def forecast(rows):
+    def forecast(rows, h=H):
         for batch in as_tensor(rows).float().split(64):
-            bolt.predict_quantiles(batch, prediction_length=H)
+            bolt.predict_quantiles(batch, prediction_length=h)
 
     return {
         ("read", "PyArrow"): lambda: pq.read_table(path).to_pandas(),
+        ("read, a CSV a series", "pandas"): lambda: pd.concat(
+            {file.stem: pd.read_csv(file, parse_dates=["ds"]) for file in folder.iterdir()}
+        ),
         ("map fit", "spectrum + UMAP"): lambda: model.fit(spectrum(block)),
         # UMAP returns its stored embedding for the very data that it was fitted on.
         ("transform", "spectrum + UMAP"): lambda: model.transform(spectrum(block[:, 1:])),
@@ -37,6 +41,7 @@ def calls(path, bolt):
             NearestNeighbors(n_neighbors=10).fit(spectrum(block)).kneighbors()
         ),
         ("predict", "Chronos-Bolt small"): lambda: forecast(block),
+        ("predict, 3 × fitted h", "Chronos-Bolt small"): lambda: forecast(block, 3 * H),
         ("predict, one series", "Chronos-Bolt small"): lambda: forecast(block[:1]),
     }
 
@@ -47,10 +52,12 @@ def main(paths):
     for path in paths:
         for (job, peer), call in calls(path, bolt).items():
             row = {"data": Path(path).stem, "call": job, "peer": peer}
-            for label in ("cold s", "warm s")[: 1 if job == "predict" else 2]:
+            for label in ("cold s", "warm s"):
                 start = time.perf_counter()
                 call()
                 row[label] = time.perf_counter() - start
+                if row[label] > 4 and job.startswith("predict"):
+                    break
             rows.append(row)
     print(json.dumps(rows))
 

@@ -57,6 +57,18 @@ def test_map_writes_every_form_and_a_model_that_repeats_it(command, shops):
     assert "holds a SeriesMap" in wrong.stderr
 
 
+@pytest.mark.parametrize("window", ["", "--window 40"])
+def test_a_fresh_map_gives_the_table_that_its_saved_model_gives(command, shops, window):
+    first = shops[shops["Store"] == "007"]
+    odd = [first.assign(Store="copy"), first.assign(Store="still", Value=1.0), first[:3]]
+    pd.concat([*odd[:2], shops, odd[2].assign(Store="brief")]).to_csv("odd.csv", index=False)
+    command(f"map odd.csv {window} --save m.narrows -o fresh.parquet")
+    command("map odd.csv --model m.narrows -o again.parquet")
+    fresh, again = pd.read_parquet("fresh.parquet"), pd.read_parquet("again.parquet")
+    assert set(fresh["status"]) == {"ok", "constant", "too short"}
+    pd.testing.assert_frame_equal(fresh, again, atol=1e-2)
+
+
 def test_forecast_uses_the_future_file_and_saves_a_model_that_repeats_it(command, shops):
     start = "forecast shops.csv --horizon 7 --future future.csv --level 90"
     command(f"{start} --future-col promo --save f.narrows -o f.parquet -o f.png -o f.html")

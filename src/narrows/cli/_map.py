@@ -22,12 +22,14 @@ def run_map(
     if mapping.horizon and mapping.fold:
         raise InputError("A folded curve has no future. Give only one of --horizon and --fold.")
     labels = [] if mapping.label is None else [mapping.label]
+    fitted: list[Panel] = []
 
     def fit(model: SeriesMap, panel: Panel) -> None:
+        fitted.append(panel)
         say(f"Fitted a map of quality {model.fit(panel).quality_:.2f}")
 
     def apply(model: SeriesMap, panel: Panel) -> Result:
-        placed = model._place(panel)
+        placed = model._place(panel, just_fitted=panel in fitted)
 
         def scene() -> Any:
             from narrows.mapping._explore import survey

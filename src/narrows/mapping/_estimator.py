@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from narrows import store
 from narrows.data import InputError, Schema, Step, to_panel
 from narrows.mapping._atlas import Atlas
+from narrows.mapping._batch import OK
 from narrows.mapping._mapper import Mapper
 from narrows.mapping._options import PAPER, SEED, Options, check, whole
 from narrows.mapping._points import Placed, Points
@@ -280,9 +281,13 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     def _points(self, data: Any) -> Points:
         return self._fitted.points(to_panel(data, Schema.of(self), like=self.step_))
 
-    def _place(self, data: Any) -> Placed:
-        """Places, codes, novelty and status from one pass."""
-        return self._fitted.place(self._points(data), self._jobs, codes=True, novelty=True)
+    def _place(self, data: Any, just_fitted: bool = False) -> Placed:
+        """Places, codes, novelty and status from one pass, or none if `data` was `just_fitted`."""
+        points = self._points(data)
+        if just_fitted:
+            atlas, twins = self._atlas, np.where(points.verdicts == OK, np.arange(len(points)), -1)
+            return Placed(points, atlas.z, atlas.codes, atlas.own_novelty, twins)
+        return self._fitted.place(points, self._jobs, codes=True, novelty=True)
 
     def _places(self, z: ArrayLike) -> NDArray:
         places, count = np.atleast_2d(z), self._fitted.options.n_components

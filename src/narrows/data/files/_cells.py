@@ -36,6 +36,8 @@ _DATE = re.compile(
     r"(,?[ t]\d[-:.\d]*( ?[ap]m)?( ?[a-z]{1,4})?( ?[-+]\d\d(:?\d\d)?)?)?",
     re.IGNORECASE,
 )
+# A lead of this many cells settles the decimal mark.
+_DECISIVE = 50
 _GROUPS = {".": "[,' ]", ",": "[.' ]"}
 
 
@@ -91,8 +93,13 @@ def _number_pattern(decimal: str) -> str:
 def find_decimal(cells: Iterable[str], delimiter: str = "") -> str | None:
     """Pick the decimal mark that a sample of cells shows, and refuse to guess at ``1,234``."""
     point, comma = (re.compile(_number_pattern(mark)).fullmatch for mark in ".,")
-    marked = [re.sub(r"\s", " ", c.strip()) for c in cells if "," in c or "." in c]
-    votes = Counter((bool(point(cell)), bool(comma(cell))) for cell in marked)
+    marked: list[str] = []
+    votes: Counter[tuple[bool, bool]] = Counter()
+    for cell in (re.sub(r"\s", " ", c.strip()) for c in cells if "," in c or "." in c):
+        marked.append(cell)
+        votes[bool(point(cell)), bool(comma(cell))] += 1
+        if abs(votes[True, False] - votes[False, True]) >= _DECISIVE:
+            break
     if votes[True, False] != votes[False, True]:
         return "." if votes[True, False] > votes[False, True] else ","
     usual, other = ",." if delimiter == ";" else ".,"
@@ -113,7 +120,9 @@ def cast(text: pd.Series, to: pa.DataType) -> pd.Series | None:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             each = pool.map if len(cells) > 100_000 else map
             done = pa.chunked_array(list(each(lambda chunk: chunk.cast(to), cells.chunks)), to)
-        return done.to_pandas().set_axis(text.index).rename(text.name)
+        column = done.to_pandas()
+        column.index, column.name = text.index, text.name
+        return column
     except pa.ArrowInvalid:
         return None
 

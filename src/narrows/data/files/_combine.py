@@ -16,11 +16,12 @@ def combine(frames: list[pd.DataFrame], files: Sequence[object], names: list[str
     """Return the frames end to end. An id that occurs in several of them is one series."""
     facts = frames[0].attrs["narrows"] | {"files": [str(file) for file in files]}
     if len(frames) > 1:
-        for frame, file in zip(frames[1:], files[1:], strict=True):
-            if (kind := _kind(frame)) != _kind(frames[0]):
+        first, *kinds = map(_kind, frames)
+        for kind, file in zip(kinds, files[1:], strict=True):
+            if kind != first:
                 raise InputError(
-                    f"{files[0]} has {_kind(frames[0])}, but {file} has {kind}. Read them apart, "
-                    "or name the same columns with time_col= and target_col=."
+                    f"{files[0]} has {first}, but {file} has {kind}. Read them apart, or name the "
+                    "same columns with time_col= and target_col=."
                 )
         frames = _on_one_level(_on_one_clock(_with_distinct_ids(frames, names)))
     long = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]

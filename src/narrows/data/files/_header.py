@@ -22,7 +22,7 @@ def find_header(rows: Sequence[Row]) -> tuple[Row | None, int]:
     The later rows show what each column holds. The data starts where rows begin to agree with
     that, and the header is the wordiest full row above: titles, comments and units are skipped.
     """
-    used = [at for at, row in enumerate(rows) if _filled(row)]
+    used = [at for at, row in enumerate(rows) if "".join(row).strip()]
     if not used:
         raise EmptyError("it is empty.")
     body = [rows[at] for at in used[len(used) // 2 :][-30:]]

@@ -200,15 +200,19 @@ def _parse(raw: Text, offset: int, delimiter: str, width: int, padded: bool) -> 
 
 def _named(frame: pd.DataFrame, header: Row | None) -> pd.DataFrame:
     """Name the columns, and drop those that have neither a name nor a cell."""
-    if header is not None and (extra := frame.iloc[:, len(header) :].notna().any(axis=1)).any():
+    wider = frame.shape[1] > len(header or ())
+    if header and wider and (extra := frame.iloc[:, len(header) :].notna().any(axis=1)).any():
         raise InputError(
             f"data row {extra.argmax() + 1} has more cells than the header's {len(header)} "
             f"({listing(header)}). Name every column, and quote cells that hold the separator."
         )
-    frame = frame.reindex(columns=[*frame.columns, *range(frame.shape[1], len(header or ()))])
+    if frame.shape[1] < len(header or ()):
+        frame = frame.reindex(columns=[*frame.columns, *range(frame.shape[1], len(header or ()))])
     cells = list(unescape(pd.Series(header or [], dtype=TEXT)))
     frame.columns = name_columns(cells, frame.shape[1])
     used = [at for at, name in enumerate(frame) if name in cells or frame[name].count()]
+    if len(used) == frame.shape[1]:
+        return frame
     # With no header, an empty column between others is a step at which every series is missing.
     return frame.iloc[:, used if header or not used else slice(used[0], used[-1] + 1)]
 
