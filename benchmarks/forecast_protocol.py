@@ -18,7 +18,7 @@ class Task(NamedTuple):
     h: int
     season: int
     windows: int
-    chronos: float  # Chronos-2's scaled quantile loss under this protocol
+    chronos: float = np.nan  # Chronos-2's scaled quantile loss under this protocol
 
 
 TASKS = {

@@ -118,6 +118,17 @@ def test_the_value_is_asked_for_unless_the_others_are_kept(read_text, series):
     assert both.attrs["narrows"]["channels"] == ["sales", "price"]
 
 
+@pytest.mark.parametrize("header", ["id,date,sales,{}", "date,a,b,{}"])
+def test_a_kept_column_is_one_column_however_each_file_spells_it(tmp_path, header):
+    spellings = ["unit price", "Unit Price", "UNIT_PRICE", "Unit price (EUR)"]
+    for day, name in enumerate(spellings, 1):
+        cells = f"a,2024-01-0{day},7" if header.startswith("id") else f"2024-01-0{day},7,8"
+        (tmp_path / f"{day}.csv").write_text(f"{header.format(name)}\n{cells},{day}.5\n")
+    frame = read(tmp_path, keep="unit price")
+    assert list(frame) == ["unique_id", "ds", "y", "unit price"]
+    assert list(frame["unit price"]) == list(frame["ds"].dt.day + 0.5)
+
+
 def test_a_kept_column_goes_beside_every_wide_series(read_text, series):
     frame = read_text("t,a,heat,b\n0,1,20,4\n1,2,21,5\n2,3,22,6\n", keep=["heat"])
     assert series(frame) == AB

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from narrows import Forecaster
+from narrows import Forecaster, read
 from narrows.data import to_panel
 from narrows.forecasting import _calibration, _distribution
 from narrows.forecasting._inputs import Source
@@ -149,4 +149,11 @@ def test_a_figure_of_a_few_series_shows_their_forecasts(fitted):
     for name, ax in zip(ids, figure.axes, strict=True):
         ends = [line.get_ydata()[-1] for line in ax.lines]
         assert pytest.approx(forecast[name].iloc[-1], rel=1e-5) in ends
+    plt.close(figure)
+
+
+def test_a_figure_names_the_values_as_their_file_did(fitted, seasonal, tmp_path):
+    seasonal[:150].rename(columns={"y": "Load (kW)"}).to_csv(tmp_path / "a.csv", index=False)
+    figure = fitted.plot(5, df=read(tmp_path / "a.csv"))
+    assert figure.axes[0].get_ylabel() == "Load (kW)"
     plt.close(figure)

@@ -65,6 +65,21 @@ def test_candidates_are_the_lags_they_claim_to_be(lead):
     np.testing.assert_allclose(profiles[0, [2, 4, 5]], moves, rtol=1e-5)
 
 
+@pytest.mark.parametrize("season", [1, 7, 24])
+@pytest.mark.parametrize("reach", [1, 100, 1_024])
+def test_the_lookback_holds_every_lag_of_every_lead(season, reach):
+    y = np.random.default_rng(0).uniform(5, 9, 3_000)
+    geometry, leads = Geometry(season, 7 * season, 256, reach, True), np.arange(1, reach + 1)
+
+    def profiles(history):
+        tape = tape_of([history], geometry)
+        rows = np.full(reach, len(history))
+        found = decoder_inputs(tape.tracks, tape.firsts.repeat(reach), rows, leads, geometry)
+        return found[:, :42] * tape.tracks[SCALE, -1]
+
+    np.testing.assert_allclose(profiles(y[-geometry.lookback :]), profiles(y), atol=1e-4)
+
+
 def test_extending_a_tape_is_like_having_seen_the_values():
     y, geometry = np.random.default_rng(0).normal(size=40), Geometry(4, 28, 64, 8, True)
     tape = tape_of([y[:30]], geometry, spare=10).copies(2)

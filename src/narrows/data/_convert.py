@@ -57,7 +57,8 @@ def _convert(data: Any, schema: Schema, like: Step | None) -> Panel:
                 f"{option}={given!r} contradicts the data, which steps by {panel.step} from "
                 f"{firsts[0]}. Leave it out, or change the data's step with resample=."
             )
-    return replace(panel, schema=schema, backend=backend)
+    quantity = frame.attrs.get("narrows", {}).get("value") if schema.targets == ["y"] else None
+    return replace(panel, schema=schema, backend=backend, quantity=quantity)
 
 
 def _as_pandas(data: Any, schema: Schema) -> tuple[pd.DataFrame | None, str, bool]:

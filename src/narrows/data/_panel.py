@@ -40,6 +40,8 @@ class Panel:
         False where the ids are mere positions in an array.
     backend
         The frame library in which results are returned.
+    quantity
+        What the file called the values, where `narrows.read` renamed them.
     """
 
     values: NDArray[np.float64]
@@ -52,6 +54,7 @@ class Panel:
     times: NDArray | None = None
     named: bool = True
     backend: str = "pandas"
+    quantity: str | None = None
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.values, dtype=np.float64).view()

@@ -47,7 +47,8 @@ class Geometry(NamedTuple):
     @property
     def lookback(self) -> int:
         """How much history a forecast reads."""
-        return max(self.memory, 28 * self.season, 4 * self.long_season) + self.season + 64
+        lags = max(self.memory, 28 * self.season, 4 * self.long_season)
+        return lags + max(self.reach, self.season) + 64
 
 
 @dataclass(frozen=True)

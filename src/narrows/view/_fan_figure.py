@@ -33,7 +33,7 @@ def draw_outlook(figure: Figure, outlook: "Outlook", rows: np.ndarray) -> None:
     for k, row in enumerate(rows):
         ax = figure.add_subplot(grid[0, :] if len(rows) == 1 else grid[k])
         _series(ax, panel, fans, row)
-        frame(ax, time, panel.schema.targets[0], _heading(outlook, row))
+        frame(ax, time, panel.quantity or panel.schema.targets[0], _heading(outlook, row))
     items = [(Line2D([], [], color=INK, lw=1), "observed"), (Line2D([], [], color=BLUE), "median")]
     for k, level in enumerate(fans.levels):
         shade = 1 - (1 - _BAND) ** (len(fans.levels) - k)

@@ -20,7 +20,7 @@ def to_long(frame: pd.DataFrame, options: Options, name: str) -> pd.DataFrame:
     """Return a table as a long frame. A lone series that the table does not name is ``name``."""
     if frame.empty:
         raise EmptyError("it has no rows of data.")
-    options = resolved(options, list(frame.columns))
+    frame, options = resolved(frame, options)
     if _is_result(frame, options):
         return noted(described(frame, frame.columns, options), "table", channels=[])
     taken = {*(options.id_col or ()), options.time_col, *(options.target_col or ()), *options.keep}
@@ -43,10 +43,14 @@ def to_long(frame: pd.DataFrame, options: Options, name: str) -> pd.DataFrame:
     return _from_columns(frame, free, times, options, name)
 
 
-def resolved(options: Options, names: list[str]) -> Options:
-    """Return the options with their columns spelled as the table spells them."""
+def resolved(frame: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, Options]:
+    """Spell the options' columns as the table does, but kept columns as the caller will ask."""
+    found = {kept: _names.alike(kept, list(frame)) for kept in options.keep if kept not in frame}
+    if spellings := {names[0]: kept for kept, names in found.items() if len(names) == 1}:
+        frame = frame.rename(columns=spellings)
+    names = list(frame)
     ids, time, targets = options.id_col, options.time_col, options.target_col
-    return replace(
+    return frame, replace(
         options,
         id_col=tuple(resolve(ids, names, "id_col=")) if ids else None,
         time_col=time and resolve([time], names, "time_col=")[0],

@@ -66,6 +66,7 @@ def read(
         a file with no values, such as future covariates or labels.
     keep
         Columns, such as labels and covariates, never to be taken for ids, times or values.
+        They come back under these names, in whatever case the file has them.
     layout
         "long" (a row per value), "wide" (a series per column), "rows" (a series per row) or
         "ucr" (a series per row, after its label).
@@ -160,7 +161,7 @@ def _from_light_curve(
     frame: pd.DataFrame, header: Mapping[str, Any], options: Options, name: str
 ) -> pd.DataFrame:
     """Return the table of one light curve as a long frame, under the name of its object."""
-    options = resolved(options, list(frame))
+    frame, options = resolved(frame, options)
     frame, time, values = _fits.light_curve(frame, header, options)
     ids = _names.ids_among(frame) + _names.matching(frame, _names.BAND)
     named = dict.fromkeys([*(options.id_col or ()), *ids, time, *values, *options.keep])
