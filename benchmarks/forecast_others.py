@@ -1,4 +1,4 @@
-"""Score the default forecaster and Chronos-2 on series unlike the six panels.
+"""Score the default forecaster and Chronos-2 on series unlike the six panels, and on few of theirs.
 
 The protocol is the same. A season of 1 means that narrows is told of none, and looks for its own.
 """
@@ -29,6 +29,9 @@ SETS = {
     "maps/grs1915.parquet": (16, 1, 5, 40, 700),
     "maps/FordA.parquet": (12, 1, 4, 50, 700),
     "maps/cwru_bearing.parquet": (6, 1, 6, 30, 700),
+    "forecast/m4_hourly.parquet": (24, 24, 8, 4, 1_100),
+    "forecast/electricity_35d.parquet": (24, 24, 8, 4, 1_000),
+    "forecast/los_loop_speed.parquet": (12, 288, 30, 2, 2_100),
 }
 
 

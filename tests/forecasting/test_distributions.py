@@ -157,3 +157,13 @@ def test_a_figure_names_the_values_as_their_file_did(fitted, seasonal, tmp_path)
     figure = fitted.plot(5, df=read(tmp_path / "a.csv"))
     assert figure.axes[0].get_ylabel() == "Load (kW)"
     plt.close(figure)
+
+
+def test_intervals_hold_on_a_few_real_series(data_dir):
+    covered = []
+    for name, season in (("m4_hourly", 24), ("electricity_35d", 24), ("los_loop_speed", 288)):
+        df = pd.read_parquet(data_dir / "forecast" / f"{name}.parquet")[["unique_id", "y"]]
+        few = df[df.unique_id.isin(df.unique_id.unique()[1::70])]
+        found = Forecaster(season, random_state=0).cross_validation(few, 12, 16, level=[80])
+        covered.append(found.y.between(found["RIB-lo-80"], found["RIB-hi-80"]).mean())
+    assert np.mean(covered) == pytest.approx(0.8, abs=0.06)

@@ -16,6 +16,8 @@ from narrows.forecasting._tape import Floats, Ints
 # The logarithms of the factors that are tried.
 _STRETCHES = np.linspace(-0.7, 1.2, 39)
 _PERIODS, _SHARED_ERRORS = 6, 12
+# With about this many values, a network's own spread is half to be trusted.
+_FEW = 8_000
 
 
 class HeldOut:
@@ -24,6 +26,7 @@ class HeldOut:
     def __init__(self, source: Source, limits: Ints, rng: np.random.Generator) -> None:
         queries = _examples.held_out(source, limits, rng)
         self.source, self.leads = source, np.unique(queries.leads)
+        self.scarcity = 1 / (1 + (limits.sum() / _FEW) ** 2)
         inside = _examples.inside(source, queries)
         leads = np.where(inside.reshape(-1, len(queries.leads)), queries.leads, 1)
         self.queries = queries._replace(leads=leads)
@@ -73,6 +76,18 @@ class HeldOut:
         loadings = _loadings(table) if model.design.members > 1 else model.loadings
         return replace(model, share=share, factors=factors, copula=copula, loadings=loadings)
 
+    def undo_narrowing(self, calibrated: Model, finished: Model) -> Model:
+        """The `finished` model, widened if it grew surer by training on after it was calibrated.
+
+        With many values it has learned. With few it has memorised them, and errs more by about as
+        much as it has narrowed, so the narrowing is undone twice.
+        """
+        knots = (self.network(model)[self.valid] for model in (calibrated, finished))
+        before, after = (np.log((k[:, -3] - k[:, 2]) / self.scale[:, 0] + 1e-9) for k in knots)
+        narrowing = np.clip(np.mean(before - after), -0.2, 0.4)
+        stretch = np.exp(2 * narrowing * self.scarcity * finished.share)
+        return replace(finished, factors=finished.factors * stretch)
+
     def _blend(self, network: Floats, plain: Floats) -> tuple[Floats, float]:
         """An even blend, unless one part alone is better by more than chance would make it."""
         blends = {share: share * network + (1 - share) * plain for share in (0.5, 1.0, 0.0)}
@@ -85,7 +100,7 @@ class HeldOut:
 
         That is where its two pinball losses, each in units of its own distance from the median,
         are least. One holiday can make a whole panel miss, so the stretch is drawn back towards 1
-        by twice its standard error across periods.
+        by twice its standard error across periods, unless the values are few.
         """
         factors, median = np.ones(len(PROBABILITIES)), knots[:, MEDIAN, None]
         sizes = np.bincount(self.periods)
@@ -100,9 +115,8 @@ class HeldOut:
                 each = (pinball(errors, PROBABILITIES[pair]) / unit).sum(axis=1)
                 losses.append(np.bincount(self.periods, each) + 1e-6 * sizes * stretch**2)
             best = _STRETCHES[np.sum(losses, axis=1).argmin()]
-            doubt = (
-                2 * _STRETCHES[np.argmin(losses, axis=0)].std() / np.sqrt(max(len(sizes) - 1, 1))
-            )
+            error = _STRETCHES[np.argmin(losses, axis=0)].std() / np.sqrt(max(len(sizes) - 1, 1))
+            doubt = 2 * error * (1 - self.scarcity)
             outside = 2 * PROBABILITIES[k] * self.evidence
             factors[pair] = np.exp(
                 np.sign(best) * max(abs(best) - doubt, 0) * outside / (outside + 1)

@@ -70,7 +70,7 @@ def _train(
     """Stop and calibrate by the held-out data, then learn from those too: they are the newest."""
     from narrows.forecasting._training import Trainer
 
-    decay = np.clip(0.2 * (50_000 / early.values) ** (1 / 3), 0.2, 0.8)
+    decay = np.clip(0.2 * (50_000 / early.values) ** 0.7, 0.2, 2.5 if settings.lags else 0.8)
     trainer = Trainer(model.sizes, settings.beta, decay, rng)
     everything = _examples.Sampler(early.source, early.source.panel.lengths, rng)
     first, second = (
@@ -88,7 +88,8 @@ def _train(
     fitted = held.calibrate(fitted) if settings.calibrate else fitted
     more = min(max(steps, most // 4), most - steps)
     trainer.finish(second, more)
-    return replace(fitted, weights=trainer.weights), steps + more
+    finished = replace(fitted, weights=trainer.weights)
+    return held.undo_narrowing(fitted, finished) if settings.calibrate else finished, steps + more
 
 
 def _design(settings: "Forecaster", panel: Panel, seasons: tuple[int, ...], h: int) -> Design:
