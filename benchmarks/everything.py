@@ -3,8 +3,8 @@
 python benchmarks/everything.py [map] [forecast] [commands] [peers]      (default: all; Linux)
 
 The data are drawn here, and no default was chosen on them. Each collection gets a fresh process:
-"cold" is a method's first call in it (compiled kernels are on disk), "warm" its second. A
-command is run with no compiled code cached, and then again.
+"cold" is a method's first call in it (compiled kernels are on disk), "warm" the best of up to
+four more. A command is run with no compiled code cached, and then again.
 """
 
 import json
@@ -58,15 +58,16 @@ def split(data):
 
 
 def measure(call):
-    """Seconds of two calls (one, if it is slow), and the peak memory of the process in them."""
+    """Seconds of the first call and the best later one, unless it is slow; and peak memory."""
     Path("/proc/self/clear_refs").write_text("5")
     times = []
-    while len(times) < 2 and sum(times) < 4:
+    while len(times) < 5 and sum(times) < 4:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
     peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    return dict(zip(("cold s", "warm s"), times, strict=False)) | {"MB": int(peak[1]) // 1024}
+    warm = min(times[1:], default=np.nan)
+    return {"cold s": times[0], "warm s": warm, "MB": int(peak[1]) // 1024}
 
 
 def map_calls(data, one, name):

@@ -74,7 +74,7 @@ def machine():
     report("scale_machine", pd.DataFrame(rows))
 
 
-def peer(count=10):
+def peer(count=FILES):
     script = ROOT / "benchmarks" / "peers" / "catch22_files.py"
     usage = run_process([PEERS, script, *paths(count)])
     report(

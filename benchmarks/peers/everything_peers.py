@@ -51,6 +51,8 @@ def main(paths):
     rows = []
     for path in paths:
         for (job, peer), call in calls(path, bolt).items():
+            if "3 ×" in job and path != paths[0]:
+                continue  # It would take a quarter of an hour.
             row = {"data": Path(path).stem, "call": job, "peer": peer}
             for label in ("cold s", "warm s"):
                 start = time.perf_counter()

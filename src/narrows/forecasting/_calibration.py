@@ -99,8 +99,8 @@ class HeldOut:
         """For each central interval, the stretch at which it covers as often as it claims.
 
         That is where its two pinball losses, each in units of its own distance from the median,
-        are least. One holiday can make a whole panel miss, so the stretch is drawn back towards 1
-        by twice its standard error across periods, unless the values are few.
+        are least. Unless values are few, it is drawn back towards 1 by its standard error across
+        periods: further if it widens, since one holiday can make a whole panel miss.
         """
         factors, median = np.ones(len(PROBABILITIES)), knots[:, MEDIAN, None]
         sizes = np.bincount(self.periods)
@@ -116,7 +116,7 @@ class HeldOut:
                 losses.append(np.bincount(self.periods, each) + 1e-6 * sizes * stretch**2)
             best = _STRETCHES[np.sum(losses, axis=1).argmin()]
             error = _STRETCHES[np.argmin(losses, axis=0)].std() / np.sqrt(max(len(sizes) - 1, 1))
-            doubt = 2 * error * (1 - self.scarcity)
+            doubt = (2 if best > 0 else 0.5) * error * (1 - self.scarcity)
             outside = 2 * PROBABILITIES[k] * self.evidence
             factors[pair] = np.exp(
                 np.sign(best) * max(abs(best) - doubt, 0) * outside / (outside + 1)

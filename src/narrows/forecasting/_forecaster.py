@@ -30,7 +30,7 @@ _PAPER: dict[str, Any] = {
     "output": "gaussian",
     "max_lead": 1,
     "calibrate": False,
-    "window": 32,
+    "window": 48,
     "hidden_size": 16,
     "latent_size": 4,
     "decoder_size": 32,
