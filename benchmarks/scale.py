@@ -83,7 +83,12 @@ def peer(count=FILES):
     )
 
 
-def cluster(count=10):
+def cluster():
+    for count in (10, FILES):
+        on_cluster(count)
+
+
+def on_cluster(count):
     from distributed import Client
 
     from narrows.distributed._workers import local_cluster
@@ -106,7 +111,7 @@ def cluster(count=10):
         assert process.returncode == 0
         pd.testing.assert_frame_equal(placed(count), expected)
         rows.append(row(f"{workers} worker(s){', one killed' if kill else ''}", count, seconds))
-    report("scale_cluster", pd.DataFrame(rows).drop(columns="MB"))
+    report(f"scale_cluster_{count}", pd.DataFrame(rows).drop(columns="MB"))
 
 
 if __name__ == "__main__":
