@@ -23,6 +23,8 @@ from narrows.data.progress import track
 
 T = TypeVar("T")
 
+_MOST_JOBS = 4_096
+
 # These flags allow vector code but, unlike fastmath=True, keep NaN meaningful.
 kernel: Any = partial(
     numba.njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz"}
@@ -68,9 +70,18 @@ def chunks(costs: NDArray, budget: float) -> list[slice]:
 
 
 def check_jobs(n_jobs: Any) -> int | None:
-    if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral)):
-        raise InputError(f"n_jobs must be a whole number or None, not {n_jobs!r}.")
-    return None if n_jobs is None else int(n_jobs)
+    if n_jobs is None:
+        return None
+    if (
+        isinstance(n_jobs, bool)
+        or not isinstance(n_jobs, Integral)
+        or abs(int(n_jobs)) > _MOST_JOBS
+    ):
+        raise InputError(
+            f"n_jobs must be a whole number from {-_MOST_JOBS:,} to {_MOST_JOBS:,}, or None, "
+            f"not {n_jobs!r}."
+        )
+    return int(n_jobs)
 
 
 def in_threads(

@@ -156,8 +156,9 @@ def test_threads_change_nothing(model, seasonal, monkeypatch):
     df, one, three = seasonal[:900], *(copy(model).set_params(n_jobs=n) for n in (1, 3))
     pd.testing.assert_frame_equal(one.predict(14, df=df), three.predict(14, df=df))
     pd.testing.assert_frame_equal(one.surprise(df), three.surprise(df))
-    with pytest.raises(InputError, match="n_jobs"):
-        copy(model).set_params(n_jobs="all").predict(1)
+    for wrong in ("all", True, 1.5, 4_097, -4_097):
+        with pytest.raises(InputError, match="n_jobs"):
+            copy(model).set_params(n_jobs=wrong).predict(1)
 
 
 def test_surprise_never_looks_ahead(model, seasonal):
