@@ -129,6 +129,20 @@ def test_a_kept_column_is_one_column_however_each_file_spells_it(tmp_path, heade
     assert list(frame["unit price"]) == list(frame["ds"].dt.day + 0.5)
 
 
+@pytest.mark.parametrize(
+    ("asked", "header", "returned"),
+    [
+        ("price (EUR)", "PRICE [EUR]", "price (EUR)"),
+        ("price (EUR)", "Price", "price (EUR)"),
+        ("price (EUR)", "price (USD)", "price (USD)"),
+        ("load [MW]", "Load [mW]", "Load [mW]"),
+    ],
+)
+def test_a_kept_column_never_takes_the_name_of_other_units(read_text, asked, header, returned):
+    frame = read_text(f"date,sales,{header}\n2024-01-01,7,1.5\n2024-01-02,8,2\n", keep=asked)
+    assert list(frame) == ["unique_id", "ds", "y", returned]
+
+
 def test_a_kept_column_goes_beside_every_wide_series(read_text, series):
     frame = read_text("t,a,heat,b\n0,1,20,4\n1,2,21,5\n2,3,22,6\n", keep=["heat"])
     assert series(frame) == AB

@@ -45,8 +45,8 @@ def to_long(frame: pd.DataFrame, options: Options, name: str) -> pd.DataFrame:
 
 def resolved(frame: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, Options]:
     """Spell the options' columns as the table does, but kept columns as the caller will ask."""
-    found = {kept: _names.alike(kept, list(frame)) for kept in options.keep if kept not in frame}
-    if spellings := {names[0]: kept for kept, names in found.items() if len(names) == 1}:
+    found = {kept: _names.respelling(kept, list(frame)) for kept in options.keep}
+    if spellings := {name: kept for kept, name in found.items() if name}:
         frame = frame.rename(columns=spellings)
     names = list(frame)
     ids, time, targets = options.id_col, options.time_col, options.target_col

@@ -73,6 +73,15 @@ def alike(name: str, names: Sequence[str]) -> list[str]:
     ]
 
 
+def respelling(name: str, names: Sequence[str]) -> str | None:
+    """Return the one column that is `name` spelled otherwise, unless it is in other units."""
+    found = alike(name, names)
+    if len(found) != 1 or found[0] == name:
+        return None
+    asked, given = (re.findall(r"[(\[]\s*(.*?)\s*[)\]]", text) for text in (name, found[0]))
+    return None if asked and given and asked != given else found[0]
+
+
 def resolve(wanted: Iterable[str], names: Sequence[str], option: str) -> list[str]:
     """Find the one column that each name given to an option stands for."""
     found = {name: alike(name, names) for name in wanted}
