@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from playwright import sync_api
 
 from narrows.data import Schema, to_panel
 from narrows.view import Chart, Decoded, Details, Fans, Outlook, Scores, Surprises
@@ -19,6 +20,27 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+#: Playwright's ways to change a page with no key or pointer, which pass where a user would fail.
+STAND_INS = [
+    "add_init_script",
+    "add_script_tag",
+    "blur",
+    "clear",
+    "dispatch_event",
+    "eval_on_selector",
+    "eval_on_selector_all",
+    "evaluate",
+    "evaluate_all",
+    "evaluate_handle",
+    "fill",
+    "focus",
+    "insert_text",
+    "select_option",
+    "select_text",
+    "wait_for_function",
+]
+#: `Tab` keeps this one, only to read what a page shows.
+_evaluate = sync_api.Locator.evaluate
 AWKWARD = [
     "</script><b>x",
     "=1+1",
@@ -122,15 +144,23 @@ def backtest(outlook):
     return replace(outlook, fans=fans, details=None, scores=scores)
 
 
+@pytest.fixture
+def real_input(monkeypatch):
+    def refuse(*_, **__):
+        pytest.fail("Use keys and the pointer, as Tab.search and Tab.choose do.")
+
+    for kind in ("Page", "Frame", "Locator", "ElementHandle", "Keyboard"):
+        for name in STAND_INS:
+            monkeypatch.setattr(getattr(sync_api, kind), name, refuse, raising=False)
+
+
 @pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
+    sync_api.expect.set_options(timeout=30_000)
+    with sync_api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=path, args=[*FLAGS, "--disable-3d-apis"]
         )
@@ -172,10 +202,24 @@ class Tab:
             }
             return found.join(" ");
         }"""
-        found = self.page.locator(selector).first.evaluate(
-            script, [list(bytes.fromhex(color[1:])), tolerance]
+        found = _evaluate(
+            self.locator(selector).first, script, [list(bytes.fromhex(color[1:])), tolerance]
         )
         return np.array(found.split(), float).reshape(-1, 2)
+
+    def width(self):
+        return _evaluate(self.locator("html"), "(root) => root.scrollWidth")
+
+    def search(self, text):
+        """Type over what the search box holds. A newline is the Enter key."""
+        self.click("#search")
+        self.keyboard.press("ControlOrMeta+a")
+        self.keyboard.type(text)
+
+    def choose(self, menu, option):
+        self.click(menu)
+        self.keyboard.type(option)
+        self.keyboard.press("Enter")
 
     def drag(self, *points):
         self.mouse.move(*points[0])
@@ -186,7 +230,7 @@ class Tab:
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, real_input, tmp_path):
     """Open a scene, a page or a file without WebGL. A message or network request fails."""
     tabs = []
 

@@ -114,8 +114,7 @@ def test_a_few_new_series_are_shown_among_the_fitted_ones(model, df, visit):
     assert chart.fresh[[0, 1, 3]].tolist() == [False, True, False]
     nearest = cdist(model.encode(new[STEPS : 2 * STEPS]), model.encode(df)).argmin()
     tab = visit(chart)
-    tab.fill("#search", "new")
-    tab.press("#search", "Enter")
+    tab.search("new\n")
     expect(tab.locator("#side h2")).to_have_text("new")
     expect(tab.locator("#side .tile b").first).to_have_text(str(IDS[nearest]))
     tab.locator("#side .tile").first.click()

@@ -33,15 +33,14 @@ def test_pick_a_series_and_read_its_forecast(visit, outlook, awkward):
     assert reading(tab, tab.locator(".chart").bounding_box()["x"] + 5) == (
         "2021-10-29 observed 600 expected 599 chance 50% bits 0.25"
     )
-    tab.fill("#search", "=1")
-    tab.press("#search", "Enter")
+    tab.search("=1\n")
     expect(tab.locator("#name")).to_have_text("=1+1")
 
 
 def test_surprises_are_marked_and_layers_can_be_hidden(visit, outlook, awkward):
     tab = visit(outlook)
     assert len(tab.pixels(".chart", RED)) == 0
-    tab.select_option("#order", "recent surprise")
+    tab.choose("#order", "recent surprise")
     expect(tab.locator("#name")).to_have_text(awkward[3])
     ring, bar = (tab.pixels(canvas, RED)[:, 0].mean() for canvas in (".chart", ".strip"))
     assert ring == pytest.approx(bar, abs=2)
@@ -69,7 +68,7 @@ def test_small_changes_on_a_high_level_survive(visit, outlook):
     panel = replace(outlook.panel, values=outlook.panel.values + high)
     tab = visit(replace(outlook, panel=panel, fans=replace(fans, **raised)), phone=True)
     assert "median 1,000,000,000,107 " in reading(tab, right_edge(tab))
-    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    assert tab.width() == 390
 
 
 def test_a_backtest_shows_the_worst_first_with_truth_and_scores(visit, backtest, awkward):

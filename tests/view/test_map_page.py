@@ -104,9 +104,9 @@ def test_search_finds_ids_as_text_even_off_the_map(visit, chart):
         (".*", []),
         ("S40", ["s40"]),
     ):
-        tab.fill("#search", query)
+        tab.search(query)
         expect(names(tab)).to_have_text(found)
-    tab.press("#search", "Enter")
+    tab.keyboard.press("Enter")
     expect(tab.locator(".facts")).to_contain_text("not on the mapconstant")
 
 
@@ -117,7 +117,7 @@ def test_the_legend_filters_and_any_column_colours(visit, chart):
     assert len(tab.pixels("#points", SINES)) == 0 < len(tab.pixels("#points", SPIKES))
     expect(names(tab).first).to_have_text("s38")
     assert tab.locator("#coloring option").all_text_contents()[:3] == ["_kind $", "novelty", "size"]
-    tab.select_option("#coloring", "size")
+    tab.choose("#coloring", "size")
     assert np.median(tab.pixels("#points", RAMP[0], 15)[:, 0]) < sines[:, 0].max()
     assert np.median(tab.pixels("#points", RAMP[-1])[:, 0]) > sines[:, 0].max()
 
@@ -150,7 +150,7 @@ def test_pan_zoom_and_reset(visit, chart):
 
 def test_a_phone_taps_and_pinches(visit, chart, awkward):
     tab = visit(chart, phone=True)
-    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    assert tab.width() == 390
     (x, y), sines = centre(tab, LONE), centre(tab, SINES)
     tab.touchscreen.tap(x + 5, y)
     expect(tab.locator("#side h2")).to_have_text(awkward[0])
@@ -209,9 +209,11 @@ def test_series_load_from_the_side_folder_on_demand(visit, chart, awkward, tmp_p
     tab.mouse.move(*centre(tab, LONE))
     assert len(tab.pixels("#tip canvas", LONE)) > 1000
     shutil.rmtree(folder)
-    tab.fill("#search", "s40")  # Alone in its block, which nothing has needed yet.
+    tab.search("s40")  # Alone in its block, which nothing has needed yet.
     expect(tab.locator("#side")).to_contain_text(f"Keep the folder “{folder.name}”")
-    assert tab.complaints.pop().startswith("Failed to load")
+    tab.wait_for_load_state("networkidle")  # The first letter asked for other blocks too.
+    assert set(tab.complaints) == {"Failed to load resource: net::ERR_FILE_NOT_FOUND"}
+    tab.complaints.clear()
 
 
 def test_two_pages_show_inside_a_notebook(visit, chart, outlook, tmp_path):
@@ -245,7 +247,6 @@ def test_100_000_points_on_a_thin_line_are_drawn_and_each_can_be_reached(visit, 
     assert len(np.unique(line[:, 0])) > 600
     tab.mouse.move(*line.mean(axis=0))
     assert abs(int(tab.inner_text("#tip b")) - count / 2) < 500
-    tab.fill("#search", "99999")
-    tab.press("#search", "Enter")
+    tab.search("99999\n")
     expect(tab.locator("#side h2")).to_have_text("99999")
     assert len(tab.pixels(".large canvas", SPIKES)) > 200

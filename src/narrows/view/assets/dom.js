@@ -7,6 +7,12 @@ const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.
 const whole = (value) => value.toLocaleString("en");
 const percent = (share) => `${Math.round(100 * share)}%`;
 
+/** Listen for events by type. Unlike `onkeydown` and its kin, a listener cancels none by what it returns. */
+function listen(target, listeners) {
+  for (const [type, listener] of Object.entries(listeners)) target.addEventListener(type, listener);
+  return target;
+}
+
 /** `el("p.quiet", { title }, "text", child)`; the properties are optional. */
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -51,17 +57,17 @@ function groupBy(items, key) {
 const isOn = (button) => button.ariaPressed === "true";
 
 function onToggle(button, changed) {
-  button.onclick = () => {
+  function click() {
     button.ariaPressed = !isOn(button);
     changed();
-  };
-  return button;
+  }
+  return listen(button, { click });
 }
 
 /** A list that grows by `step` items at a press, so that its length costs nothing. */
 function paged(className, items, step, render) {
   const list = el(`div.${className}`);
-  const more = el("button.more", { onclick: grow });
+  const more = listen(el("button.more"), { click: grow });
   function grow() {
     list.append(...items.slice(list.children.length, list.children.length + step).map(render));
     more.textContent = `Show more (${whole(items.length - list.children.length)} left)`;

@@ -61,13 +61,9 @@ function drawList() {
             (series) =>
               series.missing || waiting.replaceWith(picture("spark", (area) => drawThumbnail(area, series))),
           );
-          const onclick = () => choose(i);
-          return el(
-            "button.tile",
-            { onclick, row: i, ariaCurrent: i === state.i },
-            caption(index.ids[i], note(i)),
-            waiting,
-          );
+          const tile = el("button.tile", { row: i, ariaCurrent: i === state.i });
+          tile.append(caption(index.ids[i], note(i)), waiting);
+          return listen(tile, { click: () => choose(i) });
         })
       : el("p.quiet", "No id holds that text."),
   );
@@ -221,12 +217,12 @@ gestures(cursor, {
     look,
   ),
 });
-$("recent").onclick = () => state.series && look(recentSteps(state.series, HORIZONS));
-$("all").onclick = () => look([0, Infinity]);
+listen($("recent"), { click: () => state.series && look(recentSteps(state.series, HORIZONS)) });
+listen($("all"), { click: () => look([0, Infinity]) });
 $("order").append(...Object.keys(orders).map((name) => new Option(name)));
-$("order").onchange = () => drawList().slice(0, 1).forEach(choose);
-$("search").oninput = drawList;
-$("search").onkeydown = ({ key }) => key === "Enter" && $("order").onchange();
+const chooseFirst = () => drawList().slice(0, 1).forEach(choose);
+listen($("order"), { change: chooseFirst });
+listen($("search"), { input: drawList, keydown: ({ key }) => key === "Enter" && chooseFirst() });
 document.body.classList.toggle("single", index.given === 1);
 drawLegend();
-$("order").onchange();
+chooseFirst();

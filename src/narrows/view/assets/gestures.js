@@ -20,14 +20,14 @@ function wheelFactor({ deltaY, deltaMode, ctrlKey }) {
 function gestures(element, on) {
   const down = new Map();
   let start, dragging;
-  element.onpointerdown = (event) => {
+  function pointerdown(event) {
     if (event.button) return;
     element.setPointerCapture(event.pointerId);
     down.set(event.pointerId, (start = pointOf(event)));
     dragging = down.size > 1;
     on.press?.(event);
-  };
-  element.onpointermove = (event) => {
+  }
+  function pointermove(event) {
     const [point, previous] = [pointOf(event), down.get(event.pointerId)];
     if (!previous) return on.hover?.(point);
     if (!dragging && apart(point, start) < 5) return;
@@ -37,19 +37,22 @@ function gestures(element, on) {
     const other = [...down.values()].find((finger) => finger !== point);
     if (other) on.zoom?.(other, apart(point, other) / apart(previous, other) || 1);
     else on.drag?.(point, previous, start);
-  };
-  element.onpointerup = element.onpointercancel = (event) => {
+  }
+  function pointerup(event) {
     if (!down.delete(event.pointerId)) return;
     if (dragging) on.drop?.();
     else if (event.type === "pointerup") on.tap?.(pointOf(event), event.pointerType === "touch");
-  };
-  element.onpointerleave = (event) => event.pointerType !== "touch" && on.hover?.(null);
-  if (!on.zoom) return;
-  element.onwheel = (event) => {
+  }
+  function pointerleave(event) {
+    if (event.pointerType !== "touch") on.hover?.(null);
+  }
+  function wheel(event) {
     event.preventDefault();
     on.hover?.(null);
     on.zoom(pointOf(event), wheelFactor(event));
-  };
+  }
+  listen(element, { pointerdown, pointermove, pointerup, pointercancel: pointerup, pointerleave });
+  if (on.zoom) listen(element, { wheel });
 }
 
 /** Dragging and zooming along one axis, where `span()` is in view and `at(x)` lies under a pixel. */

@@ -187,15 +187,17 @@ gestures($("marks"), {
   },
 });
 $("coloring").append(...colorings.map(({ name }) => new Option(name)));
-$("coloring").onchange = () => {
+$("coloring").addEventListener("change", () => {
   Object.assign(state, { coloring: colorings[$("coloring").selectedIndex], only: new Set() });
   drawLegend();
   drawPanel();
   redraw();
-};
-$("search").oninput = search;
-$("search").onkeydown = ({ key }) => key === "Enter" && search().slice(0, 1).forEach(pin);
-$("reset").onclick = () => (camera.fit(), redraw());
+});
+listen($("search"), {
+  input: search,
+  keydown: ({ key }) => key === "Enter" && search().slice(0, 1).forEach(pin),
+});
+listen($("reset"), { click: () => (camera.fit(), redraw()) });
 for (const id of ["lasso", "examples", "stretch"]) onToggle($(id), redraw);
 addEventListener("keydown", ({ key }) => key === "Escape" && clear());
 if (windows) startTimeline();

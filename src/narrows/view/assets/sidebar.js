@@ -15,12 +15,11 @@ function swatch(entry, hollow) {
 function tile(i, name = nameOf(i), note = noteOf(i)) {
   const waiting = el("div.spark");
   record(i).then((series) => waiting.replaceWith(sparkline(series, inkOf(i))));
-  const actions = {
-    onclick: () => pin(i),
-    onpointerenter: () => hover(i),
-    onpointerleave: () => hover(null),
-  };
-  return el("button.tile", { ...actions, title: nameOf(i) }, caption(name, note), waiting);
+  return listen(el("button.tile", { title: nameOf(i) }, caption(name, note), waiting), {
+    click: () => pin(i),
+    pointerenter: () => hover(i),
+    pointerleave: () => hover(null),
+  });
 }
 
 const tiles = (rows, step, note = noteOf) => paged("tiles", rows, step, (i) => tile(i, nameOf(i), note(i)));
@@ -28,7 +27,7 @@ const heading = (title) =>
   el(
     "div.bar",
     el("h2", title),
-    el("button", { onclick: () => clear(), title: "Back to the start (Esc)" }, "Close"),
+    listen(el("button", { title: "Back to the start (Esc)" }, "Close"), { click: clear }),
   );
 
 /** A large picture of a series, which can be zoomed and dragged. */
@@ -159,7 +158,7 @@ function selectionPanel(rows) {
     .slice(0, 4)
     .map((group) => ({ entry: entryOf(group[0]), count: group.length }));
   const title = heading(`${whole(rows.length)} selected`);
-  title.lastChild.before(el("button.primary", { onclick: () => exportIds(rows) }, "Export ids"));
+  title.lastChild.before(listen(el("button.primary", "Export ids"), { click: () => exportIds(rows) }));
   return [
     title,
     el(

@@ -34,9 +34,10 @@ function fromSideFolder(number) {
     const script = document.createElement("script");
     arrivals.set(number, resolve);
     script.src = `${encodeURIComponent(folder)}/${prefix}${number}.js`;
-    script.onload = () => script.remove();
-    script.onerror = () =>
-      reject(new Error(`Keep the folder “${folder}” beside this page to see the series.`));
+    script.addEventListener("load", () => script.remove());
+    script.addEventListener("error", () =>
+      reject(new Error(`Keep the folder “${folder}” beside this page to see the series.`)),
+    );
     document.head.append(script);
   });
 }

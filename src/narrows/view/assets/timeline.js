@@ -40,7 +40,7 @@ function windowAt([x]) {
 
 function startTimeline() {
   $("recording").append(...windows.names.map((name, number) => new Option(name, number)));
-  $("recording").onchange = () => (showRecording(Number($("recording").value)), redrawMarks());
+  listen($("recording"), { change: () => (showRecording(Number($("recording").value)), redrawMarks()) });
   showRecording(0);
   $("timeline").hidden = false;
   $("timeline").append((timeline.canvas = picture("strip", drawTimeline)));

@@ -1,0 +1,34 @@
+"""Every page can be worked from the keyboard."""
+
+import pytest
+from playwright.sync_api import expect
+
+pages = pytest.mark.parametrize("name", ["chart", "outlook", "backtest"])
+
+
+@pages
+def test_the_search_box_takes_typing_and_editing(visit, request, name):
+    tab = visit(request.getfixturevalue(name))
+    tab.search("0x7")
+    for key in ("ArrowLeft", "Backspace", "0"):
+        tab.keyboard.press(key)
+    expect(tab.locator("#search")).to_have_value("007", timeout=5000)
+    expect(tab.locator("#side .tile b").first).to_have_text("007")
+
+
+@pages
+def test_tab_reaches_every_control_and_comes_back(visit, request, name):
+    tab = visit(request.getfixturevalue(name))
+    controls = tab.locator(":is(button, input, select):visible").all()
+    assert len(controls) > 15
+    for key, order in (("Tab", controls), ("Shift+Tab", controls[-2::-1])):
+        for control in order:
+            tab.keyboard.press(key)
+            expect(control).to_be_focused(timeout=5000)
+
+
+def test_tests_cannot_go_around_the_keyboard(visit, outlook):
+    tab = visit(outlook)
+    for stand_in in (tab.locator("#search").fill, tab.keyboard.insert_text, tab.evaluate):
+        with pytest.raises(pytest.fail.Exception, match="Use keys"):
+            stand_in("7")
