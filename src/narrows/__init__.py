@@ -55,11 +55,9 @@ def load(path: str | PathLike[str]) -> "SeriesMap | Forecaster":
     InputError
         If the file is missing, damaged, or from a newer release.
     """
-    store, refusal = import_module("narrows.store"), __getattr__("InputError")
-    stored = store.read(path)
-    if stored.kind not in ("SeriesMap", "Forecaster"):
-        raise refusal(f"{path} holds a {stored.kind!r}, which is not a narrows estimator.")
+    stored = import_module("narrows.persistence").read(path)
     try:
         return __getattr__(stored.kind)._restore(stored)
     except (ValueError, TypeError, LookupError, AttributeError) as error:
+        refusal = __getattr__("InputError")
         raise refusal(f"{path} is not a sound model file: {error}. Save it again.") from error

@@ -7,31 +7,38 @@ Unlike an OpenMP pool, that leaves nothing for a forked process to hang on.
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from numbers import Integral
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from narrows.data import InputError
 from narrows.data.progress import track
+from narrows.options import JOBS, check
 
 T = TypeVar("T")
 
-_MOST_JOBS = 4_096
-
 # These flags allow vector code but, unlike fastmath=True, keep NaN meaningful.
-kernel: Any = partial(
-    numba.njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz"}
-)
+_NUMBA = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
 
 _controller, _cores = cache(ThreadpoolController), cache(cpu_count)
 _lock, _held, _users = threading.Lock(), ExitStack(), 0
+
+
+def kernel(function: Callable | None = None, **options: Any) -> Any:
+    """Compile a function with Numba; given only `options`, return a decorator that does."""
+    if function is None:
+        return partial(kernel, **options)
+    import numba
+
+    compiled = numba.njit(**_NUMBA | options)(function)
+    # With no folder to write to, as in a read-only container, each process compiles afresh.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 def _limit() -> Any:
@@ -69,19 +76,16 @@ def chunks(costs: NDArray, budget: float) -> list[slice]:
     return [slice(a, b) for a, b in zip([0, *edges], [*edges, len(costs)], strict=True)]
 
 
-def check_jobs(n_jobs: Any) -> int | None:
-    if n_jobs is None:
-        return None
-    if (
-        isinstance(n_jobs, bool)
-        or not isinstance(n_jobs, Integral)
-        or abs(int(n_jobs)) > _MOST_JOBS
-    ):
-        raise InputError(
-            f"n_jobs must be a whole number from {-_MOST_JOBS:,} to {_MOST_JOBS:,}, or None, "
-            f"not {n_jobs!r}."
-        )
-    return int(n_jobs)
+@contextmanager
+def thread_pool(
+    workers: int, initializer: Callable[[], object] | None = None
+) -> Iterator[ThreadPoolExecutor]:
+    """Threads that end with the block. After an error, work that has not begun is dropped."""
+    pool = ThreadPoolExecutor(workers, initializer=initializer)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def in_threads(
@@ -95,14 +99,12 @@ def in_threads(
 
     `n_jobs` of None or -1 is every core, and -2 is all but one.
     """
-    jobs = check_jobs(n_jobs) or -1
+    jobs = check("n_jobs", n_jobs, JOBS) or -1
     workers = min(len(items), jobs if jobs > 0 else _cores() + 1 + jobs)
     with serial_blas(), ExitStack() as stack:
         results: Iterator[T] = map(work, items)
         if workers > 1:
-            pool = ThreadPoolExecutor(workers, initializer=_limit)
-            stack.callback(pool.shutdown, cancel_futures=True)
-            results = pool.map(work, items)
+            results = stack.enter_context(thread_pool(workers, _limit)).map(work, items)
         if meanwhile:
             meanwhile()
         for _ in track(items, title) if len(items) else ():

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from narrows.data import InputError, NarrowsWarning, Panel, Schema, pack_ids, to_panel, unpack_ids
+from narrows.data import InputError, NarrowsWarning, Schema, to_panel
 from narrows.data._ragged import stable_order
+from narrows.persistence import pack_ids, pack_panel, unpack_ids, unpack_panel
 
 IDS = ["007", "07", "7", "NA", "1234567890123456789", "1234567890123456788"]
 
@@ -158,7 +159,7 @@ def test_ids_pack_exactly(ids):
 
 def test_a_panel_packs_whole(frame):
     panel = to_panel(frame.drop(3), Schema(past_cols=["price", "shop"], static_cols="kind"))
-    pd.testing.assert_frame_equal(as_long(Panel.unpack(*panel.pack())), as_long(panel))
+    pd.testing.assert_frame_equal(as_long(unpack_panel(*pack_panel(panel))), as_long(panel))
 
 
 def test_future_covariates_join_by_id_and_time(frame):

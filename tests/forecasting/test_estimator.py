@@ -18,7 +18,8 @@ from utilsforecast.evaluation import evaluate
 from utilsforecast.plotting import plot_series
 
 import narrows
-from narrows import Forecaster, InputError, store
+from narrows import Forecaster, InputError, persistence
+from narrows.persistence._container import Stored, write_container
 
 
 def test_the_preset_is_only_arguments():
@@ -115,10 +116,10 @@ def test_a_file_gives_the_same_output(request, model, seasonal, tmp_path):
 )
 def test_a_file_whose_sizes_do_not_fit_is_refused(fitted, tmp_path, part, name, value):
     fitted.save(tmp_path / "m")
-    stored = store.read(tmp_path / "m")
+    stored = persistence.read(tmp_path / "m")
     model = stored.meta["model"]
     (model | model["design"])[part][name] = value
-    store.write(tmp_path / "m", stored.kind, stored.meta, stored.arrays)
+    write_container(tmp_path / "m", Stored.of(stored.kind, stored.meta, stored.arrays))
     with pytest.raises(InputError, match="not a sound model file"):
         narrows.load(tmp_path / "m")
 

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import narrows
-from narrows import InputError, SeriesMap, store
+from narrows import InputError, SeriesMap, persistence
+from narrows.persistence._container import Stored, write_container
 
 MODELS = {
     "default": SeriesMap(),
@@ -29,7 +30,9 @@ def test_without_data_nothing_of_a_series_is_kept(quick, ringing, long_frame, tm
     model = quick(n_lags=8).fit(data)
     model.save(tmp_path / "m", with_data=False)
     assert b"secret" not in (tmp_path / "m").read_bytes()
-    assert all(array.shape[:1] != (37,) for array in store.read(tmp_path / "m").arrays.values())
+    assert all(
+        array.shape[:1] != (37,) for array in persistence.read(tmp_path / "m").arrays.values()
+    )
     loaded = narrows.load(tmp_path / "m")
     np.testing.assert_array_equal(loaded.transform(data), model.transform(data))
     assert loaded.locate(data)["novelty"].isna().all()
@@ -41,15 +44,17 @@ def test_without_data_nothing_of_a_series_is_kept(quick, ringing, long_frame, tm
 
 def test_a_file_whose_parts_disagree_is_refused(fitted, tmp_path):
     fitted.save(path := tmp_path / "m")
-    stored = store.read(path)
+    stored = persistence.read(path)
     for name, array in stored.arrays.items():
         grown = np.pad(np.atleast_1d(array), [(0, 1)] * max(array.ndim, 1))
         if name != "sample":
-            store.write(path, stored.kind, stored.meta, stored.arrays | {name: grown})
+            write_container(
+                path, Stored.of(stored.kind, stored.meta, stored.arrays | {name: grown})
+            )
             with pytest.raises(InputError, match="not a sound model file"):
                 narrows.load(path)
     for change in [{"n_units": 10**12}, {"n_units": 17}, {"horizons": [1]}, {"n_lags": 1}]:
         meta = stored.meta | {"params": stored.meta["params"] | change}
-        store.write(path, stored.kind, meta, stored.arrays)
+        write_container(path, Stored.of(stored.kind, meta, stored.arrays))
         with pytest.raises(InputError, match="not a sound model file"):
             narrows.load(path)

@@ -181,18 +181,6 @@ class Panel:
 
         return align(self, X_df, names, h)
 
-    def pack(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
-        """JSON and plain arrays, for a model file. Only named static columns are kept."""
-        from narrows.data._packing import pack_panel
-
-        return pack_panel(self)
-
-    @staticmethod
-    def unpack(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> "Panel":
-        from narrows.data._packing import unpack_panel
-
-        return unpack_panel(meta, arrays)
-
 
 def hash_ids(ids: pd.Index) -> NDArray[np.uint64]:
     """A fixed hash of each id as text, so that 7 in a frame and "7" from a file agree."""

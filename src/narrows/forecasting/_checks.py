@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import check_jobs
 from narrows.data import InputError, Panel, hash_ids
+from narrows.options import JOBS, SEED, check
 
 if TYPE_CHECKING:
     from narrows.forecasting import Forecaster
@@ -66,12 +66,11 @@ def check_settings(settings: "Forecaster", h: Any) -> None:
     for name in ("hidden_size", "latent_size", "decoder_size", "window"):
         check_count(name, getattr(settings, name), LARGEST_SIZE)
     check_count("max_steps", settings.max_steps)
-    check_jobs(settings.n_jobs)
+    check("n_jobs", settings.n_jobs, JOBS)
     for name, value in (("h", h), ("max_lead", settings.max_lead)):
         if value is not None:
             check_count(name, value, LONGEST_HORIZON)
-    if settings.random_state not in (None, 0):
-        check_count("random_state, unless it is 0 or None,", settings.random_state)
+    check("random_state", settings.random_state, SEED)
     check_choice("output", settings.output, ("quantiles", "gaussian"))
     if not isinstance(settings.beta, Real) or not 0 <= settings.beta < math.inf:
         raise InputError(f"beta must be a number of at least 0, not {settings.beta!r}.")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from narrows import store
+from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, to_panel
 from narrows.forecasting import _checks, _fitting, _panels, _prediction
 from narrows.forecasting._backtest import cross_validation
@@ -264,12 +264,12 @@ class Forecaster(BaseEstimator):
         meta = {"options": self.get_params(), "model": model, "step": self.step_.to_json()}
         meta |= {"seasons": self.seasons_, "h": self.h_, "steps": self.n_steps_, "history": None}
         if with_data and self.history_ is not None:
-            meta["history"], history = self.history_.pack()
+            meta["history"], history = persistence.pack_panel(self.history_)
             arrays |= {f"history.{name}": array for name, array in history.items()}
-        store.write(path, "Forecaster", meta, arrays)
+        persistence.write(path, "Forecaster", meta, arrays)
 
     @classmethod
-    def _restore(cls, stored: store.Stored) -> Self:
+    def _restore(cls, stored: persistence.Stored) -> Self:
         meta, prefix = stored.meta, "history."
         self = cls(**meta["options"])
         self.model_, self.step_ = Model.unpack(meta["model"], stored), Step.from_json(meta["step"])
@@ -277,7 +277,7 @@ class Forecaster(BaseEstimator):
         self.history_ = self.status_ = None
         if meta["history"] is not None:
             arrays = {k.removeprefix(prefix): v for k, v in stored.arrays.items() if prefix in k}
-            self._remember(self._panel(Panel.unpack(meta["history"], arrays)))
+            self._remember(self._panel(persistence.unpack_panel(meta["history"], arrays)))
         return self
 
     def _remember(self, history: Panel) -> NDArray[np.str_]:

@@ -16,7 +16,7 @@ from narrows.forecasting._inputs import Design, Origins, Queries, Source
 from narrows.forecasting._network import SCORES, Sizes, Weights
 from narrows.forecasting._simple import smooth
 from narrows.forecasting._tape import Floats, Geometry, Singles
-from narrows.store import Stored
+from narrows.persistence import Stored
 
 LONGEST_REACH = 1_024
 # Forecasts are decoded this many at a time, so that the layers stay in cache.

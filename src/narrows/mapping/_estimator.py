@@ -10,15 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from narrows import store
+from narrows import persistence
 from narrows.data import InputError, Schema, Step, to_panel
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._batch import OK
 from narrows.mapping._mapper import Mapper
-from narrows.mapping._options import PAPER, SEED, Options, check, whole
+from narrows.mapping._options import PAPER, Options
 from narrows.mapping._points import Placed, Points
 from narrows.mapping._saving import pack_atlas, pack_model, unpack_atlas, unpack_model
 from narrows.mapping._simulation import BURN_IN
+from narrows.options import SEED, check, whole
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -218,10 +219,10 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         if with_data and mapper.atlas is not None:
             arrays |= pack_atlas(mapper.atlas)
         meta = {"params": vars(mapper.options), "step": self.step_.to_json()}
-        store.write(path, "SeriesMap", meta | {"quality": mapper.quality}, arrays)
+        persistence.write(path, "SeriesMap", meta | {"quality": mapper.quality}, arrays)
 
     @classmethod
-    def _restore(cls, stored: store.Stored) -> Self:
+    def _restore(cls, stored: persistence.Stored) -> Self:
         params = stored.meta["params"]
         self = cls(**params | {k: tuple(params[k]) for k in ("horizons", "views", "hidden")})
         options = Options.of(self.get_params())

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import InputError, pack_ids, unpack_ids
+from narrows.data import InputError
 from narrows.data._astro import TRAITS
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._batch import MIN_PAIRS, Spans
@@ -15,7 +15,7 @@ from narrows.mapping._model import Model
 from narrows.mapping._options import Options
 from narrows.mapping._readouts import Basis
 from narrows.mapping._reservoir import Reservoir
-from narrows.store import Stored
+from narrows.persistence import Stored, pack_ids, unpack_ids
 
 
 def pack_model(model: Model) -> dict[str, NDArray]:

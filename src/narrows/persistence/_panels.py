@@ -1,6 +1,5 @@
-"""Panels and ids as JSON and plain arrays."""
+"""A panel as JSON and plain arrays. Only the named static columns are kept."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.util import find_spec
@@ -10,29 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._clock import Clock
-from narrows.data._errors import InputError
-from narrows.data._panel import Covariate, Panel
-from narrows.data._schema import Schema
-from narrows.data._step import Step
-from narrows.data._timeline import Timeline
-
-
-def pack_ids(ids: pd.Index) -> NDArray[np.uint8]:
-    """Ids or labels as UTF-8 JSON, which keeps text as text and long integers exact."""
-    categorical = isinstance(ids.dtype, pd.CategoricalDtype)
-    items = ids.astype(object).where(ids.notna(), None).tolist()
-    dtype = ids.categories.dtype if categorical and not ids.hasnans else ids.dtype
-    text = json.dumps({"dtype": str(dtype), "items": items}, default=str)
-    return np.frombuffer(text.encode(), dtype=np.uint8)
-
-
-def unpack_ids(packed: NDArray[np.uint8]) -> pd.Index:
-    data = json.loads(packed.tobytes())
-    dtype = pd.api.types.pandas_dtype(data["dtype"])
-    if dtype.kind in "SUV" and getattr(dtype, "itemsize", 0) > 16:
-        raise InputError(f"{dtype} is not a type of id.")
-    return pd.Index(data["items"], dtype=dtype)
+from narrows.data import Clock, InputError, Panel, Schema, Step, Timeline
+from narrows.persistence._ids import pack_ids, unpack_ids
 
 
 def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
@@ -96,7 +74,7 @@ def unpack_panel(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Pane
     )
 
 
-def _covariate(arrays: Mapping[str, NDArray], i: int) -> Covariate:
+def _covariate(arrays: Mapping[str, NDArray], i: int) -> NDArray | pd.Categorical:
     column, categories = arrays[f"covariate{i}"], arrays.get(f"categories{i}")
     if categories is None:
         return column

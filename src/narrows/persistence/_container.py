@@ -1,4 +1,4 @@
-"""Model files: plain arrays in safetensors, with JSON in its header. Nothing in one is run."""
+"""The container: plain arrays in safetensors, with JSON in its header. Nothing in one is run."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 from narrows.data import InputError
 from narrows.data.files import atomic
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ class Stored:
     kind: str
     meta: dict[str, Any]
     arrays: dict[str, NDArray]
+    format: int = FORMAT
+
+    @classmethod
+    def of(cls, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Stored":
+        """`meta` and `arrays` as a file would give them back."""
+        plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        return cls(kind, json.loads(json.dumps(meta, default=_to_json)), plain)
 
     def array(
         self, name: str, shape: tuple[int | None, ...], dtype: DTypeLike | None = None
@@ -44,18 +51,16 @@ class Stored:
         return array
 
 
-def write(
-    path: str | PathLike[str], kind: str, meta: Mapping[str, Any], arrays: Mapping[str, Any]
-) -> None:
+def write_container(path: str | PathLike[str], stored: Stored) -> None:
     """Write a model file; an interruption leaves any older one whole."""
-    plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    text = json.dumps({"kind": kind, "meta": meta}, default=_to_json)
-    header = {"format": FORMAT, "model": text, "sha256": _digest(text, plain)}
+    text = json.dumps({"kind": stored.kind, "meta": stored.meta})
+    header = {"format": stored.format, "model": text, "sha256": _digest(text, stored.arrays)}
     with atomic(path) as temporary:
-        temporary.write_bytes(safetensors.numpy.save(plain, {"narrows": json.dumps(header)}))
+        entries = {"narrows": json.dumps(header)}
+        temporary.write_bytes(safetensors.numpy.save(stored.arrays, entries))
 
 
-def read(path: str | PathLike[str]) -> Stored:
+def read_container(path: str | PathLike[str]) -> Stored:
     """Read a model file, and check that it is whole and of a known format."""
     if not Path(path).is_file():
         raise InputError(f"There is no model file {path}.")
@@ -78,7 +83,7 @@ def read(path: str | PathLike[str]) -> Stored:
             f"formats up to {FORMAT}. Upgrade narrows."
         )
     model = json.loads(header["model"])
-    return Stored(model["kind"], model["meta"], arrays)
+    return Stored(model["kind"], model["meta"], arrays, header["format"])
 
 
 def _digest(text: str, arrays: Mapping[str, NDArray]) -> str:
@@ -95,6 +100,8 @@ def _to_json(option: Any) -> Any:
         return pd.tseries.frequencies.to_offset(option).freqstr
     if isinstance(option, np.generic | np.ndarray | pd.Index):
         return option.tolist()
+    if isinstance(option, np.random.RandomState | np.random.Generator):
+        return None  # The fit has used it up.
     if isinstance(option, range):
         return list(option)
     raise InputError(f"The option {option!r} cannot be saved. Give a number, text or a list.")
