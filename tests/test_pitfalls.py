@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import narrows
 from narrows import Forecaster, InputError, SeriesMap
-from narrows.data.files import write_table
+from narrows.io import write_table
 
 IDS = ["007", "07", "7", "NA", "=1+1", "</script><b>", "1234567890123456789", "1234567890123456788"]
 

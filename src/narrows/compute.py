@@ -16,8 +16,8 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from narrows.data.progress import track
 from narrows.options import JOBS, check
+from narrows.progress import track
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from narrows.data import InputError
+from narrows.errors import InputError
 
 _MOST_JOBS = 4_096
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from narrows.data import InputError, NarrowsWarning, Schema, to_panel
-from narrows.data._ragged import stable_order
+from narrows.data import InputError, NarrowsWarning, Schema, future_covariates, to_panel
 from narrows.persistence import pack_ids, pack_panel, unpack_ids, unpack_panel
+from narrows.ragged import stable_order
 
 IDS = ["007", "07", "7", "NA", "1234567890123456789", "1234567890123456788"]
 
@@ -167,16 +167,18 @@ def test_future_covariates_join_by_id_and_time(frame):
     panel = to_panel(frame.drop(ahead.index), Schema(future_cols=["price", "shop"]))
     shuffled = frame.drop(columns="y").sample(frac=1, random_state=0)
     for X_df in (shuffled, pl.from_pandas(shuffled).with_columns(pl.col("ds").cast(pl.Date))):
-        future = panel.future(X_df, ["price", "shop"], 3)
+        future = future_covariates(panel, X_df, ["price", "shop"], 3)
         for name in ("price", "shop"):
             assert list(future[name].ravel()) == list(ahead[name])
     with pytest.raises(InputError, match="'007' at 2020-01-09"):
-        panel.future(shuffled, ["price"], 4)
+        future_covariates(panel, shuffled, ["price"], 4)
     with pytest.raises(InputError, match="'NA'"):
-        panel.future(shuffled[shuffled["unique_id"] != "NA"], ["price"], 3)
+        future_covariates(panel, shuffled[shuffled["unique_id"] != "NA"], ["price"], 3)
 
 
 def test_future_covariates_without_ids_serve_every_series(frame):
     panel = to_panel(frame, Schema(future_cols="price"))
     calendar = pd.DataFrame({"ds": pd.date_range("2020", periods=30), "price": np.arange(30)})
-    assert list(panel.future(calendar, ["price"], 2)["price"][:, 0]) == list(panel.lengths)
+    assert list(future_covariates(panel, calendar, ["price"], 2)["price"][:, 0]) == list(
+        panel.lengths
+    )

@@ -12,12 +12,12 @@ from narrows.cli._outputs import check_outputs, write_outputs
 from narrows.cli._pipeline import run
 from narrows.cli._terminal import say
 from narrows.cli._work import Result, Work
-from narrows.data import InputError, Panel, Schema
-from narrows.data.files import find_files
+from narrows.data import InputError, Panel, Schema, future_covariates
 from narrows.distributed._job import shows_status
 from narrows.forecasting import Forecaster
 from narrows.forecasting._backtest import Backtest, backtest
 from narrows.forecasting._checks import LONGEST_HORIZON, check_count, check_levels, check_size
+from narrows.io import find_files
 
 _LEVELS = (80, 95)
 
@@ -38,7 +38,7 @@ def run_forecast(
 
     def check(panel: Panel) -> None:
         check_size(len(panel), h, 1 + 2 * len(level), "columns")
-        panel.future(X_df, names, h)
+        future_covariates(panel, X_df, names, h)
 
     def fit(model: Forecaster, panel: Panel) -> None:
         seasons = " and ".join(map(str, model.fit(panel, h=h).seasons_))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from narrows.cli._terminal import say
 from narrows.data import InputError
-from narrows.data.files import csv_text, write_table
+from narrows.io import csv_text, write_table
 
 TABLES = (".csv", ".parquet")
 PICTURES = (".html", ".png", ".pdf")

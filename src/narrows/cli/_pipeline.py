@@ -8,7 +8,7 @@ from narrows.cli._options import Reading, Running
 from narrows.cli._outputs import check_outputs, print_table, save_model, write_outputs
 from narrows.cli._streaming import source_to_stream, stream
 from narrows.cli._work import Work
-from narrows.data.files import find_files
+from narrows.io import find_files
 
 
 def run(model: Any, work: Work, reading: Reading, running: Running, outputs: list[Path]) -> None:

@@ -82,7 +82,7 @@ def _progress_bars() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from narrows.data.progress import reporting
+    from narrows.progress import reporting
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
 

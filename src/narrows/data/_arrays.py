@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._clock import Clock
-from narrows.data._errors import InputError, NarrowsWarning
 from narrows.data._panel import Panel
-from narrows.data._ragged import Ints, offsets_of
 from narrows.data._rows import finite
-from narrows.data._step import Step
-from narrows.data._timeline import Timeline
+from narrows.data.time import Clock, Step, Timeline
+from narrows.errors import InputError, NarrowsWarning
+from narrows.ragged import Ints, offsets_of
 
 _LAYOUT = "(series, steps) or (series, channels, steps)"
 

@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._clock import FIRST_WEEKDAY, LAST_WEEKDAY
-from narrows.data._errors import InputError
-from narrows.data._ragged import Ints, owners, within
 from narrows.data._rows import Rows
-from narrows.data._step import CALENDAR_KINDS, DAY_NS, Step
-from narrows.data._timeline import Timeline
+from narrows.data.time import CALENDAR_KINDS, DAY_NS, FIRST_WEEKDAY, LAST_WEEKDAY, Step, Timeline
+from narrows.errors import InputError
+from narrows.ragged import Ints, owners, within
 
 # A grid counts as the data's own if at least this share of adjacent rows are one step apart.
 _ADJACENT = 0.2

@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 
 from narrows.data._arrays import from_arrays
-from narrows.data._astro import as_long, fold
 from narrows.data._cadence import find_grid
-from narrows.data._clock import Clock
-from narrows.data._errors import InputError
+from narrows.data._nested import as_long
 from narrows.data._panel import Panel
-from narrows.data._ragged import within
 from narrows.data._regular import binned, on_grid
 from narrows.data._rows import Rows, read_rows
 from narrows.data._schema import Schema
-from narrows.data._step import Step, on_anchor
-from narrows.data._timeline import Timeline
+from narrows.data.time import Clock, Step, Timeline, on_anchor
+from narrows.data.uneven import fold
+from narrows.errors import InputError
+from narrows.ragged import within
 
 
 def to_panel(data: Any, schema: Schema | None = None, like: Step | None = None) -> Panel:

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.data._convert import to_panel
-from narrows.data._errors import InputError
 from narrows.data._panel import Panel
-from narrows.data._ragged import Ints
+from narrows.errors import InputError
+from narrows.ragged import Ints
 
 
-def align(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> dict[str, NDArray]:
+def future_covariates(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> dict[str, NDArray]:
     """Each covariate as (series, h): floats, or objects for categories. Joins go by id and time.
 
     A table without an id column serves every series. A mapping is taken as already aligned.

@@ -1,6 +1,6 @@
 """The one internal form of a collection of series."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from narrows.data._errors import InputError
-from narrows.data._ragged import Ints, offsets_of, owners, spans
 from narrows.data._schema import Schema
-from narrows.data._step import Step
-from narrows.data._timeline import Timeline
+from narrows.data.time import Step, Timeline
+from narrows.errors import InputError
+from narrows.ragged import Ints, offsets_of, owners, spans
 
 Covariate: TypeAlias = NDArray[np.float64] | pd.Categorical
 
@@ -174,12 +173,6 @@ class Panel:
 
         arrow = pa.Table.from_pandas(table, preserve_index=False)
         return nw.from_arrow(arrow, backend=self.backend).to_native()  # type: ignore[arg-type]
-
-    def future(self, X_df: Any, names: Sequence[str], h: int) -> dict[str, NDArray]:
-        """The covariates `names` for the `h` steps past each series' end, each (series, h)."""
-        from narrows.data._future import align
-
-        return align(self, X_df, names, h)
 
 
 def hash_ids(ids: pd.Index) -> NDArray[np.uint64]:

@@ -4,16 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from narrows.data._cadence import Grid
-from narrows.data._clock import Clock
-from narrows.data._errors import InputError
 from narrows.data._panel import Covariate, Panel
-from narrows.data._ragged import Ints, offsets_of, within
 from narrows.data._rows import Rows
-from narrows.data._step import CALENDAR_KINDS, Step
-from narrows.data._timeline import Timeline
+from narrows.data.time import Step, Timeline
+from narrows.data.uneven import bin_means, time_bins
+from narrows.errors import InputError
+from narrows.ragged import Ints, offsets_of, within
 
 MAX_STEPS_PER_ROW = 100
 FREE_STEPS = 10_000
@@ -70,7 +68,7 @@ def _refuse_vast(rows: Rows, widths: Ints, step: Step) -> None:
 
 def binned(rows: Rows, step: Step) -> tuple[Rows, Grid]:
     """Average the rows in bins of one step, each dated by its start."""
-    bins, starts, clock = _bins(rows, step)
+    bins, starts, clock = time_bins(rows.times, rows.clock, step)
     opens = np.concatenate([[True], (bins[1:] != bins[:-1]) | ~within(rows.offsets)])
     firsts = np.flatnonzero(opens)
     offsets = np.searchsorted(firsts, rows.offsets)
@@ -79,40 +77,9 @@ def binned(rows: Rows, step: Step) -> tuple[Rows, Grid]:
         offsets=offsets,
         times=starts[firsts],
         clock=clock,
-        values=_merge(rows.values, firsts),
-        covariates={name: _merge(column, firsts) for name, column in rows.covariates.items()},
+        values=bin_means(rows.values, firsts),
+        covariates={name: bin_means(column, firsts) for name, column in rows.covariates.items()},
     )
     gaps = np.diff(bins[firsts])[within(offsets)]
     timeline = Timeline.starting(step, clock, rows.times[offsets[:-1]])
     return rows, Grid(timeline, gaps if (gaps > 1).any() else None)
-
-
-def _bins(rows: Rows, step: Step) -> tuple[Ints, NDArray, Clock]:
-    """Each row's bin, the time at which that bin starts, and the clock of those times."""
-    clock, stride = rows.clock, rows.clock.stride(step)
-    if clock.numeric != (step.kind == "number") or (
-        step.kind in CALENDAR_KINDS[1:] and not clock.dated
-    ):
-        wanted = "a number, in the units of the time column" if clock.numeric else "such as '1h'"
-        raise InputError(f"Bins of {step} do not suit these times. Give resample= {wanted}.")
-    if step.kind in CALENDAR_KINDS and clock.dated:
-        monday = 4 if step.kind == "day" and step.size % 7 == 0 else 0
-        bins = (clock.count(step.kind, rows.times) - monday) // int(stride)
-        firsts = bins * int(stride) + monday
-        return bins, clock.stamp(step.kind, firsts, np.ones_like(bins), 0 * bins), clock
-    if rows.times.dtype.kind == "i" and stride % 1 == 0:
-        bins = rows.times // int(stride)
-        return bins, bins * int(stride), clock
-    # A time on a bin's edge may be a rounding error short of it.
-    bins = np.floor(np.clip(rows.times / stride + 1e-6, -1e18, 1e18)).astype(np.int64)
-    return bins, bins * float(stride), Clock("float64")
-
-
-def _merge(column: Covariate, firsts: Ints) -> Covariate:
-    """The mean of each bin's numbers, or its first category."""
-    if isinstance(column, pd.Categorical):
-        return column[firsts]
-    seen = ~np.isnan(column)
-    with np.errstate(invalid="ignore"):
-        total = np.add.reduceat(np.where(seen, column, 0), firsts)
-        return total / np.add.reduceat(seen, firsts, dtype=np.int64)

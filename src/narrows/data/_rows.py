@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._clock import Clock, read_times
-from narrows.data._errors import InputError
 from narrows.data._panel import Covariate
-from narrows.data._ragged import Ints, offsets_of, stable_order, within
 from narrows.data._schema import Schema
+from narrows.data.time import Clock, read_times
+from narrows.errors import InputError
+from narrows.ragged import Ints, offsets_of, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from narrows.data import InputError, hash_ids
-from narrows.data.files import from_arrow, series_names, with_partitions
+from narrows.io import from_arrow, series_names, with_partitions
 
 BATCH_VALUES = 2_000_000
 

@@ -20,12 +20,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from narrows.data import InputError
-from narrows.data.files import atomic, csv_text
 from narrows.distributed import _census, _source
 from narrows.distributed._census import Census, Hashes
 from narrows.distributed._job import Job, shows_status
 from narrows.distributed._source import Piece, Source
 from narrows.distributed._workers import Workers
+from narrows.io import atomic, csv_text
 
 SAMPLE_VALUES = 10_000_000
 SAMPLE_SERIES = 20_000

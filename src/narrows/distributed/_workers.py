@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from joblib import cpu_count
 
 from narrows.data import InputError, NarrowsWarning
-from narrows.data.progress import track
+from narrows.progress import track
 
 # Each thread holds a batch, so this bounds the memory of one machine.
 _MOST_THREADS = 8

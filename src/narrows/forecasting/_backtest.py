@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from narrows.data import InputError, Panel, Schema, to_panel
-from narrows.data.progress import track
 from narrows.forecasting import _scores
 from narrows.forecasting._checks import check_count, check_levels
+from narrows.progress import track
 
 if TYPE_CHECKING:
     from narrows.forecasting import Forecaster

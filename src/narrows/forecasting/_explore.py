@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from narrows.data import Panel
+from narrows.data import Panel, future_covariates
 from narrows.forecasting import _prediction
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting._surprise import surprises
@@ -47,7 +47,10 @@ def outlook(
     last = max(_SURPRISES // len(panel), 3)
 
     def details() -> tuple[np.ndarray, Surprises]:
-        model, ahead = forecaster.model_, panel.future(X_df, panel.schema.futures, fans.h)
+        model, ahead = (
+            forecaster.model_,
+            future_covariates(panel, X_df, panel.schema.futures, fans.h),
+        )
         paths = _prediction.paths(model, panel, fans.h, ahead, _PATHS, forecaster.n_jobs)
         return paths, Surprises(*surprises(model, panel, forecaster.n_jobs, last))
 

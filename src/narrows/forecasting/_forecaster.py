@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from narrows import persistence
-from narrows.data import InputError, Panel, Schema, Step, to_panel
+from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
 from narrows.forecasting import _checks, _fitting, _panels, _prediction
 from narrows.forecasting._backtest import cross_validation
 from narrows.forecasting._model import Model
@@ -314,4 +314,4 @@ class Forecaster(BaseEstimator):
         h = _checks.check_count("h", self.h_ if h is None else h, _checks.LONGEST_HORIZON)
         panel = self._panel(df)
         _checks.check_size(len(panel), h, copies, unit)
-        return panel, h, panel.future(X_df, panel.schema.futures, h)
+        return panel, h, future_covariates(panel, X_df, panel.schema.futures, h)

@@ -10,10 +10,10 @@ import numpy as np
 import optax
 from jax.flatten_util import ravel_pytree
 
-from narrows.data.progress import track
 from narrows.forecasting import _network
 from narrows.forecasting._examples import Examples
 from narrows.forecasting._network import Sizes, Weights
+from narrows.progress import track
 
 _RATE, _WARM_UP, _BIAS_RATE = 3e-3, 30, 3
 _CHECK_EVERY, _PATIENCE = 50, 300

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import InputError
-from narrows.data._astro import TRAITS
+from narrows.data import TRAITS, InputError
 from narrows.mapping._atlas import Atlas
 from narrows.mapping._batch import MIN_PAIRS, Spans
 from narrows.mapping._describe import Describer

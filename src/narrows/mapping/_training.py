@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data.progress import track
 from narrows.mapping._losses import neighbor_slope, readout_slope
 from narrows.mapping._neighbors import nearest
 from narrows.mapping._network import Adam, Layers, backward, forward, initial
 from narrows.mapping._options import Options
+from narrows.progress import track
 
 # A batch is this many pairs of neighbours, of which so many series are also decoded.
 _PAIRS, _DECODED = 128, 64

@@ -16,7 +16,7 @@ import safetensors.numpy
 from numpy.typing import DTypeLike, NDArray
 
 from narrows.data import InputError
-from narrows.data.files import atomic
+from narrows.io import atomic
 
 FORMAT = 2
 

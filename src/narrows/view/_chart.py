@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.data import Panel, offsets_of
-from narrows.data.files import escape
+from narrows.io import escape
 from narrows.view._fans import Fans
 from narrows.view._legend import NOVELTY_EDGES, legend
 from narrows.view._pack import ragged, text

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from narrows.data.files import atomic
-from narrows.data.progress import track
+from narrows.io import atomic
+from narrows.progress import track
 from narrows.view._pack import pack
 
 #: A page holds this many bytes of series, which leaves it small enough to mail.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from narrows.data import InputError, Panel
-from narrows.data.files import atomic
+from narrows.io import atomic
 from narrows.view._page import Page
 
 if TYPE_CHECKING:

@@ -1,0 +1,84 @@
+"""Nested frames and Astropy tables as long frames."""
+
+import sys
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from narrows.data._schema import Schema
+from narrows.errors import InputError
+from narrows.io import from_arrow, from_tables
+
+
+def as_long(data: Any, schema: Schema | None = None) -> Any:
+    """Return nested frames and light-curve objects as a long frame, and anything else unchanged.
+
+    The frame's columns are named as ``schema`` names them.
+    """
+    schema = schema or Schema()
+    curves = list(data) if _is_listed(data) else [data]
+    if curves and all(map(_is_astropy_table, curves)):
+        return _named(from_tables(curves, **_options(schema)), schema)
+    if (table := _nested_table(data, schema)) is None:
+        return data
+    long = _named(from_arrow(table, **_options(schema)), schema)
+    return sys.modules["polars"].from_pandas(long) if _is_a(data, "polars", "DataFrame") else long
+
+
+def _is_a(data: Any, module: str, name: str) -> bool:
+    """Whether data is of a library's class, without importing the library to find out."""
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
+
+
+def _is_astropy_table(data: Any) -> bool:
+    return _is_a(data, "astropy.table", "Table")
+
+
+def _is_listed(data: Any) -> bool:
+    return isinstance(data, list | tuple) or _is_a(data, "lightkurve", "LightCurveCollection")
+
+
+def _nested_table(data: Any, schema: Schema) -> pa.Table | None:
+    """The data as an Arrow table, if its values lie in list or nested columns."""
+    if isinstance(data, pd.DataFrame):
+        cells = data.iloc[:100].items()
+        nested = [name for name, column in cells if _holds_lists(column)]
+        names = list(data.columns)
+    elif _is_a(data, "polars", "DataFrame"):
+        nested = [name for name, kind in data.schema.items() if kind.is_nested()]
+        names = data.columns
+    elif isinstance(data, pa.Table):
+        nested = [field.name for field in data.schema if pa.types.is_nested(field.type)]
+        names = data.column_names
+    else:
+        return None
+    if not nested or all(name in names and name not in nested for name in schema.targets):
+        return None
+    if not isinstance(data, pd.DataFrame):
+        return pa.table(data) if isinstance(data, pa.Table) else data.to_arrow()
+    try:
+        return pa.Table.from_pandas(pd.DataFrame(data), preserve_index=True)
+    except (pa.ArrowException, ValueError) as error:
+        raise InputError(f"The frame's lists cannot be read: {error}") from None
+
+
+def _holds_lists(column: pd.Series) -> bool:
+    if column.dtype.kind not in "OV" or isinstance(column.dtype, pd.StringDtype):
+        return False
+    return any(map(pd.api.types.is_list_like, column.dropna().iloc[:1]))
+
+
+def _options(schema: Schema) -> dict[str, Any]:
+    """The options of `read` for the columns that the user has named."""
+    roles = ("id_col", "time_col", "target_col")
+    named = {r: getattr(schema, r) for r in roles if getattr(schema, r) != getattr(Schema, r)}
+    return named | {"keep": schema.covariates + schema.statics}
+
+
+def _named(long: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    found = ["unique_id", "ds", *long.attrs["narrows"]["channels"]]
+    names = dict(zip(found, [schema.id_col, schema.time_col, *schema.targets], strict=True))
+    return long.drop(columns=list(set(names.values()) - set(found)), errors="ignore").rename(
+        columns=names
+    )

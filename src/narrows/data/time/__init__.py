@@ -1,0 +1,17 @@
+"""Steps, clocks and calendars: when each value of a series falls."""
+
+from narrows.data.time._clock import FIRST_WEEKDAY, LAST_WEEKDAY, Clock, read_times
+from narrows.data.time._step import CALENDAR_KINDS, DAY_NS, Step, on_anchor
+from narrows.data.time._timeline import Timeline
+
+__all__ = [
+    "CALENDAR_KINDS",
+    "DAY_NS",
+    "FIRST_WEEKDAY",
+    "LAST_WEEKDAY",
+    "Clock",
+    "Step",
+    "Timeline",
+    "on_anchor",
+    "read_times",
+]

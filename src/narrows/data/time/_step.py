@@ -1,0 +1,143 @@
+"""The time between two values of a series."""
+
+import math
+from dataclasses import asdict, dataclass
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+from pandas.tseries import offsets
+
+from narrows.errors import InputError
+
+DAY_NS = 86_400 * 10**9
+CALENDAR_KINDS = ("day", "business", "half-month", "month")
+KINDS = ("none", "number", "fixed", *CALENDAR_KINDS)
+
+# Two measured cadences this close are the same cadence.
+_SAME = 0.01
+
+_OFFSETS = {
+    (offsets.Day,): ("day", 1),
+    (offsets.Week,): ("day", 7),
+    (offsets.BusinessDay,): ("business", 1),
+    (offsets.SemiMonthBegin, offsets.SemiMonthEnd): ("half-month", 1),
+    (offsets.MonthBegin, offsets.MonthEnd, offsets.BMonthBegin, offsets.BMonthEnd): ("month", 1),
+    (offsets.QuarterBegin, offsets.QuarterEnd, offsets.BQuarterBegin, offsets.BQuarterEnd): (
+        "month",
+        3,
+    ),
+    (offsets.YearBegin, offsets.YearEnd, offsets.BYearBegin, offsets.BYearEnd): ("month", 12),
+}
+_CLOCK_UNITS = (("h", 3_600 * 10**9), ("min", 60 * 10**9), ("s", 10**9), ("ms", 10**6))
+
+
+@dataclass(frozen=True)
+class Step:
+    """A count of units.
+
+    Attributes
+    ----------
+    kind
+        The unit: "none" (arrays, whose step is unknown), "number" (whatever a numeric time column
+        counts), "fixed" (nanoseconds of UTC), or a unit of the local calendar: "day", "business"
+        (a weekday), "half-month" or "month".
+    size
+        How many units make one step.
+    """
+
+    kind: str = "none"
+    size: float = 1
+
+    @classmethod
+    def parse(cls, value: Any, option: str) -> "Step":
+        """Read a number, a duration or a pandas frequency given as `option`."""
+        if isinstance(value, Real):
+            if 0 < float(value) < math.inf:
+                return cls("number", int(float(value)) if float(value) % 1 == 0 else float(value))
+        elif (step := cls._from_frequency(value)) is not None and step.size > 0:
+            return step
+        raise InputError(
+            f"{option}={value!r} is not a step. Give a positive number, or a pandas frequency "
+            "such as '30min', 'h', 'D', 'B', 'W', 'MS', 'QS' or 'YS'."
+        )
+
+    @classmethod
+    def _from_frequency(cls, value: Any) -> "Step | None":
+        try:
+            offset = pd.tseries.frequencies.to_offset(value)
+        except (ValueError, TypeError):
+            return None
+        for types, (kind, size) in _OFFSETS.items():
+            if type(offset) in types:
+                return cls(kind, size * offset.n)
+        if not isinstance(offset, offsets.Tick):
+            return None
+        days, rest = divmod(offset.nanos, DAY_NS)
+        return cls("fixed", offset.nanos) if rest else cls("day", days)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Step":
+        step = cls(data["kind"], data["size"])
+        if step.kind not in KINDS or not 0 < step.size < math.inf:
+            raise InputError(f"{data} is not a time step.")
+        return step
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def nanoseconds(self) -> float | None:
+        """The length of a step on the clock, where it has one."""
+        return {"fixed": self.size, "day": self.size * DAY_NS}.get(self.kind)
+
+    def matches(self, other: "Step") -> bool:
+        """Whether the two are the same step, as far as a drifting clock can tell."""
+        if self.nanoseconds and other.nanoseconds:
+            return math.isclose(self.nanoseconds, other.nanoseconds, rel_tol=_SAME)
+        return self.kind == other.kind and math.isclose(self.size, other.size, rel_tol=_SAME)
+
+    def contradicts(self, other: "Step") -> bool:
+        """Whether both say how fast time runs, and disagree. Rows numbered 0, 1, 2 do not say."""
+        if "none" in (self.kind, other.kind):
+            return False
+        if self.kind != other.kind and Step("number", 1) in (self, other):
+            return False
+        return not self.matches(other)
+
+    def seasons(self) -> tuple[int, ...]:
+        """The cycles that the calendar suggests, in steps, shortest first."""
+        if self.kind == "day":
+            cycles: tuple[float, ...] = (7, 364)
+        elif self.kind == "fixed":
+            cycles = (DAY_NS / 24, DAY_NS) if self.size < 60e9 else (DAY_NS, 7 * DAY_NS)
+        else:
+            cycles = {"business": (5,), "half-month": (24,), "month": (12,)}.get(self.kind, ())
+        lengths = (cycle / self.size for cycle in cycles)
+        return tuple(round(n) for n in lengths if n >= 2 and abs(n - round(n)) < 0.01)
+
+    def __str__(self) -> str:
+        if self.kind == "none":
+            return "unknown"
+        if self.kind == "number":
+            return f"{self.size:.6g}"
+        if self.kind == "fixed":
+            fitting = (unit for unit in _CLOCK_UNITS if self.size % unit[1] == 0)
+            name, length = next(fitting, ("s", 10**9))
+            return f"{self.size / length:.6g} {name}"
+        name = "business day" if self.kind == "business" else self.kind
+        return f"{self.size:g} {name}{'' if self.size == 1 else 's'}"
+
+
+def on_anchor(frequency: Any, dates: pd.DatetimeIndex) -> bool:
+    """Whether dates fall where a frequency such as "MS" or "W-MON" puts them.
+
+    A bare "W", "QS" or "YE" names no weekday or month, so any will do.
+    """
+    if isinstance(frequency, Real):
+        return True
+    offset = pd.tseries.frequencies.to_offset(frequency)
+    if isinstance(frequency, str) and "-" not in frequency and "-" in offset.rule_code:
+        bare = offset.rule_code.partition("-")[0]
+        offset = pd.tseries.frequencies.to_offset(bare.translate(str.maketrans("WQY", "DMM")))
+    return isinstance(offset, offsets.Tick) or all(map(offset.is_on_offset, dates))

@@ -1,0 +1,77 @@
+"""Joining the long frames of several files, without merging series that only share a number."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import pandas as pd
+
+from narrows.errors import InputError
+from narrows.io.cells import TEXT
+from narrows.io.options import listing
+
+
+def combine(frames: list[pd.DataFrame], files: Sequence[object], names: list[str]) -> pd.DataFrame:
+    """Return the frames end to end. An id that occurs in several of them is one series."""
+    facts = frames[0].attrs["narrows"] | {"files": [str(file) for file in files]}
+    if len(frames) > 1:
+        first, *kinds = map(_kind, frames)
+        for kind, file in zip(kinds, files[1:], strict=True):
+            if kind != first:
+                raise InputError(
+                    f"{files[0]} has {first}, but {file} has {kind}. Read them apart, or name the "
+                    "same columns with time_col= and target_col=."
+                )
+        frames = _on_one_level(_on_one_clock(_with_distinct_ids(frames, names)))
+    long = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
+    long.attrs = {"narrows": facts}
+    return long
+
+
+def _kind(frame: pd.DataFrame) -> str:
+    """Describe what frames must have in common to be joined."""
+    kind = frame["ds"].dtype.kind if "ds" in frame else "-"
+    zoned = " with a zone" if kind == "M" and frame["ds"].dt.tz else ""
+    times = {"M": f"dates{zoned}", "m": "durations", "-": "no times"}.get(kind, "numbered times")
+    return f"{times} and the values {listing(frame.attrs['narrows']['channels'])}"
+
+
+def _with_distinct_ids(frames: list[pd.DataFrame], names: list[str]) -> list[pd.DataFrame]:
+    """Put the file's name before ids that are row numbers, or columns of files that overlap."""
+    if "unique_id" not in frames[0]:
+        return frames
+    wide = [frame for frame in frames if frame.attrs["narrows"]["layout"] == "wide" and len(frame)]
+    spans = sorted((frame["ds"].min(), frame["ds"].max()) for frame in wide)
+    shared = (
+        len(wide) > 1
+        and pd.concat([f["unique_id"].drop_duplicates() for f in wide]).duplicated().any()
+    )
+    overlap = shared and any(later[0] < earlier[1] for earlier, later in pairwise(spans))
+    for frame, name in zip(frames, names, strict=True):
+        facts = frame.attrs["narrows"]
+        numbered = facts["layout"] in ("rows", "ucr", "nested") and facts["id"] is None
+        if numbered or (overlap and facts["layout"] == "wide"):
+            frame["unique_id"] = f"{name}/" + frame["unique_id"]
+    if len({frame["unique_id"].dtype for frame in frames}) > 1:
+        return [frame.astype({"unique_id": TEXT}) for frame in frames]
+    return frames
+
+
+def _on_one_clock(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    zones = {str(getattr(frame["ds"].dtype, "tz", None)) for frame in frames if "ds" in frame}
+    if len(zones) > 1:
+        return [frame.assign(ds=frame["ds"].dt.tz_convert("UTC")) for frame in frames]
+    return frames
+
+
+def _on_one_level(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Scale a star's later quarters or sectors to its first, as each has its own aperture."""
+    levels: dict[tuple[object, str], float] = {}
+    for frame in frames:
+        facts = frame.attrs["narrows"]
+        for channel in facts["channels"] if facts["layout"] == "mission light curve" else ():
+            if frame[channel].count() and (level := frame[channel].median()) > 0:
+                first = levels.setdefault((frame["unique_id"].iloc[0], channel), level)
+                frame[channel] *= first / level
+    return frames
