@@ -10,7 +10,15 @@ import pytest
 from playwright import sync_api
 
 from narrows.data import Schema, to_panel
-from narrows.view import Chart, Decoded, Details, Fans, Outlook, Scores, Surprises
+from narrows.view import (
+    DecoderGrid,
+    Forecasts,
+    ForecastView,
+    MapDetails,
+    MapView,
+    Scores,
+    Surprises,
+)
 
 FLAGS = [
     "--disable-gpu",
@@ -74,7 +82,7 @@ def awkward():
 
 
 @pytest.fixture(scope="session")
-def chart():
+def map_view():
     """20 noisy sines on the left and 20 spiky series on the right; one of each kind stands apart.
 
     The decoder gives a rising line on the left half of the map, and a falling one on the right.
@@ -89,33 +97,33 @@ def chart():
     kinds = ["<i>lone</i>", *["_sine"] * 19, *["$spikes_$"] * 19, "last", None]
     axis = np.linspace(-4, 4, 8)
     series = np.broadcast_to(-np.sign(axis)[:, None, None] * np.arange(50.0), (8, 8, 1, 50))
-    decoded = Decoded(axis, axis, series, np.tile(np.exp(axis), (8, 1)))
+    decoded = DecoderGrid(axis, axis, series, np.tile(np.exp(axis), (8, 1)))
     neighbors = (np.arange(41)[:, None] + [1, 2, 3]) % 40
     neighbors[40] = -1
     panel = panel_of(values, ids)
-    return Chart(
+    return MapView(
         title="</title>$t_$",
         summary="41 series",
         ids=panel.ids,
         z=z,
         novelty=np.r_[np.linspace(0, 100, 40), np.nan],
-        fresh=np.arange(41) == 39,
+        is_new=np.arange(41) == 39,
         columns=pd.DataFrame({"_kind $": kinds, "size": np.linspace(0, 1, 41)}),
         color="_kind $",
         panel=panel,
         status=np.array(["ok"] * 40 + ["constant"]),
-        details=lambda: Details(neighbors, decoded),
+        details=lambda: MapDetails(neighbors, decoded),
     )
 
 
 @pytest.fixture(scope="session")
-def outlook():
+def forecast_view():
     """Series i is 100 i + its position, hourly in Berlin across a clock change; 3 has a shock."""
     times = pd.date_range("2021-10-29", periods=96, freq="h", tz="Europe/Berlin")
     line = 100.0 * np.arange(10)[:, None] + np.arange(108)
     panel, median = panel_of(line[:, :96], AWKWARD, times), line[:, 96:]
     widths = np.array([2.0, 4.0])[:, None]
-    fans = Fans(
+    forecasts = Forecasts(
         np.arange(10),
         panel.lengths,
         [80, 95],
@@ -126,11 +134,11 @@ def outlook():
     tail = np.where(np.arange(960) == 3 * 96 + 90, 1e-4, 0.5)
     surprises = Surprises(panel.values[:, 0] - 1, tail, np.full(960, 0.25))
     paths = median[:, None] + np.array([-3.0, 3.0])[:, None]
-    return Outlook("$t_$", "10 series", panel, fans, details=lambda: (paths, surprises))
+    return ForecastView("$t_$", "10 series", panel, forecasts, details=lambda: (paths, surprises))
 
 
 @pytest.fixture(scope="session")
-def backtest(outlook):
+def backtest(forecast_view):
     """The same forecasts, made 12 steps early. Series i has MASE i, but series 0 has none."""
     columns = pd.MultiIndex.from_product([["RIB", "naive"], ["MASE", "coverage 80", "coverage 95"]])
     by_series = pd.DataFrame(
@@ -140,8 +148,12 @@ def backtest(outlook):
     scores = Scores(
         by_series.mean().unstack(), by_series, pd.DataFrame(rows, range(1, 13), columns)
     )
-    fans = replace(outlook.fans, origin=outlook.fans.origin - 12, naive=outlook.fans.median - 10)
-    return replace(outlook, fans=fans, details=None, scores=scores)
+    forecasts = replace(
+        forecast_view.forecasts,
+        origin=forecast_view.forecasts.origin - 12,
+        naive=forecast_view.forecasts.median - 10,
+    )
+    return replace(forecast_view, forecasts=forecasts, details=None, scores=scores)
 
 
 @pytest.fixture
@@ -231,7 +243,7 @@ class Tab:
 
 @pytest.fixture
 def visit(browser, real_input, tmp_path):
-    """Open a scene, a page or a file without WebGL. A message or network request fails."""
+    """Open a view, a page or a file without WebGL. A message or network request fails."""
     tabs = []
 
     def visit(source, phone=False, settle=True):

@@ -59,10 +59,10 @@ def test_labels_are_joined_by_id_or_taken_in_order(model, df):
     ]
     for placed in (None, model._place(df)):
         for color in forms:
-            chart = survey(model, placed, color)
-            assert chart.columns[chart.color].tolist() == labels.tolist()
-    chart = survey(model, None, {IDS[1]: IDS[2]})
-    assert chart.columns["label"].dropna().to_dict() == {1: IDS[2]}
+            map_view = survey(model, placed, color)
+            assert map_view.columns[map_view.color].tolist() == labels.tolist()
+    map_view = survey(model, None, {IDS[1]: IDS[2]})
+    assert map_view.columns["label"].dropna().to_dict() == {1: IDS[2]}
 
 
 def test_labels_that_cannot_be_joined_are_refused(model, df):
@@ -80,16 +80,17 @@ def test_labels_that_cannot_be_joined_are_refused(model, df):
 
 
 def test_the_page_has_the_models_places_neighbours_and_decoder(model, df):
-    chart = survey(model, model._place(df))
-    neighbors, decoded, _ = chart.details()
-    np.testing.assert_allclose(chart.z, model.embedding_, atol=1e-4)
-    assert not chart.fresh.any()
+    map_view = survey(model, model._place(df))
+    neighbors, decoded, _ = map_view.details()
+    np.testing.assert_allclose(map_view.z, model.embedding_, atol=1e-4)
+    assert not map_view.is_new.any()
     assert IDS[neighbors].ravel().tolist() == model.neighbors(df, k=6)["neighbor_id"].tolist()
     node = [decoded.x[2], decoded.y[4]]
     assert decoded.magnification[4, 2] == pytest.approx(model.magnification(node)[0])
     for row, cycles in ((0, STEPS / 4), (1, STEPS / 12)):
         x, y = (
-            np.abs(axis - at).argmin() for axis, at in zip(decoded[:2], chart.z[row], strict=True)
+            np.abs(axis - at).argmin()
+            for axis, at in zip(decoded[:2], map_view.z[row], strict=True)
         )
         assert np.abs(np.fft.rfft(decoded.series[y, x, 0]))[1:].argmax() + 1 == pytest.approx(
             cycles, abs=2
@@ -109,11 +110,11 @@ def test_a_few_new_series_are_shown_among_the_fitted_ones(model, df, visit):
     new = df[: 3 * STEPS].assign(unique_id=np.repeat(["same", "new", "flat"], STEPS))
     new.loc[STEPS:, "y"] = np.r_[np.arange(STEPS) % 12 // 6, np.zeros(STEPS)]
     with pytest.warns(NarrowsWarning):
-        chart = survey(model, model._place(new), "period")
-    assert chart.ids.tolist() == ["same", "new", "flat", *IDS[1:]]
-    assert chart.fresh[[0, 1, 3]].tolist() == [False, True, False]
+        map_view = survey(model, model._place(new), "period")
+    assert map_view.ids.tolist() == ["same", "new", "flat", *IDS[1:]]
+    assert map_view.is_new[[0, 1, 3]].tolist() == [False, True, False]
     nearest = cdist(model.encode(new[STEPS : 2 * STEPS]), model.encode(df)).argmin()
-    tab = visit(chart)
+    tab = visit(map_view)
     tab.search("new\n")
     expect(tab.locator("#side h2")).to_have_text("new")
     expect(tab.locator("#side .tile b").first).to_have_text(str(IDS[nearest]))
@@ -127,23 +128,23 @@ def test_other_dimensions_channels_and_models_without_data(df, n_components, tmp
     fitted = SeriesMap(n_components, n_steps=10, random_state=0).fit(values)
     fitted.save(tmp_path / "model", with_data=False)
     loaded = narrows.load(tmp_path / "model")
-    chart = survey(loaded, loaded._place(values))
-    np.testing.assert_allclose(chart.z[:, 0], fitted.embedding_[:, 0], atol=1e-4)
-    assert chart.details().decoded.series.shape[2:] == (2, STEPS)
-    assert chart.page().save(tmp_path / "map.html") is None
-    assert len(chart.figure().axes[0].child_axes[0].lines) == 2
+    map_view = survey(loaded, loaded._place(values))
+    np.testing.assert_allclose(map_view.z[:, 0], fitted.embedding_[:, 0], atol=1e-4)
+    assert map_view.details().grid.series.shape[2:] == (2, STEPS)
+    assert map_view.page().save(tmp_path / "map.html") is None
+    assert len(map_view.figure().axes[0].child_axes[0].lines) == 2
 
 
 def test_windows_are_forecast_from_their_own_ends(df, forecaster, visit):
     two = df[: 2 * STEPS]
     model = SeriesMap(window=48, stride=12, n_steps=10, random_state=0).fit(two)
-    chart = survey(model, model._place(two), ["a", "b"], forecaster, 3)
-    assert chart.columns["label"].tolist() == ["a"] * 7 + ["b"] * 7
+    map_view = survey(model, model._place(two), ["a", "b"], forecaster, 3)
+    assert map_view.columns["label"].tolist() == ["a"] * 7 + ["b"] * 7
     assert survey(model, model._place(two), "unique_id").columns["unique_id"].nunique() == 2
-    neighbors, _, fans = chart.details()
+    neighbors, _, forecasts = map_view.details()
     assert not set(neighbors[0]) & {0, 1, 2, 3}  # Itself, and the windows that overlap it.
-    np.testing.assert_allclose(fans.median[1], forecaster.predict(3, df=two[12:60])["RIB"])
-    expect(visit(chart).locator("#recording option")).to_have_text([str(i) for i in IDS[:2]])
+    np.testing.assert_allclose(forecasts.median[1], forecaster.predict(3, df=two[12:60])["RIB"])
+    expect(visit(map_view).locator("#recording option")).to_have_text([str(i) for i in IDS[:2]])
 
 
 def test_windows_that_overlap_too_much_to_copy_are_refused(df, monkeypatch):
@@ -155,11 +156,11 @@ def test_windows_that_overlap_too_much_to_copy_are_refused(df, monkeypatch):
 
 def test_a_forecast_page_has_the_forecasters_own_results(forecaster, df):
     gappy = pl.from_pandas(df[: 3 * STEPS].drop(index=[100, 235]))
-    scene = outlook(forecaster, gappy, 5, [95, 50])
-    frame, (paths, surprises) = forecaster.predict(5, df=gappy, level=[50, 95]), scene.details()
-    np.testing.assert_array_equal(scene.fans.median.ravel(), frame["RIB"])
-    np.testing.assert_array_equal(scene.fans.lower[:, 0].ravel(), frame["RIB-lo-50"])
-    np.testing.assert_array_equal(scene.fans.upper[:, 1].ravel(), frame["RIB-hi-95"])
+    view = outlook(forecaster, gappy, 5, [95, 50])
+    frame, (paths, surprises) = forecaster.predict(5, df=gappy, level=[50, 95]), view.details()
+    np.testing.assert_array_equal(view.forecasts.median.ravel(), frame["RIB"])
+    np.testing.assert_array_equal(view.forecasts.lower[:, 0].ravel(), frame["RIB-lo-50"])
+    np.testing.assert_array_equal(view.forecasts.upper[:, 1].ravel(), frame["RIB-hi-95"])
     np.testing.assert_array_equal(paths.ravel(), forecaster.simulate(5, 5, df=gappy)["RIB"])
     assert np.isnan(surprises.tail[[100, 235]]).all()
     np.testing.assert_allclose(surprises.tail[-10:], forecaster.surprise(gappy)["tail"][-10:])
@@ -178,12 +179,12 @@ def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
     uneven = pd.concat([df[STEPS - 30 : STEPS].drop(index=117), df[2 * STEPS - 30 : 2 * STEPS - 2]])
     with pytest.warns(NarrowsWarning):
         result = backtest(Forecaster(random_state=0), uneven, h=4, n_windows=3, step_size=2)
-    scene = review(result)
-    window, lead = np.nonzero(np.isfinite(scene.fans.median))
-    times = scene.panel.stamps(scene.fans.series[window], scene.fans.origin[window] + lead)
+    view = review(result)
+    window, lead = np.nonzero(np.isfinite(view.forecasts.median))
+    times = view.panel.stamps(view.forecasts.series[window], view.forecasts.origin[window] + lead)
     assert times.tolist() == result.frame["ds"].tolist()
-    np.testing.assert_array_equal(scene.fans.upper[window, 0, lead], result.frame["RIB-hi-80"])
-    np.testing.assert_array_equal(scene.fans.naive[window, lead], result.naive)
+    np.testing.assert_array_equal(view.forecasts.upper[window, 0, lead], result.frame["RIB-hi-80"])
+    np.testing.assert_array_equal(view.forecasts.naive[window, lead], result.naive)
     worst = result.by_series["RIB", "MASE"].idxmax()
-    expect(visit(scene).locator("#name")).to_have_text(str(IDS[worst]))
-    assert scene.figure().axes[0].get_title("left").startswith(str(IDS[worst]))
+    expect(visit(view).locator("#name")).to_have_text(str(IDS[worst]))
+    assert view.figure().axes[0].get_title("left").startswith(str(IDS[worst]))

@@ -24,37 +24,37 @@ def texts(figure):
     return {text.get_text() for text in figure.findobj(Text)}
 
 
-def test_a_map_has_each_point_its_labels_and_true_examples(chart):
-    ax = chart.plot()
+def test_a_map_has_each_point_its_labels_and_true_examples(map_view):
+    ax = map_view.plot()
     assert {"</title>$t_$", "_kind $", "_sine", "$spikes_$", "z1", "z2", "new"} <= texts(ax.figure)
     points = np.concatenate([collection.get_offsets() for collection in ax.collections])
-    assert sorted(map(tuple, points)) == sorted(map(tuple, chart.z[:40]))
+    assert sorted(map(tuple, points)) == sorted(map(tuple, map_view.z[:40]))
     hollow = (ax.collections[0].get_facecolors()[:, :3] == 1).all(axis=1)
-    np.testing.assert_array_equal(points[hollow], chart.z[[39]])
+    np.testing.assert_array_equal(points[hollow], map_view.z[[39]])
     assert len(ax.child_axes) >= 8
     for inset, leader in zip(ax.child_axes, ax.lines[::2], strict=True):
         place = ax.transLimits.inverted().transform(leader.get_xydata()[0])
-        row = np.abs(chart.z[:40] - place).sum(axis=1).argmin()
-        series = chart.panel.take([row]).values[:, 0]
+        row = np.abs(map_view.z[:40] - place).sum(axis=1).argmin()
+        series = map_view.panel.take([row]).values[:, 0]
         assert np.corrcoef(inset.lines[0].get_ydata(), series)[0, 1] == pytest.approx(1)
         assert inset.bbox.count_contains(ax.transData.transform(points)) == 0
         line = ax.transAxes.transform(np.linspace(*leader.get_xydata(), 40))
         assert [other for other in ax.child_axes if other.bbox.count_contains(line)] == [inset]
 
 
-def test_a_map_of_one_place_or_none_is_still_drawn(chart):
-    for z in (0 * chart.z, np.nan * chart.z):
-        assert "novelty" in texts(replace(chart, z=z, color=None).figure())
+def test_a_map_of_one_place_or_none_is_still_drawn(map_view):
+    for z in (0 * map_view.z, np.nan * map_view.z):
+        assert "novelty" in texts(replace(map_view, z=z, color=None).figure())
 
 
-def test_a_forecast_has_real_dates_and_the_series_asked_for(outlook):
-    figure = outlook.plot(["$x_$", 7, "_a"])
+def test_a_forecast_has_real_dates_and_the_series_asked_for(forecast_view):
+    figure = forecast_view.plot(["$x_$", 7, "_a"])
     assert [ax.get_title("left") for ax in figure.axes] == ["$x_$", "7", "_a"]
     assert {"date", "y", "80% interval", "95% interval"} <= texts(figure)
     time, value = figure.axes[1].lines[1].get_xydata()[-1]
     assert (f"{num2date(time):%F %R}", value) == ("2021-11-02 10:00", 407)
     with pytest.raises(InputError, match="No series has the id '07'"):
-        outlook.plot(["7", "07"])
+        forecast_view.plot(["7", "07"])
 
 
 def test_a_backtest_runs_from_worst_to_best(backtest):
@@ -64,10 +64,10 @@ def test_a_backtest_runs_from_worst_to_best(backtest):
     assert titles[4] == "All series: MASE 5.00, naive 2.00"
 
 
-def test_saving_changes_no_setting_and_leaves_no_figure_open(chart, outlook, tmp_path):
+def test_saving_changes_no_setting_and_leaves_no_figure_open(map_view, forecast_view, tmp_path):
     settings = dict(mpl.rcParams)
-    chart.save(tmp_path / "map.pdf")
-    outlook.save(tmp_path / "next.PNG")
+    map_view.save(tmp_path / "map.pdf")
+    forecast_view.save(tmp_path / "next.PNG")
     assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "next.PNG").read_bytes().startswith(b"\x89PNG")
     assert (dict(mpl.rcParams), plt.get_fignums()) == (settings, [])

@@ -20,8 +20,8 @@ def right_edge(tab):
     return box["x"] + box["width"] - 2
 
 
-def test_pick_a_series_and_read_its_forecast(visit, outlook, awkward):
-    tab = visit(outlook)
+def test_pick_a_series_and_read_its_forecast(visit, forecast_view, awkward):
+    tab = visit(forecast_view)
     assert tab.locator("#side .tile b").all_text_contents() == awkward
     tab.locator("#side .tile").nth(6).click()
     expect(tab.locator("#name")).to_have_text("9007199254740993002")
@@ -37,8 +37,8 @@ def test_pick_a_series_and_read_its_forecast(visit, outlook, awkward):
     expect(tab.locator("#name")).to_have_text("=1+1")
 
 
-def test_surprises_are_marked_and_layers_can_be_hidden(visit, outlook, awkward):
-    tab = visit(outlook)
+def test_surprises_are_marked_and_layers_can_be_hidden(visit, forecast_view, awkward):
+    tab = visit(forecast_view)
     assert len(tab.pixels(".chart", RED)) == 0
     tab.choose("#order", "recent surprise")
     expect(tab.locator("#name")).to_have_text(awkward[3])
@@ -54,19 +54,23 @@ def test_surprises_are_marked_and_layers_can_be_hidden(visit, outlook, awkward):
 
 def test_a_series_with_nothing_to_show_can_be_hovered(visit, backtest):
     lengths = np.r_[0, backtest.panel.lengths[1:]]
-    fans = replace(backtest.fans, series=backtest.fans.series.clip(1))
-    tab = visit(replace(backtest, panel=backtest.panel.cut(range(10), 0, lengths), fans=fans))
+    forecasts = replace(backtest.forecasts, series=backtest.forecasts.series.clip(1))
+    tab = visit(
+        replace(backtest, panel=backtest.panel.cut(range(10), 0, lengths), forecasts=forecasts)
+    )
     tab.locator("#side .tile").last.click()
     expect(tab.locator("#about")).to_contain_text("No value of this series lies after a cutoff")
     tab.mouse.move(700, 200)
     expect(tab.locator("#tip")).to_be_hidden()
 
 
-def test_small_changes_on_a_high_level_survive(visit, outlook):
-    fans, high = outlook.fans, 1e12
-    raised = {name: getattr(fans, name) + high for name in ("median", "lower", "upper")}
-    panel = replace(outlook.panel, values=outlook.panel.values + high)
-    tab = visit(replace(outlook, panel=panel, fans=replace(fans, **raised)), phone=True)
+def test_small_changes_on_a_high_level_survive(visit, forecast_view):
+    forecasts, high = forecast_view.forecasts, 1e12
+    raised = {name: getattr(forecasts, name) + high for name in ("median", "lower", "upper")}
+    panel = replace(forecast_view.panel, values=forecast_view.panel.values + high)
+    tab = visit(
+        replace(forecast_view, panel=panel, forecasts=replace(forecasts, **raised)), phone=True
+    )
     assert "median 1,000,000,000,107 " in reading(tab, right_edge(tab))
     assert tab.width() == 390
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-pages = pytest.mark.parametrize("name", ["chart", "outlook", "backtest"])
+pages = pytest.mark.parametrize("name", ["map_view", "forecast_view", "backtest"])
 
 
 @pages
@@ -27,8 +27,8 @@ def test_tab_reaches_every_control_and_comes_back(visit, request, name):
             expect(control).to_be_focused(timeout=5000)
 
 
-def test_tests_cannot_go_around_the_keyboard(visit, outlook):
-    tab = visit(outlook)
+def test_tests_cannot_go_around_the_keyboard(visit, forecast_view):
+    tab = visit(forecast_view)
     for stand_in in (tab.locator("#search").fill, tab.keyboard.insert_text, tab.evaluate):
         with pytest.raises(pytest.fail.Exception, match="Use keys"):
             stand_in("7")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
 
-from narrows.view._legend import NOVELTY_EDGES, PALETTE, RAMP, legend
+from narrows.view.content._legend import NOVELTY_EDGES, PALETTE, RAMP, legend
 
 # Full protanopia, deuteranopia and tritanopia on linear RGB (Machado, Oliveira and Fernandes 2009).
 VISION = [

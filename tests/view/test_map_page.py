@@ -10,8 +10,9 @@ from playwright.sync_api import expect
 
 import narrows
 from narrows.data import Schema, to_panel
-from narrows.view import Windows, _page
-from narrows.view._legend import PALETTE, RAMP
+from narrows.view import Windows
+from narrows.view.content._legend import PALETTE, RAMP
+from narrows.view.pages import _page
 
 # Classes take colours in sorted order.
 SPIKES, LONE, SINES, LAST = PALETTE[0][:4]
@@ -40,9 +41,9 @@ def export(tab, folder):
     return pd.read_csv(folder / "selection.csv", dtype=str, keep_default_na=False)
 
 
-def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, chart, awkward):
-    tab = visit(chart)
-    assert tab.title() == tab.inner_text("h1") == chart.title
+def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, map_view, awkward):
+    tab = visit(map_view)
+    assert tab.title() == tab.inner_text("h1") == map_view.title
     assert tab.locator("#cards .tile").count() >= 2
     tab.mouse.move(*centre(tab, LONE))
     expect(tab.locator("#tip b")).to_have_text(awkward[0])
@@ -59,8 +60,8 @@ def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, c
     expect(tab.locator("#tip")).to_be_hidden()
 
 
-def test_a_click_on_empty_space_shows_what_the_decoder_gives_there(visit, chart):
-    tab = visit(chart)
+def test_a_click_on_empty_space_shows_what_the_decoder_gives_there(visit, map_view):
+    tab = visit(map_view)
     tab.click("#examples")
     (left, top), (right, bottom) = centre(tab, LONE), centre(tab, LAST)
     for point, slope in (((left, bottom), 1), ((right, top), -1)):
@@ -71,8 +72,8 @@ def test_a_click_on_empty_space_shows_what_the_decoder_gives_there(visit, chart)
         assert np.abs(tab.pixels("#marks", RED).mean(axis=0) - point).max() < 70
 
 
-def test_a_lasso_describes_and_exports_its_series(visit, chart, awkward, tmp_path):
-    tab = visit(chart)
+def test_a_lasso_describes_and_exports_its_series(visit, map_view, awkward, tmp_path):
+    tab = visit(map_view)
     sines, spikes = (tab.pixels("#points", color) for color in (SINES, SPIKES))
     lasso(tab, np.r_[sines, tab.pixels("#points", LONE)])
     expect(tab.locator("#side h2")).to_have_text("20 selected")
@@ -83,21 +84,21 @@ def test_a_lasso_describes_and_exports_its_series(visit, chart, awkward, tmp_pat
     table = export(tab, tmp_path)
     assert table["unique_id"][1] == "'=1+1"
     table.assign(ds=0, y=1.0).to_csv(tmp_path / "again.csv", index=False)
-    assert list(narrows.read(tmp_path / "again.csv")["unique_id"]) == list(chart.ids[:20])
+    assert list(narrows.read(tmp_path / "again.csv")["unique_id"]) == list(map_view.ids[:20])
     lasso(tab, spikes)
     expect(tab.locator("#side h2")).to_have_text("19 selected")
     assert "Spikier" in tab.locator(".finding b").all_inner_texts()
 
 
-def test_groups_of_one_kind_are_not_told_apart(visit, chart):
-    noise = np.random.default_rng(0).normal(size=chart.panel.values.shape)
-    tab = visit(replace(chart, panel=replace(chart.panel, values=noise)))
+def test_groups_of_one_kind_are_not_told_apart(visit, map_view):
+    noise = np.random.default_rng(0).normal(size=map_view.panel.values.shape)
+    tab = visit(replace(map_view, panel=replace(map_view.panel, values=noise)))
     lasso(tab, tab.pixels("#points", SINES))
     expect(tab.get_by_text("No clear difference")).to_have_count(4)
 
 
-def test_search_finds_ids_as_text_even_off_the_map(visit, chart):
-    tab = visit(chart)
+def test_search_finds_ids_as_text_even_off_the_map(visit, map_view):
+    tab = visit(map_view)
     for query, found in (
         ("993002", ["9007199254740993002"]),
         ("7", ["7", "007", "9007199254740993001", "9007199254740993002", "s17", "s27", "s37"]),
@@ -110,8 +111,8 @@ def test_search_finds_ids_as_text_even_off_the_map(visit, chart):
     expect(tab.locator(".facts")).to_contain_text("not on the mapconstant")
 
 
-def test_the_legend_filters_and_any_column_colours(visit, chart):
-    tab = visit(chart)
+def test_the_legend_filters_and_any_column_colours(visit, map_view):
+    tab = visit(map_view)
     sines = tab.pixels("#points", SINES)
     tab.locator("#legend").get_by_text("$spikes_$").click()
     assert len(tab.pixels("#points", SINES)) == 0 < len(tab.pixels("#points", SPIKES))
@@ -122,8 +123,8 @@ def test_the_legend_filters_and_any_column_colours(visit, chart):
     assert np.median(tab.pixels("#points", RAMP[-1])[:, 0]) > sines[:, 0].max()
 
 
-def test_new_series_are_hollow_and_the_ground_shows_the_magnification(visit, chart):
-    tab = visit(chart)
+def test_new_series_are_hollow_and_the_ground_shows_the_magnification(visit, map_view):
+    tab = visit(map_view)
     for color, hollow in ((LONE, False), (LAST, True)):
         pixels = tab.pixels("#points", color)
         assert (np.hypot(*(pixels - pixels.mean(axis=0)).T).min() > 2) == hollow
@@ -134,8 +135,8 @@ def test_new_series_are_hollow_and_the_ground_shows_the_magnification(visit, cha
     assert len(tab.pixels("#points", SHADE, 15)) > 10_000
 
 
-def test_pan_zoom_and_reset(visit, chart):
-    tab = visit(chart)
+def test_pan_zoom_and_reset(visit, map_view):
+    tab = visit(map_view)
     start, sines = centre(tab, LONE), centre(tab, SINES)
     tab.drag(start, start + np.array([60, 25]))
     np.testing.assert_allclose(centre(tab, LONE) - start, [60, 25], atol=1.5)
@@ -148,8 +149,8 @@ def test_pan_zoom_and_reset(visit, chart):
     np.testing.assert_allclose(centre(tab, LONE), start, atol=1)
 
 
-def test_a_phone_taps_and_pinches(visit, chart, awkward):
-    tab = visit(chart, phone=True)
+def test_a_phone_taps_and_pinches(visit, map_view, awkward):
+    tab = visit(map_view, phone=True)
     assert tab.width() == 390
     (x, y), sines = centre(tab, LONE), centre(tab, SINES)
     tab.touchscreen.tap(x + 5, y)
@@ -163,12 +164,14 @@ def test_a_phone_taps_and_pinches(visit, chart, awkward):
     assert centre(tab, SINES)[1] - y == pytest.approx(1.5 * (sines[1] - y), rel=0.1)
 
 
-def test_a_timeline_is_linked_to_the_map_both_ways(visit, chart, tmp_path):
-    whole = pd.DataFrame({"unique_id": "rec", "ds": range(24_600), "y": chart.panel.values[:, 0]})
+def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view, tmp_path):
+    whole = pd.DataFrame(
+        {"unique_id": "rec", "ds": range(24_600), "y": map_view.panel.values[:, 0]}
+    )
     recordings, owner, start = to_panel(whole, Schema()), np.zeros(41, int), 600 * np.arange(41)
     panel = recordings.cut(owner, start, start + 600)
     tab = visit(
-        replace(chart, ids=panel.ids, panel=panel, windows=Windows(recordings, owner, start))
+        replace(map_view, ids=panel.ids, panel=panel, windows=Windows(recordings, owner, start))
     )
     strip = tab.locator("#timeline canvas").bounding_box()
 
@@ -186,25 +189,32 @@ def test_a_timeline_is_linked_to_the_map_both_ways(visit, chart, tmp_path):
     assert table.to_numpy().tolist() == [["rec", f"{s}", f"{s + 599}"] for s in (3000, 3600, 4200)]
 
 
-def test_a_pinned_series_shows_its_forecast(visit, chart, outlook):
-    rows, details = np.arange(41), chart.details()
+def test_a_pinned_series_shows_its_forecast(visit, map_view, forecast_view):
+    rows, details = np.arange(41), map_view.details()
     median = np.zeros((41, 12))
-    fans = replace(
-        outlook.fans, series=rows, origin=chart.panel.lengths, levels=[80], median=median,
-        lower=median[:, None] - 1, upper=median[:, None] + 1,
-    )  # fmt: skip
-    tab = visit(replace(chart, details=lambda: details._replace(fans=fans)))
+    forecasts = replace(
+        forecast_view.forecasts,
+        series=rows,
+        origin=map_view.panel.lengths,
+        levels=[80],
+        median=median,
+        lower=median[:, None] - 1,
+        upper=median[:, None] + 1,
+    )
+    tab = visit(replace(map_view, details=lambda: details._replace(forecasts=forecasts)))
     tab.mouse.click(*centre(tab, LONE))
     expect(tab.locator("#side")).to_contain_text("The next 12 steps")
     history, forecast = tab.pixels(".fan", INK, 20), tab.pixels(".fan", "#0072b2", 20)
     assert forecast[:, 0].min() > history[:, 0].max()
 
 
-def test_series_load_from_the_side_folder_on_demand(visit, chart, awkward, tmp_path, monkeypatch):
+def test_series_load_from_the_side_folder_on_demand(
+    visit, map_view, awkward, tmp_path, monkeypatch
+):
     monkeypatch.setattr(_page, "INLINE_BYTES", 0)
     monkeypatch.setattr(_page, "BLOCK", 4)
     path = tmp_path / "a #1 <%20> é.html"
-    folder = chart.save(path)
+    folder = map_view.save(path)
     tab = visit(path)
     tab.mouse.move(*centre(tab, LONE))
     assert len(tab.pixels("#tip canvas", LONE)) > 1000
@@ -216,26 +226,26 @@ def test_series_load_from_the_side_folder_on_demand(visit, chart, awkward, tmp_p
     tab.complaints.clear()
 
 
-def test_two_pages_show_inside_a_notebook(visit, chart, outlook, tmp_path):
-    cells = chart.page()._repr_html_() + outlook.page()._repr_html_()
+def test_two_pages_show_inside_a_notebook(visit, map_view, forecast_view, tmp_path):
+    cells = map_view.page()._repr_html_() + forecast_view.page()._repr_html_()
     (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{cells}", encoding="utf-8")
     tab = visit(tmp_path / "notebook.html", settle=False)
     first, second = (tab.locator("iframe").nth(k).content_frame for k in (0, 1))
     first.locator("#side .tile").first.click()
     expect(first.locator("#side h2")).to_have_text("s39")
-    expect(second.locator("#name")).to_have_text(outlook.panel.ids[0])
+    expect(second.locator("#name")).to_have_text(forecast_view.panel.ids[0])
 
 
-def test_100_000_points_on_a_thin_line_are_drawn_and_each_can_be_reached(visit, chart):
-    count, details = 100_000, chart.details()
+def test_100_000_points_on_a_thin_line_are_drawn_and_each_can_be_reached(visit, map_view):
+    count, details = 100_000, map_view.details()
     panel = to_panel(list(np.tile(np.arange(4.0), (count, 1))), Schema())
     tab = visit(
         replace(
-            chart,
+            map_view,
             ids=panel.ids,
             z=np.c_[np.linspace(0, 1, count), np.zeros(count)],
             novelty=np.zeros(count),
-            fresh=np.zeros(count, bool),
+            is_new=np.zeros(count, bool),
             columns=pd.DataFrame({"all": ["one"] * count}),
             color="all",
             panel=panel,

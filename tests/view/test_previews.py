@@ -1,4 +1,4 @@
-"""Previews and traits, against plain loops."""
+"""Previews and summary statistics, against plain loops."""
 
 import numpy as np
 import pytest
@@ -8,8 +8,9 @@ from scipy.signal import welch
 from scipy.stats import kurtosis
 
 from narrows.data import offsets_of
-from narrows.view._previews import GAP, previews, shorten
-from narrows.view._traits import LAGS, PERIODS, traits
+from narrows.view.content import shorten
+from narrows.view.pages._previews import GAP, previews
+from narrows.view.pages._statistics import LAGS, PERIODS, summary_statistics
 
 
 @given(st.lists(st.integers(0, 90), min_size=1, max_size=6), st.integers(1, 3), st.integers(0, 99))
@@ -44,10 +45,12 @@ def test_a_preview_of_a_million_steps_keeps_single_spikes_and_gaps(scale):
     ]
 
 
-def test_traits_agree_with_scipy():
+def test_statistics_agree_with_scipy():
     rng = np.random.default_rng(0)
     series = [np.convolve(rng.standard_t(5, n + 2), [1, 0.8, 0.3], "valid") for n in (512, 2560)]
-    found = traits(1e-9 * np.concatenate(series)[:, None] + 5e-7, offsets_of(np.array([512, 2560])))
+    found = summary_statistics(
+        1e-9 * np.concatenate(series)[:, None] + 5e-7, offsets_of(np.array([512, 2560]))
+    )
     for y, row in zip(series, found, strict=True):
         z = (y - y.mean()) / y.std()
         frequency, power = welch(z, nperseg=256, noverlap=0, detrend=False)
@@ -60,12 +63,14 @@ def test_traits_agree_with_scipy():
         assert row[3:] == pytest.approx(shares / power.sum(), abs=0.005)
 
 
-def test_traits_survive_gaps_and_are_undefined_where_nothing_varies():
+def test_statistics_survive_gaps_and_are_undefined_where_nothing_varies():
     sine = np.sin(np.arange(2000) * 2 * np.pi / 24)
     gappy = np.where(np.random.default_rng(0).random(2000) < 0.2, np.nan, sine)
     series = [sine, np.full(41, 0.1), gappy, sine[:0], np.full(5, np.nan), sine[:100]]
-    found = traits(np.concatenate(series)[:, None], offsets_of(np.array([len(y) for y in series])))
+    found = summary_statistics(
+        np.concatenate(series)[:, None], offsets_of(np.array([len(y) for y in series]))
+    )
     np.testing.assert_allclose(found[2], found[0], atol=0.03)
     assert np.isnan(found[[1, 3, 4]]).all()
     assert found[5, 3:].argmax() == PERIODS.index(16)
-    assert np.isnan(traits(np.empty((0, 1)), np.zeros(3, int))).all()
+    assert np.isnan(summary_statistics(np.empty((0, 1)), np.zeros(3, int))).all()

@@ -11,7 +11,7 @@ from narrows.data import Panel, future_covariates
 from narrows.forecasting import _prediction
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting._surprise import surprises
-from narrows.view import Fans, Outlook, Scores, Surprises, headline, rows_to_draw
+from narrows.view import Forecasts, ForecastView, Scores, Surprises, headline, rows_to_draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,13 +37,13 @@ def outlook(
     X_df: Any = None,
     forecast: Any = None,
     title: str = "",
-) -> Outlook:
+) -> ForecastView:
     """History and forecast. ``forecast`` is `predict`'s frame for these arguments, if at hand."""
     panel: Panel = replace(forecaster._panel(df), backend="pandas")
     levels = check_levels(level)
     if forecast is None:
         forecast = forecaster.predict(h, df=panel, level=levels, X_df=X_df)
-    fans = Fans.of(np.arange(len(panel)), panel.lengths, forecast, "RIB", levels)
+    fans = Forecasts.from_columns(np.arange(len(panel)), panel.lengths, forecast, "RIB", levels)
     last = max(_SURPRISES // len(panel), 3)
 
     def details() -> tuple[np.ndarray, Surprises]:
@@ -60,7 +60,7 @@ def outlook(
         f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
     )
     notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
-    return Outlook(title, summary, panel, fans, notes, details)
+    return ForecastView(title, summary, panel, fans, notes, details)
 
 
 def figure(
@@ -73,7 +73,7 @@ def figure(
     return outlook(forecaster, panel, h, level, X_df).plot(ids)
 
 
-def review(backtest: "Backtest", title: str = "") -> Outlook:
+def review(backtest: "Backtest", title: str = "") -> ForecastView:
     """The forecasts of a backtest beside the truth, with their scores."""
     panel, frame, leads = backtest.panel, backtest.frame, backtest.leads - 1
     # The frame has no row where the truth is missing, so its forecasts are laid out again.
@@ -86,7 +86,7 @@ def review(backtest: "Backtest", title: str = "") -> Outlook:
         return values
 
     columns = {name: dense(column) for name, column in frame.iloc[:, 4:].items()}
-    fans = Fans.of(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
+    fans = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
     windows = int(np.bincount(fans.series).max())
     summary = headline(
         panel,
@@ -95,4 +95,6 @@ def review(backtest: "Backtest", title: str = "") -> Outlook:
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
     scores = Scores(backtest.summary, backtest.by_series, backtest.by_lead)
-    return Outlook(title, summary, panel, replace(fans, naive=dense(backtest.naive)), scores=scores)
+    return ForecastView(
+        title, summary, panel, replace(fans, naive=dense(backtest.naive)), scores=scores
+    )

@@ -11,7 +11,15 @@ from narrows.compute import in_threads
 from narrows.data import InputError
 from narrows.mapping._neighbors import nearest
 from narrows.mapping._points import Placed
-from narrows.view import Chart, Decoded, Details, Fans, Windows, color_columns, headline
+from narrows.view import (
+    DecoderGrid,
+    Forecasts,
+    MapDetails,
+    MapView,
+    Windows,
+    color_columns,
+    headline,
+)
 
 if TYPE_CHECKING:
     from narrows.mapping import SeriesMap
@@ -32,14 +40,14 @@ def survey(
     forecaster: Any = None,
     horizon: int | None = None,
     title: str = "",
-) -> Chart:
+) -> MapView:
     """The placed series and then any other fitted ones; with None, the fitted ones alone."""
     if forecaster is None and horizon is not None:
         raise InputError("horizon= needs a fitted Forecaster as forecaster=.")
     if placed is None:
         ids, z = model.ids_, _plane(model.embedding_)
         columns, name = color_columns(pd.DataFrame(index=ids), color)
-        return Chart(title, "", ids, z, model.novelty_, np.zeros(len(z), bool), columns, name)
+        return MapView(title, "", ids, z, model.novelty_, np.zeros(len(z), bool), columns, name)
 
     _check_size(placed)
     points, panel = placed.points, placed.panel
@@ -52,11 +60,11 @@ def survey(
     columns, name = color_columns(_known(placed, color), color, ids[len(panel) :])
     windows = Windows(points.source, points.series, points.starts) if points.window else None
 
-    def details() -> Details:
+    def details() -> MapDetails:
         fans = None if forecaster is None else _fans(forecaster, placed, horizon)
-        return Details(_neighbors(model, placed, others), _decoded(model, placed, z), fans)
+        return MapDetails(_neighbors(model, placed, others), _decoded(model, placed, z), fans)
 
-    return Chart(
+    return MapView(
         title, _summary(model, placed, len(others)), ids, _plane(z), novelty, fresh, columns, name,
         panel, placed.status, windows, details,
     )  # fmt: skip
@@ -137,7 +145,7 @@ def _neighbors(model: "SeriesMap", placed: Placed, others: np.ndarray) -> np.nda
     return found
 
 
-def _decoded(model: "SeriesMap", placed: Placed, z: np.ndarray) -> Decoded:
+def _decoded(model: "SeriesMap", placed: Placed, z: np.ndarray) -> DecoderGrid:
     """Simulate on a grid. Coordinates past the second are those of the nearest point."""
     z = z[np.isfinite(z[:, 0])]
     z = z if len(z) else np.zeros((1, z.shape[1]))
@@ -152,12 +160,12 @@ def _decoded(model: "SeriesMap", placed: Placed, z: np.ndarray) -> Decoded:
     steps = int(np.clip(np.median(placed.panel.lengths), 32, 1024))
     series = model.inverse_transform(places, steps, random_state=0)
     stretch = model.magnification(places).reshape(len(y), len(x))
-    return Decoded(x, y, series.reshape(len(y), len(x), channels, steps), stretch)
+    return DecoderGrid(x, y, series.reshape(len(y), len(x), channels, steps), stretch)
 
 
-def _fans(forecaster: Any, placed: Placed, horizon: int | None) -> Fans:
+def _fans(forecaster: Any, placed: Placed, horizon: int | None) -> Forecasts:
     panel = replace(placed.panel, backend="pandas")
     if placed.points.window:  # Each is forecast from its own end, as a series of its own.
         panel = replace(panel, ids=pd.RangeIndex(len(panel)), named=False)
     forecast = forecaster.predict(horizon, df=panel, level=_LEVELS)
-    return Fans.of(np.arange(len(panel)), panel.lengths, forecast, "RIB", _LEVELS)
+    return Forecasts.from_columns(np.arange(len(panel)), panel.lengths, forecast, "RIB", _LEVELS)

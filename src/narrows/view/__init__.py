@@ -1,21 +1,29 @@
 """Pages and figures of plain results. Nothing here knows an estimator."""
 
-from narrows.view._chart import Chart, Decoded, Details, Windows
-from narrows.view._coloring import color_columns
-from narrows.view._fans import Fans
-from narrows.view._outlook import Outlook, Scores, Surprises, rows_to_draw
-from narrows.view._page import Page
-from narrows.view._scene import headline
+from narrows.view._views import ForecastView, MapView, View
+from narrows.view.content import (
+    DecoderGrid,
+    Forecasts,
+    MapDetails,
+    Scores,
+    Surprises,
+    Windows,
+    color_columns,
+    headline,
+    rows_to_draw,
+)
+from narrows.view.pages import Page
 
 __all__ = [
-    "Chart",
-    "Decoded",
-    "Details",
-    "Fans",
-    "Outlook",
+    "DecoderGrid",
+    "ForecastView",
+    "Forecasts",
+    "MapDetails",
+    "MapView",
     "Page",
     "Scores",
     "Surprises",
+    "View",
     "Windows",
     "color_columns",
     "headline",

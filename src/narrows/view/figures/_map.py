@@ -1,7 +1,5 @@
 """A map as a figure, with example series drawn in place."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,50 +8,50 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from narrows.data import Panel
-from narrows.view._legend import MARKERS, NOVELTY_EDGES, Legend, legend
-from narrows.view._previews import shorten
-from narrows.view._style import INK, PLAIN, QUIET, clipped, frame, key
+from narrows.view.content import MARKERS, NOVELTY_EDGES, Legend, MapContent, legend, shorten
+from narrows.view.figures._style import INK, PLAIN, QUIET, clipped, frame, key
 
-if TYPE_CHECKING:
-    from narrows.view._chart import Chart
-
-SIZE = (9.6, 6.0)
+MAP_SIZE = (9.6, 6.0)
 _ASPECT = 1.5
 #: Examples sit in a grid of slots over the axes. The points leave its outer columns empty.
 _SLOTS = np.array([6, 7])
 _EXAMPLES = 12
 
 
-def draw_chart(ax: Axes, chart: "Chart") -> None:
-    rows = np.flatnonzero(np.isfinite(chart.z).all(axis=1))
-    if chart.color is None:
-        colors = legend(pd.Series(chart.novelty), NOVELTY_EDGES)
+def draw_map(ax: Axes, content: MapContent) -> None:
+    rows = np.flatnonzero(np.isfinite(content.z).all(axis=1))
+    if content.color is None:
+        colors = legend(pd.Series(content.novelty), NOVELTY_EDGES)
     else:
-        colors = legend(chart.columns[chart.color])
-    hollow = chart.fresh & ~chart.fresh[rows].all()
+        colors = legend(content.columns[content.color])
+    hollow = content.is_new & ~content.is_new[rows].all()
     # Shuffled, so that no class covers another just by coming later in the data.
-    shuffled, given = np.random.default_rng(0).permutation(rows), len(chart.panel or ())
+    shuffled, given = np.random.default_rng(0).permutation(rows), len(content.panel or ())
     _scatter(
-        ax, chart.z, np.r_[shuffled[shuffled >= given], shuffled[shuffled < given]], colors, hollow
+        ax,
+        content.z,
+        np.r_[shuffled[shuffled >= given], shuffled[shuffled < given]],
+        colors,
+        hollow,
     )
     items = [(_handle(e.color, e.marker), e.label) for e in colors.entries]
     if hollow[rows].any():
         items += [(_handle(INK), "fitted"), (_handle(INK, markerfacecolor="white"), "new")]
-    name = "novelty" if chart.color is None else str(chart.color)
+    name = "novelty" if content.color is None else str(content.color)
     key(ax, items, name, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1)
-    frame(ax, "z1", "z2", clipped(chart.title, 80))
+    frame(ax, "z1", "z2", clipped(content.title, 80))
     if not len(rows):
         return
-    if chart.windows and len(chart.windows.recordings) == 1:
-        ax.plot(*chart.z[: len(chart.windows.start)].T, color=INK, alpha=0.2, lw=0.5, zorder=0)
+    if content.windows and len(content.windows.recordings) == 1:
+        ax.plot(*content.z[: len(content.windows.start)].T, color=INK, alpha=0.2, lw=0.5, zorder=0)
 
-    low, high = chart.z[rows].min(axis=0), chart.z[rows].max(axis=0)
-    filled = [0.92 if chart.panel is None else 0.96 * (1 - 2 / _SLOTS[0]), 0.92]
+    low, high = content.z[rows].min(axis=0), content.z[rows].max(axis=0)
+    filled = [0.92 if content.panel is None else 0.96 * (1 - 2 / _SLOTS[0]), 0.92]
     size = (((high - low) / filled / [_ASPECT, 1]).max() or 1) * np.array([_ASPECT, 1])
     corner = (low + high - size) / 2
     ax.set(xlim=corner[0] + [0, size[0]], ylim=corner[1] + [0, size[1]], aspect="equal")
-    if chart.panel is not None:
-        _examples(ax, chart.panel, (chart.z - corner) / size, rows, colors)
+    if content.panel is not None:
+        _examples(ax, content.panel, (content.z - corner) / size, rows, colors)
 
 
 def _handle(color: str, marker: str = "o", **style: str) -> Line2D:

@@ -16,7 +16,7 @@ import numpy as np
 
 from narrows.io import atomic
 from narrows.progress import track
-from narrows.view._pack import pack
+from narrows.view.pages._pack import pack
 
 #: A page holds this many bytes of series, which leaves it small enough to mail.
 INLINE_BYTES = 16_000_000
@@ -105,7 +105,7 @@ def pack_blocks(count: int, block: Callable[[np.ndarray], Content]) -> list[str]
 
 
 def _asset(name: str) -> str:
-    return (files("narrows.view") / "assets" / name).read_text(encoding="utf-8")
+    return (files("narrows.view.pages") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _write(path: Path, content: str) -> None:

@@ -11,7 +11,7 @@ LAGS = (1, 10)
 _SEGMENT = 256
 
 
-def traits(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def summary_statistics(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Describe each series, whatever its level and scale.
 
     Parameters

@@ -3,7 +3,7 @@
 import base64
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,6 @@ def ragged(values: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
     width = int(np.prod(values.shape[1:]))
     offsets = offsets_of(counts) * width
     return {"values": values.ravel(), "offsets": offsets.astype(np.int32)}
-
-
-def text(values: Iterable[object]) -> list[str]:
-    """Ids and labels travel as text, since a JavaScript number holds only 15 digits."""
-    return [str(value) for value in values]
 
 
 def pack(content: Mapping[str, Any]) -> str:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from narrows.view._pack import text
-from narrows.view._previews import time_text
+from narrows.view.content._text import text, time_text
 
 #: Okabe and Ito's colours, with others to fill two rows. Each row has a marker of its own, and the
 #: colours within a row stay apart under red-green and blue-yellow colour blindness.

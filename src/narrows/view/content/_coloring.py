@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.data import InputError
-from narrows.view._pack import text
+from narrows.view.content._text import text
 
 
 def color_columns(

@@ -1,0 +1,142 @@
+"""What a page or figure of a forecast or a backtest shows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from narrows.data import InputError, Panel
+from narrows.view.content._text import text
+
+#: How many series a figure holds: by default, of a backtest, and at most.
+_PANELS, _BACKTEST_PANELS, _MOST_PANELS = 6, 4, 48
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """Forecasts of a panel's series, any number for each.
+
+    Attributes
+    ----------
+    series, origin : (forecasts,)
+        The series, ascending, and the position in it of the first value forecast.
+    median : (forecasts, h)
+    lower, upper : (forecasts, levels, h)
+    paths : (forecasts, paths, h), optional
+    naive : (forecasts, h), optional
+    """
+
+    series: np.ndarray
+    origin: np.ndarray
+    levels: Sequence[float]
+    median: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    paths: np.ndarray | None = None
+    naive: np.ndarray | None = None
+
+    @classmethod
+    def from_columns(
+        cls,
+        series: np.ndarray,
+        origin: np.ndarray,
+        columns: Mapping[str, Any],
+        name: str,
+        levels: Sequence[float],
+    ) -> "Forecasts":
+        """Read ``name``, ``name-lo-80`` and so on, each holding one forecast after another."""
+        levels, median = (
+            sorted(set(levels)),
+            np.reshape(np.asarray(columns[name]), (len(series), -1)),
+        )
+        lower, upper = (
+            np.reshape(
+                [np.asarray(columns[f"{name}-{side}-{level:g}"]) for level in levels],
+                (len(levels), *median.shape),
+            ).swapaxes(0, 1)
+            for side in ("lo", "hi")
+        )
+        return cls(series, origin, levels, median, lower, upper)
+
+    @property
+    def h(self) -> int:
+        return self.median.shape[1]
+
+    def within(self, first: int, last: int) -> slice:
+        """The forecasts of the series from ``first`` to ``last``, inclusive."""
+        return slice(*np.searchsorted(self.series, [first, last + 1]))
+
+    def extent(self, panel: Panel, rows: np.ndarray, history: int) -> tuple[np.ndarray, np.ndarray]:
+        """Where consecutive series start and stop, with ``history`` steps before any forecast."""
+        own = self.within(rows[0], rows[-1])
+        first, stop = panel.lengths[rows], panel.lengths[rows]
+        np.minimum.at(first, self.series[own] - rows[0], self.origin[own])
+        np.maximum.at(stop, self.series[own] - rows[0], self.origin[own] + self.h)
+        return np.maximum(first - history, 0), stop
+
+
+class Surprises(NamedTuple):
+    """For each row of a panel: its one-step forecast, its tail probability and its bits."""
+
+    expected: np.ndarray
+    tail: np.ndarray
+    bits: np.ndarray
+
+
+class Scores(NamedTuple):
+    """A backtest's scores, for a model and then for the naive forecast.
+
+    ``summary`` has a row for each of the two, and "MASE" and "coverage L" among its columns. The
+    others have the columns (model, score), and are indexed by series' position and by lead.
+    """
+
+    summary: pd.DataFrame
+    by_series: pd.DataFrame
+    by_lead: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class ForecastContent:
+    """Series with their forecasts.
+
+    Attributes
+    ----------
+    status : (series,)
+        "ok", or why a series' forecast is a fallback.
+    details
+        Gives the sample paths (forecasts, paths, h) and the surprises. Only a page calls it.
+    """
+
+    title: str
+    summary: str
+    panel: Panel
+    forecasts: Forecasts
+    status: np.ndarray | None = None
+    details: Callable[[], tuple[np.ndarray, Surprises]] | None = None
+    scores: Scores | None = None
+
+    def figure_rows(self, ids: Sequence[Any] | None = None) -> np.ndarray:
+        """The series asked for, else the first few, or a backtest's from worst to best."""
+        if ids is not None or self.scores is None:
+            return rows_to_draw(self.panel, ids)
+        errors = self.scores.by_series[self.scores.summary.index[0], "MASE"]
+        ranked = (errors.dropna() if errors.count() else errors).sort_values(ascending=False).index
+        ranks = np.linspace(0, len(ranked) - 1, min(len(ranked), _BACKTEST_PANELS))
+        return ranked.to_numpy()[ranks.round().astype(int)]
+
+
+def rows_to_draw(panel: Panel, ids: Sequence[Any] | None) -> np.ndarray:
+    """The positions of the series `ids`, or else of the first few."""
+    if ids is None:
+        return np.arange(min(len(panel), _PANELS))
+    wanted = text(ids if pd.api.types.is_list_like(ids) else [ids])
+    if not 0 < len(wanted) <= _MOST_PANELS:
+        raise InputError(
+            f"A figure holds 1 to {_MOST_PANELS} series, not {len(wanted)}. Try explore()."
+        )
+    rows = pd.Index(text(panel.ids)).get_indexer(wanted)
+    if (rows < 0).any():
+        raise InputError(f"No series has the id {wanted[rows.argmin()]!r}.")
+    return rows

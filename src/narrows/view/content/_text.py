@@ -1,0 +1,37 @@
+"""Ids, labels, times and summaries as they are shown."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from narrows.data import Panel
+
+
+def text(values: Iterable[object]) -> list[str]:
+    """Ids and labels travel as text, since a JavaScript number holds only 15 digits."""
+    return [str(value) for value in values]
+
+
+def time_text(stamps: pd.Index) -> list[str]:
+    if stamps.dtype.kind == "f":
+        return [f"{stamp:.12g}" for stamp in stamps]
+    return wall_clock(stamps).astype(str).tolist()
+
+
+def wall_clock(stamps: pd.Index) -> pd.Index:
+    """Dates as the clocks of their own zone show them, and durations in seconds."""
+    if stamps.dtype.kind == "m":
+        return stamps.total_seconds()
+    return stamps.tz_localize(None) if stamps.dtype.kind == "M" else stamps
+
+
+def headline(panel: Panel, *notes: str, noun: str = "series") -> str:
+    """The line under a page's title: what the data are, then the notes that are not empty."""
+    lengths = dict.fromkeys(f"{length:,}" for length in (panel.lengths.min(), panel.lengths.max()))
+    channels = panel.values.shape[1]
+    parts = [
+        f"{len(panel):,} {noun} of {' to '.join(lengths)} steps",
+        f"{channels} channels" if channels > 1 else "",
+        f"{panel.step} apart" if panel.step.kind not in ("none", "number") else "",
+    ]
+    return " · ".join(filter(None, [*parts, *notes]))
