@@ -91,7 +91,7 @@ def cluster():
 def on_cluster(count):
     from distributed import Client
 
-    from narrows.distributed._workers import local_cluster
+    from narrows.distributed.workers import local_cluster
 
     command = list(map(str, placing(count, "--model", MODEL)))
     subprocess.run(command, check=True)

@@ -108,6 +108,21 @@ def test_polars_comes_back_with_its_types(frame, time):
     assert back.equals(source)
 
 
+@pytest.mark.parametrize("kind", [pl.Categorical, pl.Enum(["unused", *IDS[::-1]]), pl.String])
+def test_polars_ids_come_back_with_their_type(frame, kind):
+    source = pl.from_pandas(frame).cast({"unique_id": kind})
+    panel = unpack_panel(*pack_panel(to_panel(source)))
+    assert panel.frame([2, 0], {})["unique_id"].dtype == source["unique_id"].dtype
+    assert list(panel.frame([2, 0], {})["unique_id"]) == [IDS[2], IDS[0]]
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_categorical_ids_come_back_with_their_categories(frame, ordered):
+    kind = pd.CategoricalDtype(["unused", *IDS[::-1]], ordered)
+    panel = unpack_panel(*pack_panel(to_panel(frame.astype({"unique_id": kind}))))
+    assert panel.frame([2, 0], {})["unique_id"].dtype == kind
+
+
 @pytest.mark.parametrize(("index", "freq"), [(pd.date_range, "MS"), (pd.period_range, "M")])
 def test_a_dated_pandas_series_keeps_its_dates(index, freq):
     panel = to_panel(pd.Series([1, 2, 3], index("2020", periods=3, freq=freq)))

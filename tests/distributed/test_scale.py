@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -11,15 +12,15 @@ from distributed import Client, WorkerPlugin
 
 import narrows
 from narrows import InputError, NarrowsWarning
-from narrows.distributed import _source, _stream, locate, predict
-from narrows.distributed._job import Job
-from narrows.distributed._workers import local_cluster, open_workers
+from narrows.distributed import batches, locate, predict, streaming
+from narrows.distributed.job import Job
+from narrows.distributed.workers import local_cluster, open_workers
 
 
 @pytest.fixture
 def folder(command, monkeypatch, series_map):
     """An empty input folder and a saved map, with batches small enough to cut series apart."""
-    monkeypatch.setattr(_source, "BATCH_VALUES", 1_000)
+    monkeypatch.setattr(batches, "BATCH_VALUES", 1_000)
     series_map.save("m.narrows")
     Path("in").mkdir()
     return Path("in")
@@ -96,11 +97,13 @@ def test_the_command_marks_fallback_forecasts(command, folder, curves, forecaste
 
 
 def test_the_sample_is_seeded_whole_and_drawn_from_everywhere(folder, curves, monkeypatch):
-    monkeypatch.setattr(_stream, "SAMPLE_VALUES", 3_000)
+    monkeypatch.setattr(streaming, "SAMPLE_VALUES", 3_000)
     write_parts(curves.sort_values("ds"), folder)
     with open_workers(None) as workers:
-        pieces = _source.divide(sorted(folder.iterdir()))
-        stream = _stream.Stream(pieces, _source.Source.of(pieces[0], {}), workers)
+        partitions = batches.divide(sorted(folder.iterdir()))
+        stream = streaming.ParquetStream(
+            partitions, batches.BatchReader.of(partitions[0], {}), workers
+        )
         first, again, other = (stream.sample(seed)["unique_id"] for seed in (0, 0, 1))
     assert first.equals(again)
     assert set(first) != set(other)
@@ -143,6 +146,35 @@ def test_dask_frames_are_lazy_and_gather_their_series(series_map, usable, assert
     table = lazy.compute()
     assert_same(table, series_map.locate(usable))
     assert [t.kind for t in lazy.dtypes] == [t.kind for t in table.dtypes]
+
+
+DASK_FRAMES = {
+    "dates as text": lambda table: table.astype({"ds": str}),
+    "zoned": lambda table: table.assign(ds=table["ds"].dt.tz_localize("Asia/Tokyo")),
+    "integer ids, times as index": lambda table: table.astype({"unique_id": int}).set_index("ds"),
+    "unnamed index": lambda table: table.set_index("ds").rename_axis(None),
+    "categories": lambda table: table.astype({"unique_id": "category"}),
+}
+
+
+@pytest.mark.parametrize("kind", DASK_FRAMES)
+def test_dask_results_have_the_types_they_declare(
+    series_map, forecaster, usable, tmp_path, assert_same, kind
+):
+    few = usable[usable["unique_id"] < "003"].drop(columns="label")
+    table = DASK_FRAMES[kind](few.assign(ds=pd.to_datetime(few["ds"], unit="D")))
+    frame = dd.from_pandas(table, npartitions=8)  # After the shuffle most of these are empty.
+    for lazy, expected, column in (
+        (locate(series_map, frame), series_map.locate(table), "novelty"),
+        (predict(forecaster, frame, 2, [80]), forecaster.predict(2, df=table, level=[80]), "RIB"),
+    ):
+        for partition in dask.compute(*lazy.to_delayed()):
+            assert list(map(str, partition.dtypes)) == list(map(str, lazy.dtypes))
+        assert lazy.nlargest(1, column).compute()[column].item() == pytest.approx(
+            expected[column].max(), rel=1e-3
+        )
+        lazy.to_parquet(tmp_path / column, write_index=False)
+        assert_same(pd.read_parquet(tmp_path / column), expected)
 
 
 def test_dask_forecasts_take_their_covariates_by_id(usable, assert_same):

@@ -8,7 +8,15 @@ from typing import Annotated
 import typer
 
 import narrows
-from narrows.cli._options import Fitting, Forecasting, Mapping, Outputs, Reading, Running, grouped
+from narrows.cli._options import (
+    FitFlags,
+    ForecastFlags,
+    InputFlags,
+    MapFlags,
+    Outputs,
+    RunFlags,
+    grouped,
+)
 from narrows.cli._terminal import terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -32,7 +40,11 @@ def _root(
 @app.command("map")
 @grouped
 def _map(
-    reading: Reading, mapping: Mapping, fitting: Fitting, running: Running, outputs: Outputs = None
+    reading: InputFlags,
+    mapping: MapFlags,
+    fitting: FitFlags,
+    running: RunFlags,
+    outputs: Outputs = None,
 ) -> None:
     """Place series on a map: those that behave alike lie together."""
     with terminal():
@@ -44,10 +56,10 @@ def _map(
 @app.command("forecast")
 @grouped
 def _forecast(
-    reading: Reading,
-    forecasting: Forecasting,
-    fitting: Fitting,
-    running: Running,
+    reading: InputFlags,
+    forecasting: ForecastFlags,
+    fitting: FitFlags,
+    running: RunFlags,
     future: Annotated[
         str | None, typer.Option(metavar="FILE", help="The coming values of --future-col.")
     ] = None,
@@ -63,9 +75,9 @@ def _forecast(
 @app.command("backtest")
 @grouped
 def _backtest(
-    reading: Reading,
-    forecasting: Forecasting,
-    fitting: Fitting,
+    reading: InputFlags,
+    forecasting: ForecastFlags,
+    fitting: FitFlags,
     windows: Annotated[int, typer.Option(min=1, help="How many cutoffs.")] = 1,
     step_size: Annotated[
         int | None, typer.Option(min=1, help="Steps between cutoffs.", show_default="the horizon")

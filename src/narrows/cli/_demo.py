@@ -9,7 +9,7 @@ from narrows.cli._inputs import describe
 from narrows.cli._outputs import write_outputs
 from narrows.cli._terminal import say
 from narrows.data import to_panel
-from narrows.distributed._job import labelled
+from narrows.distributed.job import labelled
 from narrows.forecasting import Forecaster
 from narrows.forecasting._explore import outlook
 from narrows.mapping import SeriesMap

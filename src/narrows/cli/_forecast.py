@@ -7,13 +7,13 @@ import pandas as pd
 
 import narrows
 from narrows.cli._inputs import open_model, read_options, read_panel, time_arguments, title_of
-from narrows.cli._options import Fitting, Forecasting, Reading, Running
+from narrows.cli._options import FitFlags, ForecastFlags, InputFlags, RunFlags
 from narrows.cli._outputs import check_outputs, write_outputs
 from narrows.cli._pipeline import run
+from narrows.cli._steps import CommandSteps, Result
 from narrows.cli._terminal import say
-from narrows.cli._work import Result, Work
 from narrows.data import InputError, Panel, Schema, future_covariates
-from narrows.distributed._job import shows_status
+from narrows.distributed.job import shows_status
 from narrows.forecasting import Forecaster
 from narrows.forecasting._backtest import Backtest, backtest
 from narrows.forecasting._checks import LONGEST_HORIZON, check_count, check_levels, check_size
@@ -23,10 +23,10 @@ _LEVELS = (80, 95)
 
 
 def run_forecast(
-    reading: Reading,
-    forecasting: Forecasting,
-    fitting: Fitting,
-    running: Running,
+    reading: InputFlags,
+    forecasting: ForecastFlags,
+    fitting: FitFlags,
+    running: RunFlags,
     future: str | None,
     outputs: list[Path],
 ) -> None:
@@ -58,19 +58,19 @@ def run_forecast(
 
     job = {"h": h, "level": level, "X_df": X_df}
     others = find_files(future) if future else []
-    work = Work(check, fit, apply, job, others)
+    work = CommandSteps(check, fit, apply, job, others)
     run(model, work, reading, running, outputs)
 
 
 def run_backtest(
-    reading: Reading,
-    forecasting: Forecasting,
-    fitting: Fitting,
+    reading: InputFlags,
+    forecasting: ForecastFlags,
+    fitting: FitFlags,
     cutoffs: tuple[int, int | None, bool],
     outputs: list[Path],
 ) -> None:
     level = check_levels(forecasting.level or _LEVELS)
-    model = _model(reading, forecasting, fitting, Running())
+    model = _model(reading, forecasting, fitting, RunFlags())
     check_outputs(outputs, None, find_files(reading.files))
     panel = read_panel(reading, model)
     windows, step_size, refit = cutoffs
@@ -96,7 +96,7 @@ def _print_scores(result: Backtest) -> None:
 
 
 def _model(
-    reading: Reading, forecasting: Forecasting, fitting: Fitting, running: Running
+    reading: InputFlags, forecasting: ForecastFlags, fitting: FitFlags, running: RunFlags
 ) -> Forecaster:
     if running.model is not None:
         names = ("season", "joint", "future_col", "past_col", "static_col")
@@ -116,7 +116,7 @@ def _model(
 
 
 def _read_future(
-    path: str | None, names: list[str], reading: Reading, model: Forecaster
+    path: str | None, names: list[str], reading: InputFlags, model: Forecaster
 ) -> pd.DataFrame | None:
     if path is None and not names:
         return None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import narrows
-from narrows.cli._options import Reading
+from narrows.cli._options import InputFlags
 from narrows.cli._terminal import say
 from narrows.data import InputError, Panel, Schema, Step, to_panel
 
@@ -18,7 +18,7 @@ def step_option(text: str | None) -> str | float | None:
     return None if text is None else float(text) if text.replace(".", "", 1).isdigit() else text
 
 
-def time_arguments(reading: Reading) -> dict[str, Any]:
+def time_arguments(reading: InputFlags) -> dict[str, Any]:
     """The estimator's arguments about time that were given as flags."""
     given = {name: step_option(getattr(reading, name)) for name in ("freq", "resample")}
     for name, value in given.items():
@@ -27,7 +27,7 @@ def time_arguments(reading: Reading) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def open_model(path: Path, kind: str, reading: Reading, fitting_flags: dict[str, Any]) -> Any:
+def open_model(path: Path, kind: str, reading: InputFlags, fitting_flags: dict[str, Any]) -> Any:
     """Load a model of the right kind; flags that would have shaped its fit are refused."""
     if given := [flag for flag, value in fitting_flags.items() if value]:
         raise InputError(f"{given[0]} applies to a new fit, so it cannot go with --model.")
@@ -37,7 +37,7 @@ def open_model(path: Path, kind: str, reading: Reading, fitting_flags: dict[str,
     return model.set_params(**time_arguments(reading))
 
 
-def read_options(reading: Reading, model: Any, keep: Sequence[str] = ()) -> dict[str, Any]:
+def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> dict[str, Any]:
     """The options of `narrows.read`. Columns that a saved model was told of are the defaults."""
     schema, options = Schema.of(model), dict(vars(reading))
     for name in ("files", "freq", "resample"):
@@ -65,7 +65,7 @@ def as_panel(frame: pd.DataFrame, model: Any, verb: str) -> Panel:
     return panel
 
 
-def read_panel(reading: Reading, model: Any, keep: Sequence[str] = ()) -> Panel:
+def read_panel(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> Panel:
     frame = narrows.read(reading.files, **read_options(reading, model, keep))
     facts = frame.attrs["narrows"]
     adopt_columns(facts, model)
@@ -86,6 +86,6 @@ def describe(panel: Panel) -> str:
     return f"{len(panel):,} series of {lengths} steps ({', '.join(details)})"
 
 
-def title_of(reading: Reading) -> str:
+def title_of(reading: InputFlags) -> str:
     first = Path(reading.files[0]).resolve()
     return first.name.partition(".")[0] if len(reading.files) == 1 else first.parent.name

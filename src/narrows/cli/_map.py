@@ -5,17 +5,21 @@ from typing import Any
 
 import narrows
 from narrows.cli._inputs import open_model, time_arguments, title_of
-from narrows.cli._options import Fitting, Mapping, Reading, Running
+from narrows.cli._options import FitFlags, InputFlags, MapFlags, RunFlags
 from narrows.cli._pipeline import run
+from narrows.cli._steps import CommandSteps, Result
 from narrows.cli._terminal import say
-from narrows.cli._work import Result, Work
 from narrows.data import InputError, Panel
-from narrows.distributed._job import labelled
+from narrows.distributed.job import labelled
 from narrows.mapping import SeriesMap
 
 
 def run_map(
-    reading: Reading, mapping: Mapping, fitting: Fitting, running: Running, outputs: list[Path]
+    reading: InputFlags,
+    mapping: MapFlags,
+    fitting: FitFlags,
+    running: RunFlags,
+    outputs: list[Path],
 ) -> None:
     if mapping.horizon and not any(path.suffix.lower() == ".html" for path in outputs):
         raise InputError("--horizon shows forecasts on the page. Add -o FILE.html.")
@@ -41,11 +45,15 @@ def run_map(
 
         return labelled(placed.frame(), panel, labels), scene
 
-    work = Work(lambda panel: list(map(panel.column, labels)), fit, apply, {"labels": labels})
+    work = CommandSteps(
+        lambda panel: list(map(panel.column, labels)), fit, apply, {"labels": labels}
+    )
     run(_model(reading, mapping, fitting, running), work, reading, running, outputs)
 
 
-def _model(reading: Reading, mapping: Mapping, fitting: Fitting, running: Running) -> SeriesMap:
+def _model(
+    reading: InputFlags, mapping: MapFlags, fitting: FitFlags, running: RunFlags
+) -> SeriesMap:
     shape: dict[str, Any] = {
         "window": mapping.window,
         "stride": mapping.stride,

@@ -19,7 +19,7 @@ def _column(*flags: str, help: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputFlags:
     files: Annotated[list[str], Argument(help="Files, folders or globs.", show_default=False)]
     id_col: Annotated[list[str] | None, _column(help="Names each series. May be repeated.")] = None
     time_col: Annotated[str | None, _column(help="The times.")] = None
@@ -44,13 +44,13 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Fitting:
+class FitFlags:
     paper: Annotated[bool, Option("--paper", help="Use the method as published.")] = False
     seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")] = 0
 
 
 @dataclass(frozen=True)
-class Running:
+class RunFlags:
     model: Annotated[Path | None, Option(help="Use this saved model; fit nothing.")] = None
     save: Annotated[Path | None, Option(help="Save the fitted model here.")] = None
     stream: Annotated[
@@ -62,7 +62,7 @@ class Running:
 
 
 @dataclass(frozen=True)
-class Mapping:
+class MapFlags:
     label: Annotated[str | None, Option(metavar="COL", help="Colour by this column.")] = None
     window: Annotated[int | None, Option(min=1, help="Map windows of this many steps.")] = None
     stride: Annotated[int | None, Option(min=1, help="Steps between windows.")] = None
@@ -73,7 +73,7 @@ class Mapping:
 
 
 @dataclass(frozen=True)
-class Forecasting:
+class ForecastFlags:
     horizon: Annotated[int, Option(min=1, help="Steps to forecast.", show_default=False)]
     level: Annotated[
         list[float] | None,

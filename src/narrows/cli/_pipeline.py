@@ -4,20 +4,22 @@ from pathlib import Path
 from typing import Any
 
 from narrows.cli._inputs import read_options, read_panel
-from narrows.cli._options import Reading, Running
+from narrows.cli._options import InputFlags, RunFlags
 from narrows.cli._outputs import check_outputs, print_table, save_model, write_outputs
-from narrows.cli._streaming import source_to_stream, stream
-from narrows.cli._work import Work
+from narrows.cli._steps import CommandSteps
+from narrows.cli._streaming import batches_to_stream, stream
 from narrows.io import find_files
 
 
-def run(model: Any, work: Work, reading: Reading, running: Running, outputs: list[Path]) -> None:
+def run(
+    model: Any, work: CommandSteps, reading: InputFlags, running: RunFlags, outputs: list[Path]
+) -> None:
     files, labels = find_files(reading.files), work.job.get("labels", ())
     inputs = [*files, *work.other_inputs, *filter(None, [running.model])]
     check_outputs(outputs, running.save, inputs)
     options = read_options(reading, model, labels)
-    if (source := source_to_stream(files, options, model, running, outputs)) is not None:
-        stream(model, work, files, source, running, outputs)
+    if (reader := batches_to_stream(files, options, model, running, outputs)) is not None:
+        stream(model, work, files, reader, running, outputs)
         return
     panel = read_panel(reading, model, labels)
     work.check(panel)

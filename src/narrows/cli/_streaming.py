@@ -7,32 +7,32 @@ from typing import Any
 
 import narrows
 from narrows.cli._inputs import adopt_columns, as_panel
-from narrows.cli._options import Running
+from narrows.cli._options import RunFlags
 from narrows.cli._outputs import is_table, save_model, write_outputs
+from narrows.cli._steps import CommandSteps
 from narrows.cli._terminal import say
-from narrows.cli._work import Work
 from narrows.data import InputError, NarrowsWarning
-from narrows.distributed import _source
-from narrows.distributed._job import Job, refuse_joint
-from narrows.distributed._source import Piece, Source
-from narrows.distributed._stream import Parts, Stream
-from narrows.distributed._workers import open_workers
+from narrows.distributed import batches
+from narrows.distributed.batches import BatchReader, Partition
+from narrows.distributed.job import Job, refuse_joint
+from narrows.distributed.streaming import Checkpoint, ParquetStream
+from narrows.distributed.workers import open_workers
 
 # Parquet input past this many values is streamed; pictures of all series get more room.
 STREAM_ABOVE, DRAW_UP_TO = 30_000_000, 250_000_000
 
 
-def source_to_stream(
-    files: list[Path], options: dict[str, Any], model: Any, running: Running, outputs: list[Path]
-) -> tuple[list[Piece], Source] | None:
-    """The files as pieces, if they are to be read in batches."""
+def batches_to_stream(
+    files: list[Path], options: dict[str, Any], model: Any, running: RunFlags, outputs: list[Path]
+) -> tuple[list[Partition], BatchReader] | None:
+    """The files as partitions, if they are to be read in batches."""
     asked = running.stream or running.scheduler is not None
     if others := [file for file in files if file.suffix.lower() not in (".parquet", ".pq")]:
         if asked:
             raise InputError(f"Only Parquet is read in batches, and {others[0]} is not Parquet.")
         return None
-    pieces = _source.divide(files)
-    values = sum(segment.values for piece in pieces for segment in piece)
+    partitions = batches.divide(files)
+    values = sum(segment.values for partition in partitions for segment in partition)
     needed = asked or values > DRAW_UP_TO
     if values == 0 or not (needed or (values > STREAM_ABOVE and all(map(is_table, outputs)))):
         return None
@@ -40,7 +40,7 @@ def source_to_stream(
         refuse_joint(model)
         if not any(map(is_table, outputs)):
             raise InputError(f"{values:,} values are read in batches. Add -o FILE.parquet.")
-        return pieces, Source.of(pieces[0], options)
+        return partitions, BatchReader.of(partitions[0], options)
     except InputError:
         if needed:
             raise
@@ -49,21 +49,21 @@ def source_to_stream(
 
 def stream(
     model: Any,
-    work: Work,
+    work: CommandSteps,
     files: list[Path],
-    source: tuple[list[Piece], Source],
-    running: Running,
+    reader: tuple[list[Partition], BatchReader],
+    running: RunFlags,
     outputs: list[Path],
 ) -> None:
     tables = list(filter(is_table, outputs))
-    adopt_columns(source[1].facts, model)
-    parts = _parts(model, work, files, source[1], running, tables[0])
+    adopt_columns(reader[1].facts, model)
+    parts = _parts(model, work, files, reader[1], running, tables[0])
     if parts.resumed:
         say(f"Resuming from {parts.folder}")
     with open_workers(running.scheduler) as workers:
-        data = Stream(*source, workers)
+        data = ParquetStream(*reader, workers)
         say(
-            f"Found {len(data.census.hashes):,} series, about {data.census.sizes.sum():,.0f} values"
+            f"Found {len(data.counts.hashes):,} series, about {data.counts.sizes.sum():,.0f} values"
         )
         model = _prepare(model, work, data, parts, running, outputs)
         try:
@@ -79,21 +79,33 @@ def stream(
 
 
 def _parts(
-    model: Any, work: Work, files: list[Path], source: Source, running: Running, table: Path
-) -> Parts:
+    model: Any,
+    work: CommandSteps,
+    files: list[Path],
+    reader: BatchReader,
+    running: RunFlags,
+    table: Path,
+) -> Checkpoint:
     saved = running.model and hashlib.sha256(running.model.read_bytes()).hexdigest()
     job = {name: value for name, value in work.job.items() if name != "X_df"}
     settings = {
         "model": [saved, model.get_params()],
-        "set of options": [source.options, job],
-        "release": [narrows.__version__, _source.BATCH_VALUES],
+        "set of options": [reader.options, job],
+        "release": [narrows.__version__, batches.BATCH_VALUES],
     }
     # Hidden, so that it is not taken for input where results are written beside the data.
-    return Parts(table.with_name(f".{table.name}.parts"), [*files, *work.other_inputs], settings)
+    return Checkpoint(
+        table.with_name(f".{table.name}.parts"), [*files, *work.other_inputs], settings
+    )
 
 
 def _prepare(
-    model: Any, work: Work, data: Stream, parts: Parts, running: Running, outputs: list[Path]
+    model: Any,
+    work: CommandSteps,
+    data: ParquetStream,
+    parts: Checkpoint,
+    running: RunFlags,
+    outputs: list[Path],
 ) -> Any:
     """Get a fitted model, and draw any pictures from the sample."""
     pictures = [path for path in outputs if not is_table(path)]

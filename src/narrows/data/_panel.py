@@ -172,7 +172,11 @@ class Panel:
         import pyarrow as pa
 
         arrow = pa.Table.from_pandas(table, preserve_index=False)
-        return nw.from_arrow(arrow, backend=self.backend).to_native()  # type: ignore[arg-type]
+        frame = nw.from_arrow(arrow, backend=self.backend)  # type: ignore[arg-type]
+        # In pandas, an Enum is a categorical whose categories are in order.
+        categories = table.select_dtypes("category").dtypes.items()
+        enums = [nw.col(name).cast(nw.Enum(t.categories)) for name, t in categories if t.ordered]
+        return frame.with_columns(enums).to_native()
 
 
 def hash_ids(ids: pd.Index) -> NDArray[np.uint64]:

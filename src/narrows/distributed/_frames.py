@@ -1,20 +1,24 @@
 """Dask frames in, lazy Dask frames out."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from narrows.data import TRAITS, InputError, Schema
-from narrows.distributed._job import Job, refuse_joint
+from narrows.data import InputError, NarrowsWarning, Schema, Step, to_panel
+from narrows.distributed.job import Job, refuse_joint
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
 
     from narrows.forecasting import Forecaster
     from narrows.mapping import SeriesMap
+
+_ANY_STEP = Step("fixed", 10**9)
 
 
 def locate(model: "SeriesMap", frame: "dd.DataFrame") -> "dd.DataFrame":
@@ -32,15 +36,7 @@ def locate(model: "SeriesMap", frame: "dd.DataFrame") -> "dd.DataFrame":
         The columns of `SeriesMap.locate`, in no particular order of series.
     """
     check_is_fitted(model)
-    schema = Schema.of(model)
-    frame = _gathered(frame, schema)
-    columns = {schema.id_col: frame.dtypes[schema.id_col]}
-    if model.window is not None:
-        columns |= dict.fromkeys(("start", "end"), _time_dtype(frame, schema))
-    columns |= {f"z{k + 1}": "float64" for k in range(model.n_components)}
-    columns |= {"novelty": "float64", "status": "str"}
-    columns |= dict.fromkeys(TRAITS if schema.fold else (), "float64")
-    return _mapped(Job(model), frame, None, columns)
+    return _mapped(Job(model), frame, None)
 
 
 def predict(
@@ -64,69 +60,82 @@ def predict(
     dask.dataframe.DataFrame
         The columns of `Forecaster.predict`, in no particular order of series.
     """
-    from narrows.forecasting._checks import check_count, check_levels
-
     refuse_joint(model)
     check_is_fitted(model)
-    check_count("h", h)
-    levels, schema = check_levels(level), Schema.of(model)
-    ahead = None
     if X_df is None or isinstance(X_df, pd.DataFrame):
-        frame = _gathered(frame, schema)
-    else:
-        # Hashed alike, the same ids of both frames come to the same partition.
-        frame, ahead, X_df = _shuffled(frame, schema), X_df, None
-        ahead = ahead.astype({schema.id_col: frame.dtypes[schema.id_col]})
-        ahead = _shuffled(ahead, schema, frame.npartitions)
-    bounds = [f"RIB-lo-{k:g}" for k in levels[::-1]] + [f"RIB-hi-{k:g}" for k in levels]
-    columns = {
-        schema.id_col: frame.dtypes[schema.id_col],
-        schema.time_col: _time_dtype(frame, schema),
-    }
-    columns |= dict.fromkeys(["RIB", *bounds], "float64")
-    return _mapped(Job(model, h, level, X_df), frame, ahead, columns)
+        return _mapped(Job(model, h, level, X_df), frame, None)
+    return _mapped(Job(model, h, level), frame, X_df)
 
 
-def _gathered(frame: "dd.DataFrame", schema: Schema) -> "dd.DataFrame":
-    if getattr(frame, "known_divisions", False) and frame.index.name == schema.id_col:
-        return frame if schema.id_col in frame.columns else frame.reset_index()
-    return _shuffled(frame, schema)
+def _mapped(job: Job, frame: "dd.DataFrame", future: "dd.DataFrame | None") -> "dd.DataFrame":
+    import dask
+
+    schema = Schema.of(job.model)
+    gathered = getattr(frame, "known_divisions", False) and frame.index.name == schema.id_col
+    frame = _with_key_columns(frame, schema)
+    meta = _empty_result(job, frame, schema)
+    if future is not None or not gathered:
+        frame = frame.shuffle(on=schema.id_col)
+    if future is not None:  # Hashed alike, the same ids of both frames come to the same partition.
+        future = _with_key_columns(future, schema).astype(dict(frame.dtypes[[schema.id_col]]))
+        future = future.shuffle(on=schema.id_col, npartitions=frame.npartitions)
+    # As one node of the graph, the model reaches each worker once, however many tasks it has.
+    shared = dask.delayed((job.on_one_core(), meta), traverse=False)
+    return frame.map_partitions(_run, shared, future, meta=meta, enforce_metadata=False)
 
 
-def _shuffled(frame: "dd.DataFrame", schema: Schema, count: int | None = None) -> "dd.DataFrame":
+def _with_key_columns(frame: "dd.DataFrame", schema: Schema) -> "dd.DataFrame":
+    """The frame with its ids and times as columns, also where one of them was the index."""
     if not hasattr(frame, "map_partitions"):
         raise InputError(
             f"Expected a Dask frame, not {type(frame).__name__}. Use the model itself."
         )
+    name = frame.index.name
+    if name not in (schema.id_col, *frame.columns) and frame.index.dtype.kind in "mM":
+        name = schema.time_col
+    if name in (schema.id_col, schema.time_col) and name not in frame.columns:
+        frame = frame.rename_axis(name).reset_index()
     if schema.id_col not in frame.columns:
-        if frame.index.name != schema.id_col:
-            raise InputError(f"There is no column {schema.id_col!r}. Name the ids with id_col=.")
-        frame = frame.reset_index()
-    if schema.time_col not in frame.columns and frame.dtypes.map(lambda t: t.kind != "O").all():
+        raise InputError(f"There is no column {schema.id_col!r}. Name the ids with id_col=.")
+    # A shuffle keeps no order of rows, so only lists of values can do without times.
+    if schema.time_col not in frame.columns and _is_flat(frame, schema):
         raise InputError(f"There is no column {schema.time_col!r}. Name the times with time_col=.")
-    return frame.shuffle(on=schema.id_col, npartitions=count)
+    return frame
 
 
-def _time_dtype(frame: "dd.DataFrame", schema: Schema) -> Any:
-    """The type of the times that come out, as far as it shows without reading any."""
-    dtype = frame.dtypes.get(schema.time_col)
-    return dtype if dtype is not None and dtype.kind in "ifmM" else object
+def _is_flat(frame: "dd.DataFrame", schema: Schema) -> bool:
+    return all(name in frame.columns and frame.dtypes[name].kind != "O" for name in schema.targets)
 
 
-def _mapped(
-    job: Job, frame: "dd.DataFrame", ahead: "dd.DataFrame | None", columns: dict[str, Any]
-) -> "dd.DataFrame":
-    import dask
+def _empty_result(job: Job, frame: "dd.DataFrame", schema: Schema) -> pd.DataFrame:
+    """The result's columns and their types, from running the job on one row.
 
-    meta = pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in columns.items()})
-    # As one node of the graph, the model reaches each worker once, however many tasks it has.
-    shared = dask.delayed(job.on_one_core(), traverse=False)
-    return frame.map_partitions(_run, shared, ahead, list(meta), meta=meta, enforce_metadata=False)
+    The row is made up where the frame's types say everything, and else is the frame's first.
+    """
+    from dask.dataframe.utils import make_meta, meta_nonempty
+
+    empty = make_meta(frame)
+    row = meta_nonempty(empty).head(1)
+    named = schema.covariates + schema.statics
+    if named or not _is_flat(frame, schema) or empty[schema.time_col].dtype.kind not in "ifmM":
+        heads = (partition.head(1) for partition in frame.partitions)
+        row = next((head for head in heads if len(head)), row)
+    # One row shows no step, so it takes the model's, or any step if that was left open.
+    step = job.model.step_ if job.model.step_.contradicts(_ANY_STEP) else _ANY_STEP
+    panel = to_panel(row, replace(schema, freq=None), step)
+    if schema.futures and job.h is not None:
+        known = {name: np.asarray(panel.covariates[name])[-1] for name in schema.futures}
+        job = replace(job, X_df={name: np.full((1, job.h), last) for name, last in known.items()})
+    with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
+        return job(panel).iloc[:0].assign(**{schema.id_col: empty[schema.id_col].array})
 
 
 def _run(
-    frame: pd.DataFrame, job: Job, ahead: pd.DataFrame | None, columns: list[str]
+    frame: pd.DataFrame, shared: tuple[Job, pd.DataFrame], future: pd.DataFrame | None
 ) -> pd.DataFrame:
+    job, meta = shared
     if frame.empty:
-        return pd.DataFrame(columns=columns)
-    return (job if ahead is None else replace(job, X_df=ahead))(frame)
+        return meta
+    result = (job if future is None else replace(job, X_df=future))(frame)
+    # Dask knows categories partition by partition.
+    return result.astype(dict(meta.select_dtypes(exclude="category").dtypes))

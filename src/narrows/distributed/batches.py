@@ -1,4 +1,4 @@
-"""Parquet files as pieces that can be read apart, each in batches of bounded size."""
+"""Parquet files as partitions that can be read apart, each in batches of bounded size."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ BATCH_VALUES = 2_000_000
 _FILE_ID = "unique_id"
 
 
-class Segment(NamedTuple):
+class RowGroups(NamedTuple):
     """Adjacent row groups of one file; a row of list columns holds many values."""
 
     path: Path
@@ -30,24 +30,24 @@ class Segment(NamedTuple):
     values: int
 
 
-Piece = list[Segment]
+Partition = list[RowGroups]
 
 
-def divide(files: Sequence[Path]) -> list[Piece]:
-    """Join row groups into pieces of at least a batch, from the files' footers alone."""
-    pieces: list[Piece] = [[]]
+def divide(files: Sequence[Path]) -> list[Partition]:
+    """Join row groups into partitions of at least a batch, from the files' footers alone."""
+    partitions: list[Partition] = [[]]
     filled = 0
     for path, name in zip(files, series_names(list(files)), strict=True):
         for group, rows, values in _row_groups(path):
             if filled >= BATCH_VALUES:
-                pieces.append([])
+                partitions.append([])
                 filled = 0
-            piece, groups, filled = pieces[-1], [group], filled + values
-            if piece and piece[-1].name == name:
-                last = piece.pop()
+            partition, groups, filled = partitions[-1], [group], filled + values
+            if partition and partition[-1].name == name:
+                last = partition.pop()
                 groups, rows, values = last.groups + groups, last.rows + rows, last.values + values
-            piece.append(Segment(path.resolve(), name, groups, rows, values))
-    return pieces
+            partition.append(RowGroups(path.resolve(), name, groups, rows, values))
+    return partitions
 
 
 def _row_groups(path: Path) -> Iterator[tuple[int, int, int]]:
@@ -65,7 +65,7 @@ def _row_groups(path: Path) -> Iterator[tuple[int, int, int]]:
 
 
 @dataclass(frozen=True)
-class Source:
+class BatchReader:
     """How to read every batch alike.
 
     Attributes
@@ -86,17 +86,17 @@ class Source:
     facts: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, piece: Piece, options: Mapping[str, Any]) -> "Source":
-        table = next(cls(options).batches(piece[:1]))
+    def of(cls, partition: Partition, options: Mapping[str, Any]) -> "BatchReader":
+        table = next(cls(options).batches(partition[:1]))
         facts = from_arrow(table, **options).attrs["narrows"]
         if facts["layout"] in ("wide", "rows", "ucr") or not facts.get("value"):
             raise InputError(
                 "Only long tables, or a row per series with list columns, can be read in batches. "
-                f"{piece[0].path} has the layout {facts['layout']!r}."
+                f"{partition[0].path} has the layout {facts['layout']!r}."
             )
         ids = facts["id"].split(", ") if facts.get("id") else []
-        if not ids and piece[0].values > piece[0].rows:
-            raise InputError(f"No column of {piece[0].path} names the series. Give id_col=.")
+        if not ids and partition[0].values > partition[0].rows:
+            raise InputError(f"No column of {partition[0].path} names the series. Give id_col=.")
         pinned = {
             "id_col": ids or [_FILE_ID],
             "time_col": facts.get("time"),
@@ -105,11 +105,11 @@ class Source:
         keys = [name for name in ids if name in table.column_names] or [_FILE_ID]
         return cls({**options, **pinned}, keys, not ids, facts)
 
-    def batches(self, piece: Piece, keys_only: bool = False) -> Iterator[pa.Table]:
-        """The same batches on every reading of a piece; those of small files are joined."""
+    def batches(self, partition: Partition, keys_only: bool = False) -> Iterator[pa.Table]:
+        """The same batches on every reading of a partition; those of small files are joined."""
         pending: list[pa.Table] = []
         filled = 0.0
-        for segment in piece:
+        for segment in partition:
             for table in self._tables(segment, keys_only):
                 pending.append(table)
                 filled += len(table) * segment.values / segment.rows
@@ -119,7 +119,7 @@ class Source:
         if pending:
             yield join(pending)
 
-    def _tables(self, segment: Segment, keys_only: bool) -> Iterator[pa.Table]:
+    def _tables(self, segment: RowGroups, keys_only: bool) -> Iterator[pa.Table]:
         size = -(-segment.rows // max(1, round(segment.values / BATCH_VALUES)))
         # A buffer keeps PyArrow from loading a whole column chunk, which may be gigabytes.
         with pq.ParquetFile(segment.path, buffer_size=2**20, pre_buffer=False) as file:

@@ -3,12 +3,12 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from joblib import cpu_count
 
+from narrows.compute import thread_pool
 from narrows.data import InputError, NarrowsWarning
 from narrows.progress import track
 
@@ -40,8 +40,7 @@ def open_workers(scheduler: str | None) -> Iterator[Workers]:
     with ExitStack() as stack:
         if scheduler is None:
             threads = min(cpu_count(), _MOST_THREADS)
-            pool = ThreadPoolExecutor(threads)
-            stack.callback(pool.shutdown, cancel_futures=True)
+            pool = stack.enter_context(thread_pool(threads))
             yield Workers(pool.submit, lambda value: value, 4 * threads)
             return
         client = _connect(scheduler, stack)

@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from narrows.distributed._source import Piece, Source
+from narrows.distributed.batches import BatchReader, Partition
 
 Hashes = NDArray[np.uint64]
 
 
-class Census(NamedTuple):
+class SeriesCounts(NamedTuple):
     """For each series, sorted by its hash: about how many values it has, and in how many batches.
 
     Two series with one hash would only be read together; they are still told apart by their ids.
@@ -34,17 +34,17 @@ class Census(NamedTuple):
         return np.sort(self.hashes[order[: max(1, count)]])
 
 
-def count(piece: Piece, source: Source) -> Census:
+def count(partition: Partition, reader: BatchReader) -> SeriesCounts:
     """Read the ids alone."""
-    per_row = sum(s.values for s in piece) / sum(s.rows for s in piece)
-    batches = (source.hashes(table) for table in source.batches(piece, keys_only=True))
-    found = (_summed([Census(hashes, rows * per_row, 0.0 * rows)]) for hashes, rows in batches)
+    per_row = sum(s.values for s in partition) / sum(s.rows for s in partition)
+    runs = (reader.hashes(table) for table in reader.batches(partition, keys_only=True))
+    found = (_summed([SeriesCounts(hashes, rows * per_row, 0.0 * rows)]) for hashes, rows in runs)
     return merge(one._replace(visits=one.visits + 1) for one in found)
 
 
-def merge(parts: Iterable[Census]) -> Census:
-    """Add up censuses, in memory proportional to the number of series."""
-    held: list[Census] = []
+def merge(parts: Iterable[SeriesCounts]) -> SeriesCounts:
+    """Add up counts, in memory proportional to the number of series."""
+    held: list[SeriesCounts] = []
     size = 0
     for part in parts:
         held.append(part)
@@ -54,10 +54,10 @@ def merge(parts: Iterable[Census]) -> Census:
     return _summed(held)
 
 
-def _summed(parts: list[Census]) -> Census:
+def _summed(parts: list[SeriesCounts]) -> SeriesCounts:
     hashes, sizes, visits = map(np.concatenate, zip(*parts, strict=True))
     distinct, inverse = np.unique(hashes, return_inverse=True)
-    return Census(distinct, np.bincount(inverse, sizes), np.bincount(inverse, visits))
+    return SeriesCounts(distinct, np.bincount(inverse, sizes), np.bincount(inverse, visits))
 
 
 def among(hashes: Hashes, chosen: Hashes) -> NDArray[np.bool_]:
@@ -65,10 +65,10 @@ def among(hashes: Hashes, chosen: Hashes) -> NDArray[np.bool_]:
     return np.searchsorted(chosen, hashes, side="right") > np.searchsorted(chosen, hashes)
 
 
-def pull(piece: Piece, source: Source, chosen: Hashes) -> list[pa.Table]:
+def pull(partition: Partition, reader: BatchReader, chosen: Hashes) -> list[pa.Table]:
     """The rows of the chosen series."""
     tables = []
-    for table in source.batches(piece):
-        hashes, rows = source.hashes(table)
+    for table in reader.batches(partition):
+        hashes, rows = reader.hashes(table)
         tables.append(table.filter(np.repeat(among(hashes, chosen), rows)))
     return tables

@@ -13,7 +13,7 @@ Result = tuple[pd.DataFrame, Callable[[], Any]]
 
 
 @dataclass(frozen=True)
-class Work:
+class CommandSteps:
     """The steps of a command.
 
     Attributes

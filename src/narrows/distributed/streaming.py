@@ -20,18 +20,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from narrows.data import InputError
-from narrows.distributed import _census, _source
-from narrows.distributed._census import Census, Hashes
-from narrows.distributed._job import Job, shows_status
-from narrows.distributed._source import Piece, Source
-from narrows.distributed._workers import Workers
+from narrows.distributed import _counts, batches
+from narrows.distributed._counts import Hashes, SeriesCounts
+from narrows.distributed.batches import BatchReader, Partition
+from narrows.distributed.job import Job, shows_status
+from narrows.distributed.workers import Workers
 from narrows.io import atomic, csv_text
 
 SAMPLE_VALUES = 10_000_000
 SAMPLE_SERIES = 20_000
 
 
-class Parts:
+class Checkpoint:
     """A folder of finished parts, which belongs to one model, one input and one set of options."""
 
     def __init__(self, folder: Path, files: Sequence[Path], settings: Mapping[str, Any]) -> None:
@@ -63,44 +63,48 @@ class Parts:
 
 @dataclass(frozen=True)
 class _Plan:
-    source: Source
+    reader: BatchReader
     job: Job
     folder: Path
     scattered: Hashes
     buckets: int
 
 
-class Stream:
+class ParquetStream:
     """Parquet files, read in batches by some workers."""
 
-    def __init__(self, pieces: list[Piece], source: Source, workers: Workers) -> None:
-        self.pieces, self.source, self.workers = pieces, source, workers
+    def __init__(self, partitions: list[Partition], reader: BatchReader, workers: Workers) -> None:
+        self.partitions, self.reader, self.workers = partitions, reader, workers
 
     @cached_property
-    def census(self) -> Census:
-        counts = self.workers.map(_census.count, self.pieces, self.source, doing="Counting series")
-        return _census.merge(counts)
+    def counts(self) -> SeriesCounts:
+        parts = self.workers.map(
+            _counts.count, self.partitions, self.reader, doing="Counting series"
+        )
+        return _counts.merge(parts)
 
     def sample(self, seed: int) -> pd.DataFrame:
         """Whole series, drawn from all the files."""
-        chosen = self.census.sample(seed, SAMPLE_VALUES, SAMPLE_SERIES)
-        found = self.workers.map(_census.pull, self.pieces, self.source, chosen, doing="Sampling")
-        return self.source.frame(_source.join([table for tables in found for table in tables]))
+        chosen = self.counts.sample(seed, SAMPLE_VALUES, SAMPLE_SERIES)
+        found = self.workers.map(
+            _counts.pull, self.partitions, self.reader, chosen, doing="Sampling"
+        )
+        return self.reader.frame(batches.join([table for tables in found for table in tables]))
 
-    def run(self, job: Job, parts: Parts, outputs: Sequence[Path]) -> Counter[str]:
+    def run(self, job: Job, parts: Checkpoint, outputs: Sequence[Path]) -> Counter[str]:
         """Write the job's result for every series to `outputs`; count their statuses."""
-        census = self.census
-        buckets = int(np.ceil(census.sizes[census.visits > 1].sum() / _source.BATCH_VALUES))
-        plan = _Plan(self.source, job.on_one_core(), parts.folder, census.scattered, buckets)
+        counts = self.counts
+        buckets = int(np.ceil(counts.sizes[counts.visits > 1].sum() / batches.BATCH_VALUES))
+        plan = _Plan(self.reader, job.on_one_core(), parts.folder, counts.scattered, buckets)
         for task, items, stem in (
-            (_run_piece, self.pieces, "piece"),
+            (_run_partition, self.partitions, "partition"),
             (_run_bucket, range(buckets), "bucket"),
         ):
             named = [(f"{stem}-{at:08d}", item) for at, item in enumerate(items)]
             left = [one for one in named if not (parts.folder / f"{one[0]}.done").exists()]
             for _ in self.workers.map(task, left, plan, doing=f"Running {stem}s"):
                 pass
-        results = [*sorted(parts.folder.glob("piece-*.parquet"))]
+        results = [*sorted(parts.folder.glob("partition-*.parquet"))]
         results += sorted(parts.folder.glob("bucket-*.parquet"))
         statuses = _statuses(results)
         for output in outputs:
@@ -108,11 +112,11 @@ class Stream:
         return statuses
 
 
-def _run_piece(named: tuple[str, Piece], plan: _Plan) -> None:
-    name, piece = named
-    for at, table in enumerate(plan.source.batches(piece)):
-        hashes, rows = plan.source.hashes(table)
-        scattered, path = _census.among(hashes, plan.scattered), plan.folder / f"{name}-{at:06d}"
+def _run_partition(named: tuple[str, Partition], plan: _Plan) -> None:
+    name, partition = named
+    for at, table in enumerate(plan.reader.batches(partition)):
+        hashes, rows = plan.reader.hashes(table)
+        scattered, path = _counts.among(hashes, plan.scattered), plan.folder / f"{name}-{at:06d}"
         if scattered.any():
             aside = np.repeat(scattered, rows)
             buckets = np.repeat(hashes[scattered] % np.uint64(plan.buckets), rows[scattered])
@@ -135,16 +139,16 @@ def _spill(table: pa.Table, buckets: Hashes, count: int, path: Path) -> None:
 def _run_bucket(named: tuple[str, int], plan: _Plan) -> None:
     name, bucket = named
     tables = []
-    for path in sorted(plan.folder.glob("piece-*.arrow")):
+    for path in sorted(plan.folder.glob("partition-*.arrow")):
         with pa.OSFile(str(path)) as file:
             tables.append(pa.table(pa.ipc.open_file(file).get_batch(bucket)))
-    _run_table(_source.join(tables), plan, plan.folder / f"{name}.parquet")
+    _run_table(batches.join(tables), plan, plan.folder / f"{name}.parquet")
     (plan.folder / f"{name}.done").touch()
 
 
 def _run_table(table: pa.Table, plan: _Plan, path: Path) -> None:
     if len(table) and not path.exists():
-        result, statuses = plan.job.with_statuses(plan.source.frame(table))
+        result, statuses = plan.job.with_statuses(plan.reader.frame(table))
         part = pa.Table.from_pandas(result, preserve_index=False)
         with atomic(path) as temporary:
             pq.write_table(

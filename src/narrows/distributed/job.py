@@ -32,11 +32,11 @@ class Job:
         model.n_jobs = 1
         return replace(self, model=model)
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def __call__(self, frame: pd.DataFrame | Panel) -> pd.DataFrame:
         table = self.with_statuses(frame)[0]
         return table if self.h is None else table.drop(columns="status")
 
-    def with_statuses(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    def with_statuses(self, frame: pd.DataFrame | Panel) -> tuple[pd.DataFrame, dict[str, int]]:
         """The result with a status column, and how many series or windows have each status."""
         panel = to_panel(frame, Schema.of(self.model), self.model.step_)
         if self.h is None:
