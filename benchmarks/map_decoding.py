@@ -15,7 +15,7 @@ from scipy.signal import welch
 from scipy.stats import zscore
 
 from narrows import SeriesMap
-from narrows.mapping._simulation import simulate
+from narrows.mapping.decoding._simulation import simulate
 
 SETS = ["bonn_eeg", "cwru_bearing", "cauchy"]
 VARIANTS = {"narrows": {}, "no delay line": {"n_lags": 0}}
@@ -27,12 +27,12 @@ def decibels(series: np.ndarray) -> np.ndarray:
 
 def pooled_series(fitted: SeriesMap, shape: tuple[int, int], seed: int) -> np.ndarray:
     """Simulate the one readout that best serves all the fitted series, with its own noise."""
-    model = fitted.mapper_.model
-    readout, pooled = model.describer.decoded.centre[0, 0], model.describer.decoded.pooled[0]
+    model = fitted.map_.model
+    readout, pooled = model.extractor.decoded.centre[0, 0], model.extractor.decoded.pooled[0]
     error = np.append(readout, -1) @ pooled @ np.append(readout, -1)
     readouts, deviations = np.tile(readout, (shape[0], 1)), np.full(shape[0], error**0.5)
-    net, rng = model.describer.reservoir, np.random.default_rng(seed)
-    return simulate(net, readouts, deviations, model.limits[:, 0], shape[1], rng)
+    net, rng = model.extractor.reservoir, np.random.default_rng(seed)
+    return simulate(net, readouts, deviations, model.decoder.limits[:, 0], shape[1], rng)
 
 
 def simulations(name: str, seed: int) -> dict[str, np.ndarray]:

@@ -27,7 +27,7 @@ from scipy.ndimage import binary_erosion
 from scipy.signal import lfilter
 
 import narrows
-from narrows.mapping._explore import survey
+from narrows.mapping import build_view, place
 
 COUNT, STEPS, VISITS, HOVERS = 100_000, 500, 3, 20
 FOLDER = OUT / "page_speed"
@@ -86,7 +86,9 @@ def build():
     model = narrows.SeriesMap(random_state=0).fit(series)
     FOLDER.mkdir(exist_ok=True)
     start = time.perf_counter()
-    chart = survey(model, model._place(series))  # What explore does, but keeping the neighbours.
+    chart = build_view(
+        model, place(model, series)
+    )  # What explore does, but keeping the neighbours.
     details = chart.details()
     replace(chart, details=lambda: details).save(PAGE)
     print(f"explore and save: {time.perf_counter() - start:.1f} s")
@@ -132,9 +134,9 @@ def measure(browser, url, tooltip, ready):
                 break
         opening.append(tab.evaluate("answers[0][0]") / 1000)
         tab.wait_for_timeout(2000)
-        for place in places:
+        for spot in places:
             tab.evaluate("answers.length = 0")
-            tab.mouse.move(*place)
+            tab.mouse.move(*spot)
             for _ in range(30):
                 tab.wait_for_timeout(100)
                 if answers := tab.evaluate("answers"):

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info
 
 from narrows import InputError, NarrowsWarning, SeriesMap
-from narrows.mapping import _moments
+from narrows.mapping.features import _moments
 
 
 def test_fit_transform_is_fit_then_transform(quick, ringing):
@@ -119,7 +119,7 @@ def test_memory_follows_the_data_and_lengths_compile_nothing(fitted, ringing):
 
 def test_many_channels_do_not_crowd_series_out_of_training(quick):
     model = quick(n_steps=1).fit(np.random.default_rng(0).standard_normal((90, 64, 520)))
-    assert len(model.mapper_.atlas.sample) == 90
+    assert len(model.map_.index.sample) == 90
 
 
 def test_pipeline_clone_and_pickle(ringing):

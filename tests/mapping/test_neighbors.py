@@ -6,11 +6,16 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 
-from narrows import InputError, NarrowsWarning
+from narrows import InputError, NarrowsWarning, SeriesMap
 
 
-def test_neighbors_are_the_nearest_encodings(fitted, ringing):
-    new = ringing(7, seed=1)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"metric": "whitened"}, SeriesMap.paper(n_units=20, n_steps=5).get_params()],
+    ids=["default", "whitened", "paper"],
+)
+def test_neighbors_are_the_nearest_encodings(options, quick, ringing, long_frame):
+    fitted, new = quick(**options).fit(long_frame(ringing())), ringing(7, seed=1)
     distances = cdist(fitted.encode(new), fitted.encode(ringing()))
     table = fitted.neighbors(new, k=4)
     assert list(table) == ["unique_id", "rank", "neighbor_id", "distance"]

@@ -7,10 +7,10 @@ import optax
 import pytest
 
 from narrows import SeriesMap
-from narrows.mapping import _training
-from narrows.mapping._losses import LEAST_ERROR
-from narrows.mapping._network import Adam, initial, jacobian
-from narrows.mapping._options import Options
+from narrows.mapping.embedding import _training
+from narrows.mapping.embedding._losses import LEAST_ERROR
+from narrows.mapping.embedding._network import Adam, initial, jacobian
+from narrows.mapping.options import MapOptions
 
 
 def apply(layers, x):
@@ -40,7 +40,7 @@ def test_gradients_of_the_whole_loss(objective, weight):
         repulsion = jnp.log(jnp.sum(q * (1 - partner - np.eye(12))))
         return errors.mean() + weight * (repulsion - 4 * jnp.sum(partner * jnp.log(q)) / 12)
 
-    options = Options.of(SeriesMap(objective=objective, neighbor_weight=weight).get_params())
+    options = MapOptions.of(SeriesMap(objective=objective, neighbor_weight=weight).get_params())
     found = _training.gradients(net, inputs, roots.swapaxes(2, 3) @ roots, 0.7, 4.0, options)
     with jax.enable_x64(True):
         expected = jax.tree.leaves(jax.jit(jax.grad(loss))(net))

@@ -7,14 +7,14 @@ from scipy.stats import rankdata, zscore
 
 from narrows import SeriesMap
 from narrows.data import offsets_of
-from narrows.mapping import _resonators
-from narrows.mapping._batch import Spans
-from narrows.mapping._losses import distance_forms, readout_errors
-from narrows.mapping._moments import moments
-from narrows.mapping._readouts import solve
-from narrows.mapping._reservoir import build, pi_digits
-from narrows.mapping._simulation import free_run
-from narrows.mapping._views import changes, cross_correlations, ranks
+from narrows.mapping.decoding._simulation import free_run
+from narrows.mapping.embedding._losses import distance_forms, readout_errors
+from narrows.mapping.features import _resonators
+from narrows.mapping.features._batch import Spans
+from narrows.mapping.features._moments import moments
+from narrows.mapping.features._readouts import solve
+from narrows.mapping.features._reservoir import build, pi_digits
+from narrows.mapping.features._views import changes, cross_correlations, ranks
 
 
 def design(net, y):
@@ -60,15 +60,15 @@ def test_rows_are_weighted_by_trust_and_by_their_targets():
     y = np.random.default_rng(0).standard_normal(200)
     y[[50, 90, 91, 92]] = np.nan
     batch, net = batch_of([y]), build(4, 0.8, 0.5, 0.5, 0, None)
-    filled, trust = batch.y[0], np.append(batch.trust[0], [0] * 4)
+    filled, weights = batch.y[0], np.append(batch.weights[0], [0] * 4)
     ahead = np.append(filled, [filled[-1]] * 4)
-    roots = trust[:200] * (trust[1:201] > 0) * np.where(trust[4:] > 0, 1, 0.5)
+    roots = weights[:200] * (weights[1:201] > 0) * np.where(weights[4:] > 0, 1, 0.5)
     rows = np.column_stack([design(net, filled), ahead[1:201], ahead[4:]]) * roots[:, None]
-    found, _ = moments(net, batch.y, batch.trust, batch.offsets, np.array([1, 4]), 0)
+    found, _ = moments(net, batch.y, batch.weights, batch.offsets, np.array([1, 4]), 0)
     np.testing.assert_allclose(found[0, 0], rows.T @ rows / np.sum(roots**2), atol=1e-10)
     seen = np.flatnonzero(np.isfinite(y))
     np.testing.assert_allclose(filled, np.interp(range(200), seen, zscore(y[seen])), atol=1e-6)
-    assert np.flatnonzero(batch.trust[0] == 0).tolist() == [50, 90, 91, 92]
+    assert np.flatnonzero(batch.weights[0] == 0).tolist() == [50, 90, 91, 92]
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +84,10 @@ def equation_3(net, y, w):
 
 def test_readouts_are_equation_4(paper):
     model, series = paper
-    net = model.mapper_.model.describer.reservoir
-    for y, w in zip(series, model.encode(series), strict=True):
+    extractor, batch = model.map_.model.extractor, batch_of(series, standardize=False)
+    net = extractor.reservoir
+    readouts = next(extractor.readouts(batch))
+    for y, w in zip(series, readouts[0, :, 0], strict=True):
         x = np.vstack([design(net, y[:-1])[200:], 1e-4 * np.eye(201)])
         direct = np.linalg.lstsq(x, np.append(y[201:], np.zeros(201)))[0]
         assert np.linalg.norm(w - direct) < 1e-3 * np.linalg.norm(direct)
@@ -94,11 +96,11 @@ def test_readouts_are_equation_4(paper):
 
 def test_the_loss_of_a_decoded_readout_is_equation_6(paper):
     model, series = paper
-    describer = model.mapper_.model.describer
-    forms, own, rows = describer.target(batch_of(series, standardize=False))
+    extractor = model.map_.model.extractor
+    forms, own, rows = extractor.target(batch_of(series, standardize=False))
     u = own + 0.05 * np.random.default_rng(0).standard_normal(own.shape)
-    readouts = describer.decoded.centre[0] + u[:, 0] @ describer.decoded.colour[0].T
-    direct = [equation_3(describer.reservoir, y, w) for y, w in zip(series, readouts, strict=True)]
+    readouts = extractor.decoded.centre[0] + u[:, 0] @ extractor.decoded.unwhiten[0].T
+    direct = [equation_3(extractor.reservoir, y, w) for y, w in zip(series, readouts, strict=True)]
     np.testing.assert_allclose((0.5 * rows * readout_errors(u, forms)[0])[:, 0], direct, rtol=1e-3)
     np.testing.assert_allclose(forms[:, 0, :-1, :-1].mean(axis=0), np.eye(u.shape[-1]), atol=0.01)
 
@@ -112,7 +114,7 @@ def test_the_plain_objective_is_equation_5():
 def test_cross_validation_follows_the_data(ringing):
     def chosen(series, **options):
         model = SeriesMap.paper(n_units=30, n_steps=0, **options).fit(series)
-        net = model.mapper_.model.describer.reservoir
+        net = model.map_.model.extractor.reservoir
         return net.coupling, abs(net.drive[0])
 
     chaos = np.full((6, 600), 0.1) + np.arange(6)[:, None] / 10
@@ -139,8 +141,8 @@ def test_free_run_feeds_predictions_back():
 
 def test_resonators_are_three_poles_in_a_row(ringing):
     batch = batch_of(list(ringing(2, 500)))
-    loudness, burstiness = _resonators.resonance(batch.y[0], batch.trust[0], batch.offsets)
-    weights = batch.trust[0, 501:] ** 2
+    loudness, burstiness = _resonators.resonance(batch.y[0], batch.weights[0], batch.offsets)
+    weights = batch.weights[0, 501:] ** 2
     faded = np.diff(batch.y[0, 500:]) * np.minimum(np.arange(1, 500) / 16, 1)
     for i, pole in enumerate(_resonators._POLES):
         heard = lfilter([(1 - abs(pole)) ** 3], np.poly([pole] * 3), faded)

@@ -47,14 +47,25 @@ def test_a_file_whose_parts_disagree_is_refused(fitted, tmp_path):
     stored = persistence.read(path)
     for name, array in stored.arrays.items():
         grown = np.pad(np.atleast_1d(array), [(0, 1)] * max(array.ndim, 1))
-        if name != "sample":
+        if name != "points.sample":
             write_container(
                 path, Stored.of(stored.kind, stored.meta, stored.arrays | {name: grown})
             )
             with pytest.raises(InputError, match="not a sound model file"):
                 narrows.load(path)
     for change in [{"n_units": 10**12}, {"n_units": 17}, {"horizons": [1]}, {"n_lags": 1}]:
-        meta = stored.meta | {"params": stored.meta["params"] | change}
+        meta = stored.meta | {"options": stored.meta["options"] | change}
         write_container(path, Stored.of(stored.kind, meta, stored.arrays))
         with pytest.raises(InputError, match="not a sound model file"):
             narrows.load(path)
+
+
+def test_options_for_reading_that_were_set_after_the_fit_are_saved(
+    quick, ringing, long_frame, tmp_path
+):
+    data = long_frame(ringing(6))
+    model = quick().fit(data.assign(ds=2 * data["ds"]))
+    model.set_params(resample=2, target_col="load", n_units=99).save(tmp_path / "m")
+    finer = data.rename(columns={"y": "load"})
+    loaded = narrows.load(tmp_path / "m")
+    pd.testing.assert_frame_equal(loaded.locate(finer), model.locate(finer))

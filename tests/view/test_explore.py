@@ -13,8 +13,7 @@ from narrows import Forecaster, SeriesMap
 from narrows.data import InputError, NarrowsWarning
 from narrows.forecasting._backtest import backtest
 from narrows.forecasting._explore import outlook, review
-from narrows.mapping import _explore
-from narrows.mapping._explore import survey
+from narrows.mapping import _explore, build_view, place
 
 COUNT, STEPS = 40, 120
 IDS = 9007199254740993001 + np.arange(COUNT)
@@ -57,11 +56,11 @@ def test_labels_are_joined_by_id_or_taken_in_order(model, df):
         labels.reset_index(drop=True),
         pl.Series(labels.tolist()),
     ]
-    for placed in (None, model._place(df)):
+    for placed in (None, place(model, df)):
         for color in forms:
-            map_view = survey(model, placed, color)
+            map_view = build_view(model, placed, color)
             assert map_view.columns[map_view.color].tolist() == labels.tolist()
-    map_view = survey(model, None, {IDS[1]: IDS[2]})
+    map_view = build_view(model, None, {IDS[1]: IDS[2]})
     assert map_view.columns["label"].dropna().to_dict() == {1: IDS[2]}
 
 
@@ -80,7 +79,7 @@ def test_labels_that_cannot_be_joined_are_refused(model, df):
 
 
 def test_the_page_has_the_models_places_neighbours_and_decoder(model, df):
-    map_view = survey(model, model._place(df))
+    map_view = build_view(model, place(model, df))
     neighbors, decoded, _ = map_view.details()
     np.testing.assert_allclose(map_view.z, model.embedding_, atol=1e-4)
     assert not map_view.is_new.any()
@@ -98,11 +97,11 @@ def test_the_page_has_the_models_places_neighbours_and_decoder(model, df):
 
 
 def test_in_a_large_collection_neighbours_are_sought_nearby(model, df, monkeypatch):
-    placed = model._place(df)
-    exact = survey(model, placed).details().neighbors
+    placed = place(model, df)
+    exact = build_view(model, placed).details().neighbors
     monkeypatch.setattr(_explore, "_CANDIDATES", 20)
     monkeypatch.setattr(_explore, "_TILE", 32)
-    found = survey(model, placed).details().neighbors
+    found = build_view(model, placed).details().neighbors
     assert (found == exact).mean() > 0.9
 
 
@@ -110,7 +109,7 @@ def test_a_few_new_series_are_shown_among_the_fitted_ones(model, df, visit):
     new = df[: 3 * STEPS].assign(unique_id=np.repeat(["same", "new", "flat"], STEPS))
     new.loc[STEPS:, "y"] = np.r_[np.arange(STEPS) % 12 // 6, np.zeros(STEPS)]
     with pytest.warns(NarrowsWarning):
-        map_view = survey(model, model._place(new), "period")
+        map_view = build_view(model, place(model, new), "period")
     assert map_view.ids.tolist() == ["same", "new", "flat", *IDS[1:]]
     assert map_view.is_new[[0, 1, 3]].tolist() == [False, True, False]
     nearest = cdist(model.encode(new[STEPS : 2 * STEPS]), model.encode(df)).argmin()
@@ -128,7 +127,7 @@ def test_other_dimensions_channels_and_models_without_data(df, n_components, tmp
     fitted = SeriesMap(n_components, n_steps=10, random_state=0).fit(values)
     fitted.save(tmp_path / "model", with_data=False)
     loaded = narrows.load(tmp_path / "model")
-    map_view = survey(loaded, loaded._place(values))
+    map_view = build_view(loaded, place(loaded, values))
     np.testing.assert_allclose(map_view.z[:, 0], fitted.embedding_[:, 0], atol=1e-4)
     assert map_view.details().grid.series.shape[2:] == (2, STEPS)
     assert map_view.page().save(tmp_path / "map.html") is None
@@ -138,9 +137,9 @@ def test_other_dimensions_channels_and_models_without_data(df, n_components, tmp
 def test_windows_are_forecast_from_their_own_ends(df, forecaster, visit):
     two = df[: 2 * STEPS]
     model = SeriesMap(window=48, stride=12, n_steps=10, random_state=0).fit(two)
-    map_view = survey(model, model._place(two), ["a", "b"], forecaster, 3)
+    map_view = build_view(model, place(model, two), ["a", "b"], forecaster, 3)
     assert map_view.columns["label"].tolist() == ["a"] * 7 + ["b"] * 7
-    assert survey(model, model._place(two), "unique_id").columns["unique_id"].nunique() == 2
+    assert build_view(model, place(model, two), "unique_id").columns["unique_id"].nunique() == 2
     neighbors, _, forecasts = map_view.details()
     assert not set(neighbors[0]) & {0, 1, 2, 3}  # Itself, and the windows that overlap it.
     np.testing.assert_allclose(forecasts.median[1], forecaster.predict(3, df=two[12:60])["RIB"])

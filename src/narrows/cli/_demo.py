@@ -12,8 +12,7 @@ from narrows.data import to_panel
 from narrows.distributed.job import labelled
 from narrows.forecasting import Forecaster
 from narrows.forecasting._explore import outlook
-from narrows.mapping import SeriesMap
-from narrows.mapping._explore import survey
+from narrows.mapping import SeriesMap, build_view, place
 
 _FORMS = (".csv", ".png", ".html")
 _HORIZON, _LEVELS = 132, [80, 95]
@@ -32,11 +31,11 @@ def _map(stem: Path) -> None:
     panel = to_panel(pd.concat([datasets.narma(100), datasets.cauchy(75)]))
     say(f"Mapping seven kinds of random process, without their labels: {describe(panel)}")
     model = SeriesMap(random_state=0).fit(panel)
-    placed = model._place(panel)
+    placed = place(model, panel)
     write_outputs(
         [stem.with_suffix(form) for form in _FORMS],
         labelled(placed.frame(), panel, ["label"]),
-        lambda: survey(model, placed, "label", title="NARMA and Cauchy processes"),
+        lambda: build_view(model, placed, "label", title="NARMA and Cauchy processes"),
     )
 
 

@@ -11,7 +11,7 @@ from narrows.cli._steps import CommandSteps, Result
 from narrows.cli._terminal import say
 from narrows.data import InputError, Panel
 from narrows.distributed.job import labelled
-from narrows.mapping import SeriesMap
+from narrows.mapping import SeriesMap, build_view, place
 
 
 def run_map(
@@ -33,15 +33,13 @@ def run_map(
         say(f"Fitted a map of quality {model.fit(panel).quality_:.2f}")
 
     def apply(model: SeriesMap, panel: Panel) -> Result:
-        placed = model._place(panel, just_fitted=panel in fitted)
+        placed = place(model, panel, just_fitted=panel in fitted)
 
         def scene() -> Any:
-            from narrows.mapping._explore import survey
-
             h, forecaster = mapping.horizon, None
             if h is not None:
                 forecaster = narrows.Forecaster(random_state=fitting.seed).fit(panel, h=h)
-            return survey(model, placed, mapping.label, forecaster, h, title=title_of(reading))
+            return build_view(model, placed, mapping.label, forecaster, h, title=title_of(reading))
 
         return labelled(placed.frame(), panel, labels), scene
 

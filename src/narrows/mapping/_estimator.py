@@ -1,32 +1,38 @@
 """The map as a scikit-learn transformer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from narrows import persistence
 from narrows.data import InputError, Schema, Step, to_panel
-from narrows.mapping._atlas import Atlas
-from narrows.mapping._batch import OK
-from narrows.mapping._mapper import Mapper
-from narrows.mapping._options import PAPER, Options
-from narrows.mapping._points import Placed, Points
-from narrows.mapping._saving import pack_atlas, pack_model, unpack_atlas, unpack_model
-from narrows.mapping._simulation import BURN_IN
+from narrows.mapping._fitted import FittedMap
+from narrows.mapping._format1 import plain_readouts
+from narrows.mapping._index import PointIndex
+from narrows.mapping._points import Placement, Points
+from narrows.mapping._saving import pack, unpack
+from narrows.mapping.decoding import BURN_IN
+from narrows.mapping.features import OK
+from narrows.mapping.options import PAPER, MapOptions
 from narrows.options import SEED, check, whole
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from narrows.view import Page
+    from narrows.view import MapView, Page
 
 MAX_CELLS = 200_000_000
+
+Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 class SeriesMap(TransformerMixin, BaseEstimator):
@@ -65,7 +71,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     n_jobs
         Threads; None is every core. The result does not depend on it.
     random_state
-        A seed, or None.
+        A seed, a NumPy `RandomState` or `Generator`, or None.
 
     Examples
     --------
@@ -108,7 +114,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         resample: str | float | None = None,
         fold: bool = False,
         n_jobs: int | None = None,
-        random_state: int | None = None,
+        random_state: Seed = None,
     ) -> None:
         for name, value in dict(locals()).items():
             if name != "self":
@@ -121,17 +127,19 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn a map of the series in `X`: a long frame, an array or a list. `y` is ignored."""
-        options = Options.of(self.get_params())
-        self.mapper_ = Mapper.fit(to_panel(X, Schema.of(options)), options)
+        options = MapOptions.of(self.get_params())
+        self.map_ = FittedMap.fit(to_panel(X, Schema.of(options)), options)
         return self
 
     def transform(self, X: Any) -> NDArray:
         """Coordinates (series, n_components), in order of first appearance; NaN if unusable."""
-        return self._fitted.place(self._points(X), self._jobs, codes=False, novelty=False).z
+        points = self._points(X)
+        z = self._fitted.place(points, self._jobs, encodings=False, novelty=False).z
+        return self._output(z, points.source.ids[points.series])
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray:
         """`fit` and then `transform`, in one pass over the data."""
-        return self.fit(X).embedding_.copy()
+        return self._output(self.fit(X).embedding_.copy(), self.ids_)
 
     def locate(self, X: Any) -> Any:
         """A frame of id, coordinates, novelty and status; windows also have start and end.
@@ -139,13 +147,17 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         Novelty is the percentage of fitted series that lie closer to their neighbours than this
         one does, in the full representation. Above 99, it is unlike nearly all of them.
         """
-        return self._fitted.place(self._points(X), self._jobs, codes=False, novelty=True).frame()
+        return self._fitted.place(
+            self._points(X), self._jobs, encodings=False, novelty=True
+        ).frame()
 
     def encode(self, X: Any) -> NDArray:
-        """What enters the autoencoder, (series, features); for `paper`, the readouts."""
-        if self._fitted.model.balance is None:
-            return self._fitted.readouts(self._points(X), self._jobs)
-        return self._fitted.place(self._points(X), self._jobs, codes=True, novelty=False).codes
+        """The full representation, (series, features), in which `neighbors` measures distance."""
+        if self._fitted.format1 and self._fitted.model.scaler is None:
+            return plain_readouts(self._fitted.model.extractor, self._points(X), self._jobs)
+        return self._fitted.place(
+            self._points(X), self._jobs, encodings=True, novelty=False
+        ).encodings
 
     def neighbors(self, X: Any, k: int = 10, among: Any = None) -> Any:
         """A frame of each series' `k` nearest in the full representation, by rank.
@@ -155,17 +167,19 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         """
         check("k", k, whole(1, MAX_CELLS))
         if among is None:
-            atlas = self._atlas
+            index = self._fitted.stored
         else:
-            others = self._fitted.place(self._points(among), self._jobs, codes=True, novelty=False)
-            atlas = Atlas.of(others.points, others.z, others.codes, others.points.usable)
+            others = self._fitted.place(
+                self._points(among), self._jobs, encodings=True, novelty=False
+            )
+            index = PointIndex.of(others.points, others.z, others.encodings, others.points.usable)
         points = self._points(X)
-        _limit(len(points) * min(k, len(atlas.ids)), "neighbours", "series or a smaller k")
-        placed = self._fitted.place(points, self._jobs, codes=True, novelty=False)
-        return atlas.neighbors(placed, k, self._jobs)
+        _limit(len(points) * min(k, len(index.ids)), "neighbours", "series or a smaller k")
+        placed = self._fitted.place(points, self._jobs, encodings=True, novelty=False)
+        return index.neighbors(placed, k, self._jobs)
 
     def inverse_transform(
-        self, z: ArrayLike, length: int = 1_000, random_state: int | None = None
+        self, z: ArrayLike, length: int = 1_000, random_state: Seed = None
     ) -> NDArray:
         """Simulate a series from the model decoded at each place in `z`.
 
@@ -175,11 +189,13 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         check("length", length, whole(1, MAX_CELLS))
         check("random_state", random_state, SEED)
         places, model = self._places(z), self._fitted.model
-        channels = len(model.describer.units)
+        channels = len(model.extractor.units)
         _limit(
             len(places) * channels * (BURN_IN + max(length, BURN_IN)), "values", "places or steps"
         )
-        series = model.simulate(places, length, np.random.default_rng(random_state))
+        series = model.decoder.simulate(
+            model.extractor, places, length, np.random.default_rng(random_state)
+        )
         return series[:, 0] if channels == 1 else series
 
     def magnification(self, z: ArrayLike) -> NDArray:
@@ -187,16 +203,15 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
         Where it is high, a short step on the map is a large change in behaviour.
         """
-        return self._fitted.model.magnification(self._places(z))
+        model = self._fitted.model
+        return model.decoder.magnification(model.extractor, self._places(z))
 
     def plot(self, data: Any = None, *, color: Any = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the fitted points, or else the series in `data`, with examples drawn in place.
 
         `color` is a column of `data`, "novelty", an array in order, or a mapping by id.
         """
-        from narrows.mapping._explore import survey
-
-        return survey(self, None if data is None else self._place(data), color).plot(ax)
+        return build_view(self, None if data is None else place(self, data), color).plot(ax)
 
     def explore(
         self, data: Any, *, color: Any = None, forecaster: Any = None, horizon: int | None = None
@@ -205,47 +220,40 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
         Given a fitted `forecaster`, pinned series show their forecast.
         """
-        from narrows.mapping._explore import survey
-
-        return survey(self, self._place(data), color, forecaster, horizon).page()
+        return build_view(self, place(self, data), color, forecaster, horizon).page()
 
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write a model file. It holds the fitted series' ids and encodings if `with_data`.
 
         Without them the model places and decodes as before, but its novelty is NaN.
         """
-        mapper = self._fitted
-        arrays = pack_model(mapper.model)
-        if with_data and mapper.atlas is not None:
-            arrays |= pack_atlas(mapper.atlas)
-        meta = {"params": vars(mapper.options), "step": self.step_.to_json()}
-        persistence.write(path, "SeriesMap", meta | {"quality": mapper.quality}, arrays)
+        fitted = self._fitted if with_data else replace(self._fitted, index=None)
+        # The options for reading data take effect at once, and the others at the next fit.
+        live = {*vars(Schema.of(self)), "n_jobs"}
+        changed = {name: value for name, value in self.get_params().items() if name in live}
+        persistence.write(path, "SeriesMap", *pack(fitted, vars(fitted.options) | changed))
 
     @classmethod
     def _restore(cls, stored: persistence.Stored) -> Self:
-        params = stored.meta["params"]
+        params = stored.meta["options"]
         self = cls(**params | {k: tuple(params[k]) for k in ("horizons", "views", "hidden")})
-        options = Options.of(self.get_params())
-        model = unpack_model(stored, options)
-        atlas = unpack_atlas(stored, options, model.n_features) if "ids" in stored.arrays else None
-        step = Step.from_json(stored.meta["step"])
-        self.mapper_ = Mapper(model, atlas, step, float(stored.meta["quality"]))
+        self.map_ = unpack(stored, MapOptions.of(self.get_params()))
         return self
 
     @property
     def embedding_(self) -> NDArray:
         """The coordinates of the fitted series or windows."""
-        return self._atlas.z
+        return self._fitted.stored.z
 
     @property
     def ids_(self) -> pd.Index:
         """The id of each row of `embedding_`."""
-        return self._atlas.ids
+        return self._fitted.stored.ids
 
     @property
     def novelty_(self) -> NDArray:
         """The novelty of each row of `embedding_`."""
-        return self._atlas.own_novelty
+        return self._fitted.stored.own_novelty
 
     @property
     def quality_(self) -> float:
@@ -261,19 +269,21 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         count = self._fitted.options.n_components
         return np.array([f"z{i + 1}" for i in range(count)], dtype=object)
 
-    @property
-    def _fitted(self) -> Mapper:
-        check_is_fitted(self)
-        return self.mapper_
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
+
+    def _output(self, z: NDArray, ids: pd.Index) -> Any:
+        """`set_output` would give `z` the index of the input, which has a row for each step."""
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform")
+        pandas = (wanted or get_config()["transform_output"]) == "pandas"
+        return pd.DataFrame(z, index=ids) if pandas else z
 
     @property
-    def _atlas(self) -> Atlas:
-        if self._fitted.atlas is None:
-            raise WithoutDataError(
-                "This model was saved with with_data=False, so it holds no fitted series. Give "
-                "the series to work on, as in neighbors(X, among=data) or plot(data)."
-            )
-        return self._fitted.atlas
+    def _fitted(self) -> FittedMap:
+        check_is_fitted(self)
+        return self.map_
 
     @property
     def _jobs(self) -> int | None:
@@ -281,14 +291,6 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
     def _points(self, data: Any) -> Points:
         return self._fitted.points(to_panel(data, Schema.of(self), like=self.step_))
-
-    def _place(self, data: Any, just_fitted: bool = False) -> Placed:
-        """Places, codes, novelty and status from one pass, or none if `data` was `just_fitted`."""
-        points = self._points(data)
-        if just_fitted:
-            atlas, twins = self._atlas, np.where(points.verdicts == OK, np.arange(len(points)), -1)
-            return Placed(points, atlas.z, atlas.codes, atlas.own_novelty, twins)
-        return self._fitted.place(points, self._jobs, codes=True, novelty=True)
 
     def _places(self, z: ArrayLike) -> NDArray:
         places, count = np.atleast_2d(z), self._fitted.options.n_components
@@ -301,8 +303,30 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         return places.astype(np.float64)
 
 
-class WithoutDataError(InputError, AttributeError):
-    """Also an AttributeError, so that `hasattr(model, "embedding_")` answers."""
+def place(model: SeriesMap, data: Any, just_fitted: bool = False) -> Placement:
+    """All that a map says of `data`, from one pass over it, or none if it was `just_fitted`.
+
+    The command gets both its table and its pictures from this.
+    """
+    fitted, points = model._fitted, model._points(data)
+    if just_fitted:
+        index, rows = fitted.stored, np.where(points.status_codes == OK, np.arange(len(points)), -1)
+        return Placement(points, index.z, index.encodings, index.own_novelty, rows)
+    return fitted.place(points, model._jobs, encodings=True, novelty=True)
+
+
+def build_view(
+    model: SeriesMap,
+    placed: Placement | None,
+    color: Any = None,
+    forecaster: Any = None,
+    horizon: int | None = None,
+    title: str = "",
+) -> "MapView":
+    """What a figure or page draws: the placed series, then any other fitted ones."""
+    from narrows.mapping._explore import map_view
+
+    return map_view(model._fitted, placed, color, forecaster, horizon, title, model._jobs)
 
 
 def _limit(count: int, what: str, fewer: str) -> None:

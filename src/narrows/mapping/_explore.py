@@ -1,7 +1,7 @@
 """From a fitted map to the plain results that `narrows.view` draws."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,9 @@ from scipy.spatial import KDTree
 
 from narrows.compute import in_threads
 from narrows.data import InputError
-from narrows.mapping._neighbors import nearest
-from narrows.mapping._points import Placed
+from narrows.mapping._fitted import FittedMap
+from narrows.mapping._points import Placement
+from narrows.mapping.analysis import nearest
 from narrows.view import (
     DecoderGrid,
     Forecasts,
@@ -21,9 +22,6 @@ from narrows.view import (
     headline,
 )
 
-if TYPE_CHECKING:
-    from narrows.mapping import SeriesMap
-
 _NEIGHBORS = 6
 #: Past this many points, neighbours are sought among this many that lie nearby on the map.
 _CANDIDATES = 10_000
@@ -33,44 +31,52 @@ _LEVELS = (80, 95)
 _WINDOW_VALUES = 200_000_000
 
 
-def survey(
-    model: "SeriesMap",
-    placed: Placed | None,
+def map_view(
+    fitted: FittedMap,
+    placed: Placement | None,
     color: Any = None,
     forecaster: Any = None,
     horizon: int | None = None,
     title: str = "",
+    n_jobs: int | None = None,
 ) -> MapView:
     """The placed series and then any other fitted ones; with None, the fitted ones alone."""
     if forecaster is None and horizon is not None:
         raise InputError("horizon= needs a fitted Forecaster as forecaster=.")
     if placed is None:
-        ids, z = model.ids_, _plane(model.embedding_)
+        ids, z = fitted.stored.ids, _plane(fitted.stored.z)
         columns, name = color_columns(pd.DataFrame(index=ids), color)
-        return MapView(title, "", ids, z, model.novelty_, np.zeros(len(z), bool), columns, name)
+        return MapView(
+            title, "", ids, z, fitted.stored.own_novelty, np.zeros(len(z), bool), columns, name
+        )
 
     _check_size(placed)
     points, panel = placed.points, placed.panel
     ids, z, novelty = panel.ids, placed.z, placed.novelty
-    if len(others := _other_fitted(model, placed)):
-        names = model.ids_[others]
+    if len(others := _other_fitted(fitted, placed)):
+        names = fitted.stored.ids[others]
         ids = ids.astype(object).append(names if panel.named else "fitted " + names.astype(str))
-        z, novelty = np.r_[z, model.embedding_[others]], np.r_[novelty, model.novelty_[others]]
+        z, novelty = (
+            np.r_[z, fitted.stored.z[others]],
+            np.r_[novelty, fitted.stored.own_novelty[others]],
+        )
     fresh = np.r_[~placed.fitted, np.zeros(len(others), bool)]
     columns, name = color_columns(_known(placed, color), color, ids[len(panel) :])
     windows = Windows(points.source, points.series, points.starts) if points.window else None
 
     def details() -> MapDetails:
         fans = None if forecaster is None else _fans(forecaster, placed, horizon)
-        return MapDetails(_neighbors(model, placed, others), _decoded(model, placed, z), fans)
+        return MapDetails(
+            _neighbors(fitted, placed, others, n_jobs), _decoded(fitted, placed, z), fans
+        )
 
     return MapView(
-        title, _summary(model, placed, len(others)), ids, _plane(z), novelty, fresh, columns, name,
+        title, _summary(fitted, placed, len(others)), ids, _plane(z), novelty, fresh, columns, name,
         panel, placed.status, windows, details,
     )  # fmt: skip
 
 
-def _check_size(placed: Placed) -> None:
+def _check_size(placed: Placement) -> None:
     """Windows are copied to be drawn, and overlap can make that far more than the data."""
     points = placed.points
     values = len(points) * (points.window or 0) * points.source.values.shape[1]
@@ -86,16 +92,16 @@ def _plane(z: np.ndarray) -> np.ndarray:
     return np.c_[z, 0 * z[:, 0]][:, :2]
 
 
-def _other_fitted(model: "SeriesMap", placed: Placed) -> np.ndarray:
+def _other_fitted(fitted: FittedMap, placed: Placement) -> np.ndarray:
     """The fitted points that are not among those placed. Copies of one series share a place."""
-    if not hasattr(model, "embedding_"):
+    if fitted.index is None:
         return np.empty(0, int)
-    rows = np.flatnonzero(np.isfinite(model.embedding_[:, 0]))
-    z = model.embedding_[rows]
-    return rows[KDTree(model.embedding_[placed.twins[placed.fitted]]).query(z)[0] > 1e-5 * z.std()]
+    rows = np.flatnonzero(np.isfinite(fitted.stored.z[:, 0]))
+    z = fitted.stored.z[rows]
+    return rows[KDTree(fitted.stored.z[placed.matches[placed.fitted]]).query(z)[0] > 1e-5 * z.std()]
 
 
-def _known(placed: Placed, color: Any) -> pd.DataFrame:
+def _known(placed: Placement, color: Any) -> pd.DataFrame:
     """The columns that the data holds for each point."""
     points, static = placed.points, placed.panel.static
     extra, id_col = {}, placed.panel.schema.id_col
@@ -106,7 +112,7 @@ def _known(placed: Placed, color: Any) -> pd.DataFrame:
     return static.assign(**extra).set_axis(placed.panel.ids)
 
 
-def _summary(model: "SeriesMap", placed: Placed, others: int) -> str:
+def _summary(fitted: FittedMap, placed: Placement, others: int) -> str:
     points, coordinates = placed.points, placed.z.shape[1]
     unusable = len(points) - len(points.usable)
     return headline(
@@ -114,38 +120,50 @@ def _summary(model: "SeriesMap", placed: Placed, others: int) -> str:
         f"{unusable:,} could not be placed" if unusable else "",
         f"beside {others:,} fitted earlier" if others else "",
         f"the first 2 of {coordinates} coordinates" if coordinates > 2 else "",
-        f"trustworthiness {model.quality_:.2f}",
+        f"trustworthiness {fitted.quality:.2f}",
         noun="windows" if points.window else "series",
     )
 
 
-def _neighbors(model: "SeriesMap", placed: Placed, others: np.ndarray) -> np.ndarray:
+def _neighbors(
+    fitted: FittedMap, placed: Placement, others: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
     """Among the series that the page can draw, joined by the other fitted ones if those are few."""
-    points, reach = placed.points, placed.points.window or 1
+    points, exclusion = placed.points, placed.points.window or 1
     rows, found = points.usable, np.full((len(points), _NEIGHBORS), -1)
     if not len(rows):
         return found
-    z, codes, spots = placed.z[rows], placed.codes[rows], points.spots[rows]
+    z, encodings, positions = placed.z[rows], placed.encodings[rows], points.positions[rows]
     tiles = np.array_split(KDTree(z).indices, 2 ** (len(z) // _TILE).bit_length())
     if len(others) and len(rows) <= 3 * _NEIGHBORS:
         rows = np.r_[rows, len(points) + np.arange(len(others))]
-        z, codes = np.r_[z, model.embedding_[others]], np.r_[codes, model._atlas.codes[others]]
-        spots = np.r_[spots, spots[-1] + reach * np.arange(1, len(others) + 1)]
+        z, encodings = (
+            np.r_[z, fitted.stored.z[others]],
+            np.r_[encodings, fitted.stored.encodings[others]],
+        )
+        positions = np.r_[positions, positions[-1] + exclusion * np.arange(1, len(others) + 1)]
     tree = KDTree(z)
 
     def search(tile: np.ndarray) -> np.ndarray:
         pool = np.arange(len(z))
         if len(z) > _CANDIDATES and len(tile) > 3 * _NEIGHBORS:
             pool = np.union1d(tile, tree.query(z[tile].mean(axis=0), _CANDIDATES)[1])
-        near, apart = nearest(codes[tile], codes[pool], _NEIGHBORS, spots[pool], spots[tile], reach)
+        near, apart = nearest(
+            encodings[tile],
+            encodings[pool],
+            _NEIGHBORS,
+            positions[pool],
+            positions[tile],
+            exclusion,
+        )
         return np.where(np.isfinite(apart), rows[pool[near]], -1)
 
-    results = list(in_threads(search, tiles, model._jobs, "Finding neighbours"))
+    results = list(in_threads(search, tiles, n_jobs, "Finding neighbours"))
     found[rows[np.concatenate(tiles)]] = np.concatenate(results)
     return found
 
 
-def _decoded(model: "SeriesMap", placed: Placed, z: np.ndarray) -> DecoderGrid:
+def _decoded(fitted: FittedMap, placed: Placement, z: np.ndarray) -> DecoderGrid:
     """Simulate on a grid. Coordinates past the second are those of the nearest point."""
     z = z[np.isfinite(z[:, 0])]
     z = z if len(z) else np.zeros((1, z.shape[1]))
@@ -158,12 +176,13 @@ def _decoded(model: "SeriesMap", placed: Placed, z: np.ndarray) -> DecoderGrid:
     nodes = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     places = np.c_[nodes, z[KDTree(_plane(z)).query(nodes)[1], 2:]][:, : z.shape[1]]
     steps = int(np.clip(np.median(placed.panel.lengths), 32, 1024))
-    series = model.inverse_transform(places, steps, random_state=0)
-    stretch = model.magnification(places).reshape(len(y), len(x))
+    decoder, extractor = fitted.model.decoder, fitted.model.extractor
+    series = decoder.simulate(extractor, places, steps, np.random.default_rng(0))
+    stretch = decoder.magnification(extractor, places).reshape(len(y), len(x))
     return DecoderGrid(x, y, series.reshape(len(y), len(x), channels, steps), stretch)
 
 
-def _fans(forecaster: Any, placed: Placed, horizon: int | None) -> Forecasts:
+def _fans(forecaster: Any, placed: Placement, horizon: int | None) -> Forecasts:
     panel = replace(placed.panel, backend="pandas")
     if placed.points.window:  # Each is forecast from its own end, as a series of its own.
         panel = replace(panel, ids=pd.RangeIndex(len(panel)), named=False)

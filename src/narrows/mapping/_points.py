@@ -1,6 +1,7 @@
 """The points of a map, a series or a window each, and the tables that describe them."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners, trait_coordinates
-from narrows.mapping._batch import MIN_PAIRS, OK, SHORT, STATUSES, Spans
-from narrows.mapping._options import Options
+from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners
+from narrows.mapping._folded import trait_columns
+from narrows.mapping.features import MIN_PAIRS, OK, SHORT, STATUSES, Spans
+from narrows.mapping.options import MapOptions
 
 MAX_WINDOWS = 2_000_000
 MAX_CHANNELS = 256
@@ -26,7 +28,7 @@ class Points:
         The series that each comes from, and the position of its first step there.
     window
         Their length, or None where each is a whole series.
-    spans, verdicts, signatures
+    spans, status_codes, signatures
         As `Spans.screen` returns them.
     """
 
@@ -35,11 +37,11 @@ class Points:
     starts: NDArray
     window: int | None
     spans: Spans
-    verdicts: NDArray
+    status_codes: NDArray
     signatures: NDArray
 
     @classmethod
-    def of(cls, panel: Panel, options: Options) -> "Points":
+    def of(cls, panel: Panel, options: MapOptions, traits: Sequence[str]) -> "Points":
         if panel.values.shape[1] > MAX_CHANNELS:
             raise InputError(
                 f"The series have {panel.values.shape[1]:,} channels, and the map takes at most "
@@ -49,13 +51,12 @@ class Points:
         if window := options.window:
             series, starts = _windows(lengths, window, options.stride or window // 2)
             lengths = np.minimum(lengths[series], window)
-        folded = options.fold and options.metric == "balanced"
-        traits = trait_coordinates(panel.static) if folded else np.empty((len(panel), 0))
-        spans = Spans(panel.values, panel.offsets[series] + starts, lengths, traits[series])
-        spans, verdicts, signatures = spans.screen(options.washout)
+        firsts = panel.offsets[series] + starts
+        spans = Spans(panel.values, firsts, lengths, trait_columns(panel, traits)[series])
+        spans, status_codes, signatures = spans.screen(options.washout)
         if window:
-            verdicts[(lengths < window) & (verdicts == OK)] = SHORT
-        return cls(panel, series, starts, window, spans, verdicts, signatures)
+            status_codes[(lengths < window) & (status_codes == OK)] = SHORT
+        return cls(panel, series, starts, window, spans, status_codes, signatures)
 
     def __len__(self) -> int:
         return len(self.series)
@@ -63,14 +64,14 @@ class Points:
     @cached_property
     def usable(self) -> NDArray:
         """The positions of the points that can be placed."""
-        return np.flatnonzero(self.verdicts == OK)
+        return np.flatnonzero(self.status_codes == OK)
 
     @property
     def status(self) -> NDArray:
-        return STATUSES[self.verdicts]
+        return STATUSES[self.status_codes]
 
     @property
-    def spots(self) -> NDArray:
+    def positions(self) -> NDArray:
         """Increasing numbers, less than a window apart only for windows that overlap."""
         if self.window is None:
             return self.series
@@ -86,11 +87,11 @@ class Points:
             "end": self.source.stamps(self.series, self.starts + lengths - 1),
         }
 
-    def complaint(self, washout: int) -> str:
+    def explain_unusable(self, washout: int) -> str:
         """How many points cannot be used, and why."""
-        unusable = np.flatnonzero(self.verdicts != OK)
+        unusable = np.flatnonzero(self.status_codes != OK)
         kinds, firsts, counts = np.unique(
-            self.verdicts[unusable], return_index=True, return_counts=True
+            self.status_codes[unusable], return_index=True, return_counts=True
         )
         examples = self.source.ids[self.series[unusable[firsts]]].tolist()
         reasons = ", ".join(
@@ -106,7 +107,9 @@ class Points:
     def warn(self, washout: int, stacklevel: int) -> None:
         if len(self.usable) < len(self):
             advice = " Their coordinates are NaN, and locate() gives the status of each."
-            warnings.warn(self.complaint(washout) + advice, NarrowsWarning, stacklevel=stacklevel)
+            warnings.warn(
+                self.explain_unusable(washout) + advice, NarrowsWarning, stacklevel=stacklevel
+            )
 
 
 def _windows(lengths: NDArray, window: int, stride: int) -> tuple[NDArray, NDArray]:
@@ -122,24 +125,24 @@ def _windows(lengths: NDArray, window: int, stride: int) -> tuple[NDArray, NDArr
 
 
 @dataclass(frozen=True)
-class Placed:
+class Placement:
     """The result of one pass over some data, with a row for each point, NaN where unusable.
 
     Attributes
     ----------
     z : (points, components)
-    codes : (points, features)
+    encodings : (points, features)
         The vectors between which `neighbors` measures Euclidean distance; (points, 0) unless kept.
     novelty : (points,)
-    twins : (points,)
+    matches : (points,)
         The fitted point that this one is, by its contents, or -1.
     """
 
     points: Points
     z: NDArray
-    codes: NDArray
+    encodings: NDArray
     novelty: NDArray
-    twins: NDArray
+    matches: NDArray
 
     @property
     def status(self) -> NDArray:
@@ -147,7 +150,7 @@ class Placed:
 
     @property
     def fitted(self) -> NDArray:
-        return self.twins >= 0
+        return self.matches >= 0
 
     @property
     def starts(self) -> NDArray | None:

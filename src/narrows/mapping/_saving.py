@@ -1,107 +1,140 @@
-"""A fitted map as JSON and plain arrays, and the checks on reading one back."""
+"""A fitted map as the fields that `narrows.persistence` declares, and back.
 
+Those declarations check that the arrays fit each other. What is checked here is that they also fit
+the options, since kernels check no bounds.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import TRAITS, InputError
-from narrows.mapping._atlas import Atlas
-from narrows.mapping._batch import MIN_PAIRS, Spans
-from narrows.mapping._describe import Describer
-from narrows.mapping._metric import Balance, Lens
-from narrows.mapping._model import Model
-from narrows.mapping._options import Options
-from narrows.mapping._readouts import Basis
-from narrows.mapping._reservoir import Reservoir
+from narrows.data import InputError, Step
+from narrows.mapping._fitted import FittedMap
+from narrows.mapping._index import PointIndex
+from narrows.mapping._model import MapModel
+from narrows.mapping.decoding import Decoder
+from narrows.mapping.embedding import BlockScaler, Projection
+from narrows.mapping.features import FeatureExtractor, ReadoutBasis, Reservoir, Spans
+from narrows.mapping.options import MIN_STEPS, MapOptions
 from narrows.persistence import Stored, pack_ids, unpack_ids
 
+_INDEX_ARRAYS = ("z", "encodings", "positions", "sample")
 
-def pack_model(model: Model) -> dict[str, NDArray]:
-    describer, net = model.describer, model.describer.reservoir
-    groups: dict[str, Any] = {
-        "reservoir": [np.asarray(part, np.float64) for part in net],
-        **{f"basis{i}": basis for i, basis in enumerate([describer.decoded, *describer.bases])},
-        **{name: getattr(model, name) or [] for name in ("balance", "lens", "encoder", "decoder")},
+
+def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str, NDArray]]:
+    model = fitted.model
+    meta = {
+        "options": options,
+        "step": fitted.step.to_json(),
+        "quality": fitted.quality,
+        "features": model.extractor.columns,
+        "traits": model.traits,
+        "format1": fitted.format1,
     }
-    arrays = {f"{name}.{i}": part for name, parts in groups.items() for i, part in enumerate(parts)}
-    return arrays | {"units": describer.units, "noise": model.noise, "limits": model.limits}
+    return meta, _pack_model(model) | ({} if fitted.index is None else _pack_index(fitted.index))
 
 
-def unpack_model(stored: Stored, options: Options) -> Model:
-    """Rebuild a model. Kernels check no bounds, so every shape that they rely on is checked."""
-    units = stored.array("units", (None,), np.float64)
-    net, views = _reservoir(stored, options), range(1, len(options.views) + 2)
-    decoded = _basis(stored, 0, len(units), 1, net.width)
-    bases = [
-        _basis(stored, i, len(units), len(options.horizons), len(net.drive) + 1) for i in views
-    ]
-    describer = Describer(options, net, decoded, bases, units)
-    balanced, depth = options.metric == "balanced", len(options.hidden) + 1
-    balance = Balance(*_group(stored, "balance", [(None,)] * 4)) if balanced else None
-    if balance and (balance.sizes.min() < 1 or sum(balance.sizes.tolist()) != len(balance.centre)):
-        raise InputError("its blocks of features do not add up")
-    model = Model(
-        describer,
-        balance,
-        Lens(*_group(stored, "lens", [(None,), (None, None)])) if balanced else None,
-        _group(stored, "encoder", [(None, None)] * depth),
-        _group(stored, "decoder", [(None, None)] * depth),
-        stored.array("noise", (None, len(units)), np.float64),
-        stored.array("limits", (2, len(units)), np.float64),
-    )
-    if not all(np.isfinite(array).all() for array in pack_model(model).values()):
+def unpack(stored: Stored, options: MapOptions) -> FittedMap:
+    meta, model = stored.meta, _unpack_model(stored, options)
+    if not all(np.isfinite(array).all() for array in _pack_model(model).values()):
         raise InputError("some of its weights are not finite")
     _try_out(model)
-    return model
+    index = _unpack_index(stored, model) if "points.ids" in stored.arrays else None
+    step = Step.from_json(meta["step"])
+    return FittedMap(model, index, step, float(meta["quality"]), meta["format1"])
 
 
-def pack_atlas(atlas: Atlas) -> dict[str, NDArray]:
-    arrays = {name: getattr(atlas, name) for name in ("z", "codes", "spots", "sample")}
-    starts = {} if atlas.starts is None else {"starts": pack_ids(atlas.starts)}
-    return arrays | starts | {"ids": pack_ids(atlas.ids)}
+def _pack_model(model: MapModel) -> dict[str, NDArray]:
+    extractor, decoder = model.extractor, model.decoder
+    views = zip(extractor.views, extractor.bases, strict=True)
+    records: dict[str, Any] = {
+        "reservoir": extractor.reservoir,
+        "decoded": extractor.decoded,
+        **{f"readouts.{view}": basis for view, basis in views},
+        "scaler": model.scaler,
+        "projection": model.projection,
+    }
+    arrays = {
+        f"{name}.{field}": np.asarray(value)
+        for name, record in records.items()
+        for field, value in ({} if record is None else record._asdict()).items()
+    }
+    for name, layers in [("encoder", model.encoder), ("decoder", decoder.layers)]:
+        arrays |= {f"{name}.layer{depth}": layer for depth, layer in enumerate(layers)}
+    ends = {"decoder.noise": decoder.noise, "decoder.limits": decoder.limits}
+    return arrays | ends | {"units": extractor.units}
 
 
-def unpack_atlas(stored: Stored, options: Options, features: int) -> Atlas:
-    ids = unpack_ids(stored.array("ids", (None,), np.uint8))
-    starts = unpack_ids(stored.array("starts", (None,), np.uint8)) if options.window else None
-    z = stored.array("z", (len(ids), options.n_components), np.float64)
-    codes = stored.array("codes", (len(ids), features), np.float32)
-    spots = stored.array("spots", (len(ids),), np.int64)
-    sample = stored.array("sample", (None,), np.int64)
-    if len(ids if starts is None else starts) != len(ids) or not np.isfinite(z[sample]).all():
+def _unpack_model(stored: Stored, options: MapOptions) -> MapModel:
+    arrays, net = stored.arrays, _reservoir(stored, options)
+    bases = [
+        _basis(stored, f"readouts.{view}", len(options.horizons), len(net.drive) + 1)
+        for view in ("values", *options.views)
+    ]
+    decoded, columns = _basis(stored, "decoded", 1, net.width), tuple(stored.meta["features"])
+    extractor = FeatureExtractor(options, net, decoded, bases, arrays["units"], columns)
+    if unknown := [name for name in columns if name not in extractor.known_columns]:
+        raise InputError(f"it reads an unknown feature, {unknown[0]!r}")
+    scaler = projection = None
+    if options.metric == "balanced":
+        scaler = _record(BlockScaler, stored, "scaler")
+        projection = _record(Projection, stored, "projection")
+        if scaler.sizes.tolist() != [size for size, _ in extractor.blocks]:
+            raise InputError("its blocks of features do not add up")
+    encoder, layers = (
+        [arrays[f"{name}.layer{depth}"] for depth in range(len(options.hidden) + 1)]
+        for name in ("encoder", "decoder")
+    )
+    decoder = Decoder(layers, arrays["decoder.noise"], arrays["decoder.limits"])
+    return MapModel(extractor, tuple(stored.meta["traits"]), scaler, projection, encoder, decoder)
+
+
+def _pack_index(index: PointIndex) -> dict[str, NDArray]:
+    arrays = {name: getattr(index, name) for name in _INDEX_ARRAYS} | {"ids": pack_ids(index.ids)}
+    if index.starts is not None:
+        arrays["starts"] = pack_ids(index.starts)
+    return {f"points.{name}": array for name, array in arrays.items()}
+
+
+def _unpack_index(stored: Stored, model: MapModel) -> PointIndex:
+    options, ids = model.extractor.options, unpack_ids(stored.arrays["points.ids"])
+    starts = unpack_ids(stored.arrays["points.starts"]) if options.window else None
+    z, encodings, positions, sample = (stored.arrays[f"points.{name}"] for name in _INDEX_ARRAYS)
+    if (
+        z.shape != (len(ids if starts is None else starts), options.n_components)
+        or encodings.shape != (len(ids), model.n_features)
+        or not np.isfinite(z[sample]).all()
+    ):
         raise InputError("its fitted series do not fit together")
-    return Atlas(ids, starts, z, codes, spots, options.window or 1, sample)
+    return PointIndex(ids, starts, z, encodings, positions, options.window or 1, sample)
 
 
-def _group(stored: Stored, name: str, shapes: list[Any], dtype: Any = None) -> list[NDArray]:
-    return [stored.array(f"{name}.{i}", shape, dtype) for i, shape in enumerate(shapes)]
+def _record(kind: Any, stored: Stored, name: str) -> Any:
+    return kind(*(stored.arrays[f"{name}.{field}"] for field in kind._fields))
 
 
-def _reservoir(stored: Stored, options: Options) -> Reservoir:
-    units = options.n_units
-    wiring = (units, units) if options.reservoir == "random" else (0, 0)
-    shapes = [(), wiring, (units,), (units,), ()]
-    coupling, matrix, drive, bias, lags = _group(stored, "reservoir", shapes, np.float64)
-    if not 0 <= lags <= options.n_lags:
-        raise InputError(f"its reservoir has {lags} delayed inputs")
-    return Reservoir(float(coupling), matrix, drive, bias, int(lags))
+def _reservoir(stored: Stored, options: MapOptions) -> Reservoir:
+    net, units = _record(Reservoir, stored, "reservoir"), options.n_units
+    wired = units if options.reservoir == "random" else 0
+    if (len(net.drive), len(net.wiring)) != (units, wired) or not 0 <= net.lags <= options.n_lags:
+        raise InputError("its reservoir does not fit its options")
+    return net._replace(coupling=float(net.coupling), lags=int(net.lags))
 
 
-def _basis(stored: Stored, view: int, channels: int, horizons: int, width: int) -> Basis:
-    size, axes = width + horizons, (channels, width, None)
-    shapes = [(channels, size, size), (channels, horizons, width), axes, axes]
-    return Basis(*_group(stored, f"basis{view}", shapes, np.float64))
+def _basis(stored: Stored, name: str, horizons: int, width: int) -> ReadoutBasis:
+    stored.array(f"{name}.pooled", (None, width + horizons, width + horizons))
+    stored.array(f"{name}.centre", (None, horizons, width))
+    return _record(ReadoutBasis, stored, name)
 
 
-def _try_out(model: Model) -> None:
+def _try_out(model: MapModel) -> None:
     """Pass a made-up series through and back, so that mismatched layers fail now, in NumPy."""
-    rng, steps = np.random.default_rng(0), MIN_PAIRS + 1
-    values = rng.standard_normal((steps, len(model.describer.units)))
+    extractor = model.extractor
+    values = np.random.default_rng(0).standard_normal((MIN_STEPS, len(extractor.units)))
     values.flags.writeable = False
-    folded = model.describer.options.fold and model.balance is not None
-    traits = np.zeros((1, len(TRAITS) if folded else 0))
-    batch = Spans(values, np.array([0]), np.array([steps]), traits).batch(standardize=True)
-    z = model.place(model.codes(batch))
-    model.magnification(z.reshape(1, model.describer.options.n_components))
-    model.decode(z)
+    spans = Spans(values, np.array([0]), np.array([MIN_STEPS]), np.zeros((1, len(model.traits))))
+    z = model.place(model.encode(spans.batch(standardize=True)))
+    model.decoder.magnification(extractor, z.reshape(1, extractor.options.n_components))
+    model.decoder.readouts(extractor, z)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._losses import neighbor_slope, readout_slope
-from narrows.mapping._neighbors import nearest
-from narrows.mapping._network import Adam, Layers, backward, forward, initial
-from narrows.mapping._options import Options
+from narrows.mapping.analysis import nearest
+from narrows.mapping.embedding._losses import neighbor_slope, readout_slope
+from narrows.mapping.embedding._network import Adam, Layers, backward, forward, initial
+from narrows.mapping.options import MapOptions
 from narrows.progress import track
 
 # A batch is this many pairs of neighbours, of which so many series are also decoded.
@@ -31,7 +31,7 @@ class Autoencoder(NamedTuple):
 
 
 def train(
-    x: NDArray, forms: NDArray, spread: float, options: Options, rng: np.random.Generator
+    x: NDArray, forms: NDArray, spread: float, options: MapOptions, rng: np.random.Generator
 ) -> Autoencoder:
     """Fit networks from inputs `x` (series, features) to the map, and from there to readouts.
 
@@ -64,7 +64,7 @@ def gradients(
     forms: NDArray,
     spread: float,
     pull: float,
-    options: Options,
+    options: MapOptions,
 ) -> Layers:
     """The loss's gradient for every layer. Only the first ``len(forms)`` inputs are decoded."""
     count = len(forms)
@@ -83,7 +83,7 @@ def gradients(
 
 
 def _batches(
-    x: NDArray, options: Options, rng: np.random.Generator
+    x: NDArray, options: MapOptions, rng: np.random.Generator
 ) -> Iterator[tuple[NDArray, NDArray]]:
     """Draw series to decode, and inputs: theirs, some more, then a partner for each.
 
@@ -92,7 +92,7 @@ def _batches(
     without the latter, a cluster with no inner structure would shrink to a dot.
     """
     count, each = len(x), np.arange(len(x))
-    near, distances = nearest(x, x, min(_NEIGHBORS, count - 1), spots=each, own=each)
+    near, distances = nearest(x, x, min(_NEIGHBORS, count - 1), positions=each, own=each)
     partners = np.column_stack([each, near])
     odds = np.cumsum(1 / (2 + np.arange(partners.shape[1])))
     radii = (distances[:, :3].mean(axis=1, keepdims=True) / np.sqrt(x.shape[1])).astype(x.dtype)

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from narrows.compute import in_threads, kernel
 from narrows.data import owners
-from narrows.mapping._batch import Batch
-from narrows.mapping._linalg import solve_positive
-from narrows.mapping._moments import moments
-from narrows.mapping._reservoir import Reservoir
+from narrows.mapping.features._batch import SeriesBatch
+from narrows.mapping.features._linalg import solve_positive
+from narrows.mapping.features._moments import moments
+from narrows.mapping.features._reservoir import Reservoir
 
 # A large reservoir's states reach few directions, and memory grows as the square of those kept.
 MAX_DIRECTIONS = 96
@@ -25,7 +25,7 @@ _COUPLINGS = (0.5, 0.7, 0.8, 0.9, 0.95)
 _GAINS = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
-class Basis(NamedTuple):
+class ReadoutBasis(NamedTuple):
     """What the fitted series have in common, for each channel.
 
     Attributes
@@ -34,15 +34,15 @@ class Basis(NamedTuple):
         The mean moments.
     centre : (channels, horizons, width)
         The readouts that serve all series best.
-    whiten, colour : (channels, width, directions)
+    whiten, unwhiten : (channels, width, directions)
         ``u = (w - centre) @ whiten`` are coordinates in which the mean XᵀX is the identity, and
-        ``w = centre + colour @ u`` is the way back.
+        ``w = centre + unwhiten @ u`` is the way back.
     """
 
     pooled: NDArray
     centre: NDArray
     whiten: NDArray
-    colour: NDArray
+    unwhiten: NDArray
 
     def readouts(self, products: NDArray, shrinkage: float) -> NDArray:
         """Equation 4, as if each series also had `shrinkage` times as many rows of the pool.
@@ -60,33 +60,33 @@ class Basis(NamedTuple):
 
     def forms(self, products: NDArray) -> NDArray:
         """F, such that ``[u, 1] F [u, 1]ᵀ`` is the loss of the one-step readout at u."""
-        channels, width, directions = self.colour.shape
+        channels, width, directions = self.unwhiten.shape
         change = np.zeros((channels, 1, width + 1, directions + 1))
-        change[:, 0, :-1] = np.concatenate([self.colour, self.centre[:, 0, :, None]], axis=2)
+        change[:, 0, :-1] = np.concatenate([self.unwhiten, self.centre[:, 0, :, None]], axis=2)
         change[..., -1, -1] = -1
         return change.swapaxes(2, 3) @ products @ change
 
 
-def find_basis(pooled: NDArray, width: int, whitened: bool) -> Basis:
+def find_basis(pooled: NDArray, width: int, whitened: bool) -> ReadoutBasis:
     """The whitened basis of the mean moments, or else the readouts' own coordinates."""
     centre = solve(pooled, width, np.zeros_like(pooled[0]))
     if not whitened:
         same = np.tile(np.eye(width), (len(pooled), 1, 1))
-        return Basis(pooled, centre, same, same)
+        return ReadoutBasis(pooled, centre, same, same)
     power, axes = np.linalg.eigh(pooled[:, :width, :width])
     root = np.sqrt(np.maximum(power, 1e-14 * power[:, -1:]))[:, None, -MAX_DIRECTIONS:]
     axes = axes[:, :, -MAX_DIRECTIONS:]
     # An eigenvector's sign is arbitrary, and must not depend on rounding.
     axes = axes * np.where(np.cos(np.arange(width) ** 2) @ axes < 0, -1, 1)[:, None]
-    return Basis(pooled, centre, axes * root, axes / root)
+    return ReadoutBasis(pooled, centre, axes * root, axes / root)
 
 
 def ridged_moments(
-    net: Reservoir, batch: Batch, horizons: Sequence[int], washout: int, ridge: float
+    net: Reservoir, batch: SeriesBatch, horizons: Sequence[int], washout: int, ridge: float
 ) -> tuple[NDArray, NDArray]:
     """Moments (channels, series, size, size) with λ² on XᵀX's diagonal, and their rows."""
     ahead = np.array(horizons, dtype=np.int64)
-    products, rows = moments(net, batch.y, batch.trust, batch.offsets, ahead, int(washout))
+    products, rows = moments(net, batch.y, batch.weights, batch.offsets, ahead, int(washout))
     diagonal = np.arange(net.width)
     products[..., diagonal, diagonal] += ridge**2 / np.maximum(rows, 1)[..., None]
     return products, rows
@@ -112,7 +112,7 @@ def solve(products: NDArray, width: int, prior: NDArray) -> NDArray:
 
 
 def cross_validate(
-    batch: Batch,
+    batch: SeriesBatch,
     build: Callable[[float, float], Reservoir],
     given: tuple[float | None, float | None],
     washout: int,
@@ -127,7 +127,10 @@ def cross_validate(
     splits = batch.offsets[:-1] + washout + (np.diff(batch.offsets) - washout) * 2 // 3
     early = np.arange(len(series)) < splits[series]
 
-    parts = batch._replace(trust=batch.trust * early), batch._replace(trust=batch.trust * ~early)
+    parts = (
+        batch._replace(weights=batch.weights * early),
+        batch._replace(weights=batch.weights * ~early),
+    )
 
     def error(pair: tuple[float, float]) -> float:
         net = build(*pair)

@@ -5,56 +5,58 @@ from numpy.typing import NDArray
 
 from narrows.compute import kernel
 
-COUNT = 32
+RESONATORS = 32
 
 # Frequencies grow as a square up to Nyquist's, and each resonator overlaps its neighbours.
-_PLACE = np.arange(1, COUNT + 1) / COUNT
-_POLES = np.exp(-3 * np.pi * _PLACE / COUNT - 0.01 + 1j * np.pi * _PLACE**2)
+_PLACE = np.arange(1, RESONATORS + 1) / RESONATORS
+_POLES = np.exp(-3 * np.pi * _PLACE / RESONATORS - 0.01 + 1j * np.pi * _PLACE**2)
 _REAL, _IMAGINARY, _GAIN = np.array([_POLES.real, _POLES.imag, 1 - abs(_POLES)], np.float32)
 # Power below this share of the series' variance is silence.
 _FLOOR = np.float32(1e-7)
 _FADE = 16
 
 
-def resonance(y: NDArray, trust: NDArray, offsets: NDArray) -> tuple[NDArray, NDArray]:
-    """Each resonator's loudness and burstiness in each series, both (series, COUNT).
+def resonance(y: NDArray, weights: NDArray, offsets: NDArray) -> tuple[NDArray, NDArray]:
+    """Each resonator's loudness and burstiness in each series, both (series, RESONATORS).
 
     Loudness is the log of the mean amplitude. Burstiness is the log of the mean power less the
     mean of the log power: 0 for a steady tone, 0.58 for Gaussian noise, more for rare events.
     """
-    amplitude, power, bits = np.moveaxis(_ring(y, trust, offsets).reshape(-1, 3, COUNT), 1, 0)
+    amplitude, power, bits = np.moveaxis(
+        _ring(y, weights, offsets).reshape(-1, 3, RESONATORS), 1, 0
+    )
     # Read as an integer, a float32 is its logarithm, to within 0.03 after this change of units.
     log_power = (bits / 2**23 - 126.957) * np.log(2)
     return np.log(amplitude), np.log(power) - log_power
 
 
 @kernel
-def _ring(y: NDArray, trust: NDArray, offsets: NDArray) -> NDArray:
+def _ring(y: NDArray, weights: NDArray, offsets: NDArray) -> NDArray:
     """The means of amplitude, power and the power's bits, side by side.
 
     A resonator is three equal poles in a row, which leak far less than one. It hears the series'
     changes, so that a slow drift does not drown the rest.
     """
-    means = np.empty((len(offsets) - 1, 3 * COUNT))
+    means = np.empty((len(offsets) - 1, 3 * RESONATORS))
     for s in range(len(means)):
-        state, sums, weight = np.zeros(6 * COUNT, np.float32), np.zeros(3 * COUNT), 0.0
+        state, sums, weight = np.zeros(6 * RESONATORS, np.float32), np.zeros(3 * RESONATORS), 0.0
         for t in range(offsets[s] + 1, offsets[s + 1]):
             # Fading in avoids a click, whose ringing would hide the quiet frequencies. The tiny
             # push keeps a silent resonator off the subnormal numbers, which are slow.
             fade = min((t - offsets[s]) / _FADE, 1.0)
-            change, w = np.float32(fade * (y[t] - y[t - 1]) + 1e-12), trust[t] * trust[t]
+            change, w = np.float32(fade * (y[t] - y[t - 1]) + 1e-12), weights[t] * weights[t]
             weight += w
-            for i in range(COUNT):
+            for i in range(RESONATORS):
                 a, b, gain = _REAL[i], _IMAGINARY[i], _GAIN[i]
                 re, im = change, np.float32(0)
-                for k in range(0, 6 * COUNT, 2 * COUNT):
-                    p, q = state[k + i], state[k + COUNT + i]
+                for k in range(0, 6 * RESONATORS, 2 * RESONATORS):
+                    p, q = state[k + i], state[k + RESONATORS + i]
                     re, im = a * p - b * q + gain * re, a * q + b * p + gain * im
-                    state[k + i], state[k + COUNT + i] = re, im
+                    state[k + i], state[k + RESONATORS + i] = re, im
                 power = np.float32(re * re + im * im + _FLOOR)
                 sums[i] += w * np.sqrt(power)
-                sums[COUNT + i] += w * power
-                sums[2 * COUNT + i] += w * power.view(np.int32)
-        for i in range(3 * COUNT):
+                sums[RESONATORS + i] += w * power
+                sums[2 * RESONATORS + i] += w * power.view(np.int32)
+        for i in range(3 * RESONATORS):
             means[s, i] = sums[i] / weight
     return means

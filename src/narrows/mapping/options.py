@@ -5,8 +5,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from narrows.data import InputError
-from narrows.mapping._batch import MIN_PAIRS
 from narrows.options import JOBS, SEED, check_all, number, one_of, optional, several, whole
+
+# The shortest series or window that has a readout.
+MIN_STEPS = 16
 
 PAPER = {
     "scale": "raw",
@@ -30,7 +32,7 @@ PAPER = {
 
 _RULES = {
     "n_components": whole(1, 256),
-    "window": optional(whole(MIN_PAIRS + 1, 10**9)),
+    "window": optional(whole(MIN_STEPS, 10**9)),
     "stride": optional(whole(1, 10**9)),
     "scale": one_of("ignore", "compare", "raw"),
     "reservoir": one_of("cycle", "random"),
@@ -57,11 +59,11 @@ _RULES = {
 }
 
 
-class Options(SimpleNamespace):
+class MapOptions(SimpleNamespace):
     """A checked copy of the constructor's arguments, which `set_params` cannot change later."""
 
     @classmethod
-    def of(cls, params: Mapping[str, Any]) -> "Options":
+    def of(cls, params: Mapping[str, Any]) -> "MapOptions":
         check_all(params, _RULES)
         self = cls(**params)
         if self.stride is not None and self.window is None:

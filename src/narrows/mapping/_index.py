@@ -11,23 +11,23 @@ from scipy.spatial import KDTree
 
 from narrows.compute import chunks, in_threads
 from narrows.data import hash_ids
-from narrows.mapping._neighbors import NOWHERE, Reference, nearest
-from narrows.mapping._points import Placed, Points
+from narrows.mapping._points import Placement, Points
+from narrows.mapping.analysis import NO_POSITION, NoveltyReference, nearest
 
-# Codes this close, relative to their length, are one series seen twice.
+# Encodings this close, relative to their length, are one series seen twice.
 _SAME = 1e-4
 _SEARCHED_TOGETHER = 256
 
 
 @dataclass(frozen=True)
-class Atlas:
+class PointIndex:
     """A row for each point of some data, NaN where it could not be placed.
 
     Attributes
     ----------
     starts
         The time of each window's first step, or None.
-    spots, reach
+    positions, exclusion
         As `nearest` takes them.
     sample
         The rows that novelty is judged against, in increasing order.
@@ -36,19 +36,21 @@ class Atlas:
     ids: pd.Index
     starts: pd.Index | None
     z: NDArray
-    codes: NDArray
-    spots: NDArray
-    reach: int
+    encodings: NDArray
+    positions: NDArray
+    exclusion: int
     sample: NDArray
 
     @classmethod
-    def of(cls, points: Points, z: NDArray, codes: NDArray, sample: NDArray) -> "Atlas":
+    def of(cls, points: Points, z: NDArray, encodings: NDArray, sample: NDArray) -> "PointIndex":
         ids, starts = points.source.ids[points.series], points.bounds().get("start")
-        return cls(ids, starts, z, codes, points.spots, points.window or 1, np.sort(sample))
+        return cls(ids, starts, z, encodings, points.positions, points.window or 1, np.sort(sample))
 
     @cached_property
-    def reference(self) -> Reference:
-        return Reference.fit(self.codes[self.sample], self.spots[self.sample], self.reach)
+    def reference(self) -> NoveltyReference:
+        return NoveltyReference.fit(
+            self.encodings[self.sample], self.positions[self.sample], self.exclusion
+        )
 
     @cached_property
     def _usable(self) -> NDArray:
@@ -58,32 +60,32 @@ class Atlas:
     def _tree(self) -> KDTree:
         return KDTree(self.z[self._usable])
 
-    def twins(self, z: NDArray, codes: NDArray) -> NDArray:
+    def matches(self, z: NDArray, encodings: NDArray) -> NDArray:
         """The row that holds each of these usable series already, or -1."""
         if not len(self._usable):
             return np.full(len(z), -1)
         rows = self._usable[self._tree.query(z)[1]]
-        return np.where(self._holds(rows, codes), rows, -1)
+        return np.where(self._holds(rows, encodings), rows, -1)
 
-    def novelty(self, codes: NDArray, twins: NDArray) -> NDArray:
-        return self.reference.novelty(codes, self._spots_of(twins))
+    def novelty(self, encodings: NDArray, matches: NDArray) -> NDArray:
+        return self.reference.novelty(encodings, self._positions_of(matches))
 
     @cached_property
     def own_novelty(self) -> NDArray:
         novelty = np.full(len(self.z), np.nan)
-        novelty[self._usable] = self.novelty(self.codes[self._usable], self._usable)
+        novelty[self._usable] = self.novelty(self.encodings[self._usable], self._usable)
         return novelty
 
-    def neighbors(self, placed: Placed, k: int, n_jobs: int | None) -> Any:
+    def neighbors(self, placed: Placement, k: int, n_jobs: int | None) -> Any:
         """The table of `SeriesMap.neighbors`."""
         points, rows = placed.points, self._usable
-        queries = placed.codes[points.usable]
-        own = self._spots_of(self._selves(placed))
-        codes, spots = self.codes[rows], self.spots[rows]
+        queries = placed.encodings[points.usable]
+        own = self._positions_of(self._own_rows(placed))
+        encodings, positions = self.encodings[rows], self.positions[rows]
         k = max(1, min(k, len(rows)))
 
         def search(part: slice) -> tuple[NDArray, NDArray]:
-            return nearest(queries[part], codes, k, spots, own[part], self.reach)
+            return nearest(queries[part], encodings, k, positions, own[part], self.exclusion)
 
         parts = chunks(np.ones(len(queries)), _SEARCHED_TOGETHER)
         found, distances = map(
@@ -98,24 +100,24 @@ class Atlas:
         columns["distance"] = distances[query, rank]
         return points.source.frame(points.series[point], columns)
 
-    def _selves(self, placed: Placed) -> NDArray:
-        """Like `twins`, but a copy under another name is a neighbour, and not the series itself."""
+    def _own_rows(self, placed: Placement) -> NDArray:
+        """Like `matches`, but a copy under another name is a neighbour, not the series itself."""
         points, usable = placed.points, placed.points.usable
-        codes = placed.codes[usable]
-        selves = self.twins(placed.z[usable], codes)
+        encodings = placed.encodings[usable]
+        rows = self.matches(placed.z[usable], encodings)
         mine = _names(points.source.ids[points.series], points.bounds().get("start"))[usable]
         theirs = _names(self.ids, self.starts)
         order = np.argsort(theirs)
         namesakes = order[np.searchsorted(theirs, mine, sorter=order).clip(max=len(order) - 1)]
-        same = (theirs[namesakes] == mine) & self._holds(namesakes, codes)
-        return np.where(same, namesakes, -1 if points.source.named else selves)
+        same = (theirs[namesakes] == mine) & self._holds(namesakes, encodings)
+        return np.where(same, namesakes, -1 if points.source.named else rows)
 
-    def _holds(self, rows: NDArray, codes: NDArray) -> NDArray:
-        apart = np.linalg.norm(self.codes[rows] - codes, axis=1)
-        return apart <= _SAME * np.linalg.norm(codes, axis=1)
+    def _holds(self, rows: NDArray, encodings: NDArray) -> NDArray:
+        apart = np.linalg.norm(self.encodings[rows] - encodings, axis=1)
+        return apart <= _SAME * np.linalg.norm(encodings, axis=1)
 
-    def _spots_of(self, rows: NDArray) -> NDArray:
-        return np.where(rows >= 0, self.spots[rows], NOWHERE)
+    def _positions_of(self, rows: NDArray) -> NDArray:
+        return np.where(rows >= 0, self.positions[rows], NO_POSITION)
 
 
 def _names(ids: pd.Index, starts: pd.Index | None) -> NDArray:

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from narrows.compute import kernel
 from narrows.data import offsets_of
+from narrows.mapping.options import MIN_STEPS
 
 STATUSES = np.array(["ok", "empty", "too short", "constant"], dtype=object)
 OK, EMPTY, SHORT, CONSTANT = range(4)
-MIN_PAIRS = 15
+MIN_PAIRS = MIN_STEPS - 1
 
-# Trust in the reservoir's state returns over this many steps after the start or a gap.
+# The weight of a step returns to 1 over this many steps after the start or a gap.
 _RECOVERY = 8
 # Rounding standardised values to this grid erases what a change of units did to their last bits.
 _GRID = 2.0**22
@@ -20,14 +21,14 @@ _GRID = 2.0**22
 _ROUNDING = 1e-15
 
 
-class Batch(NamedTuple):
+class SeriesBatch(NamedTuple):
     """Usable series, end to end.
 
     Attributes
     ----------
     y : (channels, rows)
         Values, with straight lines across gaps.
-    trust : (channels, rows)
+    weights : (channels, rows)
         0 at a missing value, rising to 1 after it.
     level, spread : (channels, series)
         The mean and standard deviation of the raw values.
@@ -36,7 +37,7 @@ class Batch(NamedTuple):
     """
 
     y: NDArray
-    trust: NDArray
+    weights: NDArray
     offsets: NDArray
     level: NDArray
     spread: NDArray
@@ -47,7 +48,7 @@ class Spans(NamedTuple):
     """Stretches of `values` (rows, channels), which may overlap. Nothing is copied until needed.
 
     `traits` (spans, traits) is what folding took out of a light curve, such as its period. It
-    joins the codes as it is, and has no columns for other data.
+    joins the encodings as it is, and has no columns for other data.
     """
 
     values: NDArray
@@ -67,12 +68,12 @@ class Spans(NamedTuple):
         status, signatures = _screen(self.values, starts, lengths, washout)
         return self._replace(starts=starts, lengths=lengths), status, signatures
 
-    def batch(self, standardize: bool) -> Batch:
+    def batch(self, standardize: bool) -> SeriesBatch:
         """Prepare spans that have passed `screen`."""
         offsets = offsets_of(self.lengths)
-        y, trust = np.empty((2, self.values.shape[1], offsets[-1]))
+        y, weights = np.empty((2, self.values.shape[1], offsets[-1]))
         level, spread = np.empty((2, len(y), len(self.starts)))
-        batch = Batch(y, trust, offsets, level, spread, np.ascontiguousarray(self.traits))
+        batch = SeriesBatch(y, weights, offsets, level, spread, np.ascontiguousarray(self.traits))
         _fill(self.values, self.starts, batch, standardize)
         return batch
 
@@ -108,21 +109,21 @@ def _blank(row: NDArray) -> bool:
 @kernel
 def _scan(x: NDArray, washout: int) -> tuple[int, bool, float]:
     """Count adjacent pairs of values, see if they vary, and project them on fixed noise."""
-    pairs, first, reach, projection, noise = 0, np.nan, 0.0, 0.0, 1
+    pairs, first, extent, projection, noise = 0, np.nan, 0.0, 0.0, 1
     for t in range(len(x)):
         noise = (noise * 1664525 + 1013904223) & 0xFFFFFFFF
         if x[t] == x[t]:
             first = first if first == first else x[t]
             pairs += t > washout and x[t - 1] == x[t - 1]
-            reach = max(reach, abs(x[t] - first))
+            extent = max(extent, abs(x[t] - first))
             projection += (x[t] - first) * (noise / 2**32 - 0.5)
-    varies = reach > _ROUNDING * abs(first)
-    return pairs, varies, projection / reach if varies else 0.0
+    varies = extent > _ROUNDING * abs(first)
+    return pairs, varies, projection / extent if varies else 0.0
 
 
 @kernel
-def _fill(values: NDArray, starts: NDArray, batch: Batch, standardize: bool) -> None:
-    y, trust, offsets, level, spread, _ = batch
+def _fill(values: NDArray, starts: NDArray, batch: SeriesBatch, standardize: bool) -> None:
+    y, weights, offsets, level, spread, _ = batch
     for c in range(len(y)):
         for s in range(len(starts)):
             a, b = offsets[s], offsets[s + 1]
@@ -131,7 +132,7 @@ def _fill(values: NDArray, starts: NDArray, batch: Batch, standardize: bool) -> 
             gain = 1 / deviation if deviation > 0 else 0.0
             for t in range(len(x)):
                 out[t] = np.rint((x[t] - mean) * gain * _GRID) / _GRID if standardize else x[t]
-            _bridge(out, trust[c, a:b])
+            _bridge(out, weights[c, a:b])
 
 
 @kernel
@@ -152,12 +153,12 @@ def _mean_and_deviation(x: NDArray) -> tuple[float, float]:
 
 
 @kernel
-def _bridge(y: NDArray, trust: NDArray) -> None:
+def _bridge(y: NDArray, weights: NDArray) -> None:
     """Draw lines across the gaps in `y`, and hold its first and last values outward."""
     last, age = -1, 0
     for t in range(len(y)):
         age = min(age + 1, _RECOVERY) if y[t] == y[t] else 0
-        trust[t] = age / _RECOVERY
+        weights[t] = age / _RECOVERY
         if age:
             for k in range(last + 1, t):
                 y[k] = y[t] if last < 0 else y[t] + (y[last] - y[t]) * (t - k) / (t - last)

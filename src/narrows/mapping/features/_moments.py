@@ -4,29 +4,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import kernel
-from narrows.mapping._linalg import add_products
-from narrows.mapping._reservoir import Reservoir, run
+from narrows.mapping.features._linalg import add_products
+from narrows.mapping.features._reservoir import Reservoir, run
 
 # States reach BLAS this many rows at a time, so memory does not grow with a series' length.
 _BLOCK = 128
-# What is left of a row's trust when a distant target has to be made up.
+# What is left of a row's weight when a distant target has to be made up.
 _GUESSED_TARGET = 0.5
 
 
 @kernel
 def moments(
-    net: Reservoir, y: NDArray, trust: NDArray, offsets: NDArray, horizons: NDArray, washout: int
+    net: Reservoir, y: NDArray, weights: NDArray, offsets: NDArray, horizons: NDArray, washout: int
 ) -> tuple[NDArray, NDArray]:
     """All that any readout's loss needs to know of each series in `y` (lanes, rows).
 
-    Lane i has the trust of channel ``i % channels``.
+    Lane i has the weights of channel ``i % channels``.
 
     Returns
     -------
     moments : (lanes, series, width + horizons, width + horizons)
         ``[X Y]ᵀ[X Y]`` over the number of rows, for the readout's inputs X and its targets Y.
     counts : (lanes, series)
-        That number. A row counts as the square of its trust.
+        That number. A row counts as the square of its weight.
     """
     constant = len(net.drive) + net.lags
     size = constant + 1 + len(horizons)
@@ -36,7 +36,7 @@ def moments(
         a, b = offsets[s], offsets[s + 1]
         # Early rows lack their delayed inputs, but a short series cannot spare them all.
         skipped = max(washout, min(net.lags, (b - a) // 3))
-        _accumulate(net, y, a, _row_roots(trust[:, a:b], horizons), horizons, skipped, out, s)
+        _accumulate(net, y, a, _row_roots(weights[:, a:b], horizons), horizons, skipped, out, s)
         for lane in range(len(y)):
             total = out[lane, s]
             count = counts[lane, s] = total[constant, constant]
@@ -48,17 +48,17 @@ def moments(
 
 
 @kernel
-def _row_roots(trust: NDArray, horizons: NDArray) -> NDArray:
+def _row_roots(weights: NDArray, horizons: NDArray) -> NDArray:
     """The square root of the weight of each row of one series; (channels, steps - 1)."""
-    steps = trust.shape[1]
-    roots = np.empty((len(trust), steps - 1))
-    for c in range(len(trust)):
+    steps = weights.shape[1]
+    roots = np.empty((len(weights), steps - 1))
+    for c in range(len(weights)):
         for t in range(steps - 1):
             share = 1.0
             for i in range(len(horizons)):
-                if t + horizons[i] >= steps or trust[c, t + horizons[i]] == 0:
+                if t + horizons[i] >= steps or weights[c, t + horizons[i]] == 0:
                     share = _GUESSED_TARGET
-            roots[c, t] = share * trust[c, t] if trust[c, t + 1] else 0.0
+            roots[c, t] = share * weights[c, t] if weights[c, t + 1] else 0.0
     return roots
 
 

@@ -10,7 +10,7 @@ LEAST_ERROR = 1e-7
 def readout_errors(u: NDArray, forms: NDArray) -> tuple[NDArray, NDArray]:
     """Each series' loss ``[u, 1] F [u, 1]ᵀ`` under a decoded readout, and its gradient.
 
-    With u (series, channels, directions) and F from `Basis.forms`, this is equation 6.
+    With u (series, channels, directions) and F from `ReadoutBasis.forms`, this is equation 6.
     """
     point = np.concatenate([u, np.ones_like(u[..., :1])], axis=-1, dtype=forms.dtype)
     half = (forms @ point[..., None])[..., 0]

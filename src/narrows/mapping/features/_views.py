@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from narrows.compute import kernel
 from narrows.data import owners
-from narrows.mapping._batch import Batch
+from narrows.mapping.features._batch import SeriesBatch
 
-_CROSS_LAGS = np.array([0, 1, 4])
+CROSS_LAGS = np.array([0, 1, 4])
 
 
 def ranks(y: NDArray, offsets: NDArray) -> NDArray:
@@ -47,9 +47,9 @@ def _unit_power(y: NDArray, offsets: NDArray) -> NDArray:
 VIEWS = {"values": lambda y, _: y, "ranks": ranks, "changes": changes}
 
 
-def cross_correlations(batch: Batch) -> list[NDArray]:
+def cross_correlations(batch: SeriesBatch) -> list[NDArray]:
     """For each channel, how the others follow it, at once and soon after; (series, features)."""
-    seen = (batch.trust > 0).astype(np.float64)
+    seen = (batch.weights > 0).astype(np.float64)
     products = _lagged_products(batch.y * seen, seen, batch.offsets)
     return [
         np.delete(products[:, :, c], c, axis=2).reshape(len(products), -1) for c in range(len(seen))
@@ -58,9 +58,9 @@ def cross_correlations(batch: Batch) -> list[NDArray]:
 
 @kernel
 def _lagged_products(y: NDArray, seen: NDArray, offsets: NDArray) -> NDArray:
-    out = np.empty((len(offsets) - 1, len(_CROSS_LAGS), len(y), len(y)))
+    out = np.empty((len(offsets) - 1, len(CROSS_LAGS), len(y), len(y)))
     for s, k, i, j in np.ndindex(out.shape):
-        total, count, lag = 0.0, 0.0, _CROSS_LAGS[k]
+        total, count, lag = 0.0, 0.0, CROSS_LAGS[k]
         for t in range(offsets[s] + lag, offsets[s + 1]):
             total, count = total + y[i, t - lag] * y[j, t], count + seen[i, t - lag] * seen[j, t]
         out[s, k, i, j] = total / max(count, 1.0)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import kernel
-from narrows.mapping._reservoir import Reservoir, run
+from narrows.mapping.features import Reservoir, run
 
 # Steps that are thrown away while the loop rings up, and the fewest that are then judged.
 BURN_IN = 512

@@ -12,7 +12,7 @@ _SOFTNESS = 0.3
 _LEAST_SPREAD = 1e-3
 
 
-class Balance(NamedTuple):
+class BlockScaler(NamedTuple):
     """Gives each block of features an equal say, and no outlier too much of it.
 
     Attributes
@@ -31,12 +31,13 @@ class Balance(NamedTuple):
     gains: NDArray
 
     @classmethod
-    def fit(cls, features: NDArray, sizes: list[int], whitened: int) -> "Balance":
-        """The first `whitened` blocks share one unit; the others' features are standardised."""
+    def fit(cls, features: NDArray, layout: list[tuple[int, bool]]) -> "BlockScaler":
+        """`layout` is each block's size, and whether it is whitened; if not, it is standardised."""
+        sizes, whitened = zip(*layout, strict=True)
         centre, scales = np.median(features, axis=0), []
         blocks = np.split(features - centre, np.cumsum(sizes)[:-1], axis=1)
         for i, block in enumerate(blocks):
-            spread = np.ones(block.shape[1]) if i < whitened else block.std(axis=0)
+            spread = np.ones(block.shape[1]) if whitened[i] else block.std(axis=0)
             spread = spread + 0.1 * spread.mean() + _LEAST_SPREAD
             radius = np.median(np.linalg.norm(block / spread, axis=1))
             scales.append(spread * (radius + _LEAST_SPREAD))
@@ -53,8 +54,8 @@ class Balance(NamedTuple):
         return np.add.reduceat(x, np.cumsum(self.sizes) - self.sizes, axis=-1)
 
 
-class Lens(NamedTuple):
-    """The encoder's fixed first layer: ``x = (code - centre) @ axes``, over ``√(softness + |x|²)``.
+class Projection(NamedTuple):
+    """The encoder's fixed first layer: ``x = (input - centre) @ axes``, over √(softness + |x|²).
 
     The axes are principal components, with the strongest damped so that the rest are heard. The
     division compares series by the direction in which they depart from the average one.
@@ -64,16 +65,16 @@ class Lens(NamedTuple):
     axes: NDArray
 
     @classmethod
-    def fit(cls, codes: NDArray) -> "Lens":
-        centre = codes.mean(axis=0, dtype=np.float64)
-        x = codes - centre
+    def fit(cls, encodings: NDArray) -> "Projection":
+        centre = encodings.mean(axis=0, dtype=np.float64)
+        x = encodings - centre
         _, roots, axes = randomized_svd(x, min(_COMPONENTS, *x.shape), n_iter=2, random_state=0)
         power = roots**2 / len(x)
         damping = power + 4 * power.mean() + _LEAST_SPREAD**2
         return cls(centre, axes.T / np.sqrt(damping * (np.sum(power / damping) + _LEAST_SPREAD)))
 
-    def __call__(self, codes: NDArray) -> NDArray:
+    def __call__(self, encodings: NDArray) -> NDArray:
         """Columns past those that were fitted, which are a folded curve's traits, pass through."""
-        x = (codes[:, : len(self.centre)] - self.centre) @ self.axes
+        x = (encodings[:, : len(self.centre)] - self.centre) @ self.axes
         x /= np.sqrt(_SOFTNESS + np.sum(x * x, axis=1, keepdims=True))
-        return np.hstack([x, codes[:, len(self.centre) :]])
+        return np.hstack([x, encodings[:, len(self.centre) :]])
