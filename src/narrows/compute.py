@@ -22,7 +22,7 @@ from narrows.progress import track
 T = TypeVar("T")
 
 # These flags allow vector code but, unlike fastmath=True, keep NaN meaningful.
-_NUMBA = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
+_NUMBA: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
 
 _controller, _cores = cache(ThreadpoolController), cache(cpu_count)
 _lock, _held, _users = threading.Lock(), ExitStack(), 0

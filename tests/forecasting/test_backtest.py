@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from utilsforecast import losses
 
 from narrows import InputError
-from narrows.forecasting._backtest import backtest, cross_validation
-from narrows.forecasting._scores import seasonal_error, seasonal_naive
+from narrows.forecasting.evaluation import backtest, cross_validation
+from narrows.forecasting.evaluation._scores import seasonal_error, seasonal_naive
 
 
 class Spy(BaseEstimator):

@@ -8,9 +8,9 @@ from scipy import stats
 
 from narrows import Forecaster, read
 from narrows.data import to_panel
-from narrows.forecasting import _calibration, _distribution
-from narrows.forecasting._inputs import Source
-from narrows.forecasting._network import SCORES
+from narrows.forecasting import distribution
+from narrows.forecasting.distribution import SCORES
+from narrows.forecasting.training import _calibration
 
 
 @pytest.fixture(scope="module")
@@ -23,25 +23,25 @@ def unseen(long, waves):
 def test_gaussian_knots_give_gaussian_quantiles_scores_and_mean():
     knots, scores = 3 + 2 * SCORES[None], np.linspace(-5, 5, 21)
     np.testing.assert_allclose(
-        _distribution.value_at(knots, scores[None])[0], 3 + 2 * scores, atol=1e-12
+        distribution.value_at(knots, scores[None])[0], 3 + 2 * scores, atol=1e-12
     )
     np.testing.assert_allclose(
-        _distribution.score_of(knots.repeat(21, 0), 3 + 2 * scores), scores, atol=1e-12
+        distribution.score_of(knots.repeat(21, 0), 3 + 2 * scores), scores, atol=1e-12
     )
     floored = stats.norm(3, 2).expect(lb=0)
-    assert _distribution.mean_of(knots, np.zeros(1)) == pytest.approx(floored, rel=2e-3)
+    assert distribution.mean_of(knots, np.zeros(1)) == pytest.approx(floored, rel=2e-3)
 
 
 def test_keyed_draws_are_independent_normals():
-    draws = _distribution.normals(np.arange(20, dtype=np.uint64)[:, None], 0, np.arange(5000))
+    draws = distribution.normals(np.arange(20, dtype=np.uint64)[:, None], 0, np.arange(5000))
     assert stats.kstest(draws.ravel(), "norm").pvalue > 0.01
     assert np.abs(np.corrcoef(draws) - np.eye(20)).max() < 0.06
 
 
 def test_copula_recovers_a_planted_correlation():
-    basis, planted = _distribution.kernels(np.arange(1, 17), 4), np.zeros(_distribution.KERNELS)
+    basis, planted = distribution.kernels(np.arange(1, 17), 4), np.zeros(distribution.KERNELS)
     planted[[0, 1, 8]] = 0.5, 0.2, 0.3
-    factor = _distribution.lead_factor(planted, 4, 16)
+    factor = distribution.lead_factor(planted, 4, 16)
     scores = np.random.default_rng(0).standard_normal((5000, 16)) @ factor.T
     found = _calibration._copula(scores, np.ones_like(scores), basis)
     np.testing.assert_allclose(np.tensordot(found, basis, 1), factor @ factor.T, atol=0.04)
@@ -50,8 +50,8 @@ def test_copula_recovers_a_planted_correlation():
 @pytest.mark.parametrize("stretch", [0.6, 1.0, 2.0])
 def test_calibration_undoes_a_wrong_width(fitted, seasonal, stretch):
     panel, rng = to_panel(seasonal), np.random.default_rng(0)
-    source = Source.of(fitted.model_.design, panel)
-    held = _calibration.HeldOut(source, panel.lengths - 40, rng)
+    features = fitted.model_.builder.read(panel)
+    held = _calibration.HeldOut(features, panel.lengths - 40, rng)
     centres = held.truth + rng.standard_normal(len(held.truth))
     factors = held._factors(centres[:, None] + SCORES / stretch)
     np.testing.assert_allclose(factors[[2, 8]], stretch, rtol=0.07)

@@ -105,20 +105,23 @@ def test_a_file_gives_the_same_output(request, model, seasonal, tmp_path):
 @pytest.mark.parametrize(
     ("part", "name", "value"),
     [
-        ("sizes", "hidden", 10**9),
-        ("sizes", "candidates", 3),
-        ("design", "window", 10**9),
-        ("design", "members", 7),
-        ("design", "cycles", ["moon"]),
-        ("geometry", "season", 0),
-        ("geometry", "reach", 10**9),
+        ("network", "hidden", 10**9),
+        ("network", "hidden", 3),
+        ("features", "builder", "unheard of"),
+        ("columns", "encoder", ["level"]),
+        ("columns", "encoder", [f"unknown {i}" for i in range(13)]),
+        ("columns", "reference", "last"),
+        ("settings", "window", 10**9),
+        ("settings", "members", 7),
+        ("settings", "cycles", ["moon"]),
+        ("settings", "season", 0),
+        ("settings", "max_lead", 10**9),
     ],
 )
 def test_a_file_whose_sizes_do_not_fit_is_refused(fitted, tmp_path, part, name, value):
     fitted.save(tmp_path / "m")
     stored = persistence.read(tmp_path / "m")
-    model = stored.meta["model"]
-    (model | model["design"])[part][name] = value
+    (stored.meta | stored.meta["features"])[part][name] = value
     write_container(tmp_path / "m", Stored.of(stored.kind, stored.meta, stored.arrays))
     with pytest.raises(InputError, match="not a sound model file"):
         narrows.load(tmp_path / "m")
@@ -138,6 +141,24 @@ def test_a_forked_pool_does_not_hang(fitted):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         found = pool.apply_async(fitted.predict, (3,)).get(timeout=120)
     pd.testing.assert_frame_equal(found, fitted.predict(3))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fit_in_a_forked_worker_is_refused_at_once(fitted, seasonal):
+    pool = multiprocessing.get_context("fork").Pool(1)
+    with pool, pytest.raises(InputError, match="spawn"):
+        pool.apply_async(clone(fitted).fit, (seasonal,)).get(timeout=60)
+
+
+@pytest.mark.filterwarnings("ignore:.*simple forecast")
+@pytest.mark.parametrize("make", [np.random.RandomState, np.random.default_rng])
+def test_a_generator_serves_as_the_seed(make, seasonal, tmp_path):
+    models = [Forecaster(random_state=make(seed)).fit(seasonal[:30]) for seed in (0, 0, 1)]
+    models[0].save(tmp_path / "m")
+    paths = [m.simulate(3, 2) for m in (narrows.load(tmp_path / "m"), *models[1:])]
+    assert paths[0].equals(paths[1])
+    assert not paths[0].equals(paths[2])
 
 
 def test_another_process_forecasts_without_jax_and_fits_the_same(seasonal, tmp_path):

@@ -7,48 +7,62 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from narrows.data import offsets_of, to_panel
-from narrows.forecasting import _examples
-from narrows.forecasting._candidates import decoder_inputs
-from narrows.forecasting._readings import INPUTS, encoder_inputs
-from narrows.forecasting._seasons import find_seasons
-from narrows.forecasting._simple import smooth
-from narrows.forecasting._tape import MOTION, SCALE, SUM, VALUE, Geometry, Tape
+from narrows.forecasting.features import find_seasons
+from narrows.forecasting.features.format1._builder import _LEAST_MARGIN
+from narrows.forecasting.features.format1._candidates import decoder_inputs
+from narrows.forecasting.features.format1._encoder import INPUTS, encoder_inputs
+from narrows.forecasting.features.format1._smoother import smooth
+from narrows.forecasting.features.format1._statistics import (
+    MOTION,
+    SCALE,
+    SUM,
+    VALUE,
+    RunningStatistics,
+    TimeScales,
+)
+from narrows.forecasting.training import _examples
 
 
-def tape_of(series, geometry, spare=0):
+def statistics_of(series, timescales, spare=0):
     offsets = offsets_of(np.array([len(y) for y in series]))
-    return Tape.of(np.concatenate(series), offsets, geometry, spare)
+    return RunningStatistics.of(np.concatenate(series), offsets, timescales, spare)
 
 
-def everything(tape, series, position, leads, geometry):
+def everything(statistics, series, position, leads, timescales):
     firsts, rows = (
-        np.full(len(leads), n) for n in (tape.firsts[series], tape.starts[series] + position)
+        np.full(len(leads), n)
+        for n in (statistics.firsts[series], statistics.starts[series] + position)
     )
-    x = encoder_inputs(tape.tracks, firsts, rows[:, None], geometry, INPUTS)[:, 0]
+    x = encoder_inputs(statistics.table, firsts, rows[:, None], timescales, INPUTS)[:, 0]
     rest = (
-        kernel(tape.tracks, firsts, rows, leads, geometry) for kernel in (decoder_inputs, smooth)
+        kernel(statistics.table, firsts, rows, leads, timescales)
+        for kernel in (decoder_inputs, smooth)
     )
     return np.hstack([x, *rest])
 
 
 @given(st.integers(0, 2**32), st.sampled_from([1, 2, 7, 12, 100]), st.integers(0, 199))
 def test_inputs_see_neither_the_future_nor_other_series(seed, season, position):
-    rng, geometry = np.random.default_rng(seed), Geometry(season, 7 * season, 64, 24, True)
+    rng, timescales = np.random.default_rng(seed), TimeScales(season, 7 * season, 64, 24, True)
     y = np.where(rng.random(200) < 0.1, np.nan, rng.normal(3, 1, 200))
     leads = rng.integers(1, 300, 6)
-    alone = everything(tape_of([y[: position + 1]], geometry), 0, position, leads, geometry)
-    crowd = tape_of([rng.normal(0, 1e9, 50), y, rng.normal(0, 1e9, 50)], geometry)
+    alone = everything(
+        statistics_of([y[: position + 1]], timescales), 0, position, leads, timescales
+    )
+    crowd = statistics_of([rng.normal(0, 1e9, 50), y, rng.normal(0, 1e9, 50)], timescales)
     assert np.isfinite(alone).all()
-    np.testing.assert_array_equal(everything(crowd, 1, position, leads, geometry), alone)
+    np.testing.assert_array_equal(everything(crowd, 1, position, leads, timescales), alone)
 
 
 @pytest.mark.parametrize("lead", [1, 5, 12, 13, 30])
 def test_candidates_are_the_lags_they_claim_to_be(lead):
-    y, geometry = np.random.default_rng(0).uniform(5, 9, 400), Geometry(12, 84, 64, 24, True)
-    tape, t = tape_of([y], geometry), len(y) - 1
-    row = tape.starts + t
-    found = decoder_inputs(tape.tracks, tape.firsts, row, np.array([lead]), geometry)[0]
-    profiles = (y[t] + found[:60] * tape.tracks[SCALE, row]).reshape(10, 6)
+    y, timescales = np.random.default_rng(0).uniform(5, 9, 400), TimeScales(12, 84, 64, 24, True)
+    statistics, t = statistics_of([y], timescales), len(y) - 1
+    row = statistics.starts + t
+    found = decoder_inputs(statistics.table, statistics.firsts, row, np.array([lead]), timescales)[
+        0
+    ]
+    profiles = (y[t] + found[:60] * statistics.table[SCALE, row]).reshape(10, 6)
     lags = 12 * (np.ceil(lead / 12).astype(int) + np.arange(7))
     target, origin = y[t + lead - lags], y[t - lags]
     level = y[-12:].mean() / y[t - lags[0] - 11 : t - lags[0] + 1].mean()
@@ -66,26 +80,32 @@ def test_candidates_are_the_lags_they_claim_to_be(lead):
 
 
 @pytest.mark.parametrize("season", [1, 7, 24])
-@pytest.mark.parametrize("reach", [1, 100, 1_024])
-def test_the_lookback_holds_every_lag_of_every_lead(season, reach):
+@pytest.mark.parametrize("max_lead", [1, 100, 1_024])
+def test_the_lookback_holds_every_lag_of_every_lead(season, max_lead):
     y = np.random.default_rng(0).uniform(5, 9, 3_000)
-    geometry, leads = Geometry(season, 7 * season, 256, reach, True), np.arange(1, reach + 1)
+    timescales, leads = (
+        TimeScales(season, 7 * season, 256, max_lead, True),
+        np.arange(1, max_lead + 1),
+    )
 
     def profiles(history):
-        tape = tape_of([history], geometry)
-        rows = np.full(reach, len(history))
-        found = decoder_inputs(tape.tracks, tape.firsts.repeat(reach), rows, leads, geometry)
-        return found[:, :42] * tape.tracks[SCALE, -1]
+        statistics = statistics_of([history], timescales)
+        rows = np.full(max_lead, len(history))
+        found = decoder_inputs(
+            statistics.table, statistics.firsts.repeat(max_lead), rows, leads, timescales
+        )
+        return found[:, :42] * statistics.table[SCALE, -1]
 
-    np.testing.assert_allclose(profiles(y[-geometry.lookback :]), profiles(y), atol=1e-4)
+    lookback = timescales.longest_lag + _LEAST_MARGIN
+    np.testing.assert_allclose(profiles(y[-lookback:]), profiles(y), atol=1e-4)
 
 
-def test_extending_a_tape_is_like_having_seen_the_values():
-    y, geometry = np.random.default_rng(0).normal(size=40), Geometry(4, 28, 64, 8, True)
-    tape = tape_of([y[:30]], geometry, spare=10).copies(2)
-    tape.extend(np.array([30, 30]), np.stack([-y[30:], y[30:]]), geometry)
-    whole, kept = tape_of([y], geometry).tracks, [VALUE, SUM, MOTION]
-    np.testing.assert_allclose(tape.tracks[kept, tape.starts[1] :], whole[kept, 1:])
+def test_extending_the_statistics_is_like_having_seen_the_values():
+    y, timescales = np.random.default_rng(0).normal(size=40), TimeScales(4, 28, 64, 8, True)
+    statistics = statistics_of([y[:30]], timescales, spare=10).copies(2)
+    statistics.extend(np.array([30, 30]), np.stack([-y[30:], y[30:]]), timescales)
+    whole, kept = statistics_of([y], timescales).table, [VALUE, SUM, MOTION]
+    np.testing.assert_allclose(statistics.table[kept, statistics.starts[1] :], whole[kept, 1:])
 
 
 def test_dated_series_are_held_out_from_one_time():

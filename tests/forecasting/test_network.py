@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from narrows.forecasting import _network
-from narrows.forecasting._examples import Examples
-from narrows.forecasting._inputs import Batch
-from narrows.forecasting._training import objective
+from narrows.forecasting import distribution, network
+from narrows.forecasting.features import NetworkInputs
+from narrows.forecasting.training._descent import objective
+from narrows.forecasting.training._examples import Examples
 
-SIZES = _network.Sizes(1, 1, 0, 0, 1, hidden=5, latent=2, width=7, gaussian=True)
+SIZES = network.Sizes(1, 1, 0, 0, 1, hidden=5, latent=2, width=7, gaussian=True)
 STEPS = 6
 
 
 def random_weights(sizes, seed=0):
     rng = np.random.default_rng(seed)
-    shapes = _network.shapes(sizes).items()
+    shapes = network.shapes(sizes).items()
     return {name: rng.normal(0, 0.4, shape).astype(np.float32) for name, shape in shapes}
 
 
@@ -61,7 +61,7 @@ def window():
 
 def test_kl_equals_its_integral(window):
     weights, (x, _, noise) = random_weights(SIZES), window
-    nats = _network.divergence(weights, SIZES, *_network.recur(weights, SIZES, *window))
+    nats = network.divergence(weights, SIZES, *network.recur(weights, SIZES, *window))
     expected = [step[2] for step in by_the_poster(weights, x[:, 0], noise[:, 0])]
     np.testing.assert_allclose(nats[:, 0], expected, rtol=1e-4)
 
@@ -70,8 +70,8 @@ def test_kl_equals_its_integral(window):
 def test_objective_is_the_posters(window, beta):
     weights, (x, seen, noise) = random_weights(SIZES), window
     y, slots = np.linspace(-1, 1, STEPS, dtype=np.float32), np.arange(STEPS)
-    batch = Batch(x, seen, slots, 0 * slots, np.zeros((STEPS, 1), np.float32))
-    examples = Examples(batch, noise, 1, y, np.ones(STEPS, np.float32))
+    inputs = NetworkInputs(x, seen, slots, 0 * slots, np.zeros((STEPS, 1), np.float32))
+    examples = Examples(inputs, noise, 1, y, np.ones(STEPS, np.float32))
     mu, sd, nats = np.transpose(list(by_the_poster(weights, x[:, 0], noise[:, 0])))
     expected = np.mean(-stats.norm.logpdf(y, mu, sd) + beta * nats) - np.log(2 * np.pi) / 2
     found = jax.jit(objective, static_argnums=1)(weights, SIZES, examples, beta)
@@ -79,14 +79,14 @@ def test_objective_is_the_posters(window, beta):
 
 
 def test_numpy_and_jax_agree():
-    sizes = _network.Sizes(2, 3, 4, 2, 3, hidden=5, latent=2, width=7, gaussian=False)
+    sizes = network.Sizes(2, 3, 4, 2, 3, hidden=5, latent=2, width=7, gaussian=False)
     rng = np.random.default_rng(2)
     x, noise, side = (rng.standard_normal(s, np.float32) for s in ((6, 4, 6), (6, 4, 2), (4, 9)))
     inputs = random_weights(sizes), x, rng.random((6, 4, 1)) < 0.7, noise, side
 
-    def forward(weights, x, seen, noise, side, scan=_network.loop):
-        states = _network.recur(weights, sizes, x, seen, noise, scan)[0]
-        return _network.decode(weights, sizes, states[-1], np.arange(4) % 3, side)
+    def forward(weights, x, seen, noise, side, scan=network.loop):
+        states = network.recur(weights, sizes, x, seen, noise, scan)[0]
+        return network.decode(weights, sizes, states[-1], np.arange(4) % 3, side)
 
     compiled = jax.jit(lambda *a: forward(*a, scan=jax.lax.scan))(*jax.tree.map(jnp.array, inputs))
     assert forward(*inputs).dtype == np.float32
@@ -97,14 +97,14 @@ def test_numpy_and_jax_agree():
 def test_a_blank_step_leaves_the_state_alone(window):
     weights, (x, seen, noise) = random_weights(SIZES), window
     seen[2] = False
-    skipped = _network.recur(weights, SIZES, *(np.delete(part, 2, axis=0) for part in window))[0]
+    skipped = network.recur(weights, SIZES, *(np.delete(part, 2, axis=0) for part in window))[0]
     np.testing.assert_allclose(
-        _network.recur(weights, SIZES, x, seen, noise)[0][-1], skipped[-1], atol=1e-6
+        network.recur(weights, SIZES, x, seen, noise)[0][-1], skipped[-1], atol=1e-6
     )
 
 
 def test_pinball_loss_is_least_at_the_true_quantiles():
     draws = stats.expon.ppf((np.arange(4000) + 0.5) / 4000)
-    truth = np.tile(stats.expon.ppf(_network.PROBABILITIES), (len(draws), 1))
-    losses = [_network.loss(truth * k, draws, False).mean() for k in (0.9, 1, 1.1)]
+    truth = np.tile(stats.expon.ppf(distribution.PROBABILITIES), (len(draws), 1))
+    losses = [network.loss(truth * k, draws, False).mean() for k in (0.9, 1, 1.1)]
     assert losses[1] < min(losses[0], losses[2])

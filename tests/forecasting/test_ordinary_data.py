@@ -9,7 +9,8 @@ import pytest
 from sklearn.base import clone
 
 from narrows import Forecaster, InputError, NarrowsWarning
-from narrows.forecasting import _training, _work
+from narrows.forecasting.prediction import _chunks
+from narrows.forecasting.training import _descent
 
 
 def numbers(frame):
@@ -145,14 +146,14 @@ def test_company_and_chunks_change_nothing(model, seasonal, long, waves, monkeyp
         lambda df: model.surprise(df),
     ]
     alone = [call(one) for call in calls]
-    monkeypatch.setattr(_work, "BUDGET", 30_000)
+    monkeypatch.setattr(_chunks, "BUDGET", 30_000)
     for call, expected in zip(calls, alone, strict=True):
         found = call(crowd).query("unique_id == 's1'").reset_index(drop=True)
         pd.testing.assert_frame_equal(found, expected, rtol=1e-3, atol=1e-4)
 
 
 def test_threads_change_nothing(model, seasonal, monkeypatch):
-    monkeypatch.setattr(_work, "BUDGET", 30_000)
+    monkeypatch.setattr(_chunks, "BUDGET", 30_000)
     df, one, three = seasonal[:900], *(copy(model).set_params(n_jobs=n) for n in (1, 3))
     pd.testing.assert_frame_equal(one.predict(14, df=df), three.predict(14, df=df))
     pd.testing.assert_frame_equal(one.surprise(df), three.surprise(df))
@@ -191,11 +192,11 @@ def test_memory_follows_the_data(fitted, long, waves):
 
 def test_new_lengths_and_counts_compile_nothing(fitted, long, waves):
     clone(fitted).set_params(max_steps=1).fit(long(waves(3, 90)), h=12)
-    compiled = _training._update._cache_size()
+    compiled = _descent._update._cache_size()
     clone(fitted).set_params(max_steps=1, beta=0.5).fit(long(waves(7, 131)), h=5)
     for length in range(20, 60):
         fitted.predict(3, df=waves(1, length))
-    assert _training._update._cache_size() == compiled
+    assert _descent._update._cache_size() == compiled
 
 
 def test_many_ids(fitted):

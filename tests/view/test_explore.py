@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 import narrows
 from narrows import Forecaster, SeriesMap
 from narrows.data import InputError, NarrowsWarning
-from narrows.forecasting._backtest import backtest
-from narrows.forecasting._explore import outlook, review
+from narrows.forecasting import backtest
+from narrows.forecasting.explore import outlook, review
 from narrows.mapping import _explore, build_view, place
 
 COUNT, STEPS = 40, 120

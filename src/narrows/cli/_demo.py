@@ -11,7 +11,7 @@ from narrows.cli._terminal import say
 from narrows.data import to_panel
 from narrows.distributed.job import labelled
 from narrows.forecasting import Forecaster
-from narrows.forecasting._explore import outlook
+from narrows.forecasting.explore import outlook
 from narrows.mapping import SeriesMap, build_view, place
 
 _FORMS = (".csv", ".png", ".html")

@@ -14,9 +14,14 @@ from narrows.cli._steps import CommandSteps, Result
 from narrows.cli._terminal import say
 from narrows.data import InputError, Panel, Schema, future_covariates
 from narrows.distributed.job import shows_status
-from narrows.forecasting import Forecaster
-from narrows.forecasting._backtest import Backtest, backtest
-from narrows.forecasting._checks import LONGEST_HORIZON, check_count, check_levels, check_size
+from narrows.forecasting import (
+    Backtest,
+    Forecaster,
+    backtest,
+    check_horizon,
+    check_levels,
+    check_size,
+)
 from narrows.io import find_files
 
 _LEVELS = (80, 95)
@@ -30,7 +35,7 @@ def run_forecast(
     future: str | None,
     outputs: list[Path],
 ) -> None:
-    h = check_count("--horizon", forecasting.horizon, LONGEST_HORIZON)
+    h = check_horizon("--horizon", forecasting.horizon)
     level = check_levels(forecasting.level or _LEVELS)
     model = _model(reading, forecasting, fitting, running)
     names = Schema.of(model).futures
@@ -48,7 +53,7 @@ def run_forecast(
         table = model.predict(h, df=panel, X_df=X_df, level=level)
 
         def scene() -> Any:
-            from narrows.forecasting._explore import outlook
+            from narrows.forecasting.explore import outlook
 
             return outlook(model, panel, h, level, X_df, forecast=table, title=title_of(reading))
 
@@ -78,7 +83,7 @@ def run_backtest(
     _print_scores(result)
 
     def scene() -> Any:
-        from narrows.forecasting._explore import review
+        from narrows.forecasting.explore import review
 
         return review(result, title=title_of(reading))
 

@@ -1,5 +1,7 @@
 """The forecaster: a stochastic GRU trained with the recurrent information bottleneck."""
 
+from narrows.forecasting._checks import check_horizon, check_levels, check_size
 from narrows.forecasting._forecaster import Forecaster
+from narrows.forecasting.evaluation import Backtest, backtest
 
-__all__ = ["Forecaster"]
+__all__ = ["Backtest", "Forecaster", "backtest", "check_horizon", "check_levels", "check_size"]

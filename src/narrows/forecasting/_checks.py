@@ -1,35 +1,32 @@
 """Checks of what the user asks for, made before any long work."""
 
-import math
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from numbers import Real
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, Panel, hash_ids
-from narrows.options import JOBS, SEED, check
-
-if TYPE_CHECKING:
-    from narrows.forecasting import Forecaster
+from narrows.options import JOBS, SEED, check, check_all, number, one_of, optional, whole
 
 # The most values that one call may return: series × steps × (paths, or columns).
 MOST_VALUES = 500_000_000
 LONGEST_HORIZON = 100_000
-LARGEST_SIZE = 1_024
+# The furthest lead that is forecast directly.
+LONGEST_LEAD = 1_024
+LAYER_SIZE, _STEPS = whole(1, 1_024), whole(1, LONGEST_HORIZON)
 
-
-def check_count(name: str, value: Any, most: float = math.inf) -> int:
-    """A whole number from 1 to `most`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        bounds = "of at least 1" if most == math.inf else f"from 1 to {most:,}"
-        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
-    return int(value)
-
-
-def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+_RULES = {
+    **dict.fromkeys(("hidden_size", "latent_size", "decoder_size", "window"), LAYER_SIZE),
+    "max_steps": whole(1),
+    "max_lead": optional(_STEPS),
+    "output": one_of("quantiles", "gaussian"),
+    "beta": number(0),
+    "n_jobs": JOBS,
+    "random_state": SEED,
+}
 
 
 def check_levels(level: Any) -> list[float]:
@@ -56,24 +53,20 @@ def check_size(series: int, h: int, copies: int, unit: str) -> None:
 def check_seasons(season_length: Any) -> tuple[int, ...]:
     """The seasons that the user named, shortest first. A length of 1 means none."""
     lengths = np.ravel(np.asarray(season_length, dtype=object)).tolist()
-    seasons = sorted({check_count("season_length", n, LONGEST_HORIZON) for n in lengths} - {1})
+    seasons = sorted({check_horizon("season_length", n) for n in lengths} - {1})
     if len(seasons) > 2:
         raise InputError(f"season_length takes one or two lengths, not {season_length!r}.")
     return tuple(seasons)
 
 
-def check_settings(settings: "Forecaster", h: Any) -> None:
-    for name in ("hidden_size", "latent_size", "decoder_size", "window"):
-        check_count(name, getattr(settings, name), LARGEST_SIZE)
-    check_count("max_steps", settings.max_steps)
-    check("n_jobs", settings.n_jobs, JOBS)
-    for name, value in (("h", h), ("max_lead", settings.max_lead)):
-        if value is not None:
-            check_count(name, value, LONGEST_HORIZON)
-    check("random_state", settings.random_state, SEED)
-    check_choice("output", settings.output, ("quantiles", "gaussian"))
-    if not isinstance(settings.beta, Real) or not 0 <= settings.beta < math.inf:
-        raise InputError(f"beta must be a number of at least 0, not {settings.beta!r}.")
+def check_horizon(name: str, h: Any) -> int:
+    return int(check(name, h, _STEPS))
+
+
+def check_settings(params: Mapping[str, Any]) -> SimpleNamespace:
+    """A checked copy of the constructor's arguments."""
+    check_all(params, _RULES)
+    return SimpleNamespace(**params)
 
 
 def check_panel(panel: Panel) -> None:

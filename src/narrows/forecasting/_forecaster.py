@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
-from narrows.forecasting import _checks, _fitting, _panels, _prediction
-from narrows.forecasting._backtest import cross_validation
-from narrows.forecasting._model import Model
-from narrows.forecasting._seasons import find_seasons
-from narrows.forecasting._surprise import surprises
+from narrows.forecasting import _checks, features, prediction, training
+from narrows.forecasting._saving import pack_model, unpack_model
+from narrows.forecasting.evaluation import cross_validation
+from narrows.forecasting.prediction import surprises
+from narrows.options import check, one_of, whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -108,7 +108,7 @@ class Forecaster(BaseEstimator):
         step: str | float | None = None,
         resample: str | float | None = None,
         n_jobs: int | None = None,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
     ) -> None:
         self.season_length, self.joint, self.random_state = season_length, joint, random_state
         self.future_cols, self.past_cols, self.static_cols = future_cols, past_cols, static_cols
@@ -126,21 +126,22 @@ class Forecaster(BaseEstimator):
 
     def fit(self, df: Any, h: int | None = None) -> Self:
         """Train on a long frame or on arrays, for `h` steps ahead (by default, two seasons)."""
-        _checks.check_settings(self, h)
+        settings = _checks.check_settings(self.get_params())
+        h = None if h is None else _checks.check_horizon("h", h)
         panel = self._read(df, None)
-        if not _panels.observed(panel).any():
+        if not features.observed(panel).any():
             raise InputError("Every value is blank, so there is nothing to fit.")
-        sample = _fitting.sample(panel, self.joint)
+        sample = training.sample(panel, self.joint)
         if self.season_length is None:
-            seasons = find_seasons(sample) if self.lags else ()
+            seasons = features.find_seasons(sample) if self.lags else ()
         else:
             seasons = _checks.check_seasons(self.season_length)
         h = int(h or (min(max(2 * seasons[0], 12), 336) if seasons else 12))
         seed = int(np.random.default_rng(self.random_state).integers(1, 2**63))
-        self.model_, self.n_steps_ = _fitting.fit(self, sample, seasons, h, seed)
+        self.model_, self.n_steps_ = training.fit(settings, sample, seasons, h, seed)
         self.seasons_, self.step_, self.h_ = seasons, panel.step, h
-        status = self._remember(_panels.recent(panel, self.model_.design))
-        _panels.warn_of(status, ("simple", "short", "empty"), "status_")
+        status = self._remember(features.recent(panel, self.model_.builder))
+        features.warn_of(status, ("simple", "short", "empty"), "status_")
         return self
 
     def predict(
@@ -166,14 +167,14 @@ class Forecaster(BaseEstimator):
             The id, the time, ``RIB``, and ``RIB-lo-L`` and ``RIB-hi-L`` for each level.
         """
         levels = _checks.check_levels(level)
-        _checks.check_choice("point", point, ("median", "mean"))
+        check("point", point, one_of("median", "mean"))
         panel, h, ahead = self._prepare(h, df, X_df, 1 + 2 * len(levels), "columns")
         if df is not None:
-            _panels.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
+            features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
         bounds = {f"RIB-lo-{k:g}": 0.5 - k / 200 for k in reversed(levels)}
         bounds |= {f"RIB-hi-{k:g}": 0.5 + k / 200 for k in levels}
         wanted, mean = np.array(list(bounds.values())), point == "mean"
-        values = _prediction.quantiles(self.model_, panel, h, ahead, wanted, mean, self.n_jobs)
+        values = prediction.quantiles(self.model_, panel, h, ahead, wanted, mean, self.n_jobs)
         columns = dict(zip(["RIB", *bounds], values.reshape(len(values), -1), strict=True))
         positions = panel.lengths[:, None] + np.arange(h)
         return panel.frame(np.arange(len(panel)).repeat(h), columns, positions.ravel())
@@ -186,11 +187,11 @@ class Forecaster(BaseEstimator):
         The steps of a path depend on each other, so sums over it give intervals for totals.
         Different series are independent unless the model is joint.
         """
-        n_paths = _checks.check_count("n_paths", n_paths)
+        n_paths = int(check("n_paths", n_paths, whole(1)))
         panel, h, ahead = self._prepare(h, df, X_df, n_paths, "paths")
         if df is not None:
-            _panels.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
-        paths = _prediction.paths(self.model_, panel, h, ahead, n_paths, self.n_jobs)
+            features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
+        paths = prediction.paths(self.model_, panel, h, ahead, n_paths, self.n_jobs)
         # The ids and times of one path are worked out once, and repeated for the others.
         series, leads = np.indices((len(panel), h)).reshape(2, -1)
         rows = np.arange(len(series)).reshape(-1, 1, h).repeat(n_paths, axis=1).ravel()
@@ -245,7 +246,7 @@ class Forecaster(BaseEstimator):
         ids: Any = None,
     ) -> "Figure":
         """Draw the history and the forecast of the series `ids`, by default the first six."""
-        from narrows.forecasting._explore import figure
+        from narrows.forecasting.explore import figure
 
         return figure(self, df, h, level, X_df, ids)
 
@@ -253,16 +254,16 @@ class Forecaster(BaseEstimator):
         self, h: int | None = None, df: Any = None, *, level: Any = (80, 95), X_df: Any = None
     ) -> "Page":
         """A page of forecasts, paths and surprises, which `.save(path)` writes."""
-        from narrows.forecasting._explore import outlook
+        from narrows.forecasting.explore import outlook
 
         return outlook(self, df, h, level, X_df).page()
 
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write the model, and unless `with_data` is false, the ids and recent history."""
         check_is_fitted(self)
-        model, arrays = self.model_.pack()
-        meta = {"options": self.get_params(), "model": model, "step": self.step_.to_json()}
-        meta |= {"seasons": self.seasons_, "h": self.h_, "steps": self.n_steps_, "history": None}
+        meta, arrays = pack_model(self.model_)
+        meta |= {"options": self.get_params(), "history": None, "step": self.step_.to_json()}
+        meta |= {"seasons": self.seasons_, "h": self.h_, "training_steps": self.n_steps_}
         if with_data and self.history_ is not None:
             meta["history"], history = persistence.pack_panel(self.history_)
             arrays |= {f"history.{name}": array for name, array in history.items()}
@@ -272,8 +273,12 @@ class Forecaster(BaseEstimator):
     def _restore(cls, stored: persistence.Stored) -> Self:
         meta, prefix = stored.meta, "history."
         self = cls(**meta["options"])
-        self.model_, self.step_ = Model.unpack(meta["model"], stored), Step.from_json(meta["step"])
-        self.seasons_, self.h_, self.n_steps_ = tuple(meta["seasons"]), meta["h"], meta["steps"]
+        self.model_, self.step_ = unpack_model(stored), Step.from_json(meta["step"])
+        self.seasons_, self.h_, self.n_steps_ = (
+            tuple(meta["seasons"]),
+            meta["h"],
+            meta["training_steps"],
+        )
         self.history_ = self.status_ = None
         if meta["history"] is not None:
             arrays = {k.removeprefix(prefix): v for k, v in stored.arrays.items() if prefix in k}
@@ -287,13 +292,13 @@ class Forecaster(BaseEstimator):
         return status
 
     def _statuses(self, panel: Panel) -> NDArray[np.str_]:
-        return _panels.statuses(panel, self.model_.design, self.model_.share > 0)
+        return features.statuses(panel, self.model_.builder, self.model_.share > 0)
 
     def _read(self, df: Any, like: Step | None) -> Panel:
         schema = Schema.of(self)
         panel = replace(to_panel(df, schema, like), schema=schema)
         _checks.check_panel(panel)
-        return _panels.lined_up(panel) if self.joint else panel
+        return features.lined_up(panel) if self.joint else panel
 
     def _panel(self, df: Any) -> Panel:
         """`df` as a panel that this model can read, or else the fitted series."""
@@ -311,7 +316,7 @@ class Forecaster(BaseEstimator):
         self, h: int | None, df: Any, X_df: Any, copies: int, unit: str
     ) -> tuple[Panel, int, dict[str, NDArray]]:
         check_is_fitted(self)
-        h = _checks.check_count("h", self.h_ if h is None else h, _checks.LONGEST_HORIZON)
+        h = _checks.check_horizon("h", self.h_ if h is None else h)
         panel = self._panel(df)
         _checks.check_size(len(panel), h, copies, unit)
         return panel, h, future_covariates(panel, X_df, panel.schema.futures, h)

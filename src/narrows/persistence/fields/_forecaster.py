@@ -2,23 +2,50 @@
 
 from narrows.persistence.fields._declare import Array, Fields
 
+# The axes of each layer's inputs and outputs. Its biases lie along the second.
+_LAYERS = {
+    "encoder_input": "encoder_columns hidden",
+    "recurrent": "hidden gates",
+    "encoder": "hidden latent_moments",
+    "prior_input": "hidden hidden",
+    "prior": "hidden latent_moments",
+    "gru_input": "latent gates",
+    "gru_candidate": "hidden hidden",
+    "decoder_state": "state width",
+    "decoder_side": "side_columns width",
+    "decoder": "width width",
+    "mixture": "width candidates",
+    "effects": "width effects",
+    "head": "width outputs",
+}
+# Absent where no network was trained.
+_WEIGHTS = {
+    **_LAYERS,
+    **{f"{name}_bias": axes.split()[1] for name, axes in _LAYERS.items()},
+    "member": "members _",
+}
+
 FIELDS = Fields(
     meta={
         "options": dict,
-        "model": dict,
         "step": dict,
         "seasons": list,
         "h": int,
-        "steps": int,
+        "training_steps": int,
+        # `columns` is null in a file of format 1, which has just those of the builder "format1".
+        "features": {"builder": str, "settings": dict, "columns": dict | None},
+        "network": {"hidden": int, "latent": int, "width": int, "gaussian": bool},
+        "network_share": float | int,
+        "draws_latent": bool,
+        "seed": int,
         "history": dict | None,
     },
     arrays={
-        "weights.*_bias": Array("float32", "_", optional=True),
-        "weights.*": Array("float32", "_ _", optional=True),
-        "factors": Array("float64", "11"),
-        "copula": Array("float64", "10"),
-        "loadings": Array("float64", "members _"),
-        "keys": Array("uint64", "_"),
+        **{f"weights.{k}": Array("float32", axes, optional=True) for k, axes in _WEIGHTS.items()},
+        "calibration.factors": Array("float64", "11"),
+        "calibration.copula": Array("float64", "10"),
+        "calibration.loadings": Array("float64", "members _"),
+        "member_keys": Array("uint64", "_"),
         # The recent past of the fitted series, unless it was saved without its data.
         "history.values": Array("float64", "rows 1", optional=True),
         "history.offsets": Array("int64", "_", optional=True),

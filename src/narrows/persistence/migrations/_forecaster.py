@@ -4,8 +4,35 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+_RENAMED = {
+    "factors": "calibration.factors",
+    "copula": "calibration.copula",
+    "loadings": "calibration.loadings",
+    "keys": "member_keys",
+}
+# Format 1 read this many steps beyond its longest lag, whatever its window.
+_MARGIN = 64
+
 
 def from_format1(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    return meta, arrays
+    model = meta["model"]
+    design, geometry = model["design"], model["design"]["geometry"]
+    settings = {
+        **{k: design[k] for k in ("window", "members", "cycles", "future", "past", "static")},
+        **{k: geometry[k] for k in ("season", "long_season", "memory", "lags")},
+        "max_lead": geometry["reach"],
+        "min_history": design["least"],
+        "margin": _MARGIN,
+    }
+    migrated = {
+        **{k: meta[k] for k in ("options", "step", "seasons", "h", "history")},
+        "training_steps": meta["steps"],
+        "features": {"builder": "format1", "settings": settings, "columns": None},
+        "network": {k: model["sizes"][k] for k in ("hidden", "latent", "width", "gaussian")},
+        "network_share": model["share"],
+        "draws_latent": model["draws_latent"],
+        "seed": model["seed"],
+    }
+    return migrated, {_RENAMED.get(name, name): array for name, array in arrays.items()}

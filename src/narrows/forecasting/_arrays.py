@@ -1,0 +1,12 @@
+"""The types of array that the forecaster passes round, and how its kernels are compiled."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows import compute
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+kernel = compute.kernel(fastmath={"reassoc", "contract"})

@@ -1,0 +1,67 @@
+"""A fitted model as the named fields of a model file, and back."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data import InputError
+from narrows.forecasting import network
+from narrows.forecasting._checks import LAYER_SIZE
+from narrows.forecasting._model import ForecastModel
+from narrows.forecasting.features import BUILDERS
+from narrows.forecasting.network import Columns, Sizes
+from narrows.options import check, number, one_of, whole
+from narrows.persistence import Stored
+
+_CALIBRATION = ("factors", "copula", "loadings")
+_LAYERS = ("hidden", "latent", "width")
+
+
+def pack_model(model: ForecastModel) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    builder = model.builder
+    meta = {
+        "features": {
+            "builder": builder.name,
+            "settings": asdict(builder),
+            "columns": builder.columns._asdict(),
+        },
+        "network": {name: getattr(model.sizes, name) for name in (*_LAYERS, "gaussian")},
+        "network_share": model.share,
+        "draws_latent": model.draws_latent,
+        "seed": model.seed,
+    }
+    arrays = {f"calibration.{name}": getattr(model, name) for name in _CALIBRATION}
+    arrays |= {f"weights.{name}": array for name, array in model.weights.items()}
+    return meta, arrays | {"member_keys": model.keys}
+
+
+def unpack_model(stored: Stored) -> ForecastModel:
+    """Rebuild a model, with its weights matched by name to the features that are built today."""
+    meta, features, layers = stored.meta, stored.meta["features"], stored.meta["network"]
+    name = check("The feature builder", features["builder"], one_of(*BUILDERS))
+    builder = BUILDERS[name].from_json(features["settings"])
+    share = check("The network's share", meta["network_share"], number(0, 1))
+    for layer in _LAYERS:
+        check(layer, layers[layer], LAYER_SIZE)
+    saved = Columns(**features["columns"]) if features["columns"] else builder.columns
+    members, weights = builder.members, {}
+    if share or "weights.head" in stored.arrays:
+        shapes = network.shapes(Sizes.of(saved, members, **layers))
+        weights = {name: stored.array(f"weights.{name}", shape) for name, shape in shapes.items()}
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise InputError("some of its weights are not finite")
+        weights = network.match_columns(weights, saved, builder.columns, members)
+    return ForecastModel(
+        builder,
+        Sizes.of(builder.columns, members, **layers),
+        weights,
+        share,
+        factors=stored.arrays["calibration.factors"],
+        copula=stored.arrays["calibration.copula"],
+        loadings=stored.array("calibration.loadings", (members, None)),
+        draws_latent=meta["draws_latent"],
+        keys=stored.array("member_keys", (members if members > 1 else None,)),
+        seed=check("The seed", meta["seed"], whole(1, 2**63)),
+    )

@@ -1,0 +1,247 @@
+"""Forecast from cutoffs in the past, with a model that has seen nothing after them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+
+from narrows.data import InputError, Panel, Schema, to_panel
+from narrows.forecasting._arrays import Ints
+from narrows.forecasting._checks import check_levels
+from narrows.forecasting.evaluation import _scores
+from narrows.options import check, whole
+from narrows.progress import track
+
+_DECILE_LEVELS = (20, 40, 60, 80)
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """Forecasts of known values, and their scores beside the seasonal naive forecast's.
+
+    Attributes
+    ----------
+    frame
+        A pandas frame with a row for each value forecast: id, time, cutoff, truth, RIB and bounds.
+    series, positions, leads, naive : (rows of frame,)
+        Each row's place in `panel`, its steps past the cutoff, and the seasonal naive forecast.
+    summary
+        A row for "RIB" and for "SeasonalNaive": "MASE", "quantile loss", and "coverage L" and
+        "width L" for each level L. All but coverage are in units of the past seasonal difference.
+    by_series
+        The same scores, with a row for each series scored and columns (model, score).
+    by_lead
+        The same scores, with a row for each lead.
+    unscaled
+        How many series have no scaled score: their past is constant or under a season long.
+    """
+
+    panel: Panel
+    frame: pd.DataFrame
+    series: Ints
+    positions: Ints
+    leads: Ints
+    naive: NDArray[np.float64]
+    levels: Sequence[float]
+    season: int
+    summary: pd.DataFrame
+    by_series: pd.DataFrame
+    by_lead: pd.DataFrame
+    unscaled: int
+
+
+class _Window(NamedTuple):
+    """The forecasts from one cutoff; `cells` picks those with a known truth from (series, h)."""
+
+    model: BaseEstimator
+    past: Panel
+    cells: tuple[Ints, Ints]
+    series: Ints
+    frame: pd.DataFrame
+
+
+def cross_validation(
+    forecaster: BaseEstimator,
+    df: Any,
+    h: int,
+    n_windows: int = 1,
+    step_size: int | None = None,
+    level: Sequence[float] | None = None,
+    refit: bool = False,
+) -> Any:
+    """The frame of `Forecaster.cross_validation`."""
+    panel = to_panel(df, Schema.of(forecaster))
+    windows = _windows(forecaster, panel, h, n_windows, step_size, check_levels(level), refit)
+    frames = [window.frame.set_axis(window.series) for window in windows]
+    return panel.native(pd.concat(frames).sort_index(kind="stable").reset_index(drop=True))
+
+
+def backtest(
+    forecaster: BaseEstimator,
+    df: Any,
+    h: int,
+    n_windows: int = 1,
+    step_size: int | None = None,
+    level: Sequence[float] | None = None,
+    refit: bool = False,
+) -> Backtest:
+    """Cross-validate, and score the result."""
+    panel, levels = to_panel(df, Schema.of(forecaster)), check_levels(level) or [80]
+    wanted = sorted({*levels, *_DECILE_LEVELS})
+    frames, scores, season = [], [], 0
+    windows = _windows(forecaster, panel, h, n_windows, step_size, wanted, refit)
+    for number, window in enumerate(windows):
+        season = season or next(iter(window.model.seasons_), 1)
+        naive, scored = _score(window, season, h, levels)
+        keys = pd.MultiIndex.from_arrays(
+            [window.series, [number] * len(naive), window.cells[1] + 1]
+        )
+        positions = window.past.lengths[window.cells[0]] + window.cells[1]
+        frames.append(window.frame.assign(_naive=naive, _position=positions).set_axis(keys))
+        scores.append(scored.set_axis(keys.set_names(["series", "window", "lead"])))
+    frame, table = pd.concat(frames).sort_index(), pd.concat(scores).sort_index()
+    by_window = table.groupby(["series", "window"]).mean()
+    by_series = by_window.groupby("series").mean()
+    extra = [_bound(side, k) for k in wanted if k not in levels for side in ("lo", "hi")]
+    return Backtest(
+        panel=panel,
+        frame=frame.drop(columns=[*extra, "_naive", "_position"]).reset_index(drop=True),
+        series=table.index.get_level_values("series").to_numpy(),
+        positions=frame["_position"].to_numpy(),
+        leads=table.index.get_level_values("lead").to_numpy(),
+        naive=frame["_naive"].to_numpy(),
+        levels=levels,
+        season=season,
+        summary=by_window.mean().unstack(sort=False),
+        by_series=by_series,
+        by_lead=table.groupby("lead").mean(),
+        unscaled=int(by_series["RIB", "MASE"].isna().sum()),
+    )
+
+
+def _windows(
+    forecaster: BaseEstimator,
+    panel: Panel,
+    h: int,
+    n_windows: int,
+    step_size: int | None,
+    levels: Sequence[float],
+    refit: bool,
+) -> Iterator[_Window]:
+    step_size = h if step_size is None else step_size
+    for name, count in (("h", h), ("n_windows", n_windows), ("step_size", step_size)):
+        check(name, count, whole(1))
+    held_out = h + (n_windows - 1) * step_size
+    # Dated series are cut where the one that ends last is; so are series forecast as one vector.
+    ends = panel.raw_times(np.arange(len(panel)), panel.lengths - 1)
+    leader = None
+    if panel.dated or forecaster.joint:
+        leader = int(np.lexsort((panel.lengths, ends))[-1])
+    longest = panel.lengths.max() if leader is None else panel.lengths[leader]
+    if held_out >= longest:
+        raise InputError(
+            f"{n_windows} window(s) of {h} steps hold out {held_out} steps, leaving nothing of "
+            f"{longest} to fit on. Ask for fewer windows or a shorter horizon."
+        )
+    model, scored = None, 0
+    for back in track(range(held_out, h - 1, -step_size), "Backtesting"):
+        known, cutoffs = _cut(panel, back, leader)
+        if model is None or refit:
+            model = clone(forecaster).fit(_past(panel, known, known > 0), h=h)
+        window = _forecast(model, panel, known, cutoffs, h, levels)
+        scored += len(window.frame)
+        yield window
+    if not scored:
+        raise InputError("Every value after the cutoffs is missing. Ask for more windows.")
+
+
+def _cut(panel: Panel, back: int, leader: int | None) -> tuple[Ints, NDArray]:
+    """How many rows of each series are known `back` steps before the end, and its raw cutoff."""
+    if leader is None:
+        known = np.maximum(panel.lengths - back, 0)
+        return known, panel.raw_times(np.arange(len(panel)), known - 1)
+    cutoff = panel.raw_times(leader, panel.lengths[leader] - back - 1)
+    series, positions = panel.rows()
+    early = panel.raw_times(series, positions) <= cutoff
+    return np.bincount(series[early], minlength=len(panel)), np.repeat(cutoff, len(panel))
+
+
+def _past(panel: Panel, known: Ints, chosen: NDArray[np.bool_]) -> Panel:
+    return replace(panel.cut(np.flatnonzero(chosen), 0, known[chosen]), backend="pandas")
+
+
+def _forecast(
+    model: BaseEstimator,
+    panel: Panel,
+    known: Ints,
+    cutoffs: NDArray,
+    h: int,
+    levels: Sequence[float],
+) -> _Window:
+    chosen = (known > 0) & ((known < panel.lengths) | bool(model.joint))
+    past, series = _past(panel, known, chosen), np.flatnonzero(chosen)
+    positions = known[series, None] + np.arange(h)
+    inside = positions < panel.lengths[series, None]
+    rows = np.where(inside, panel.offsets[series, None] + positions, -1)
+    future = {
+        name: np.asarray(pd.api.extensions.take(column, rows.ravel(), allow_fill=True)).reshape(
+            -1, h
+        )
+        for name, column in panel.covariates.items()
+        if name in panel.schema.futures
+    }
+    forecast = model.predict(h, df=past, X_df=future or None, level=levels or None)
+    i, lead = np.nonzero(inside & ~np.isnan(panel.values[rows, 0]))
+    columns = {
+        "cutoff": panel.timeline.clock.index(cutoffs[series[i]]),
+        panel.schema.targets[0]: panel.values[rows[i, lead], 0],
+        **{name: column.to_numpy()[i * h + lead] for name, column in forecast.iloc[:, 2:].items()},
+    }
+    frame = panel.table(series[i], columns, positions[i, lead])
+    return _Window(model, past, (i, lead), series[i], frame)
+
+
+def _bound(side: str, level: float) -> str:
+    return f"RIB-{side}-{level:g}"
+
+
+def _score(
+    window: _Window, season: int, h: int, levels: Sequence[float]
+) -> tuple[NDArray[np.float64], pd.DataFrame]:
+    """The naive forecast of each row, and both models' scores of it."""
+    values, offsets, frame = window.past.values[:, 0], window.past.offsets, window.frame
+    centre, deviation = (
+        a[window.cells] for a in _scores.seasonal_naive(values, offsets, season, h)
+    )
+    scale = _scores.seasonal_error(values, offsets, season)[window.cells[0]]
+    scale[scale == 0] = np.nan
+    truth = frame[window.past.schema.targets[0]].to_numpy()
+
+    def ours(p: float) -> NDArray[np.float64]:
+        name = "RIB" if p == 0.5 else _bound("lo" if p < 0.5 else "hi", 200 * abs(p - 0.5))
+        return frame[name].to_numpy()
+
+    naive = partial(_scores.normal_quantile, centre, deviation)
+    tables = [_row_scores(truth, scale, ours, levels), _row_scores(truth, scale, naive, levels)]
+    return centre, pd.concat(tables, axis=1, keys=["RIB", "SeasonalNaive"])
+
+
+def _row_scores(
+    truth: NDArray, scale: NDArray, quantile: Callable[[float], NDArray], levels: Sequence[float]
+) -> pd.DataFrame:
+    deciles = {p: quantile(p) for p in _scores.DECILES}
+    scores = {
+        "MASE": np.abs(truth - deciles[0.5]) / scale,
+        "quantile loss": _scores.quantile_loss(truth, deciles) / scale,
+    }
+    for level in levels:
+        low, high = quantile(0.5 - level / 200), quantile(0.5 + level / 200)
+        covered = (low <= truth) & (truth <= high)
+        scores[f"coverage {level:g}"] = np.where(np.isnan(high - low), np.nan, covered)
+        scores[f"width {level:g}"] = (high - low) / scale
+    return pd.DataFrame(scores)

@@ -1,0 +1,100 @@
+"""From a fitted forecaster, or a backtest, to the plain results that `narrows.view` draws."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from narrows.data import Panel, future_covariates
+from narrows.forecasting import prediction
+from narrows.forecasting._checks import check_levels
+from narrows.forecasting.evaluation import Backtest
+from narrows.forecasting.prediction import surprises
+from narrows.view import Forecasts, ForecastView, Scores, Surprises, headline, rows_to_draw
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+_PATHS = 5
+#: Each surprise costs a run of the network, so the series share this many.
+_SURPRISES = 100_000
+_NOTES = {
+    "empty": "no values, so forecast as 0",
+    "short": "too short for the network, so smoothed",
+    "simple": "the network did not beat smoothing",
+}
+
+
+def outlook(
+    forecaster: BaseEstimator,
+    df: Any,
+    h: int | None,
+    level: Sequence[float] | None,
+    X_df: Any = None,
+    forecast: Any = None,
+    title: str = "",
+) -> ForecastView:
+    """History and forecast. ``forecast`` is `predict`'s frame for these arguments, if at hand."""
+    panel: Panel = replace(forecaster._panel(df), backend="pandas")
+    levels = check_levels(level)
+    if forecast is None:
+        forecast = forecaster.predict(h, df=panel, level=levels, X_df=X_df)
+    fans = Forecasts.from_columns(np.arange(len(panel)), panel.lengths, forecast, "RIB", levels)
+    last = max(_SURPRISES // len(panel), 3)
+
+    def details() -> tuple[np.ndarray, Surprises]:
+        model, ahead = (
+            forecaster.model_,
+            future_covariates(panel, X_df, panel.schema.futures, fans.h),
+        )
+        paths = prediction.paths(model, panel, fans.h, ahead, _PATHS, forecaster.n_jobs)
+        return paths, Surprises(*surprises(model, panel, forecaster.n_jobs, last))
+
+    summary = headline(
+        panel,
+        f"forecast {fans.h:,} steps ahead",
+        f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
+    )
+    notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
+    return ForecastView(title, summary, panel, fans, notes, details)
+
+
+def figure(
+    forecaster: BaseEstimator, df: Any, h: int | None, level: Any, X_df: Any, ids: Any
+) -> "Figure":
+    """Only the series that are drawn are forecast, unless the model needs them all."""
+    panel = forecaster._panel(df)
+    if not forecaster.joint:
+        panel = panel.take(np.unique(rows_to_draw(panel, ids)))
+    return outlook(forecaster, panel, h, level, X_df).plot(ids)
+
+
+def review(backtest: Backtest, title: str = "") -> ForecastView:
+    """The forecasts of a backtest beside the truth, with their scores."""
+    panel, frame, leads = backtest.panel, backtest.frame, backtest.leads - 1
+    # The frame has no row where the truth is missing, so its forecasts are laid out again.
+    origins = backtest.positions - leads
+    keys, window = np.unique(np.c_[backtest.series, origins], axis=0, return_inverse=True)
+
+    def dense(column: Any) -> np.ndarray:
+        values = np.full((len(keys), leads.max() + 1), np.nan)
+        values[window, leads] = column
+        return values
+
+    columns = {name: dense(column) for name, column in frame.iloc[:, 4:].items()}
+    fans = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
+    windows = int(np.bincount(fans.series).max())
+    summary = headline(
+        panel,
+        f"tested on {windows} window{'s' * (windows > 1)} of {fans.h:,}",
+        f"naive season {backtest.season:,}",
+        f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
+    )
+    scores = Scores(backtest.summary, backtest.by_series, backtest.by_lead)
+    return ForecastView(
+        title, summary, panel, replace(fans, naive=dense(backtest.naive)), scores=scores
+    )

@@ -1,0 +1,97 @@
+"""What the forecaster does to whole panels: trims them, lines them up, and labels their series."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, spans
+from narrows.forecasting._arrays import Ints
+from narrows.forecasting.features._interface import FeatureBuilder
+
+MOST_JOINT_VALUES = 200_000_000
+
+_NOTES = {
+    "empty": "{} no value (forecast as 0)",
+    "short": "{} too few values for the network",
+    "simple": "{} too little to learn from for a network to beat it",
+}
+
+
+def observed(panel: Panel) -> Ints:
+    """How many values of each series are not blank."""
+    blanks = np.flatnonzero(np.isnan(panel.values[:, 0]))
+    return panel.lengths - np.diff(np.searchsorted(blanks, panel.offsets))
+
+
+def recent(panel: Panel, builder: FeatureBuilder, series: Ints | None = None) -> Panel:
+    """All that a forecast depends on: the model's lookback, up to each series' last value.
+
+    More is kept of a series whose last negative value is older, as that lifts the floor at zero.
+    """
+    series = np.arange(len(panel)) if series is None else series
+    y, starts, stops = panel.values[:, 0], panel.offsets[series], panel.offsets[series + 1]
+    low, high = starts.min(), stops.max()
+
+    def last(flags: NDArray[np.bool_]) -> Ints:
+        rows = np.concatenate([[-1], low + np.flatnonzero(flags)])
+        found = rows[np.searchsorted(rows, stops) - 1]
+        return np.where(found >= starts, found, stops) - starts
+
+    first = last(~np.isnan(y[low:high])) + 1 - builder.lookback
+    first = np.minimum(first, last(y[low:high] < 0))
+    return panel.cut(series, first.min() if builder.members > 1 else first, stops - starts)
+
+
+def lined_up(panel: Panel) -> Panel:
+    """The panel padded with blanks, so that all its series start and end together."""
+    ticks, filled = panel.ticks, panel.lengths > 0
+    start = ticks[filled].min() if filled.any() else 0
+    span = int((ticks + panel.lengths - start)[filled].max(initial=0))
+    if (panel.lengths == span).all():
+        return panel
+    if span * len(panel) > MOST_JOINT_VALUES:
+        raise InputError(
+            f"joint=True lines the series up in time, and {len(panel):,} series × {span:,} steps "
+            f"is past the limit of {MOST_JOINT_VALUES:,} values. Give series that cover the same "
+            "period, or leave joint off."
+        )
+    offsets = offsets_of(np.full(len(panel), span))
+    rows = np.full(offsets[-1], -1)
+    rows[spans(offsets[:-1] + ticks - start, panel.lengths)] = np.arange(len(panel.values))
+    pad = pd.api.extensions.take
+    return replace(
+        panel,
+        values=pad(panel.values, rows, allow_fill=True),
+        offsets=offsets,
+        timeline=panel.timeline.cut(np.arange(len(panel)), start - ticks),
+        covariates={name: pad(c, rows, allow_fill=True) for name, c in panel.covariates.items()},
+        times=None,
+    )
+
+
+def statuses(panel: Panel, builder: FeatureBuilder, has_network: bool) -> NDArray[np.str_]:
+    """How each series is forecast."""
+    history = recent(panel, builder)
+    counts, filled = observed(history), history.lengths > 0
+    constant = np.zeros(len(history), bool)
+    if filled.any():
+        y, starts = history.values[:, 0], history.offsets[:-1][filled]
+        constant[filled] = np.fmin.reduceat(y, starts) == np.fmax.reduceat(y, starts)
+    cases = [counts == 0, counts < builder.min_history, constant]
+    return np.select(cases, ["empty", "short", "constant"], "ok" if has_network else "simple")
+
+
+def warn_of(status: NDArray[np.str_], kinds: tuple[str, ...], where: str) -> None:
+    """One warning for all the series whose status is among `kinds`."""
+    counts = {kind: int((status == kind).sum()) for kind in kinds}
+    parts = [_NOTES[kind].format(f"{n:,} with") for kind, n in counts.items() if n]
+    if parts:
+        warnings.warn(
+            f"{sum(counts.values()):,} of {len(status):,} series get a simple forecast, by "
+            f"exponential smoothing: {'; '.join(parts)}. See {where}.",
+            NarrowsWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,94 @@
+"""The shape of a network, its first weights, and the layers that they make."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from narrows.forecasting.distribution import SCORES
+from narrows.forecasting.network._columns import Columns
+
+Array = Any
+Weights = dict[str, Array]
+
+
+class Sizes(NamedTuple):
+    """The shape of a network.
+
+    Attributes
+    ----------
+    inputs
+        Numbers a step for each series.
+    members
+        Series in the vector x_t: 1, unless they are modelled jointly.
+    candidates, effects, context
+        The decoder's side inputs: forecasts to be averaged, amounts to be added, and the rest.
+    reference
+        Which candidate the decoder measures the others from, if any.
+    """
+
+    inputs: int
+    members: int
+    candidates: int
+    effects: int
+    context: int
+    hidden: int
+    latent: int
+    width: int
+    gaussian: bool
+    reference: int | None = None
+
+    @classmethod
+    def of(cls, columns: Columns, members: int, **layers: Any) -> Self:
+        """The network that reads `columns`. `layers` are hidden, latent, width and gaussian."""
+        candidates = columns.candidates
+        return cls(
+            inputs=len(columns.encoder),
+            members=members,
+            candidates=len(candidates),
+            effects=len(columns.effects),
+            context=len(columns.context) + len(columns.calendar),
+            reference=candidates.index(columns.reference) if columns.reference else None,
+            **layers,
+        )
+
+
+def shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
+    """The shape of every weight."""
+    hidden, latent, width = sizes.hidden, sizes.latent, sizes.width
+    layers = {
+        "encoder_input": (sizes.inputs * sizes.members, hidden),
+        "recurrent": (hidden, 3 * hidden),
+        "encoder": (hidden, 2 * latent),
+        "prior_input": (hidden, hidden),
+        "prior": (hidden, 2 * latent),
+        "gru_input": (latent, 3 * hidden),
+        "gru_candidate": (hidden, hidden),
+        "decoder_state": (latent + hidden, width),
+        "decoder_side": (sizes.candidates + sizes.effects + sizes.context, width),
+        "decoder": (width, width),
+        "mixture": (width, sizes.candidates),
+        "effects": (width, sizes.effects),
+        "head": (width, 2 if sizes.gaussian else len(SCORES)),
+    }
+    own = {"member": (sizes.members, 2 * width)} if sizes.members > 1 else {}
+    return {**layers, **{f"{name}_bias": shape[1:] for name, shape in layers.items()}, **own}
+
+
+def initial(sizes: Sizes, rng: np.random.Generator) -> Weights:
+    """Random weights, under which the forecast is the mean of the candidates."""
+    weights = {}
+    for name, shape in shapes(sizes).items():
+        gain = 0.05 if name in ("mixture", "effects", "head", "prior", "member") else 1.0
+        random = gain * rng.standard_normal(shape) / np.sqrt(max(shape[0], 1))
+        weights[name] = (random * (len(shape) > 1)).astype(np.float32)
+    weights["encoder_bias"][sizes.latent :] = -2
+    return weights
+
+
+def dense(weights: Weights, name: str, inputs: Array) -> Array:
+    return inputs @ weights[name] + weights[f"{name}_bias"]
+
+
+def squash(values: Array) -> Array:
+    """Linear near zero and a square root far from it, so that outliers do not swamp a layer."""
+    return values / values.__array_namespace__().sqrt(1 + abs(values) / 2)

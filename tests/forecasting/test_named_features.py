@@ -1,0 +1,121 @@
+"""A feature's name stands for the same numbers for ever, and weights follow the names."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import narrows
+from narrows import Forecaster
+from narrows.data import Schema, to_panel
+from narrows.forecasting import network
+from narrows.forecasting._checks import check_settings
+from narrows.forecasting.features import BUILDERS, Format1Builder, Queries, recent
+from narrows.forecasting.features.format1._features import Format1Features
+
+PINNED = Path(__file__).parent / "format1_features.json"
+COVARIATES = {"future_cols": ["price", "day"], "past_cols": "rain", "static_cols": "kind"}
+
+
+def planted():
+    """Two daily series with blanks. They are drawn from no generator, whose stream could change."""
+    t = np.arange(900)
+    noise = np.sin(t**2 * 0.37)
+    days = pd.date_range("2020-01-01", periods=len(t))
+    y = np.where(t % 97 == 50, np.nan, 20 + 0.01 * t + 3 * np.sin(2 * np.pi * t / 7) + noise)
+    one = pd.DataFrame({"ds": days, "y": y, "price": np.cos(0.9 * t), "rain": np.roll(noise, 3)})
+    one["day"] = np.where(days.day_of_week < 5, "work", "rest")
+    other = one.assign(unique_id="b", kind="y", y=y[::-1] - 25)
+    return pd.concat([one.assign(unique_id="a", kind="x"), other])
+
+
+def named_values(estimator):
+    """Each named feature, at a few origins and leads."""
+    panel = to_panel(planted(), Schema.of(estimator))
+    builder = Format1Builder.of(check_settings(estimator.get_params()), panel, (7,), 14)
+    features, columns = builder.read(panel), builder.columns
+    leads = np.array([[1], [5], [9], [14], [3]])
+    queries = Queries(np.array([0, 0, 0, 1, 1]), np.array([15, 147, 880, 500, 60]), 0, 0, leads)
+    origins = features.locate(queries)
+    tables = {
+        "encoder": (columns.encoder, features.encoder_inputs(queries)[0][-1].T),
+        "decoder": (columns.side, features.decoder_inputs(origins).T),
+        "units": (["centre", "scale"], features.units(origins)),
+        "fallback": (["median", "highest"], features.fallback(origins).T[[5, -1]]),
+    }
+    assert all(len(set(names)) == len(names) for names, _ in tables.values())
+    return {
+        f"{part} {name}": values
+        for part, (names, table) in tables.items()
+        for name, values in zip(names, table, strict=True)
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "estimator"), [("default", Forecaster(**COVARIATES)), ("paper", Forecaster.paper())]
+)
+def test_format1_features_keep_their_names_order_and_values(name, estimator):
+    """Saved models were trained on these numbers, so the pinned file is never made again."""
+    pinned, found = json.loads(PINNED.read_text())[name], named_values(estimator)
+    assert list(found) == list(pinned)
+    for feature, values in pinned.items():
+        np.testing.assert_allclose(found[feature], values, rtol=1e-4, atol=1e-4, err_msg=feature)
+
+
+@dataclass(frozen=True)
+class WiderFeatures(Format1Features):
+    def encoder_inputs(self, queries):
+        x, seen = super().encoder_inputs(queries)
+        return np.insert(x, 0, 7, axis=-1), seen
+
+    def decoder_inputs(self, origins):
+        candidates = len(self.builder.columns.candidates) - 1
+        return np.insert(super().decoder_inputs(origins), [0, candidates, candidates], 7, axis=1)
+
+
+class WiderBuilder(Format1Builder):
+    """A later release's builder, with one more feature at the front of each part."""
+
+    @property
+    def columns(self):
+        old = Format1Builder.columns.func(self)
+        parts = ("encoder", "candidates", "effects", "context")
+        return old._replace(**{part: [f"new {part}", *getattr(old, part)] for part in parts})
+
+    def read(self, panel, h=0, ahead=None):
+        return WiderFeatures.of(self, panel, h, ahead)
+
+
+def test_a_saved_model_ignores_newer_features(fitted, tmp_path, monkeypatch):
+    fitted.save(tmp_path / "m")
+    monkeypatch.setitem(BUILDERS, "format1", WiderBuilder)
+    loaded = narrows.load(tmp_path / "m")
+    assert loaded.model_.sizes.candidates == fitted.model_.sizes.candidates + 1
+    pd.testing.assert_frame_equal(loaded.predict(level=[80]), fitted.predict(level=[80]), rtol=1e-5)
+
+
+def test_each_member_of_a_joint_model_keeps_its_own_weights():
+    saved = network.Columns(["a", "b"], [], [], [], [])
+    sizes = network.Sizes.of(saved, 2, hidden=3, latent=1, width=2, gaussian=False)
+    weights = network.initial(sizes, np.random.default_rng(0))
+    matched = network.match_columns(weights, saved, saved._replace(encoder=["b", "c", "a"]), 2)
+    np.testing.assert_array_equal(matched["encoder_input"][[2, 0, 5, 3]], weights["encoder_input"])
+    assert not matched["encoder_input"][[1, 4]].any()
+
+
+@pytest.mark.parametrize("window", [12, 200, 1_024])
+@pytest.mark.parametrize("build", [Forecaster, Forecaster.paper])
+def test_forecasts_read_the_whole_window_that_training_does(build, window, waves):
+    panel = to_panel(waves(1, 3_000))
+    builder = Format1Builder.of(check_settings(build(window=window).get_params()), panel, (12,), 12)
+
+    def window_of(history):
+        queries = Queries(np.array([0]), history.lengths - 1, 0, 0, 1)
+        return builder.read(history).encoder_inputs(queries)
+
+    (whole, _), (kept, seen) = window_of(panel), window_of(recent(panel, builder))
+    assert seen.all()
+    np.testing.assert_allclose(kept, whole, rtol=0.1, atol=0.2)
