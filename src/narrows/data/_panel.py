@@ -83,6 +83,16 @@ class Panel:
         """Each series' first row, in steps since time zero (1970, for dates)."""
         return self.timeline.ticks
 
+    @property
+    def shares_times(self) -> bool:
+        """Whether a time is one moment for every series, so that `ticks` can be compared.
+
+        Dates are, and so are numbers such as years. Series that all count from 0, or all from 1,
+        each have a clock of their own. Whatever hides the future cuts shared times at one tick.
+        """
+        origins = self.timeline.origins
+        return self.dated or not ((origins == 0).all() or (origins == 1).all())
+
     def keys(self) -> NDArray[np.uint32]:
         """A hash of each id, shape (series, 2), the same in any process and any company."""
         return hash_ids(self.ids).astype("<u8").view("<u4").reshape(-1, 2)
