@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import safetensors.numpy
 
@@ -101,3 +102,16 @@ def test_fields_are_held_to_their_declaration(meta, arrays, message):
     arrays = {name: array for name, array in (good[1] | arrays).items() if array is not None}
     with pytest.raises(InputError, match=message):
         fields.check(good[0] | meta, arrays)
+
+
+@pytest.mark.filterwarnings("ignore:.*simple forecast")
+@pytest.mark.parametrize("dtype", ["pandas", pl.Categorical, pl.Enum(["z", "unused", "a"])])
+def test_a_loaded_forecaster_gives_ids_of_the_fitted_type(dtype, path):
+    frame = pl.DataFrame({"unique_id": ["a", "z"] * 9, "ds": np.arange(18) // 2, "y": range(18)})
+    if dtype == "pandas":
+        frame = frame.to_pandas().astype({"unique_id": pd.CategoricalDtype(["z", "unused", "a"])})
+    else:
+        frame = frame.cast({"unique_id": dtype})
+    narrows.Forecaster().fit(frame).save(path)
+    ids = narrows.load(path).predict(1)["unique_id"]
+    assert (list(ids), ids.dtype) == (["a", "z"], frame["unique_id"].dtype)

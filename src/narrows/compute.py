@@ -12,7 +12,6 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
@@ -24,7 +23,7 @@ T = TypeVar("T")
 # These flags allow vector code but, unlike fastmath=True, keep NaN meaningful.
 _NUMBA: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
 
-_controller, _cores = cache(ThreadpoolController), cache(cpu_count)
+_controller = cache(ThreadpoolController)
 _lock, _held, _users = threading.Lock(), ExitStack(), 0
 
 
@@ -39,6 +38,13 @@ def kernel(function: Callable | None = None, **options: Any) -> Any:
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # Slow to import, and reading a file does not need it.
+
+    return cpu_count()
 
 
 def _limit() -> Any:

@@ -57,6 +57,16 @@ def test_calibration_undoes_a_wrong_width(fitted, seasonal, stretch):
     np.testing.assert_allclose(factors[[2, 8]], stretch, rtol=0.07)
 
 
+def test_training_learns_a_law_that_no_candidate_knows():
+    """The logistic map is uncorrelated, so untrained weights do no better than its median."""
+    y = np.random.default_rng(0).uniform(0.1, 0.9, (160, 150))
+    for t in range(1, 150):
+        y[:, t] = 3.99 * y[:, t - 1] * (1 - y[:, t - 1])
+    model = Forecaster(1, max_steps=300, random_state=0).fit(y[:60], h=1)
+    errors = model.predict(1, df=y[60:, :-1]).RIB - y[60:, -1]
+    assert errors.abs().mean() < 0.25 * np.abs(y[60:, -1] - np.median(y)).mean()
+
+
 def test_it_beats_the_seasonal_naive_forecast_on_unseen_series(fitted, unseen):
     past, truth = unseen
     errors = fitted.predict(12, df=past).RIB.to_numpy().reshape(-1, 12) - truth[:, :12]
@@ -122,8 +132,16 @@ def test_surprise_finds_a_spike_and_is_calm_elsewhere(request, model, long, wave
     first, rest = found[found.unique_id == "s0"].set_index("ds"), found[found.unique_id != "s0"]
     assert list(found) == ["unique_id", "ds", "y", "RIB", "tail", "bits"]
     assert first["tail"][30:].idxmin() == 120
-    assert first.bits[120:122].max() > first.bits[30:].quantile(0.75)
     assert (rest[rest.ds > 30]["tail"] < 0.2).mean() == pytest.approx(0.2, abs=0.08)
+
+
+@pytest.mark.parametrize("model", ["fitted", "poster"])
+@pytest.mark.parametrize(("spike", "low", "high"), [(15, 5, np.inf), (0, 0.5, 2)])
+def test_bits_rise_at_a_spike_and_not_without_one(request, model, long, waves, spike, low, high):
+    y = waves(20, 150, seed=9)
+    y[:, 120] += spike
+    bits = request.getfixturevalue(model).surprise(long(y)).groupby("ds").bits.mean()
+    assert low < bits.loc[120:121].mean() / bits.loc[30:119].mean() < high
 
 
 @pytest.mark.parametrize("model", ["fitted", "poster"])

@@ -12,7 +12,7 @@ import narrows
 from narrows import Forecaster, SeriesMap
 from narrows.data import InputError, NarrowsWarning
 from narrows.forecasting import backtest
-from narrows.forecasting.explore import outlook, review
+from narrows.forecasting.explore import backtest_view, forecast_view
 from narrows.mapping import _explore, build_view, place
 
 COUNT, STEPS = 40, 120
@@ -155,7 +155,7 @@ def test_windows_that_overlap_too_much_to_copy_are_refused(df, monkeypatch):
 
 def test_a_forecast_page_has_the_forecasters_own_results(forecaster, df):
     gappy = pl.from_pandas(df[: 3 * STEPS].drop(index=[100, 235]))
-    view = outlook(forecaster, gappy, 5, [95, 50])
+    view = forecast_view(forecaster, gappy, 5, [95, 50])
     frame, (paths, surprises) = forecaster.predict(5, df=gappy, level=[50, 95]), view.details()
     np.testing.assert_array_equal(view.forecasts.median.ravel(), frame["RIB"])
     np.testing.assert_array_equal(view.forecasts.lower[:, 0].ravel(), frame["RIB-lo-50"])
@@ -178,7 +178,7 @@ def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
     uneven = pd.concat([df[STEPS - 30 : STEPS].drop(index=117), df[2 * STEPS - 30 : 2 * STEPS - 2]])
     with pytest.warns(NarrowsWarning):
         result = backtest(Forecaster(random_state=0), uneven, h=4, n_windows=3, step_size=2)
-    view = review(result)
+    view = backtest_view(result)
     window, lead = np.nonzero(np.isfinite(view.forecasts.median))
     times = view.panel.stamps(view.forecasts.series[window], view.forecasts.origin[window] + lead)
     assert times.tolist() == result.frame["ds"].tolist()

@@ -11,7 +11,7 @@ from narrows.cli._terminal import say
 from narrows.data import to_panel
 from narrows.distributed.job import labelled
 from narrows.forecasting import Forecaster
-from narrows.forecasting.explore import outlook
+from narrows.forecasting.explore import forecast_view
 from narrows.mapping import SeriesMap, build_view, place
 
 _FORMS = (".csv", ".png", ".html")
@@ -47,5 +47,5 @@ def _forecast(stem: Path) -> None:
     write_outputs(
         [stem.with_suffix(form) for form in _FORMS],
         table,
-        lambda: outlook(model, panel, _HORIZON, _LEVELS, forecast=table, title="Sunspots"),
+        lambda: forecast_view(model, panel, _HORIZON, _LEVELS, forecast=table, title="Sunspots"),
     )

@@ -53,9 +53,11 @@ def run_forecast(
         table = model.predict(h, df=panel, X_df=X_df, level=level)
 
         def scene() -> Any:
-            from narrows.forecasting.explore import outlook
+            from narrows.forecasting.explore import forecast_view
 
-            return outlook(model, panel, h, level, X_df, forecast=table, title=title_of(reading))
+            return forecast_view(
+                model, panel, h, level, X_df, forecast=table, title=title_of(reading)
+            )
 
         rated = model.status(panel)
         marked = shows_status(table, rated["status"])
@@ -83,9 +85,9 @@ def run_backtest(
     _print_scores(result)
 
     def scene() -> Any:
-        from narrows.forecasting.explore import review
+        from narrows.forecasting.explore import backtest_view
 
-        return review(result, title=title_of(reading))
+        return backtest_view(result, title=title_of(reading))
 
     write_outputs(outputs, result.frame, scene)
 

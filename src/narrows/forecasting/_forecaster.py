@@ -254,9 +254,9 @@ class Forecaster(BaseEstimator):
         self, h: int | None = None, df: Any = None, *, level: Any = (80, 95), X_df: Any = None
     ) -> "Page":
         """A page of forecasts, paths and surprises, which `.save(path)` writes."""
-        from narrows.forecasting.explore import outlook
+        from narrows.forecasting.explore import forecast_view
 
-        return outlook(self, df, h, level, X_df).page()
+        return forecast_view(self, df, h, level, X_df).page()
 
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write the model, and unless `with_data` is false, the ids and recent history."""

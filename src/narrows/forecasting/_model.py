@@ -63,7 +63,7 @@ class ForecastModel:
     ) -> Floats:
         """The knots (queries, 11) of forecasts from the ends of windows, before the floor at zero.
 
-        `state` is the state at those ends, if it is at hand.
+        `state` is the encoder's at those ends, if it is at hand.
         """
         origins = features.locate(queries)
         usable = features.usable(origins)
@@ -71,9 +71,8 @@ class ForecastModel:
         shares = usable * self.share
         if shares.any():
             state = state or self.encode(*features.encoder_inputs(queries))
-            knots += shares[:, None] * self.decode(
-                features, origins, state, features.decoder_inputs(origins)
-            )
+            side = features.decoder_inputs(origins)
+            knots += shares[:, None] * self.decode(features, origins, state, side)
         if (rest := shares < 1).any():
             chosen = Origins(*(part[rest] for part in origins))
             knots[rest] += (1 - shares[rest, None]) * features.fallback(chosen)

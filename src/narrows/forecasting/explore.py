@@ -29,7 +29,7 @@ _NOTES = {
 }
 
 
-def outlook(
+def forecast_view(
     forecaster: BaseEstimator,
     df: Any,
     h: int | None,
@@ -43,24 +43,24 @@ def outlook(
     levels = check_levels(level)
     if forecast is None:
         forecast = forecaster.predict(h, df=panel, level=levels, X_df=X_df)
-    fans = Forecasts.from_columns(np.arange(len(panel)), panel.lengths, forecast, "RIB", levels)
+    forecasts = Forecasts.from_columns(
+        np.arange(len(panel)), panel.lengths, forecast, "RIB", levels
+    )
     last = max(_SURPRISES // len(panel), 3)
 
     def details() -> tuple[np.ndarray, Surprises]:
-        model, ahead = (
-            forecaster.model_,
-            future_covariates(panel, X_df, panel.schema.futures, fans.h),
-        )
-        paths = prediction.paths(model, panel, fans.h, ahead, _PATHS, forecaster.n_jobs)
+        model = forecaster.model_
+        ahead = future_covariates(panel, X_df, panel.schema.futures, forecasts.h)
+        paths = prediction.paths(model, panel, forecasts.h, ahead, _PATHS, forecaster.n_jobs)
         return paths, Surprises(*surprises(model, panel, forecaster.n_jobs, last))
 
     summary = headline(
         panel,
-        f"forecast {fans.h:,} steps ahead",
+        f"forecast {forecasts.h:,} steps ahead",
         f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
     )
     notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
-    return ForecastView(title, summary, panel, fans, notes, details)
+    return ForecastView(title, summary, panel, forecasts, notes, details)
 
 
 def figure(
@@ -70,10 +70,10 @@ def figure(
     panel = forecaster._panel(df)
     if not forecaster.joint:
         panel = panel.take(np.unique(rows_to_draw(panel, ids)))
-    return outlook(forecaster, panel, h, level, X_df).plot(ids)
+    return forecast_view(forecaster, panel, h, level, X_df).plot(ids)
 
 
-def review(backtest: Backtest, title: str = "") -> ForecastView:
+def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
     """The forecasts of a backtest beside the truth, with their scores."""
     panel, frame, leads = backtest.panel, backtest.frame, backtest.leads - 1
     # The frame has no row where the truth is missing, so its forecasts are laid out again.
@@ -86,15 +86,15 @@ def review(backtest: Backtest, title: str = "") -> ForecastView:
         return values
 
     columns = {name: dense(column) for name, column in frame.iloc[:, 4:].items()}
-    fans = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
-    windows = int(np.bincount(fans.series).max())
+    forecasts = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
+    windows = int(np.bincount(forecasts.series).max())
     summary = headline(
         panel,
-        f"tested on {windows} window{'s' * (windows > 1)} of {fans.h:,}",
+        f"tested on {windows} window{'s' * (windows > 1)} of {forecasts.h:,}",
         f"naive season {backtest.season:,}",
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
     scores = Scores(backtest.summary, backtest.by_series, backtest.by_lead)
     return ForecastView(
-        title, summary, panel, replace(fans, naive=dense(backtest.naive)), scores=scores
+        title, summary, panel, replace(forecasts, naive=dense(backtest.naive)), scores=scores
     )

@@ -6,12 +6,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NoReturn
 
 import pandas as pd
 import pyarrow as pa
 
+from narrows.compute import thread_pool
 from narrows.errors import InputError
 
 Kind = Literal["blank", "number", "date", "text"]
@@ -117,7 +117,7 @@ def cast(text: pd.Series, to: pa.DataType) -> pd.Series | None:
     cells = pa.chunked_array(pa.array(text))
     try:
         cells[:100].cast(to)  # A failing cast is slow, so fail on a few cells where possible.
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        with thread_pool(pa.cpu_count()) as pool:
             each = pool.map if len(cells) > 100_000 else map
             done = pa.chunked_array(list(each(lambda chunk: chunk.cast(to), cells.chunks)), to)
         column = done.to_pandas()

@@ -1,4 +1,4 @@
-"""From a panel to the arrays that the network reads."""
+"""The format 1 features of one panel: running statistics and covariates, read at any origin."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self

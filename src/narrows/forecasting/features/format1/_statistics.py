@@ -11,7 +11,7 @@ import numpy as np
 from narrows.data import offsets_of, spans
 from narrows.forecasting._arrays import Floats, Ints, kernel
 
-# The rows of the table: the value with blanks filled; running sums of it and of its absolute steps;
+# The statistics: the value with blanks filled; running sums of it and of its absolute steps;
 # what the network's 0 and 1 stand for; steps since a value was seen; and how many have been seen.
 VALUE, SUM, MOTION, CENTRE, SCALE, AGE, COUNT = range(7)
 
