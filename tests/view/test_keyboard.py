@@ -27,6 +27,18 @@ def test_tab_reaches_every_control_and_comes_back(visit, request, name):
             expect(control).to_be_focused(timeout=5000)
 
 
+@pages
+def test_enter_and_space_press_a_tile(visit, request, name):
+    tab = visit(request.getfixturevalue(name))
+    for query, key in (("007", "Enter"), ("=1+1", "Space")):
+        tab.search(query)
+        while not tab.locator("#side .tile:focus").count():
+            tab.keyboard.press("Tab")
+            expect(tab.locator("#search")).not_to_be_focused(timeout=5000)
+        tab.keyboard.press(key)
+        expect(tab.locator("h2")).to_have_text(query)
+
+
 def test_tests_cannot_go_around_the_keyboard(visit, forecast_view):
     tab = visit(forecast_view)
     for stand_in in (tab.locator("#search").fill, tab.keyboard.insert_text, tab.evaluate):

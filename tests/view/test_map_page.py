@@ -60,6 +60,18 @@ def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, m
     expect(tab.locator("#tip")).to_be_hidden()
 
 
+def test_a_tile_lights_its_point_and_close_goes_back(visit, map_view):
+    tab = visit(map_view)
+    names(tab).first.hover()
+    np.testing.assert_allclose(tab.pixels("#marks", INK).mean(axis=0), centre(tab, LAST), atol=2)
+    tab.hover("h1")
+    assert len(tab.pixels("#marks", INK)) == 0
+    tab.locator("#cards .tile").first.click()
+    expect(tab.locator("#side")).to_contain_text("Nearest neighbours")
+    tab.get_by_role("button", name="Close").click()
+    expect(tab.locator("#side")).to_contain_text("Most novel")
+
+
 def test_a_click_on_empty_space_shows_what_the_decoder_gives_there(visit, map_view):
     tab = visit(map_view)
     tab.click("#examples")
@@ -226,14 +238,20 @@ def test_series_load_from_the_side_folder_on_demand(
     tab.complaints.clear()
 
 
-def test_two_pages_show_inside_a_notebook(visit, map_view, forecast_view, tmp_path):
+def test_two_pages_show_inside_a_strict_notebook(visit, map_view, forecast_view, tmp_path):
+    policy = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
+    policy += "; img-src data:"  # For the page's blank icon.
+    head = f'<meta charset=utf-8><meta http-equiv=Content-Security-Policy content="{policy}">'
     cells = map_view.page()._repr_html_() + forecast_view.page()._repr_html_()
-    (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{cells}", encoding="utf-8")
+    (tmp_path / "notebook.html").write_text(head + cells, encoding="utf-8")
     tab = visit(tmp_path / "notebook.html", settle=False)
     first, second = (tab.locator("iframe").nth(k).content_frame for k in (0, 1))
     first.locator("#side .tile").first.click()
     expect(first.locator("#side h2")).to_have_text("s39")
     expect(second.locator("#name")).to_have_text(forecast_view.panel.ids[0])
+    second.locator("#search").click()
+    tab.keyboard.type("007\n")
+    expect(second.locator("#name")).to_have_text("007")
 
 
 def test_100_000_points_on_a_thin_line_are_drawn_and_each_can_be_reached(visit, map_view):

@@ -35,9 +35,9 @@ def forecast_page(content: ForecastContent) -> Page:
     index = {
         "summary": content.summary,
         "ids": text(panel.ids),
-        "given": len(panel),
+        "seriesCount": len(panel),
         "fan": fan_header(forecasts, panel),
-        "oddest": surprises and _least_recent_tail(content, surprises.tail),
+        "leastRecentTail": surprises and _least_recent_tail(content, surprises.tail),
         "scores": content.scores and _tables(content, content.scores),
     }
     title = content.title or ("Backtest" if content.scores else "Forecast")

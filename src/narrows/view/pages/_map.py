@@ -43,7 +43,7 @@ def map_page(content: MapContent) -> Page:
     index = {
         **_points(content, panel),
         "colorings": _colorings(content, statistics),
-        "traits": {"values": statistics.ravel(), "lags": LAGS, "periods": PERIODS},
+        "statistics": {"values": statistics.ravel(), "lags": LAGS, "periods": PERIODS},
         "grid": _grid(grid),
         "fan": forecasts and fan_header(forecasts, panel),
     }
@@ -69,11 +69,11 @@ def _points(content: MapContent, panel: Panel) -> dict[str, Any]:
     return {
         "summary": content.summary,
         "ids": text(content.ids),
-        "given": len(panel),
+        "seriesCount": len(panel),
         "x": content.z[:, 0].astype(np.float32),
         "y": content.z[:, 1].astype(np.float32),
         "novelty": content.novelty.astype(np.float32),
-        "fresh": content.is_new.astype(np.uint8),
+        "isNew": content.is_new.astype(np.uint8),
         "columns": text(content.columns),
         "windows": windows,
         "csv": _csv_lines(table),
@@ -107,7 +107,9 @@ def _grid(grid: DecoderGrid) -> dict[str, Any]:
         "y": grid.y.astype(np.float64),
         "steps": steps,
         "series": previews(values, offsets_of(np.full(len(shade), steps)), steps),
-        "stretch": np.interp(shade, np.percentile(shade, [5, 100]), [0, 255]).astype(np.uint8),
+        "magnification": np.interp(shade, np.percentile(shade, [5, 100]), [0, 255]).astype(
+            np.uint8
+        ),
     }
 
 

@@ -1,4 +1,4 @@
-"""Arrays and text on their way into a page; ``assets/store.js`` reads what is written here."""
+"""Arrays and text on their way into a page, where ``scripts/common/store.js`` reads them."""
 
 import base64
 import json

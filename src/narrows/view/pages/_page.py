@@ -16,6 +16,7 @@ import numpy as np
 
 from narrows.io import atomic
 from narrows.progress import track
+from narrows.view.pages._bundle import bundle
 from narrows.view.pages._pack import pack
 
 #: A page holds this many bytes of series, which leaves it small enough to mail.
@@ -24,11 +25,6 @@ INLINE_BYTES = 16_000_000
 BLOCK = 256
 
 _BLOCK_FILE = re.compile(r"narrows-[0-9a-f]{16}-\d+\.js")
-_SCRIPTS = {
-    "map": ["store", "dom", "chart", "fan", "scatter", "gestures", "cards", "timeline", "compare",
-            "sidebar", "map"],
-    "forecast": ["store", "dom", "chart", "fan", "gestures", "scores", "forecast"],
-}  # fmt: skip
 
 Content = Mapping[str, Any]
 
@@ -86,15 +82,15 @@ class Page:
             "folder": json.dumps(side).replace("<", r"\u003c"),
             **{f"block-{number}": block for number, block in enumerate(blocks)},
         }
-        return Template(_asset("page.html")).substitute(
+        return Template(_template("page.html")).substitute(
             title=html.escape(self._title),
-            style=_asset("page.css") + _asset(f"{self._kind}.css"),
-            body=_asset(f"{self._kind}.html"),
+            style=_template("page.css") + _template(f"{self._kind}.css"),
+            body=_template(f"{self._kind}.html"),
             data="\n".join(
                 f'<script type="text/plain" id="{name}">{payload}</script>'
                 for name, payload in payloads.items()
             ),
-            script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS[self._kind]),
+            script=bundle(files(__package__) / "scripts", f"{self._kind}/main.js"),
         )
 
 
@@ -104,8 +100,8 @@ def pack_blocks(count: int, block: Callable[[np.ndarray], Content]) -> list[str]
     return [pack(block(np.arange(start, min(start + BLOCK, count)))) for start in starts]
 
 
-def _asset(name: str) -> str:
-    return (files("narrows.view.pages") / "assets" / name).read_text(encoding="utf-8")
+def _template(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
 
 
 def _write(path: Path, content: str) -> None:

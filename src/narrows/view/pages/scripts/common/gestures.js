@@ -1,7 +1,9 @@
 // Mouse, pen and touch as one set of gestures. Points are [x, y] within the element.
 
-const TOUCH = matchMedia("(pointer: coarse)").matches;
-const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+import { listen } from "./dom.js";
+import { clamp, distanceBetween } from "./numbers.js";
+
+export const TOUCH = matchMedia("(pointer: coarse)").matches;
 
 function pointOf({ clientX, clientY, currentTarget }) {
   const { left, top } = currentTarget.getBoundingClientRect();
@@ -17,7 +19,7 @@ function wheelFactor({ deltaY, deltaMode, ctrlKey }) {
  * Call `on.hover(point)`, with null on leaving; `on.tap(point)`; `on.drag(point, previous, start)`,
  * then `on.drop()`; and `on.zoom(point, factor)`, for the wheel or a pinch. Each is optional.
  */
-function gestures(element, on) {
+export function gestures(element, on) {
   const down = new Map();
   let start, dragging;
   function pointerdown(event) {
@@ -30,12 +32,12 @@ function gestures(element, on) {
   function pointermove(event) {
     const [point, previous] = [pointOf(event), down.get(event.pointerId)];
     if (!previous) return on.hover?.(point);
-    if (!dragging && apart(point, start) < 5) return;
+    if (!dragging && distanceBetween(point, start) < 5) return;
     dragging = true;
     on.hover?.(null);
     down.set(event.pointerId, point);
     const other = [...down.values()].find((finger) => finger !== point);
-    if (other) on.zoom?.(other, apart(point, other) / apart(previous, other) || 1);
+    if (other) on.zoom?.(other, distanceBetween(point, other) / distanceBetween(previous, other) || 1);
     else on.drag?.(point, previous, start);
   }
   function pointerup(event) {
@@ -56,13 +58,13 @@ function gestures(element, on) {
 }
 
 /** Dragging and zooming along one axis, where `span()` is in view and `at(x)` lies under a pixel. */
-const spanGestures = (span, at, move) => ({
+export const spanGestures = (span, at, move) => ({
   drag: ([to], [from]) => move(span().map((end) => end + at(from) - at(to))),
   zoom: ([x], factor) => move(span().map((end) => at(x) + (end - at(x)) / factor)),
 });
 
 /** The span nearest to `[from, to]` that lies between 0 and `end`, and is not too narrow. */
-function keptWithin([from, to], end) {
+export function keptWithin([from, to], end) {
   const width = clamp(to - from, Math.min(8, end), end);
   const start = clamp(from, 0, end - width);
   return [start, start + width];

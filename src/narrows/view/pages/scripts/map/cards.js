@@ -1,10 +1,18 @@
 // Example series drawn in place: typical points of what is in view, each with a card in a gap nearby.
 
+import { INK, liveCanvas, polyline, ring } from "../common/canvas.js";
+import { $ } from "../common/dom.js";
+import { clamp, distanceBetween, groupBy, mean, range } from "../common/numbers.js";
+import { index } from "../common/store.js";
+import { camera, nearest, screenOf } from "./camera.js";
+import { entryOf, nameOf, state } from "./state.js";
+import { tile } from "./tiles.js";
+
 /** Points that stand for `rows`: in each k-means cluster, the middle one of the commonest colour. */
 function typicalPoints(rows, count) {
   const sample = rows.filter((_, k) => k % Math.ceil(rows.length / 1500) === 0);
   const points = sample.map(screenOf);
-  const distances = (point, centres) => centres.map((centre) => apart(centre, point));
+  const distances = (point, centres) => centres.map((centre) => distanceBetween(centre, point));
   let centres = points.slice(0, 1);
   while (centres.length < Math.min(count, points.length)) {
     const gaps = points.map((point) => Math.min(...distances(point, centres)));
@@ -44,7 +52,7 @@ function occupancy(visible) {
 }
 
 /** Whether two cards' lines cross, or one passes under the other card and would seem to end there. */
-function entangled(first, second) {
+function linesClash(first, second) {
   const side = ({ point: a, centre: b }, [x, y]) => (b[0] - a[0]) * (y - a[1]) > (b[1] - a[1]) * (x - a[0]);
   const parts = (card, { point, centre }) => side(card, point) !== side(card, centre);
   const hides = ({ centre, bounds }, { point: from, centre: to }) => {
@@ -58,19 +66,19 @@ function entangled(first, second) {
 function layOutCards(visible) {
   const [width, height] = camera.width < 600 ? [84, 42] : [136, 60];
   const count = clamp(Math.round((camera.width * camera.height) / (6.5 * width * height)), 3, 12);
-  const [room, given, cards] = [occupancy(visible), visible.filter((i) => i < index.given), []];
+  const [room, seriesCount, cards] = [occupancy(visible), visible.filter((i) => i < index.seriesCount), []];
   for (const node of [$("tools"), $("caption")]) {
     room.take([node.offsetLeft, node.offsetTop, node.offsetWidth, node.offsetHeight]);
   }
-  for (const i of typicalPoints(given, count)) {
+  for (const i of typicalPoints(seriesCount, count)) {
     const point = screenOf(i);
     const spiral = range(500).map((k) => {
-      const reach = height * (1 + 0.12 * Math.sqrt(k));
-      const [x, y] = [point[0] + 1.4 * reach * Math.cos(2.4 * k), point[1] + reach * Math.sin(2.4 * k)];
+      const radius = height * (1 + 0.12 * Math.sqrt(k));
+      const [x, y] = [point[0] + 1.4 * radius * Math.cos(2.4 * k), point[1] + radius * Math.sin(2.4 * k)];
       return { i, point, centre: [x, y], bounds: [x - width / 2, y - height / 2, width, height] };
     });
     const card = spiral.find(
-      (card) => room.isFree(card.bounds) && !cards.some((other) => entangled(card, other)),
+      (card) => room.isFree(card.bounds) && !cards.some((other) => linesClash(card, other)),
     );
     if (!card) continue;
     room.take(card.bounds);
@@ -79,9 +87,9 @@ function layOutCards(visible) {
   return cards;
 }
 
-function drawCards(visible) {
+export function drawCards(visible) {
   const cards = layOutCards(visible);
-  const leaders = picture("leaders", ({ ctx }) => {
+  const leaders = liveCanvas("leaders", ({ ctx }) => {
     for (const { point, centre } of cards) {
       polyline(ctx, [point, centre], "#8891a0", 0.8);
       ring(ctx, ...point, 6, INK, 1);

@@ -1,9 +1,14 @@
 // A series' history with its forecasts: one for a plain forecast, one per cutoff for a backtest.
 
-const SURPRISING = 0.005;
+import { TIME_AXIS_HEIGHT, timeAxis, timeTicks, valueAxis } from "./axes.js";
+import { AMBER, BLUE, INK, line, RED, ring, verticalLine } from "./canvas.js";
+import { clamp, extent, range } from "./numbers.js";
+import { index } from "./store.js";
+
+export const SURPRISING_TAIL = 0.005;
 
 /** Each forecast of a record: the step at which it starts, and its rows of `h` values. */
-function forecastsOf(series) {
+export function forecastsOf(series) {
   const { h } = index.fan;
   return [...series.origin].map((origin, w) => {
     const rows = (values = []) => {
@@ -23,12 +28,12 @@ function forecastsOf(series) {
 }
 
 /** The steps that put the forecasts in view, with some history before them. */
-function recentSteps(series, horizons) {
+export function recentSteps(series, horizons) {
   const start = series.origin[0] ?? series.y.length;
   return [Math.max(0, start - Math.max(horizons * index.fan.h, 24)), Math.max(series.time.length - 1, 1)];
 }
 
-function valueRange(series, forecasts, from, to, hidden) {
+export function valueRange(series, forecasts, from, to, hidden) {
   const within = (values, start) =>
     values?.subarray(Math.max(from - start, 0), Math.max(to + 1 - start, 0)) ?? [];
   const drawn = forecasts.flatMap(({ origin, median, naive, lower, upper }) =>
@@ -40,7 +45,7 @@ function valueRange(series, forecasts, from, to, hidden) {
   return [low - margin, high + margin];
 }
 
-function drawForecast(ctx, forecast, x, y, hidden, weight = 2) {
+export function drawForecast(ctx, forecast, x, y, hidden, weight = 2) {
   const { origin, median, naive, lower, upper, paths } = forecast;
   const curve = (values, ...style) =>
     line(
@@ -65,26 +70,26 @@ function drawForecast(ctx, forecast, x, y, hidden, weight = 2) {
 }
 
 /** Draw the steps `from` to `to`, without the layers named in `hidden`. Returns the scales. */
-function drawFan(area, series, [from, to], hidden = new Set()) {
+export function drawFan(area, series, [from, to], hidden = new Set()) {
   const { ctx, width, height } = area;
   const [first, last] = [Math.max(0, Math.floor(from)), Math.min(series.time.length - 1, Math.ceil(to))];
   const forecasts = forecastsOf(series);
   const [low, high] = valueRange(series, forecasts, first, last, hidden);
-  const y = (value) => 6 + ((high - value) / (high - low)) * (height - AXIS - 6);
+  const y = (value) => 6 + ((high - value) / (high - low)) * (height - TIME_AXIS_HEIGHT - 6);
   const left = valueAxis(area, low, high, y);
   const pitch = (width - left) / (to - from + 1);
   const x = (step) => left + (step - from + 0.5) * pitch;
   timeAxis(area, timeTicks(series.time, index.fan.dated, first, last, Math.max(3, width / 95)), x);
   ctx.save();
-  ctx.clip(new Path2D(`M${left} 0H${width}V${height - AXIS}H${left}Z`));
+  ctx.clip(new Path2D(`M${left} 0H${width}V${height - TIME_AXIS_HEIGHT}H${left}Z`));
   for (const origin of series.origin.subarray(0, series.origin.length > 12 ? 1 : 12)) {
-    upright(ctx, x(origin - 0.5), 0, height, "#9aa3af", 1, [3, 4]);
+    verticalLine(ctx, x(origin - 0.5), 0, height, "#9aa3af", 1, [3, 4]);
   }
   for (const forecast of forecasts) drawForecast(ctx, forecast, x, y, hidden);
   const [xOf, yOf] = [(k) => x(first + k), (k) => y(series.y[first + k])];
   line(ctx, last - first + 1, xOf, yOf, INK, clamp(pitch, 0.7, 1.4));
   for (let k = first; k <= last && series.tail && !hidden.has("surprises"); k++) {
-    if (series.tail[k] < SURPRISING) ring(ctx, x(k), y(series.y[k]), 4.5, RED, 1.8);
+    if (series.tail[k] < SURPRISING_TAIL) ring(ctx, x(k), y(series.y[k]), 4.5, RED, 1.8);
   }
   ctx.restore();
   const stepAt = (pixel) => from - 0.5 + (pixel - left) / pitch;

@@ -19,7 +19,7 @@ async function unpack(base64) {
   return revive(JSON.parse(new TextDecoder().decode(bytes.slice(4, body))));
 }
 
-const index = await unpack(embedded("index"));
+export const index = await unpack(embedded("index"));
 const sideFolder = JSON.parse(embedded("folder"));
 const blocks = new Map();
 const arrivals = new Map();
@@ -43,15 +43,15 @@ function fromSideFolder(number) {
 }
 
 /** Row `i` of a table whose fields are lists or ragged arrays. */
-function rowOf(table, i) {
+export function rowOf(table, i) {
   const cell = (field) =>
     field.offsets ? field.values.subarray(field.offsets[i], field.offsets[i + 1]) : field[i];
   return Object.fromEntries(Object.entries(table).map(([name, field]) => [name, cell(field)]));
 }
 
 /** All that is kept about series `i`, or `{ missing }` saying why there is nothing. */
-async function record(i) {
-  if (i >= index.given) return { missing: "A fitted series that was not given to this page." };
+export async function loadSeries(i) {
+  if (i >= index.seriesCount) return { missing: "A fitted series that was not given to this page." };
   const number = Math.floor(i / index.block);
   const read = async () => unpack(embedded(`block-${number}`) ?? (await fromSideFolder(number)));
   if (!blocks.has(number)) blocks.set(number, read());
@@ -62,7 +62,7 @@ async function record(i) {
 }
 
 /** Those of `rows` whose id holds `query`, with an exact match first. */
-function findIds(query, rows) {
+export function findIds(query, rows) {
   const part = query.trim().toLowerCase();
   const found = rows.filter((i) => index.ids[i].toLowerCase().includes(part));
   return found.sort((a, b) => (index.ids[b] === query.trim()) - (index.ids[a] === query.trim()));

@@ -1,47 +1,35 @@
 // What the panel beside the map shows: a welcome, a search, a pinned series, a place or a selection.
 
-const nameOf = (i) => index.ids[i] + (index.windows && i < index.given ? ` · ${index.windows.from[i]}` : "");
-const entryOf = (i) => state.coloring.entries[state.coloring.codes[i]];
-const inkOf = (i) => (state.coloring.ordered ? INK : entryOf(i).color);
-const noveltyOf = (i) =>
-  Number.isNaN(index.novelty[i]) ? "" : `novelty ${Math.floor(10 * index.novelty[i] + 1e-3) / 10}`;
-const noteOf = (i) => (state.coloring.ordered ? noveltyOf(i) : entryOf(i).label);
+import { liveCanvas, RED } from "../common/canvas.js";
+import { el, listen } from "../common/dom.js";
+import { drawFan, recentSteps } from "../common/fan-chart.js";
+import { formatCount, formatNumber, formatPercent } from "../common/format.js";
+import { gestures, keptWithin, spanGestures, TOUCH } from "../common/gestures.js";
+import { groupBy } from "../common/numbers.js";
+import { drawPreview } from "../common/previews.js";
+import { index, rowOf } from "../common/store.js";
+import { camera, nearest } from "./camera.js";
+import { comparison } from "./compare.js";
+import { nodePlace } from "./decoder-grid.js";
+import { swatch } from "./scatter.js";
+import { colorOf, entryOf, hasNewAndFitted, isShown, nameOf, noveltyOf, placed, state } from "./state.js";
+import { tiles } from "./tiles.js";
 
-function swatch(entry, hollow) {
-  return picture("swatch", ({ ctx }) => drawMarker(ctx, entry, 7, 7, 4.6, hollow));
-}
-
-/** A small picture of series `i` that lights its point when hovered, and pins it when pressed. */
-function tile(i, name = nameOf(i), note = noteOf(i)) {
-  const waiting = el("div.spark");
-  record(i).then((series) => waiting.replaceWith(sparkline(series, inkOf(i))));
-  return listen(el("button.tile", { title: nameOf(i) }, caption(name, note), waiting), {
-    click: () => pin(i),
-    pointerenter: () => hover(i),
-    pointerleave: () => hover(null),
-  });
-}
-
-const tiles = (rows, step, note = noteOf) => paged("tiles", rows, step, (i) => tile(i, nameOf(i), note(i)));
 const heading = (title) =>
-  el(
-    "div.bar",
-    el("h2", title),
-    listen(el("button", { title: "Back to the start (Esc)" }, "Close"), { click: clear }),
-  );
+  el("div.bar", el("h2", title), el("button.close", { title: "Back to the start (Esc)" }, "Close"));
 
 /** A large picture of a series, which can be zoomed and dragged. */
-function closeUp(series, color) {
+function zoomablePreview(series, color) {
   const channels = series.low.length;
   const count = series.trace.length / channels;
   let span = [0, count];
   const note = el("span");
-  const canvas = picture("spark", (area) => {
+  const canvas = liveCanvas("spark", (area) => {
     const [from, to] = span.map(Math.round);
-    drawTrace(area, { ...series, trace: series.trace.subarray(from * channels, to * channels) }, color);
+    drawPreview(area, { ...series, trace: series.trace.subarray(from * channels, to * channels) }, color);
     const hint = `${TOUCH ? "pinch" : "scroll"} to zoom${count < series.steps ? " (a shortened copy)" : ""}`;
     note.textContent =
-      to - from < count ? `showing ${percent(from / count)} to ${percent(to / count)}` : hint;
+      to - from < count ? `showing ${formatPercent(from / count)} to ${formatPercent(to / count)}` : hint;
   });
   const move = (wanted) => {
     span = keptWithin(wanted, count);
@@ -62,8 +50,8 @@ function closeUp(series, color) {
   );
 }
 
-function welcomePanel() {
-  const novel = placed.filter((i) => i < index.given && isShown(i) && index.novelty[i] >= 0);
+export function welcomePanel() {
+  const novel = placed.filter((i) => i < index.seriesCount && isShown(i) && index.novelty[i] >= 0);
   return [
     el("h2", `Each point is a ${index.windows ? "window of a recording" : "series"}`),
     el("p", "Those that behave alike lie close together."),
@@ -86,29 +74,32 @@ function welcomePanel() {
   ];
 }
 
-function searchPanel(found) {
-  return [heading(found.length ? `${whole(found.length)} found` : "No id holds that text"), tiles(found, 20)];
+export function searchPanel(found) {
+  return [
+    heading(found.length ? `${formatCount(found.length)} found` : "No id holds that text"),
+    tiles(found, 20),
+  ];
 }
 
-function pinnedPanel(i, series) {
+export function pinnedPanel(i, series) {
   const facts = [
     ...index.columns.map((name, k) => [name, series.facts?.[k]]),
     ["novelty", noveltyOf(i).slice(8)],
-    ["steps", series.steps && whole(series.steps)],
+    ["steps", series.steps && formatCount(series.steps)],
     [
       "values",
       series.low?.length === 1 &&
         [...series.low, ...series.high]
-          .map((value) => brief(value, (series.high[0] - series.low[0]) / 200 || undefined))
+          .map((value) => formatNumber(value, (series.high[0] - series.low[0]) / 200 || undefined))
           .join(" to "),
     ],
-    ["role", mixed && (index.fresh[i] ? "newly placed" : "fitted")],
+    ["role", hasNewAndFitted && (index.isNew[i] ? "newly placed" : "fitted")],
     ["not on the map", Number.isNaN(index.x[i]) && series.status],
   ];
   const neighbors = [...(series.neighbors ?? [])];
   return [
     heading(nameOf(i)),
-    series.missing ? el("p.quiet", series.missing) : closeUp(series, inkOf(i)),
+    series.missing ? el("p.quiet", series.missing) : zoomablePreview(series, colorOf(i)),
     el(
       "dl.facts",
       facts.filter(([, value]) => value).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
@@ -116,7 +107,7 @@ function pinnedPanel(i, series) {
     series.origin?.length && [
       el("h3", `The next ${index.fan.h} steps`),
       el("p.quiet", `Median, with ${index.fan.levels.map((level) => `${level}%`).join(" and ")} intervals.`),
-      picture("fan", (area) => drawFan(area, series, recentSteps(series, 3))),
+      liveCanvas("fan", (area) => drawFan(area, series, recentSteps(series, 3))),
     ],
     neighbors.length && [
       el("h3", "Nearest neighbours"),
@@ -126,22 +117,22 @@ function pinnedPanel(i, series) {
   ];
 }
 
-function placePanel(node) {
+export function placePanel(node) {
   const point = camera.toScreen(...nodePlace(node));
   const near = [];
   while (near.length < 4)
     near.push(
       nearest(
-        placed.filter((i) => i < index.given && !near.includes(i)),
+        placed.filter((i) => i < index.seriesCount && !near.includes(i)),
         point,
       ),
     );
   return [
     heading("A series here would look like this"),
-    closeUp(rowOf(index.grid.series, node), RED),
+    zoomablePreview(rowOf(index.grid.series, node), RED),
     el(
       "p.quiet",
-      `Not data: ${whole(index.grid.steps)} steps simulated from the model decoded at the cross. `,
+      `Not data: ${formatCount(index.grid.steps)} steps simulated from the model decoded at the cross. `,
       "Far from every point, it is a guess.",
     ),
     el("h3", "Real series nearby"),
@@ -152,19 +143,19 @@ function placePanel(node) {
   ];
 }
 
-function selectionPanel(rows) {
+export function selectionPanel(rows) {
   const findings = comparison(rows);
   const common = groupBy(rows, (i) => state.coloring.codes[i])
     .slice(0, 4)
     .map((group) => ({ entry: entryOf(group[0]), count: group.length }));
-  const title = heading(`${whole(rows.length)} selected`);
+  const title = heading(`${formatCount(rows.length)} selected`);
   title.lastChild.before(listen(el("button.primary", "Export ids"), { click: () => exportIds(rows) }));
   return [
     title,
     el(
       "p.tally",
       common.map(({ entry, count }) =>
-        el("span", swatch(entry), entry.label, el("span.quiet", percent(count / rows.length))),
+        el("span", swatch(entry), entry.label, el("span.quiet", formatPercent(count / rows.length))),
       ),
     ),
     findings.length && [

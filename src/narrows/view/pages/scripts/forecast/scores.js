@@ -1,17 +1,13 @@
 // A backtest's scores: a table beside the naive forecast's, and the coverage at each lead.
 
-const scores = index.scores;
+import { TIME_AXIS_HEIGHT, timeAxis, timeTicks, valueAxis } from "../common/axes.js";
+import { AMBER, BLUE, horizontalLine, INK, label, line, liveCanvas } from "../common/canvas.js";
+import { el, table } from "../common/dom.js";
+import { formatPercent } from "../common/format.js";
+import { extent, range } from "../common/numbers.js";
+import { index } from "../common/store.js";
 
-const table = (head, rows) =>
-  el(
-    "table",
-    [head, ...rows].map((row, r) =>
-      el(
-        "tr",
-        row.map((cell, c) => el(r && c ? "td" : "th", cell)),
-      ),
-    ),
-  );
+export const scores = index.scores;
 
 function scoreText(name, value) {
   if (!Number.isFinite(value)) return "–";
@@ -52,11 +48,11 @@ function drawCoverage(area) {
       levels.map((level) => level / 100),
     )[0] - 0.05,
   );
-  const y = (share) => 8 + ((1 - share) / (1 - low)) * (height - AXIS - 8);
-  const left = valueAxis(area, low, 1, y, percent);
+  const y = (share) => 8 + ((1 - share) / (1 - low)) * (height - TIME_AXIS_HEIGHT - 8);
+  const left = valueAxis(area, low, 1, y, formatPercent);
   const x = (k) => left + ((k + 0.5) / h) * (width - left - 52);
   levels.forEach((level, l) => {
-    across(ctx, left, width - 52, y(level / 100), INK, 1, [1, 3]);
+    horizontalLine(ctx, left, width - 52, y(level / 100), INK, 1, [1, 3]);
     label(ctx, `aim ${level}%`, width, y(level / 100), "right");
     line(ctx, h, x, (k) => y(naive[l][k]), AMBER, h > 1 ? 1.2 : 6, [4, 4]);
     line(ctx, h, x, (k) => y(ours[l][k]), BLUE, h > 1 ? 2 : 6);
@@ -64,7 +60,7 @@ function drawCoverage(area) {
   timeAxis(area, timeTicks(range(h + 1), false, 0, h, 7), (lead) => x(lead - 1));
 }
 
-function report(i) {
+export function scoreReport(i) {
   const titled = (title, note, content) => el("div", el("h3", title, el("span.quiet", note)), content);
   return el(
     "div.report",
@@ -72,7 +68,7 @@ function report(i) {
     titled(
       "Coverage by steps ahead",
       "Share of all values inside each interval.",
-      picture("coverage", drawCoverage),
+      liveCanvas("coverage", drawCoverage),
     ),
   );
 }

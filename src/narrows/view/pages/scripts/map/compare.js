@@ -1,13 +1,20 @@
-// How selected series differ from the rest, in words and small charts, from the traits of _traits.py.
+// How selected series differ from the rest, in words and small charts, by the numbers of _statistics.py.
 
-const { periods, lags, values: traitValues } = index.traits;
-const trait = (i, k) => traitValues[i * (1 + lags.length + periods.length) + k];
+import { BLUE, fillBox, label, liveCanvas } from "../common/canvas.js";
+import { el } from "../common/dom.js";
+import { formatPercent } from "../common/format.js";
+import { clamp, extent, mean } from "../common/numbers.js";
+import { index } from "../common/store.js";
+import { placed } from "./state.js";
 
-/** The known values of trait `k` among `rows`, sorted. */
-function traitOf(rows, k) {
+const { periods, lags, values: statisticValues } = index.statistics;
+const statistic = (i, k) => statisticValues[i * (1 + lags.length + periods.length) + k];
+
+/** The known values of statistic `k` among `rows`, sorted. */
+function knownValues(rows, k) {
   const values = new Float32Array(rows.length);
   let known = 0;
-  for (const i of rows) if (!Number.isNaN((values[known] = trait(i, k)))) known++;
+  for (const i of rows) if (!Number.isNaN((values[known] = statistic(i, k)))) known++;
   return values.subarray(0, known).sort();
 }
 
@@ -17,7 +24,7 @@ const median = (sorted) => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.len
  * The chance that a value of `ours` exceeds one of `theirs`, less a half; both are sorted. It is 0
  * unless it is large, and more than a random selection of this size would show (Mann and Whitney).
  */
-function lean(ours, theirs) {
+function rankDifference(ours, theirs) {
   let [below, upTo, total] = [0, 0, 0];
   for (const value of ours) {
     while (theirs[below] < value) below++;
@@ -32,7 +39,7 @@ function lean(ours, theirs) {
 
 /** Paired bars, selected beside the rest, over a scale named at its two ends. */
 function pairedBars(ours, theirs, leftEnd, rightEnd) {
-  return picture("bars", ({ ctx, width, height }) => {
+  return liveCanvas("bars", ({ ctx, width, height }) => {
     const [top, pitch] = [Math.max(...ours, ...theirs), width / ours.length];
     [
       [ours, BLUE],
@@ -40,7 +47,7 @@ function pairedBars(ours, theirs, leftEnd, rightEnd) {
     ].forEach(([shares, color], side) => {
       shares.forEach((share, k) => {
         const tall = Math.max(0.5, ((height - 14) * share) / top);
-        box(ctx, color, (k + 0.42 * side) * pitch, height - 14 - tall, 0.4 * pitch, tall);
+        fillBox(ctx, color, (k + 0.42 * side) * pitch, height - 14 - tall, 0.4 * pitch, tall);
       });
     });
     label(ctx, leftEnd, 0, height - 6);
@@ -60,27 +67,27 @@ function measureFinding(ours, theirs, measure, [less, more, topic], scale = (val
     return shares;
   };
   const [a, b] = [ours, theirs].map((sorted) => median(sorted).toFixed(2));
-  const leaning = a === b ? 0 : lean(ours, theirs);
+  const difference = a === b ? 0 : rankDifference(ours, theirs);
   return {
     topic,
-    strength: Math.abs(leaning),
-    verdict: leaning > 0 ? more : less,
+    strength: Math.abs(difference),
+    verdict: difference > 0 ? more : less,
     evidence: `${measure} is typically ${a}, against ${b}.`,
     chart: pairedBars(histogram(ours), histogram(theirs), low.toFixed(1), high.toFixed(1)),
   };
 }
 
 function spectrumFinding(rows, rest) {
-  const bands = periods.map((_, b) => [rows, rest].map((group) => traitOf(group, 1 + lags.length + b)));
+  const bands = periods.map((_, b) => [rows, rest].map((group) => knownValues(group, 1 + lags.length + b)));
   const [ours, theirs] = [0, 1].map((side) => bands.map((band) => mean(band[side])));
   const excess = ours.map((share, b) => share - theirs[b]);
   const b = excess.indexOf(Math.max(...excess));
-  const strength = excess[b] < 0.02 ? 0 : Math.max(lean(...bands[b]), 0);
+  const strength = excess[b] < 0.02 ? 0 : Math.max(rankDifference(...bands[b]), 0);
   const cycles =
     b + 1 < periods.length
       ? `cycles of ${periods[b]} to ${periods[b + 1]} steps`
       : `swings of over ${periods[b]} steps`;
-  const shares = `${percent(ours[b])} of the variance, against ${percent(theirs[b])}`;
+  const shares = `${formatPercent(ours[b])} of the variance, against ${formatPercent(theirs[b])}`;
   return {
     topic: "spectrum",
     strength,
@@ -91,10 +98,10 @@ function spectrumFinding(rows, rest) {
 }
 
 /** The findings about `rows`, the clearest difference first. */
-function comparison(rows) {
+export function comparison(rows) {
   const chosen = new Set(rows);
-  const rest = placed.filter((i) => i < index.given && !chosen.has(i));
-  const both = (k) => [traitOf(rows, k), traitOf(rest, k)];
+  const rest = placed.filter((i) => i < index.seriesCount && !chosen.has(i));
+  const both = (k) => [knownValues(rows, k), knownValues(rest, k)];
   if (both(0).some((values) => !values.length)) return [];
   const words = [
     ["Rougher from step to step", "Smoother from step to step", "smoothness"],

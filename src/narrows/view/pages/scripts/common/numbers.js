@@ -1,0 +1,24 @@
+// Small helpers for numbers, arrays and points.
+
+export const range = (count) => Array.from({ length: count }, (_, i) => i);
+export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+export const distanceBetween = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+export function extent(...arrays) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const array of arrays) {
+    for (const value of array) {
+      if (value < low) low = value;
+      if (value > high) high = value;
+    }
+  }
+  return [low, high];
+}
+
+/** The items that share each whole-number key, the largest group first. */
+export function groupBy(items, key) {
+  const groups = [];
+  for (const item of items) (groups[key(item)] ??= []).push(item);
+  return groups.filter(Boolean).sort((a, b) => b.length - a.length);
+}

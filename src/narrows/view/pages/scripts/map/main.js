@@ -1,0 +1,102 @@
+// The map page: which key or gesture leads to which action.
+
+import { $, isOn, listen, onToggle, showHeading } from "../common/dom.js";
+import { gestures } from "../common/gestures.js";
+import { extent } from "../common/numbers.js";
+import { index } from "../common/store.js";
+import { clear, drawLegend, drawPanel, hover, pin, search, select, show } from "./actions.js";
+import { camera, inPolygon, nearest } from "./camera.js";
+import { nodeNear } from "./decoder-grid.js";
+import { redraw, redrawMarks } from "./draw.js";
+import { placePanel, welcomePanel } from "./panels.js";
+import { colorings, isShown, state } from "./state.js";
+import { showRecording, showTimeline, timeline, windowAt, windows } from "./timeline.js";
+
+gestures($("marks"), {
+  press: (event) => (state.lasso = event.shiftKey || isOn($("lasso")) ? [] : null),
+  hover: (point) => hover(point && nearest(state.visible, point, 12), true),
+  zoom(point, factor) {
+    camera.zoom(point, factor);
+    redraw();
+  },
+  tap(point, touch) {
+    const [i, node] = [nearest(state.visible, point, touch ? 22 : 12), nodeNear(camera.toMap(point))];
+    if (i !== null) pin(i);
+    else show({ node }, () => placePanel(node));
+  },
+  drag(point, previous) {
+    if (state.lasso) {
+      state.lasso.push(...(state.lasso.length ? [point] : [previous, point]));
+      redrawMarks();
+    } else {
+      camera.pan(point, previous);
+      redraw();
+    }
+  },
+  drop() {
+    const polygon = state.lasso;
+    state.lasso = null;
+    if (!polygon?.length) return;
+    $("lasso").ariaPressed = false;
+    select(inPolygon(state.visible, polygon));
+  },
+});
+
+if (windows) {
+  showTimeline();
+  $("recording").addEventListener("change", () => {
+    showRecording(Number($("recording").value));
+    redrawMarks();
+  });
+  gestures(timeline.canvas, {
+    hover: (point) => hover(point && windowAt(point), true),
+    tap: (point) => timeline.rows.length && pin(windowAt(point)),
+    drag(point, _, start) {
+      const [first, last] = extent([windowAt(point), windowAt(start)]);
+      state.selected = new Set(timeline.rows.filter((i) => i >= first && i <= last && isShown(i)));
+      redraw();
+    },
+    drop: () => select([...(state.selected ?? [])]),
+  });
+}
+
+// Tiles and Close come and go with the panels, so the body listens for them.
+document.body.addEventListener("click", ({ target }) => {
+  if (target.closest(".tile")) pin(target.closest(".tile").row);
+  else if (target.matches(".close")) clear();
+});
+for (const type of ["pointerenter", "pointerleave"]) {
+  const light = ({ target }) => target.matches(".tile") && hover(type === "pointerenter" ? target.row : null);
+  document.body.addEventListener(type, light, { capture: true });
+}
+
+$("coloring").append(...colorings.map(({ name }) => new Option(name)));
+$("coloring").addEventListener("change", () => {
+  Object.assign(state, { coloring: colorings[$("coloring").selectedIndex], shownCodes: new Set() });
+  drawLegend();
+  drawPanel();
+  redraw();
+});
+listen($("search"), {
+  input: search,
+  keydown: ({ key }) => key === "Enter" && search().slice(0, 1).forEach(pin),
+});
+listen($("reset"), {
+  click: () => {
+    camera.fit();
+    redraw();
+  },
+});
+for (const id of ["lasso", "examples", "stretch"]) onToggle($(id), redraw);
+addEventListener("keydown", ({ key }) => key === "Escape" && clear());
+
+state.panel = welcomePanel;
+showHeading(index.summary);
+drawLegend();
+drawPanel();
+new ResizeObserver(() => {
+  const zoomed = camera.scale !== camera.fitScale;
+  Object.assign(camera, { width: $("plot").clientWidth, height: $("plot").clientHeight });
+  if (!zoomed) camera.fit();
+  redraw();
+}).observe($("plot"));
