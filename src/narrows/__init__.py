@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from narrows import datasets, distributed
-    from narrows.data import InputError, NarrowsWarning
+    from narrows.data import InputError, NarrowsWarning, read
     from narrows.forecasting import Forecaster
-    from narrows.io import read
     from narrows.mapping import SeriesMap
 
 __version__ = "0.1.0"
@@ -29,7 +28,7 @@ _HOMES = {
     "InputError": "data",
     "NarrowsWarning": "data",
     "SeriesMap": "mapping",
-    "read": "io",
+    "read": "data",
 }
 
 

@@ -1,6 +1,7 @@
 """Frames and arrays become the same panel, and come back as they came."""
 
 import datetime
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,8 @@ def test_order_and_identical_repeats_do_not_matter(seed, repeats):
     mixed = pd.concat([frame, frame.sample(repeats, random_state=seed)])
     mixed = mixed.sample(frac=1, random_state=seed)
     before = mixed.copy()
-    panel = to_panel(mixed, schema)
+    with pytest.warns(NarrowsWarning, match=f"{repeats} rows") if repeats else nullcontext():
+        panel = to_panel(mixed, schema)
     expected = frame.sort_values(["unique_id", "ds"], ignore_index=True)
     pd.testing.assert_frame_equal(as_long(panel), expected, check_like=True)
     assert list(panel.ids) == list(mixed["unique_id"].unique())

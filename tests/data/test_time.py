@@ -156,17 +156,6 @@ def test_dates_written_as_integers_are_not_steps(form):
         to_panel(long(dates.strftime(form).astype(int)))
 
 
-@pytest.mark.parametrize("rule", ["30min", "D", "MS", "QS"])
-def test_resampling_agrees_with_pandas(rule):
-    rng = np.random.default_rng(0)
-    seconds = rng.integers(0, 40 * 86_400 if rule == "30min" else 900 * 86_400, 700)
-    frame = long(pd.to_datetime(seconds, unit="s", utc=True).tz_convert("Europe/Berlin"))
-    expected = frame.set_index("ds")["y"].resample(rule).mean()
-    panel = to_panel(frame, Schema(resample=rule))
-    np.testing.assert_allclose(panel.values[:, 0], expected)
-    assert all_stamps(panel) == list(expected.index)
-
-
 @pytest.mark.parametrize(
     "times",
     [

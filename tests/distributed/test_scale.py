@@ -15,6 +15,7 @@ from narrows import InputError, NarrowsWarning
 from narrows.distributed import batches, locate, predict, streaming
 from narrows.distributed.job import Job
 from narrows.distributed.workers import local_cluster, open_workers
+from narrows.io import ReadOptions
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_the_sample_is_seeded_whole_and_drawn_from_everywhere(folder, curves, mo
     with open_workers(None) as workers:
         partitions = batches.divide(sorted(folder.iterdir()))
         stream = streaming.ParquetStream(
-            partitions, batches.BatchReader.of(partitions[0], {}), workers
+            partitions, batches.BatchReader.of(partitions, ReadOptions()), workers
         )
         first, again, other = (stream.sample(seed)["unique_id"] for seed in (0, 0, 1))
     assert first.equals(again)

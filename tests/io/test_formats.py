@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from narrows import InputError, read
-from narrows.io.formats import _text
+from narrows.io.formats import _bytes
 
 AB = {"a": [1, 2, 3], "b": [4, 5, 6]}
 DAYS = pd.date_range("2024-03-30", periods=3, tz="Europe/Berlin")
@@ -50,8 +50,7 @@ def test_periods_and_days_in_parquet_are_dates(tmp_path):
 def test_ids_in_folder_names(tmp_path, series):
     pq.write_to_dataset(pa.table(LONG), tmp_path / "set", partition_cols=["shop"])
     (tmp_path / "set/_SUCCESS").touch()
-    with pytest.raises(InputError, match="id_col="):
-        read(tmp_path / "set")
+    assert series(read(tmp_path / "set")) == AB
     assert series(read(tmp_path / "set", id_col="shop")) == AB
 
 
@@ -162,6 +161,6 @@ def test_declared_sizes_are_refused_before_reading(tmp_path):
 def test_text_that_unpacks_or_pads_past_the_limits(read_text, monkeypatch):
     with pytest.raises(InputError, match="past the limit"):
         read_text("a,1\n" * 6000 + "b" + ",1" * 100_000)
-    monkeypatch.setattr(_text, "MAX_BYTES", 1000)
+    monkeypatch.setattr(_bytes, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
         read_text(gzip.compress(b"1\n" * 1000), "a.txt.gz")

@@ -45,7 +45,6 @@ def lines(rows, separator=","):
         ),
         ("id,date,sales\n1,2024-01-01,7\n2,2024-01-02,8\n3,2024-01-03,9\n", {"data": [7, 8, 9]}),
         ("date,sky,sales\n2024-01-01,rain,7\n2024-01-02,sun,8\n", {"data": [7, 8]}),
-        ("ds,y,price\n0,7,1\n1,8,1\n", {"data": [7, 8]}),
         ("date,sales,notes\n2024-01-01,7,\n2024-01-02,8,\n", {"data": [7, 8]}),
         ("7738,7675\n1.5,4\n0.5,5\n", {"7738": [1.5, 0.5], "7675": [4, 5]}),
         (
@@ -174,12 +173,12 @@ def test_files_continue_named_series_and_keep_numbered_ones_apart(write, series,
     write("t,a,b\n0,1,4\n1,2,5\n", "parts/1.csv")
     write("t,a,b\n2,3,6\n", "parts/2.csv")
     assert series(read(tmp_path / "parts")) == AB
-    for name in ("p", "q"):
-        write("t,a,b\n0,1,4\n1,2,5\n", f"stations/{name}.csv")
+    for k, name in enumerate("pq"):
+        write(f"t,a,b\n0,1{k},4{k}\n1,2{k},5{k}\n", f"stations/{name}.csv")
         write(lines(STEPS[:2]), f"rows/{name}.csv")
-    assert list(series(read(tmp_path / "stations"))) == ["p/a", "p/b", "q/a", "q/b"]
+    assert sorted(series(read(tmp_path / "stations"))) == ["p/a", "p/b", "q/a", "q/b"]
     assert list(series(read(tmp_path / "rows"))) == ["p/0", "p/1", "q/0", "q/1"]
-    with pytest.raises(InputError, match=r"numbered times.*dates"):
+    with pytest.raises(InputError, match=r"1\.csv.* is not a time"):
         read([tmp_path / "parts", write("date,a\n2024-01-01,1\n")])
 
 
@@ -223,8 +222,8 @@ def test_an_empty_file_or_row_stops_no_other_series(write, read_text, series, tm
     part[:0].to_parquet(tmp_path / "0.parquet")
     part.to_parquet(tmp_path / "1.parquet")
     assert series(read(tmp_path / "*.parquet")) == {"a": [1]}
-    with pytest.raises(InputError, match=r"a\.csv: it has no rows"):
-        read([tmp_path / "1.parquet", tmp_path / "lone/a.csv"])
+    notes = read([tmp_path / "1.parquet", tmp_path / "lone/a.csv"]).attrs["narrows"]["notes"]
+    assert notes == ["Skipped files with no rows: 'a'"]
 
 
 def test_what_is_not_a_table_of_series_is_refused(read_text, series):

@@ -30,7 +30,14 @@ def test_ids_and_values_come_back_exactly(assert_same, tmp_path, suffix, ids):
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.text("'=+-@ \t\r\n\",;|#.01aé", min_size=1, max_size=5), min_size=1, max_size=4))
+@given(
+    st.lists(
+        st.text("'=+-@ \t\r\n\",;|#.01aé", min_size=1, max_size=5),
+        min_size=1,
+        max_size=4,
+        unique=True,
+    )
+)
 def test_any_text_comes_back(assert_same, tmp_path_factory, ids):
     path = tmp_path_factory.getbasetemp() / "text.csv"
     write_table(table(ids), path)

@@ -78,8 +78,8 @@ def run_backtest(
 ) -> None:
     level = check_levels(forecasting.level or _LEVELS)
     model = _model(reading, forecasting, fitting, RunFlags())
-    check_outputs(outputs, None, find_files(reading.files))
-    panel = read_panel(reading, model)
+    check_outputs(outputs, None, files := find_files(reading.files))
+    panel = read_panel(files, reading, model)
     windows, step_size, refit = cutoffs
     result = backtest(model, panel, forecasting.horizon, windows, step_size, level, refit)
     _print_scores(result)
@@ -132,5 +132,5 @@ def _read_future(
     if not names:
         raise InputError("Name the columns to take from --future with --future-col.")
     options = read_options(reading, model)
-    options.update(target_col=[], layout=None, sheet=None)
+    options.update(target_col=[], layout=None, sheet=None, agg=None)
     return narrows.read(path, **options)

@@ -9,13 +9,18 @@ import pandas as pd
 
 import narrows
 from narrows.cli._options import InputFlags
-from narrows.cli._terminal import say
+from narrows.cli._terminal import say, with_flags
 from narrows.data import InputError, Panel, Schema, Step, to_panel
+from narrows.io import ReadOptions, read_files
+from narrows.io.options import listing
 
 
 def step_option(text: str | None) -> str | float | None:
     """A step as typed: a number for numeric times, else a pandas frequency."""
-    return None if text is None else float(text) if text.replace(".", "", 1).isdigit() else text
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
 
 
 def time_arguments(reading: InputFlags) -> dict[str, Any]:
@@ -24,6 +29,7 @@ def time_arguments(reading: InputFlags) -> dict[str, Any]:
     for name, value in given.items():
         if value is not None:
             Step.parse(value, name)
+    given |= {"agg": reading.agg, "timezone": reading.timezone}
     return {name: value for name, value in given.items() if value is not None}
 
 
@@ -42,10 +48,11 @@ def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> d
     schema, options = Schema.of(model), dict(vars(reading))
     for name in ("files", "freq", "resample"):
         del options[name]
-    for name in ("id_col", "time_col", "target_col"):
+    for name in ("id_col", "time_col", "target_col", "agg", "timezone"):
         if not options[name]:
             told = getattr(schema, name)
             options[name] = None if told == getattr(Schema, name) else told
+    options["na_values"] = options["na_values"] or None
     return {**options, "keep": [*keep, *schema.covariates, *schema.statics]}
 
 
@@ -55,18 +62,24 @@ def adopt_columns(facts: Mapping[str, Any], model: Any) -> None:
         raise InputError("No column holds values. Name one with target_col=.")
     roles = [f"{role}: {facts[role]}" for role in ("id", "time", "value") if facts.get(role)]
     say(f"Layout: {'; '.join([facts['layout'], *roles])}")
+    if facts["unused"]:
+        say(f"Not used: {listing(facts['unused'])}")
+    for note in facts["notes"]:
+        say(with_flags(note))
     target = channels[0] if len(channels) == 1 else channels
     model.set_params(id_col="unique_id", time_col="ds", target_col=target)
 
 
-def as_panel(frame: pd.DataFrame, model: Any, verb: str) -> Panel:
-    panel = to_panel(frame, Schema.of(model), getattr(model, "step_", None))
+def as_panel(frame: pd.DataFrame, model: Any, verb: str, all_times: Any = None) -> Panel:
+    panel = to_panel(frame, Schema.of(model), getattr(model, "step_", None), all_times)
     say(f"{verb} {describe(panel)}")
     return panel
 
 
-def read_panel(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> Panel:
-    frame = narrows.read(reading.files, **read_options(reading, model, keep))
+def read_panel(
+    files: list[Path], reading: InputFlags, model: Any, keep: Sequence[str] = ()
+) -> Panel:
+    frame = read_files(files, ReadOptions.of(**read_options(reading, model, keep)))
     facts = frame.attrs["narrows"]
     adopt_columns(facts, model)
     count = len(facts["files"])

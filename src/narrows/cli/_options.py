@@ -22,16 +22,28 @@ def _column(*flags: str, help: str) -> Any:
 class InputFlags:
     files: Annotated[list[str], Argument(help="Files, folders or globs.", show_default=False)]
     id_col: Annotated[list[str] | None, _column(help="Names each series. May be repeated.")] = None
-    time_col: Annotated[str | None, _column(help="The times.")] = None
+    time_col: Annotated[list[str] | None, _column(help="The times. Repeat for their parts.")] = None
     target_col: Annotated[list[str] | None, _column(help="The values. Repeat for channels.")] = None
     layout: Annotated[
         Literal["long", "wide", "rows", "ucr"] | None,
         _input(help="A row per value; a series per column; per row; per row after its label."),
     ] = None
+    time_format: Annotated[
+        str | None, _input(help="Such as %d/%m/%y, unix-s or number.", metavar="FORMAT")
+    ] = None
+    timezone: Annotated[str | None, _input(help="Such as Europe/Berlin.", metavar="ZONE")] = None
     dayfirst: Annotated[
         bool | None, _input("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
     ] = None
     decimal: Annotated[str | None, _input(help="The decimal mark.", metavar="MARK")] = None
+    na_values: Annotated[
+        list[str] | None,
+        _input(help="Stands for a missing value. May be repeated.", metavar="VALUE"),
+    ] = None
+    agg: Annotated[
+        Literal["sum", "mean", "median", "min", "max", "first", "last", "count"] | None,
+        _input(help="Combine the rows of one series and time, or of one bin."),
+    ] = None
     encoding: Annotated[str | None, _input(help="Of a text file.", metavar="NAME")] = None
     sheet: Annotated[str | None, _input(help="Of a workbook.", metavar="NAME")] = None
     freq: Annotated[
@@ -39,7 +51,7 @@ class InputFlags:
         _input(help="The step, such as h or MS, if the data cannot show it.", metavar="STEP"),
     ] = None
     resample: Annotated[
-        str | None, _input(help="Average into bins, such as 30min, or 0.5.", metavar="STEP")
+        str | None, _input(help="Gather into bins, such as 30min, or 0.5.", metavar="STEP")
     ] = None
 
 

@@ -21,7 +21,7 @@ def run(
     if (reader := batches_to_stream(files, options, model, running, outputs)) is not None:
         stream(model, work, files, reader, running, outputs)
         return
-    panel = read_panel(reading, model, labels)
+    panel = read_panel(files, reading, model, labels)
     work.check(panel)
     if running.model is None:
         work.fit(model, panel)

@@ -11,12 +11,13 @@ from narrows.cli._options import RunFlags
 from narrows.cli._outputs import is_table, save_model, write_outputs
 from narrows.cli._steps import CommandSteps
 from narrows.cli._terminal import say
-from narrows.data import InputError, NarrowsWarning
+from narrows.data import InputError, NarrowsWarning, Schema
 from narrows.distributed import batches
 from narrows.distributed.batches import BatchReader, Partition
 from narrows.distributed.job import Job, refuse_joint
 from narrows.distributed.streaming import Checkpoint, ParquetStream
 from narrows.distributed.workers import open_workers
+from narrows.io import ReadOptions, format_of
 
 # Parquet input past this many values is streamed; pictures of all series get more room.
 STREAM_ABOVE, DRAW_UP_TO = 30_000_000, 250_000_000
@@ -27,7 +28,7 @@ def batches_to_stream(
 ) -> tuple[list[Partition], BatchReader] | None:
     """The files as partitions, if they are to be read in batches."""
     asked = running.stream or running.scheduler is not None
-    if others := [file for file in files if file.suffix.lower() not in (".parquet", ".pq")]:
+    if others := [file for file in files if format_of(file) != "parquet"]:
         if asked:
             raise InputError(f"Only Parquet is read in batches, and {others[0]} is not Parquet.")
         return None
@@ -40,7 +41,7 @@ def batches_to_stream(
         refuse_joint(model)
         if not any(map(is_table, outputs)):
             raise InputError(f"{values:,} values are read in batches. Add -o FILE.parquet.")
-        return partitions, BatchReader.of(partitions[0], options)
+        return partitions, BatchReader.of(partitions, ReadOptions.of(**options))
     except InputError:
         if needed:
             raise
@@ -65,9 +66,10 @@ def stream(
         say(
             f"Found {len(data.counts.hashes):,} series, about {data.counts.sizes.sum():,.0f} values"
         )
-        model = _prepare(model, work, data, parts, running, outputs)
+        times = data.times if Schema.of(model).sums_events else None
+        model = _prepare(model, work, data, times, parts, running, outputs)
         try:
-            statuses = data.run(Job(model, **work.job), parts, tables)
+            statuses = data.run(Job(model, **work.job, all_times=times), parts, tables)
         except BaseException:
             say(f"Finished parts are kept in {parts.folder}. The same command resumes from them.")
             raise
@@ -90,7 +92,7 @@ def _parts(
     job = {name: value for name, value in work.job.items() if name != "X_df"}
     settings = {
         "model": [saved, model.get_params()],
-        "set of options": [reader.options, job],
+        "set of options": [vars(reader.options), job],
         "release": [narrows.__version__, batches.BATCH_VALUES],
     }
     # Hidden, so that it is not taken for input where results are written beside the data.
@@ -103,6 +105,7 @@ def _prepare(
     model: Any,
     work: CommandSteps,
     data: ParquetStream,
+    times: Any,
     parts: Checkpoint,
     running: RunFlags,
     outputs: list[Path],
@@ -113,7 +116,7 @@ def _prepare(
     if running.model is None and not must_fit:
         model = narrows.load(parts.model)
     if must_fit or pictures:
-        panel = as_panel(data.sample(model.random_state or 0), model, "Sampled")
+        panel = as_panel(data.sample(model.random_state or 0), model, "Sampled", times)
         work.check(panel)
     if must_fit:
         work.fit(model, panel)

@@ -23,9 +23,10 @@ _FLAGS = {
     "static_cols": "--static-col",
 }
 _SAME_NAME = "id_col time_col target_col layout dayfirst decimal encoding sheet freq resample"
+_SAME_NAME += " time_format timezone na_values agg"
 _SAME_NAME += " fold joint window stride level step_size"
 _FLAGS |= {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
-_ARGUMENT = re.compile(rf"(?<![\w'\"/])({'|'.join(_FLAGS)})=(True\b|False\b|(?=[\w'\[]))?")
+_ARGUMENT = re.compile(rf"(?<![\w'\"/])({'|'.join(_FLAGS)})=(True\b|False\b|(?=[-\w'\[]))?")
 _STATUS_POINTER = re.compile(r" See status(_|\(df\))\.$")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 

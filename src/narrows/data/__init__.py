@@ -1,6 +1,7 @@
 """The internal form of a collection of series, and the ways into and out of it."""
 
 from narrows.data._convert import to_panel
+from narrows.data._files import read
 from narrows.data._future import future_covariates
 from narrows.data._panel import Covariate, Panel, hash_ids
 from narrows.data._schema import Schema
@@ -23,6 +24,7 @@ __all__ = [
     "hash_ids",
     "offsets_of",
     "owners",
+    "read",
     "spans",
     "to_panel",
     "trait_coordinates",

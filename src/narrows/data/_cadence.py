@@ -9,7 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.data._rows import Rows
-from narrows.data.time import CALENDAR_KINDS, DAY_NS, FIRST_WEEKDAY, LAST_WEEKDAY, Step, Timeline
+from narrows.data.time import (
+    CALENDAR_KINDS,
+    DAY_NS,
+    FIRST_WEEKDAY,
+    LAST_WEEKDAY,
+    Step,
+    Timeline,
+    find_calendar,
+)
 from narrows.errors import InputError
 from narrows.ragged import Ints, owners, within
 
@@ -30,23 +38,94 @@ class Grid(NamedTuple):
     exact: bool = True
 
 
-def find_grid(rows: Rows, expected: Step | None) -> Grid:
-    """Place the rows on the `expected` step if they fit it, else on the step that they show."""
+def find_grid(rows: Rows, expected: Step | None) -> tuple[Rows, Grid]:
+    """Place the rows on the `expected` step if they fit it, else on the step that they show.
+
+    Rows with no value at closed times are dropped.
+    """
+    if expected is not None and expected.kind in ("business", "open") and rows.clock.dated:
+        rows = _without_closed_times(rows, expected)
     inside = within(rows.offsets)
     if not inside.any():
-        return _lone_rows(rows, expected)
+        return rows, _lone_rows(rows, expected)
     if expected is not None and (grid := _as_expected(rows, inside, expected)):
-        return grid
-    for kind in _kinds(rows, inside):
-        if grid := _exact(rows, inside, kind):
-            break
-    else:
-        grid = _drifting(rows, inside, expected)
+        return rows, grid
+    grids = (_exact(rows, inside, Step(kind)) for kind in _kinds(rows, inside))
+    grid = next(filter(None, grids), None)
+    if rows.clock.dated and (opened := _open_times(rows, inside, grid)):
+        rows, grid = opened
+        inside = within(rows.offsets)
+    grid = grid or _drifting(rows, inside, expected)
     if grid is None or grid.gaps is not None:
         _refuse_mixed(rows, inside, grid)
     if grid is None:
         raise _uneven(rows, inside)
-    return grid
+    return rows, grid
+
+
+def grid_at(rows: Rows, step: Step) -> Grid | None:
+    """The grid of this step if it holds every row, however few of its steps have one."""
+    inside, stride = within(rows.offsets), rows.clock.stride(step)
+    if not _suits(rows, step) and not (step.kind == "day" and not rows.clock.numeric):
+        return None
+    if not inside.any():
+        return _lone_rows(rows, step)
+    if rows.times.dtype.kind != "f":
+        step = step if _suits(rows, step) else Step("fixed", step.size * DAY_NS)
+        return _exact(rows, inside, step, int(stride)) if stride % 1 == 0 else None
+    steps = np.diff(rows.times)[inside] / stride
+    gaps = np.rint(np.minimum(steps, 1e15)).astype(np.int64)
+    timeline = Timeline.starting(step, rows.clock, rows.times[rows.offsets[:-1]])
+    fits = gaps.min() >= 1 and np.abs(steps - gaps).max() <= _DRIFT
+    return Grid(timeline, gaps if gaps.max() > 1 else None) if fits else None
+
+
+def grid_of_events(rows: Rows, pooled: Rows, expected: Step | None) -> Grid:
+    """Each series of events may have few rows, so the step is that of all their times together."""
+    if expected is not None and (grid := grid_at(rows, expected)):
+        return grid
+    return grid_at(rows, find_grid(pooled, None)[1].timeline.step) or find_grid(rows, None)[1]
+
+
+def _has_value(rows: Rows) -> NDArray[np.bool_]:
+    return ~np.isnan(rows.values).all(axis=1) | (rows.values.shape[1] == 0)
+
+
+def _without_closed_times(rows: Rows, step: Step) -> Rows:
+    """Drop the rows that are off a calendar and hold no value, as future covariates do not."""
+    blank = np.asarray(np.isnan(rows.values).all(axis=1))
+    if not blank.any():
+        return rows
+    clock, times = rows.clock, rows.times[blank]
+    counts = clock.count(step.unit, times)
+    blank[blank] = clock.stamp(step.unit, counts, counts, clock.wall(times) % clock.day) != times
+    return rows.where(
+        ~blank | np.logical_and.reduceat(blank, rows.offsets[:-1])[owners(rows.offsets)]
+    )
+
+
+def _open_times(
+    rows: Rows, inside: NDArray[np.bool_], plain: Grid | None
+) -> tuple[Rows, Grid] | None:
+    """The grid of opening hours or of a working week, if that explains the gaps of a plain one."""
+    clock, seen = rows.clock, _has_value(rows)
+    if (plain is not None and plain.gaps is None and seen.all()) or seen.sum() < 2:
+        return None
+    shortest = np.diff(rows.times).min(where=inside, initial=np.iinfo(np.int64).max)
+    unit = clock.day if shortest >= 0.9 * clock.day else clock.day // 1440
+    wall = clock.wall(pd.unique(rows.times[seen]))
+    if shortest > 4 * clock.day or (unit < clock.day and (wall % unit).any()):
+        return None
+    calendar = find_calendar(np.unique(wall // unit) * (unit * 86_400 // clock.day))
+    if calendar is None:
+        return None
+    step = Step.open(calendar)
+    kept = _without_closed_times(rows, step) if rows.values.shape[1] else rows
+    grid = grid_at(kept, step)
+    # Series that each have a weekday of their own share no working week.
+    if grid is None or (grid.gaps is not None and (grid.gaps == 1).mean() < 0.5):
+        return None
+    return kept, grid
 
 
 def _lone_rows(rows: Rows, expected: Step | None) -> Grid:
@@ -69,7 +148,7 @@ def _as_expected(rows: Rows, inside: NDArray[np.bool_], expected: Step) -> Grid 
     if not _suits(rows, expected) or rows.times.dtype.kind == "f":
         return None
     stride = rows.clock.stride(expected)
-    grid = _exact(rows, inside, expected.kind, int(stride)) if stride % 1 == 0 else None
+    grid = _exact(rows, inside, expected, int(stride)) if stride % 1 == 0 else None
     if grid is None or not grid.timeline.step.matches(expected):
         return None
     if grid.gaps is not None:
@@ -98,10 +177,10 @@ def _skips_weekends(rows: Rows, inside: NDArray[np.bool_]) -> bool:
     return bool((days % 7 < 5).all() and (np.diff(days // 7)[inside] > 0).any())
 
 
-def _exact(rows: Rows, inside: NDArray[np.bool_], kind: str, stride: int = 0) -> Grid | None:
+def _exact(rows: Rows, inside: NDArray[np.bool_], like: Step, stride: int = 0) -> Grid | None:
     """The grid of this kind, of the largest stride unless one is given, that holds every row."""
-    clock, gaps = rows.clock, None
-    intervals = np.diff(clock.count(kind, rows.times))
+    clock, kind, gaps = rows.clock, like.kind, None
+    intervals = np.diff(clock.count(like.unit, rows.times))
     size = stride or int(intervals[inside.argmax()])
     if ((intervals != size) & inside).any():
         intervals = intervals[inside]
@@ -113,11 +192,11 @@ def _exact(rows: Rows, inside: NDArray[np.bool_], kind: str, stride: int = 0) ->
             return None
     if size < 1:
         return None
-    step = Step(kind, size * (DAY_NS // clock.day) if kind == "fixed" else size)
+    step = replace(like, size=size * (DAY_NS // clock.day) if kind == "fixed" else size)
     timeline = Timeline.starting(step, clock, rows.times[rows.offsets[:-1]])
     if kind not in CALENDAR_KINDS:
         return Grid(timeline, gaps)
-    anchors = _fitting_anchors(rows, kind)
+    anchors = _fitting_anchors(rows, step)
     return None if anchors is None else Grid(replace(timeline, anchors=anchors), gaps)
 
 
@@ -136,14 +215,14 @@ def _anchors(rows: Rows, kind: str) -> Iterator[Ints]:
         yield from (ones, 31 * ones) if kind == "half-month" else (ones,)
 
 
-def _fitting_anchors(rows: Rows, kind: str) -> Ints | None:
+def _fitting_anchors(rows: Rows, step: Step) -> Ints | None:
     """Anchors under which the calendar gives back every time, if there are any."""
     clock, firsts, lengths = rows.clock, rows.offsets[:-1], np.diff(rows.offsets)
-    counts = clock.count(kind, rows.times)
+    counts = clock.count(step.unit, rows.times)
     time_of_day = np.repeat(clock.wall(rows.times[firsts]) % clock.day, lengths)
     found = np.full(len(firsts), -1)
-    for anchors in _anchors(rows, kind):
-        stamps = clock.stamp(kind, counts, np.repeat(anchors, lengths), time_of_day)
+    for anchors in _anchors(rows, step.kind):
+        stamps = clock.stamp(step.unit, counts, np.repeat(anchors, lengths), time_of_day)
         fits = np.logical_and.reduceat(stamps == rows.times, firsts)
         found = np.where((found < 0) & fits, anchors, found)
         if (found >= 0).all():

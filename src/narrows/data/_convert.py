@@ -1,5 +1,7 @@
 """The entrance: whatever the user passes becomes a panel here, once."""
 
+import warnings
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,27 +9,33 @@ import numpy as np
 import pandas as pd
 
 from narrows.data._arrays import from_arrays
-from narrows.data._cadence import find_grid
+from narrows.data._cadence import Grid, find_grid, grid_at, grid_of_events
 from narrows.data._nested import as_long
 from narrows.data._panel import Panel
-from narrows.data._regular import binned, on_grid
+from narrows.data._regular import binned, on_grid, refuse_strays
 from narrows.data._rows import Rows, read_rows
 from narrows.data._schema import Schema
 from narrows.data.time import Clock, Step, Timeline, on_anchor
 from narrows.data.uneven import fold
-from narrows.errors import InputError
+from narrows.errors import InputError, NarrowsWarning
+from narrows.io.options import RULES, listing
+from narrows.options import check_all
 from narrows.ragged import within
 
 
-def to_panel(data: Any, schema: Schema | None = None, like: Step | None = None) -> Panel:
+def to_panel(
+    data: Any, schema: Schema | None = None, like: Step | None = None, all_times: Any = None
+) -> Panel:
     """Convert and validate a frame, an array or a list of series, without modifying it.
 
     Parameters
     ----------
     like
         The step of the model that will see the data. Data at another step is refused.
+    all_times
+        Where `data` is one part of a collection of events, the distinct times of the whole.
     """
-    panel = data if isinstance(data, Panel) else _convert(data, schema or Schema(), like)
+    panel = data if isinstance(data, Panel) else _convert(data, schema or Schema(), like, all_times)
     if like is not None and like.contradicts(panel.step):
         raise InputError(
             f"The model was fitted at a step of {like}, but this data has a step of {panel.step}. "
@@ -36,7 +44,8 @@ def to_panel(data: Any, schema: Schema | None = None, like: Step | None = None) 
     return panel
 
 
-def _convert(data: Any, schema: Schema, like: Step | None) -> Panel:
+def _convert(data: Any, schema: Schema, like: Step | None, all_times: Any) -> Panel:
+    check_all(vars(schema), RULES)
     if schema.fold and schema.resample is not None:
         raise InputError("Choose one of fold=True and resample=.")
     option = "freq" if schema.freq is not None else "step"
@@ -45,18 +54,22 @@ def _convert(data: Any, schema: Schema, like: Step | None) -> Panel:
     frame, backend, dates_only = _as_pandas(as_long(data, schema), schema)
     if frame is None:
         return _from_arrays(data, schema, stated or Step())
-    rows = read_rows(frame, schema)
+    facts = frame.attrs.get("narrows", {})
+    _warn_of_channels(frame, facts.get("channels", []), schema)
+    rules = replace(schema, agg=schema.agg or facts.get("agg"))
+    rows = read_rows(frame, rules)
     if dates_only:
         rows = replace(rows, clock=replace(rows.clock, dates_only=True))
-    panel = _folded(rows) if schema.fold else _evened(rows, schema, stated or like)
+    panel = _folded(rows) if schema.fold else _evened(rows, rules, stated or like, all_times)
     if stated and schema.resample is None:
         firsts = panel.stamps(np.arange(len(panel)), 0).unique()
-        if stated.contradicts(panel.step) or (panel.dated and not on_anchor(given, firsts)):
+        anchored = panel.dated and stated.calendar is None
+        if stated.contradicts(panel.step) or (anchored and not on_anchor(given, firsts)):
             raise InputError(
                 f"{option}={given!r} contradicts the data, which steps by {panel.step} from "
                 f"{firsts[0]}. Leave it out, or change the data's step with resample=."
             )
-    quantity = frame.attrs.get("narrows", {}).get("value") if schema.targets == ["y"] else None
+    quantity = facts.get("value") if schema.targets == ["y"] else None
     return replace(panel, schema=schema, backend=backend, quantity=quantity)
 
 
@@ -87,12 +100,50 @@ def _from_arrays(data: Any, schema: Schema, step: Step) -> Panel:
     return replace(from_arrays(data, step), schema=schema)
 
 
-def _evened(rows: Rows, schema: Schema, expected: Step | None) -> Panel:
-    if schema.resample is not None:
-        return on_grid(*binned(rows, Step.parse(schema.resample, "resample")))
-    grid = find_grid(rows, expected)
-    _refuse_digit_dates(rows, schema)
-    return on_grid(rows, grid)
+def _warn_of_channels(frame: pd.DataFrame, channels: list[str], schema: Schema) -> None:
+    unused = [name for name in channels if name in frame and name not in schema.covariates]
+    if schema.targets == ["y"] and unused[1:]:
+        message = f"Only 'y' of the channels {listing(unused)} is used. Name them in target_col=."
+        warnings.warn(message, NarrowsWarning, stacklevel=5)
+
+
+def _evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) -> Panel:
+    given, pooled, last = rows, None, None
+    if schema.sums_events:
+        pooled = rows.pooled()
+        if all_times is not None:
+            whole = pd.DataFrame({"ds": all_times}).dropna()
+            pooled = read_rows(
+                whole, Schema(target_col=None, agg="first", timezone=schema.timezone)
+            )
+        last = pooled.times[-1:]
+    if schema.resample is None and pooled is not None:
+        grid = grid_of_events(rows, pooled, expected)
+    elif schema.resample is None:
+        rows, grid = find_grid(rows, expected)
+        _refuse_digit_dates(rows, schema)
+    elif found := _already_at(rows, step := Step.parse(schema.resample, "resample")):
+        rows, grid = found
+    else:
+        rows, last = binned(rows, schema.resample, schema.agg or "mean", pooled)
+        grid = grid_at(rows, step) or find_grid(rows, None)[1]
+    if grid.gaps is not None and schema.freq is None and schema.targets:
+        refuse_strays(given)
+    return on_grid(rows, grid, None if pooled is None else last)
+
+
+def _already_at(rows: Rows, step: Step) -> tuple[Rows, Grid] | None:
+    """No clock counts a rate such as 12 kHz exactly, so bins would drift from data at that rate."""
+    if (
+        step.kind == "fixed"
+        and step.size < 10**9
+        and 10**9 % step.size
+        and not rows.repeats().any()
+    ):
+        with suppress(InputError):
+            found = find_grid(rows, None)
+            return found if found[1].timeline.step.matches(step) else None
+    return None
 
 
 def _refuse_digit_dates(rows: Rows, schema: Schema) -> None:

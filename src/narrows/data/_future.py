@@ -1,6 +1,7 @@
 """Line up covariates known in advance with the steps to be forecast."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.data._convert import to_panel
-from narrows.data._panel import Panel
+from narrows.data._panel import Covariate, Panel
 from narrows.errors import InputError
 from narrows.ragged import Ints
 
@@ -34,6 +35,7 @@ def future_covariates(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> 
     rows = np.where(covered, known.offsets[series, None] + positions, 0)
     future: dict[str, NDArray] = {name: np.asarray(known.covariates[name])[rows] for name in names}
     for name, values in future.items():
+        future[name] = values = _as_in_history(values, panel.covariates[name], name)
         if (lacking := ~covered | pd.isna(values)).any():
             i, lead = np.argwhere(lacking)[0]
             raise InputError(
@@ -67,13 +69,30 @@ def _read(panel: Panel, X_df: Any, names: Sequence[str]) -> tuple[Panel, bool]:
     return known, shared
 
 
+def _as_in_history(values: NDArray, history: Covariate, name: str) -> NDArray:
+    """A covariate may be "1" in one table and 1 in the other, and must not be two things."""
+    if isinstance(history, pd.Categorical):
+        if values.dtype.kind != "f":
+            return values
+        known = pd.to_numeric(history.categories.astype(object), errors="coerce")
+        if known.notna().any():
+            found = pd.Series(values.ravel()).replace(
+                dict(zip(known, history.categories, strict=True))
+            )
+            return found.to_numpy(object).reshape(values.shape)
+    else:
+        with suppress(ValueError, TypeError):
+            return values.astype(np.float64)
+    raise InputError(f"{name!r} is text in one of the history and X_df=, and numbers in the other.")
+
+
 def _match(panel: Panel, known: Panel) -> Ints:
     return known.ids.astype(str).get_indexer(panel.ids.astype(str))
 
 
 def _first_positions(panel: Panel, known: Panel, series: Ints) -> Ints:
     """Where in `known` each series' first future step lies; far outside if it is off that grid."""
-    clock, kind = panel.timeline.clock, panel.step.kind
+    clock, kind = panel.timeline.clock, panel.step.unit
     starts = known.raw_times(series, 0)
     if not clock.numeric:
         starts = starts.view(known.timeline.clock.dtype).astype(clock.dtype).view(np.int64)

@@ -1,17 +1,20 @@
 """Put rows on an even grid: their own, with its gaps marked, or one of bins."""
 
+import warnings
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from narrows.data._cadence import Grid
 from narrows.data._panel import Covariate, Panel
 from narrows.data._rows import Rows
-from narrows.data.time import Step, Timeline
-from narrows.data.uneven import bin_means, time_bins
-from narrows.errors import InputError
-from narrows.ragged import Ints, offsets_of, within
+from narrows.data.time import Step
+from narrows.data.uneven import cut_short, time_bins
+from narrows.errors import InputError, NarrowsWarning
+from narrows.ragged import Ints, offsets_of, owners, within
 
 MAX_STEPS_PER_ROW = 100
 FREE_STEPS = 10_000
@@ -19,34 +22,48 @@ MAX_MISSING_STEPS = 200_000_000
 MAX_GAP_YEARS = 300
 
 
-def on_grid(rows: Rows, grid: Grid) -> Panel:
-    """The rows as a panel, with a missing value at every step that has no row."""
-    times = None if grid.exact else rows.times
-    if grid.gaps is None:
-        parts = (rows.values, rows.offsets, rows.ids, grid.timeline, rows.static)
+def on_grid(rows: Rows, grid: Grid, zeros_until: NDArray | None = None) -> Panel:
+    """The rows as a panel, with a missing value at every step that has no row.
+
+    Where rows are events, `zeros_until` is the last raw time of the whole collection: such steps
+    are then 0, and every series goes on to that time.
+    """
+    times, timeline = None if grid.exact else rows.times, grid.timeline
+    if grid.gaps is None and zeros_until is None:
+        parts = (rows.values, rows.offsets, rows.ids, timeline, rows.static)
         return Panel(*parts, covariates=rows.covariates, times=times)
-    widths = np.ones(len(rows.times), dtype=np.int64)
-    widths[:-1][within(rows.offsets)] = grid.gaps
-    _refuse_vast(rows, widths, grid.timeline.step)
+    widths, lasts = np.ones(len(rows.times), dtype=np.int64), rows.offsets[1:] - 1
+    widths[:-1][within(rows.offsets)] = 1 if grid.gaps is None else grid.gaps
+    if zeros_until is None:
+        _refuse_vast(rows, widths, timeline.step)
+    else:
+        end, own = (
+            rows.clock.count(timeline.step.unit, t) for t in (zeros_until, rows.times[lasts])
+        )
+        widths[lasts] += np.maximum((end - own) // timeline.stride, 0).astype(np.int64)
+        if widths.sum(dtype=float) - len(widths) > MAX_MISSING_STEPS:
+            raise InputError(
+                f"Too many steps of {timeline.step} are empty. Give a longer resample=."
+            )
     places = offsets_of(widths)
     source = np.full(places[-1], -1)
     source[places[:-1]] = np.arange(len(widths))
     if times is not None:
         since = np.arange(places[-1]) - np.repeat(places[:-1], widths)
-        times = np.repeat(times, widths) + since * grid.timeline.stride
+        times = np.repeat(times, widths) + since * timeline.stride
     return Panel(
-        _spread(rows.values, source),
+        _spread(rows.values, source, None if zeros_until is None else 0.0),
         places[rows.offsets],
         rows.ids,
-        grid.timeline,
+        timeline,
         rows.static,
         covariates={name: _spread(column, source) for name, column in rows.covariates.items()},
         times=times,
     )
 
 
-def _spread(column: Covariate, source: Ints) -> Covariate:
-    return pd.api.extensions.take(column, source, allow_fill=True)
+def _spread(column: Covariate, source: Ints, fill: float | None = None) -> Covariate:
+    return pd.api.extensions.take(column, source, allow_fill=True, fill_value=fill)
 
 
 def _refuse_vast(rows: Rows, widths: Ints, step: Step) -> None:
@@ -66,20 +83,57 @@ def _refuse_vast(rows: Rows, widths: Ints, step: Step) -> None:
         )
 
 
-def binned(rows: Rows, step: Step) -> tuple[Rows, Grid]:
-    """Average the rows in bins of one step, each dated by its start."""
-    bins, starts, clock = time_bins(rows.times, rows.clock, step)
-    opens = np.concatenate([[True], (bins[1:] != bins[:-1]) | ~within(rows.offsets)])
-    firsts = np.flatnonzero(opens)
-    offsets = np.searchsorted(firsts, rows.offsets)
-    rows = replace(
-        rows,
-        offsets=offsets,
-        times=starts[firsts],
-        clock=clock,
-        values=bin_means(rows.values, firsts),
-        covariates={name: bin_means(column, firsts) for name, column in rows.covariates.items()},
-    )
-    gaps = np.diff(bins[firsts])[within(offsets)]
-    timeline = Timeline.starting(step, clock, rows.times[offsets[:-1]])
-    return rows, Grid(timeline, gaps if (gaps > 1).any() else None)
+def refuse_strays(rows: Rows) -> None:
+    """Refuse a time or two that lie a year or more from all the others, as a mistyped one does."""
+    years = rows.times.dtype.kind == "i" and rows.clock.numeric and 1500 < rows.times[0] < 3000
+    if not (rows.clock.dated or years) or len(times := np.sort(pd.unique(rows.times))) < 10:
+        return
+    gaps = np.diff(times.astype(np.float64))
+    least = max(5 * gaps[2:-2].max(), 10 * np.median(gaps), 0 if years else 330 * rows.clock.day)
+    if gaps[at := int(gaps.argmax())] >= least:
+        stray, nearest = (times[at], times[at + 1]) if at < 2 else (times[at + 1], times[at])
+        raise InputError(
+            f"The time {rows.clock.show(stray)} in {rows.name(np.argmax(rows.times == stray))} "
+            f"lies far from the rest, which {'begin' if at < 2 else 'end'} at "
+            f"{rows.clock.show(nearest)}. Correct it if it is mistyped. If it is right, state the "
+            "step with freq=."
+        )
+
+
+def binned(rows: Rows, rule: Any, how: str, pooled: Rows | None = None) -> tuple[Rows, NDArray]:
+    """A row for each bin, and the last bin. One that the data only partly covers is left out.
+
+    Events may come at any time, so for them it is the `pooled` times that cover a bin or do not.
+    """
+    labels, clock, edges = time_bins(rows.times, rows.offsets, rows.clock, rule)
+    partial = np.zeros(len(labels), dtype=bool)
+    if pooled is not None:
+        shared, _, edges = time_bins(pooled.times, pooled.offsets, pooled.clock, rule)
+        shared = shared if edges is None else shared[~_in_partial_bins(pooled, shared, edges)]
+        partial = (labels < shared[0]) | (labels > shared[-1])
+    elif edges is not None and rows.values.shape[1]:
+        partial = _in_partial_bins(rows, labels, edges)
+    # No series is left with nothing.
+    partial &= np.logical_or.reduceat(~partial, rows.offsets[:-1])[owners(rows.offsets)]
+    if partial.any():
+        row = np.flatnonzero(partial)[-1]
+        warnings.warn(
+            f"Left out {partial.sum():,} rows in first or last bins that the data only partly "
+            f"covers, such as {clock.show(labels[row])} of {rows.name(row)}.",
+            NarrowsWarning,
+            stacklevel=6,
+        )
+        rows, labels = rows.where(~partial), labels[~partial]
+    last = (labels if pooled is None else shared).max(keepdims=True)
+    return replace(rows, times=labels, clock=clock).combine(how), last
+
+
+def _in_partial_bins(rows: Rows, labels: NDArray, edges: tuple[NDArray, NDArray]) -> NDArray:
+    firsts = np.flatnonzero(~replace(rows, times=labels).repeats())
+    sizes, bins = np.diff(firsts, append=len(labels)), np.searchsorted(firsts, rows.offsets)
+    before = rows.times[firsts] - edges[0][firsts]
+    after = edges[1][firsts] - rows.times[firsts + sizes - 1]
+    partial = np.zeros(len(firsts), dtype=bool)
+    for uncovered, ends in ((before, bins[:-1]), (after, bins[1:] - 1)):
+        partial[ends] |= cut_short(uncovered, sizes, owners(bins), ends)
+    return np.repeat(partial, sizes)

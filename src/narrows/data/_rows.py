@@ -1,6 +1,7 @@
 """A long frame as rows grouped by series and sorted by time."""
 
 import re
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,15 +11,19 @@ from numpy.typing import NDArray
 from narrows.data._panel import Covariate
 from narrows.data._schema import Schema
 from narrows.data.time import Clock, read_times
-from narrows.errors import InputError
+from narrows.data.uneven import combined
+from narrows.errors import InputError, NarrowsWarning
+from narrows.io import localize
 from narrows.ragged import Ints, offsets_of, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
+# Identical rows are a slip up to this many, or this share of all. More are events, such as sales.
+_FEW_REPEATS, _FEW_REPEATS_SHARE = 10, 0.02
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Series not yet on a grid: none is empty, and times rise strictly within each."""
+    """Series not yet on a grid: none is empty, and times rise within each."""
 
     ids: pd.Index
     offsets: Ints
@@ -37,17 +42,46 @@ class Rows:
             covariates={name: column[rows] for name, column in self.covariates.items()},
         )
 
-    def name(self, row: int) -> str:
+    def where(self, mask: NDArray[np.bool_]) -> "Rows":
+        """The rows of a mask that leaves no series empty."""
+        kept = np.flatnonzero(mask)
+        return self.select(kept, np.searchsorted(kept, self.offsets))
+
+    def repeats(self) -> NDArray[np.bool_]:
+        """Whether each row has the series and the time of the one before it."""
+        return np.append(False, (self.times[1:] == self.times[:-1]) & within(self.offsets))
+
+    def combine(self, how: str) -> "Rows":
+        """One row for each series and time. Covariates are averaged."""
+        firsts = np.flatnonzero(~self.repeats())
+        return replace(
+            self,
+            offsets=np.searchsorted(firsts, self.offsets),
+            times=self.times[firsts],
+            values=combined(self.values, firsts, how),
+            covariates={name: combined(c, firsts, "mean") for name, c in self.covariates.items()},
+        )
+
+    def pooled(self) -> "Rows":
+        """The distinct times of all series, as one series with no values."""
+        times = np.sort(pd.unique(self.times))
+        offsets, values = np.array([0, len(times)]), np.empty((len(times), 0))
+        return Rows(self.ids[:1], offsets, times, self.clock, values, {}, self.static[:1])
+
+    def name(self, row: int | np.integer) -> str:
         """The series of a row, for a message."""
         series = np.searchsorted(self.offsets, row, side="right") - 1
         return f"series {self.ids[series : series + 1].tolist()[0]!r}"
 
 
-def read_rows(frame: pd.DataFrame, schema: Schema) -> Rows:
+def read_rows(frame: pd.DataFrame, schema: Schema, quiet: bool = False) -> Rows:
     """Validate a long pandas frame. It is sorted only if it is out of order."""
     frame = _without_blank_rows(_with_keys(frame, schema), schema)
     ids, offsets, order = _group(frame[schema.id_col])
     times, clock = read_times(frame[schema.time_col])
+    if schema.timezone is not None:
+        local = localize(pd.Series(clock.index(times)), frame[schema.id_col], schema.timezone)
+        times, clock = read_times(local)
     used = {schema.id_col, schema.time_col, *schema.targets}
     others = frame[[name for name in frame.columns.drop_duplicates(keep=False) if name not in used]]
     static = _static(others, order, offsets, schema)
@@ -58,7 +92,12 @@ def read_rows(frame: pd.DataFrame, schema: Schema) -> Rows:
         values = np.column_stack([*channels, np.empty((len(frame), 0))])
     covariates = {name: _covariate(frame[name]) for name in schema.covariates}
     rows = Rows(ids, offsets, times, clock, values, covariates, static)
-    return _in_time_order(rows, order, schema)
+    rows, repeats = _in_time_order(rows, order)
+    if schema.fold or schema.resample is not None:
+        return rows
+    if schema.agg is not None:
+        return rows.combine(schema.agg)
+    return _without_repeats(rows, quiet) if repeats else rows
 
 
 def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -179,27 +218,49 @@ def _covariate(column: pd.Series) -> Covariate:
     return _numbers(column) if column.dtype.kind in "biuf" else pd.Categorical(column)
 
 
-def _in_time_order(rows: Rows, order: Ints | None, schema: Schema) -> Rows:
+def _in_time_order(rows: Rows, order: Ints | None) -> tuple[Rows, bool]:
+    """The rows sorted, and whether a time repeats."""
     times, inside = rows.times if order is None else rows.times[order], within(rows.offsets)
     if not ((times[1:] <= times[:-1]) & inside).any():
-        return rows if order is None else rows.select(order, rows.offsets)
+        return rows if order is None else rows.select(order, rows.offsets), False
     ranks, distinct = pd.factorize(times, sort=True)
     ranks += np.repeat(np.arange(len(rows.ids)) * len(distinct), np.diff(rows.offsets))
     by_time = stable_order(ranks)
     rows = rows.select(by_time if order is None else order[by_time], rows.offsets)
-    repeats = np.flatnonzero((rows.times[1:] == rows.times[:-1]) & inside) + 1
-    if len(repeats) == 0 or schema.fold:
-        return rows
+    return rows, bool(rows.repeats().any())
+
+
+def _without_repeats(rows: Rows, quiet: bool) -> Rows:
+    """Drop a few identical rows. Refuse many, or any that differ."""
+    repeats = np.flatnonzero(mask := rows.repeats())
+    differ = np.zeros(len(repeats), dtype=bool)
     for column in [*rows.values.T, *rows.covariates.values()]:
         first, second = (pd.Series(column[repeats - back]) for back in (1, 0))
-        if (clash := (first.ne(second) & (first.notna() | second.notna())).to_numpy()).any():
-            if schema.resample is not None:
-                return rows
-            row = repeats[clash.argmax()]
-            raise InputError(
-                f"There are two different rows for {rows.name(row)} at "
-                f"{rows.clock.show(rows.times[row])}. Drop one, average them with resample=, or, "
-                "if they are of different series, name the column that says so with id_col=."
-            )
-    kept = np.delete(np.arange(len(times)), repeats)
-    return rows.select(kept, np.searchsorted(kept, rows.offsets))
+        differ |= (first.ne(second) & (first.notna() | second.notna())).to_numpy()
+    row = repeats[differ.argmax()]
+    where = f"{rows.name(row)} at {rows.clock.show(rows.times[row])}"
+    if differ.any() and _is_clock_change(rows, repeats[differ]):
+        raise InputError(
+            f"There are two rows for {where}, as at the clock change that ends summer time. Name "
+            "the zone with timezone=, such as 'Europe/Berlin', or combine such rows with agg=."
+        )
+    if differ.any() or len(repeats) > max(_FEW_REPEATS, _FEW_REPEATS_SHARE * len(mask)):
+        raise InputError(
+            f"There are two {'different ' * bool(differ.any())}rows for {where}, and "
+            f"{len(repeats):,} such repeats in all. Combine them with agg=, such as agg='sum' if "
+            "a row is a sale, or agg='first' if it is a copy. If they are of different series, "
+            "name the column that says so with id_col=."
+        )
+    if not quiet:
+        message = f"Left out {len(repeats):,} rows that repeat others, such as that of {where}."
+        warnings.warn(message, NarrowsWarning, stacklevel=6)
+    return rows.where(~mask)
+
+
+def _is_clock_change(rows: Rows, repeats: Ints) -> bool:
+    """Whether local times repeat only on weekend nights in autumn, of either hemisphere."""
+    if not rows.clock.dated or rows.clock.zone or not (rows.times[:100] % rows.clock.day).any():
+        return False
+    times = rows.clock.index(rows.times[repeats])
+    autumn = times.month.isin([3, 4, 9, 10, 11]) & (times.day_of_week >= 5)
+    return bool((autumn & times.hour.isin([23, 0, 1, 2, 3])).all())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 Names = str | Sequence[str] | None
 
@@ -13,9 +14,11 @@ class Schema:
     id_col: str = "unique_id"
     time_col: str = "ds"
     target_col: Names = "y"
-    freq: str | float | None = None
+    freq: Any = None
     step: str | float | None = None
-    resample: str | float | None = None
+    resample: Any = None
+    agg: str | None = None
+    timezone: str | None = None
     fold: bool = False
     future_cols: Names = None
     past_cols: Names = None
@@ -30,6 +33,11 @@ class Schema:
     @property
     def targets(self) -> list[str]:
         return _listed(self.target_col)
+
+    @property
+    def sums_events(self) -> bool:
+        """Whether rows are events, so that a step with no row is 0 and not missing."""
+        return self.agg in ("sum", "count") and bool(self.targets)
 
     @property
     def futures(self) -> list[str]:

@@ -81,7 +81,10 @@ def _mapped(job: Job, frame: "dd.DataFrame", future: "dd.DataFrame | None") -> "
         future = future.shuffle(on=schema.id_col, npartitions=frame.npartitions)
     # As one node of the graph, the model reaches each worker once, however many tasks it has.
     shared = dask.delayed((job.on_one_core(), meta), traverse=False)
-    return frame.map_partitions(_run, shared, future, meta=meta, enforce_metadata=False)
+    times = None
+    if schema.sums_events:
+        times = frame[schema.time_col].drop_duplicates().repartition(npartitions=1).to_delayed()[0]
+    return frame.map_partitions(_run, shared, future, times, meta=meta, enforce_metadata=False)
 
 
 def _with_key_columns(frame: "dd.DataFrame", schema: Schema) -> "dd.DataFrame":
@@ -131,11 +134,14 @@ def _empty_result(job: Job, frame: "dd.DataFrame", schema: Schema) -> pd.DataFra
 
 
 def _run(
-    frame: pd.DataFrame, shared: tuple[Job, pd.DataFrame], future: pd.DataFrame | None
+    frame: pd.DataFrame,
+    shared: tuple[Job, pd.DataFrame],
+    future: pd.DataFrame | None,
+    times: pd.Series | None,
 ) -> pd.DataFrame:
     job, meta = shared
     if frame.empty:
         return meta
-    result = (job if future is None else replace(job, X_df=future))(frame)
+    result = replace(job, X_df=job.X_df if future is None else future, all_times=times)(frame)
     # Dask knows categories partition by partition.
     return result.astype(dict(meta.select_dtypes(exclude="category").dtypes))

@@ -1,7 +1,7 @@
 """Parquet files as partitions that can be read apart, each in batches of bounded size."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +12,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from narrows.compute import in_threads
 from narrows.data import InputError, hash_ids
-from narrows.io import from_arrow, series_names, with_partitions
+from narrows.io import ReadOptions, blaming, names, reported, series_names, title_of
+from narrows.io.formats import folder_values, typed_table, with_folders
+from narrows.io.inference import table_to_long
+from narrows.io.table import Report, Table, concat, respelled, stack
 
 BATCH_VALUES = 2_000_000
-
-_FILE_ID = "unique_id"
+# What a batch shows of its input: the rows at which a label begins or ends, if it has no more.
+_MOST_LABELS = 2_000
 
 
 class RowGroups(NamedTuple):
@@ -28,6 +32,7 @@ class RowGroups(NamedTuple):
     groups: list[int]
     rows: int
     values: int
+    first_row: int
 
 
 Partition = list[RowGroups]
@@ -38,15 +43,17 @@ def divide(files: Sequence[Path]) -> list[Partition]:
     partitions: list[Partition] = [[]]
     filled = 0
     for path, name in zip(files, series_names(list(files)), strict=True):
+        before = 0
         for group, rows, values in _row_groups(path):
+            first, before = before, before + rows
             if filled >= BATCH_VALUES:
                 partitions.append([])
                 filled = 0
             partition, groups, filled = partitions[-1], [group], filled + values
             if partition and partition[-1].name == name:
-                last = partition.pop()
+                first = (last := partition.pop()).first_row
                 groups, rows, values = last.groups + groups, last.rows + rows, last.values + values
-            partition.append(RowGroups(path.resolve(), name, groups, rows, values))
+            partition.append(RowGroups(path.resolve(), name, groups, rows, values, first))
     return partitions
 
 
@@ -71,39 +78,63 @@ class BatchReader:
     Attributes
     ----------
     options
-        Those of `narrows.read`, with the columns that the first batch showed filled in.
+        Those of `narrows.read`, with every choice made.
+    first
+        The first rows of the input, whose names of columns hold for all.
     keys
-        The top-level columns that tell one series from another.
-    named_by_file
-        Whether each file is one series, named after it.
+        The columns that tell one series from another.
     facts
-        What `narrows.read` made of the first batch.
+        What `narrows.read` would say of the input.
     """
 
-    options: Mapping[str, Any]
+    options: ReadOptions
+    first: Table | None = None
     keys: Sequence[str] = ()
-    named_by_file: bool = False
     facts: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, partition: Partition, options: Mapping[str, Any]) -> "BatchReader":
-        table = next(cls(options).batches(partition[:1]))
-        facts = from_arrow(table, **options).attrs["narrows"]
-        if facts["layout"] in ("wide", "rows", "ucr") or not facts.get("value"):
+    def of(cls, partitions: list[Partition], options: ReadOptions) -> "BatchReader":
+        """Decide which column is what, as for input in memory, from rows of every batch."""
+        paths = list(dict.fromkeys(part.path for parts in partitions for part in parts))
+        with blaming(paths):
+            reader = cls(options)
+            sample = reader._survey(partitions, next(reader._tables(partitions[0][0])))
+            sample, report = replace(sample, title=title_of(paths)), Report()
+            long, settled = table_to_long(sample, options, report)
+        facts = reported(long, report).attrs["narrows"]
+        if facts["layout"] not in ("long", "nested") or not facts["channels"]:
             raise InputError(
                 "Only long tables, or a row per series with list columns, can be read in batches. "
-                f"{partition[0].path} has the layout {facts['layout']!r}."
+                f"{paths[0]} has the layout {facts['layout']!r}."
             )
-        ids = facts["id"].split(", ") if facts.get("id") else []
-        if not ids and partition[0].values > partition[0].rows:
-            raise InputError(f"No column of {partition[0].path} names the series. Give id_col=.")
-        pinned = {
-            "id_col": ids or [_FILE_ID],
-            "time_col": facts.get("time"),
-            "target_col": facts["value"].split(", "),
+        if facts["layout"] == "nested" and not settled.id_col:
+            raise InputError(f"No column of {paths[0]} names the series. Give id_col=.")
+        flat = {
+            names.FILE,
+            *(f.name for f in sample.cells.schema if not pa.types.is_nested(f.type)),
         }
-        keys = [name for name in ids if name in table.column_names] or [_FILE_ID]
-        return cls({**options, **pinned}, keys, not ids, facts)
+        first = replace(sample, cells=sample.cells.take([0]), names=[], lengths=[], lacking={})
+        return cls(settled, first, [name for name in settled.id_col or () if name in flat], facts)
+
+    def _survey(self, partitions: list[Partition], first: Table) -> Table:
+        """The first batch, and the telling rows of the others unless it leaves no doubt."""
+        labels = _labels(first.cells)
+        nested = any(map(pa.types.is_nested, first.cells.schema.types))
+        if nested or (len(labels) == 1 and names.id_rank(labels[0]) > 1 and len(partitions) > 1):
+            return first
+
+        def look(partition: Partition) -> list[Table]:
+            tables = (table for part in partition for table in self._tables(part))
+            return [replace(t, cells=t.cells.take(_telling_rows(t.cells))) for t in tables]
+
+        found = in_threads(look, partitions, None, "Surveying")
+        files: dict[str, list[Table]] = {}
+        for table in [first, *[table for tables in found for table in tables][1:]]:
+            files.setdefault(table.names[0], []).append(table)
+        whole = [
+            replace(parts[0], cells=concat([p.cells for p in parts])) for parts in files.values()
+        ]
+        return stack([replace(table, lengths=[len(table.cells)]) for table in whole])
 
     def batches(self, partition: Partition, keys_only: bool = False) -> Iterator[pa.Table]:
         """The same batches on every reading of a partition; those of small files are joined."""
@@ -111,34 +142,43 @@ class BatchReader:
         filled = 0.0
         for segment in partition:
             for table in self._tables(segment, keys_only):
-                pending.append(table)
-                filled += len(table) * segment.values / segment.rows
+                pending.append(table.cells)
+                filled += len(table.cells) * segment.values / segment.rows
                 if filled >= BATCH_VALUES / 2:
-                    yield join(pending)
+                    yield concat(pending)
                     pending, filled = [], 0
         if pending:
-            yield join(pending)
+            yield concat(pending)
 
-    def _tables(self, segment: RowGroups, keys_only: bool) -> Iterator[pa.Table]:
+    def _tables(self, segment: RowGroups, keys_only: bool = False) -> Iterator[Table]:
         size = -(-segment.rows // max(1, round(segment.values / BATCH_VALUES)))
+        folders, row = folder_values(segment.path), segment.first_row
         # A buffer keeps PyArrow from loading a whole column chunk, which may be gigabytes.
         with pq.ParquetFile(segment.path, buffer_size=2**20, pre_buffer=False) as file:
-            names = file.schema_arrow.names
-            columns = ([k for k in self.keys if k in names] or names[:1]) if keys_only else None
+            stored = file.schema_arrow.names
+            wanted = [n for key in self.keys for n in names.alike(key.partition(".")[0], stored)]
+            columns = (
+                (wanted + [k for k in self.keys if "." in k] or stored[:1]) if keys_only else None
+            )
             for batch in file.iter_batches(size, segment.groups, columns, use_threads=False):
-                table = with_partitions(pa.table(batch), segment.path)
-                if self.named_by_file:
-                    table = table.append_column(_FILE_ID, pa.repeat(segment.name, len(table)))
-                if absent := [key for key in self.keys if key not in table.column_names]:
-                    raise InputError(f"{segment.path} has no column {absent[0]!r}, as others do.")
-                yield table
+                table = with_folders(typed_table(pa.table(batch), segment.name, row), folders)
+                row += len(batch)
+                yield table if self.first is None else self._with_keys(table, self.first, segment)
+
+    def _with_keys(self, table: Table, first: Table, segment: RowGroups) -> Table:
+        cells = respelled(table, first, dict.fromkeys(first.cells.column_names)).cells
+        if names.FILE in self.keys and names.FILE not in cells.column_names:
+            cells = cells.append_column(names.FILE, pa.repeat(segment.name, len(cells)))
+        if absent := [key for key in self.keys if key not in cells.column_names]:
+            raise InputError(f"{segment.path} has no column {absent[0]!r}, as others do.")
+        return replace(table, cells=cells)
 
     def hashes(self, table: pa.Table) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
         """The hash of the series, and the length, of each run of rows of one series."""
         columns = [table[key].combine_chunks() for key in self.keys]
         columns = [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in columns]
         ends = [pc.run_end_encode(column).run_ends.to_numpy() for column in columns]
-        stops = np.unique(np.concatenate(ends)).astype(np.int64)
+        stops = np.unique(np.concatenate([*ends, [len(table)]])).astype(np.int64)
         hashes = np.zeros(len(stops), dtype=np.uint64)
         for column in columns:
             ids = column.take(stops - 1).cast(pa.string()).fill_null("").dictionary_encode()
@@ -146,15 +186,37 @@ class BatchReader:
             hashes = hashes * np.uint64(1_000_003) + own
         return hashes, np.diff(stops, prepend=0)
 
-    def frame(self, table: pa.Table) -> pd.DataFrame:
-        frame = from_arrow(table, **self.options)
-        if (found := frame.attrs["narrows"]["id"]).split(", ") != list(self.options["id_col"]):
+    def frame(self, cells: pa.Table) -> pd.DataFrame:
+        table = replace(
+            self.first or Table(cells, [], []), cells=cells, names=[""], lengths=[len(cells)]
+        )
+        long, settled = table_to_long(table, self.options, Report())
+        if (found := settled.id_col or ()) != self.options.id_col:
             raise InputError(f"Some batches need {found} to name a series. Give them as id_col=.")
-        return frame
+        return long
 
 
-def join(tables: Sequence[pa.Table]) -> pa.Table:
-    try:
-        return pa.concat_tables(tables, promote_options="permissive")
-    except pa.ArrowException as error:
-        raise InputError(f"The files' columns differ in type ({error}). Make them alike.") from None
+def _labels(cells: pa.Table) -> list[str]:
+    """The columns that could name series, or spell times."""
+    return [
+        name
+        for name, kind in zip(cells.column_names, cells.schema.types, strict=True)
+        if not (pa.types.is_primitive(kind) or pa.types.is_nested(kind) or pa.types.is_null(kind))
+        or (pa.types.is_integer(kind) and names.id_rank(name))
+    ]
+
+
+def _telling_rows(cells: pa.Table) -> NDArray[np.int64]:
+    """The first and last rows of a batch and of each label in it, and those of its first time."""
+    rows = [np.arange(min(3, len(cells))), np.array([len(cells) - 1])]
+    numbered = cells.append_column(" row", pa.array(np.arange(len(cells))))
+    for name in _labels(cells):
+        column = cells[name].combine_chunks()
+        ends = numbered.select([" row"]).append_column(name, column).group_by(name)
+        ends = ends.aggregate([(" row", "min"), (" row", "max")]).drop_columns(name)
+        rows += map(np.asarray, ends.columns) if len(ends) <= _MOST_LABELS else []
+    for column in cells.columns:
+        if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+            earliest = pc.equal(column, pc.min(column)).fill_null(False)
+            rows += [np.flatnonzero(earliest)[:_MOST_LABELS]]
+    return np.unique(np.concatenate(rows).astype(np.int64))

@@ -18,6 +18,8 @@ class Job:
     ----------
     labels
         Columns, constant within a series, to copy beside its place.
+    all_times
+        The distinct times of all partitions, where rows are events to be summed.
     """
 
     model: Any
@@ -25,6 +27,7 @@ class Job:
     level: Sequence[float] | None = None
     X_df: Any = None
     labels: Sequence[str] = ()
+    all_times: Any = None
 
     def on_one_core(self) -> "Job":
         """The same job for a worker whose other cores are busy with other partitions."""
@@ -38,7 +41,7 @@ class Job:
 
     def with_statuses(self, frame: pd.DataFrame | Panel) -> tuple[pd.DataFrame, dict[str, int]]:
         """The result with a status column, and how many series or windows have each status."""
-        panel = to_panel(frame, Schema.of(self.model), self.model.step_)
+        panel = to_panel(frame, Schema.of(self.model), self.model.step_, self.all_times)
         if self.h is None:
             table = rated = labelled(self.model.locate(panel), panel, self.labels)
         else:

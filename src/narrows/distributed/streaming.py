@@ -26,6 +26,7 @@ from narrows.distributed.batches import BatchReader, Partition
 from narrows.distributed.job import Job, shows_status
 from narrows.distributed.workers import Workers
 from narrows.io import atomic, csv_text
+from narrows.io.table import concat
 
 SAMPLE_VALUES = 10_000_000
 SAMPLE_SERIES = 20_000
@@ -48,17 +49,22 @@ class Checkpoint:
                     f"{folder} holds parts of a run with another {' and '.join(changed)}. Repeat "
                     "that run's command to finish it, or delete the folder to start afresh."
                 )
-        elif folder.exists():
+        elif folder.exists() and not (folder.is_dir() and _is_unused(folder)):
             raise InputError(f"{folder} is in the way. Move it, or choose another output.")
 
     def open(self) -> None:
         if not self.resumed:
-            self.folder.mkdir()
+            self.folder.mkdir(exist_ok=True)
             with atomic(self._manifest) as temporary:
                 temporary.write_text(json.dumps(self._claim))
 
     def remove(self) -> None:
         shutil.rmtree(self.folder)
+
+
+def _is_unused(folder: Path) -> bool:
+    """Whether a run ended, as on a full disk, before it had written anything there."""
+    return all(path.name.startswith(".narrows-") for path in folder.iterdir())
 
 
 @dataclass(frozen=True)
@@ -83,13 +89,18 @@ class ParquetStream:
         )
         return _counts.merge(parts)
 
+    @cached_property
+    def times(self) -> pd.Series:
+        found = self.workers.map(_times, self.partitions, self.reader, doing="Listing times")
+        return pd.concat(found, ignore_index=True).drop_duplicates()
+
     def sample(self, seed: int) -> pd.DataFrame:
         """Whole series, drawn from all the files."""
         chosen = self.counts.sample(seed, SAMPLE_VALUES, SAMPLE_SERIES)
         found = self.workers.map(
             _counts.pull, self.partitions, self.reader, chosen, doing="Sampling"
         )
-        return self.reader.frame(batches.join([table for tables in found for table in tables]))
+        return self.reader.frame(concat([table for tables in found for table in tables]))
 
     def run(self, job: Job, parts: Checkpoint, outputs: Sequence[Path]) -> Counter[str]:
         """Write the job's result for every series to `outputs`; count their statuses."""
@@ -110,6 +121,11 @@ class ParquetStream:
         for output in outputs:
             _merge(_tables(results, statuses), output)
         return statuses
+
+
+def _times(partition: Partition, reader: BatchReader) -> pd.Series:
+    frames = map(reader.frame, reader.batches(partition))
+    return pd.concat(frame["ds"].drop_duplicates() for frame in frames)
 
 
 def _run_partition(named: tuple[str, Partition], plan: _Plan) -> None:
@@ -142,13 +158,13 @@ def _run_bucket(named: tuple[str, int], plan: _Plan) -> None:
     for path in sorted(plan.folder.glob("partition-*.arrow")):
         with pa.OSFile(str(path)) as file:
             tables.append(pa.table(pa.ipc.open_file(file).get_batch(bucket)))
-    _run_table(batches.join(tables), plan, plan.folder / f"{name}.parquet")
+    _run_table(concat(tables), plan, plan.folder / f"{name}.parquet")
     (plan.folder / f"{name}.done").touch()
 
 
 def _run_table(table: pa.Table, plan: _Plan, path: Path) -> None:
-    if len(table) and not path.exists():
-        result, statuses = plan.job.with_statuses(plan.reader.frame(table))
+    if len(table) and not path.exists() and len(frame := plan.reader.frame(table)):
+        result, statuses = plan.job.with_statuses(frame)
         part = pa.Table.from_pandas(result, preserve_index=False)
         with atomic(path) as temporary:
             pq.write_table(

@@ -65,7 +65,7 @@ class Forecaster(BaseEstimator):
         Size the intervals, and blend in or fall back on a simple forecast, by held-out data.
     latent_noise
         False trains on the mean of z_t, which removes the bottleneck.
-    id_col, time_col, target_col, freq, step, resample
+    id_col, time_col, target_col, freq, step, resample, agg, timezone
         Which columns hold what, and how time runs.
     n_jobs
         Threads for forecasting; None is every core. The result does not depend on it.
@@ -107,6 +107,8 @@ class Forecaster(BaseEstimator):
         freq: str | float | None = None,
         step: str | float | None = None,
         resample: str | float | None = None,
+        agg: str | None = None,
+        timezone: str | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
     ) -> None:
@@ -118,6 +120,7 @@ class Forecaster(BaseEstimator):
         self.max_lead, self.calibrate, self.latent_noise = max_lead, calibrate, latent_noise
         self.id_col, self.time_col, self.target_col = id_col, time_col, target_col
         self.freq, self.step, self.resample, self.n_jobs = freq, step, resample, n_jobs
+        self.agg, self.timezone = agg, timezone
 
     @classmethod
     def paper(cls, **options: Any) -> Self:

@@ -1,19 +1,27 @@
 """Reading users' files into a long frame, and writing results safely."""
 
-from narrows.io._find import find_files
-from narrows.io._read import from_arrow, from_tables, read, series_names, with_partitions
+from narrows.io._find import Paths, find_files, format_of, series_names, title_of
+from narrows.io._read import blaming, from_arrow, from_tables, read_files, reported
 from narrows.io._write import atomic, csv_text, write_table
 from narrows.io.escape import escape
+from narrows.io.inference import localize
+from narrows.io.options import ReadOptions
 
 __all__ = [
+    "Paths",
+    "ReadOptions",
     "atomic",
+    "blaming",
     "csv_text",
     "escape",
     "find_files",
+    "format_of",
     "from_arrow",
     "from_tables",
-    "read",
+    "localize",
+    "read_files",
+    "reported",
     "series_names",
-    "with_partitions",
+    "title_of",
     "write_table",
 ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import pandas as pd
 
@@ -13,7 +12,7 @@ from narrows.io.options import listing
 
 
 def combine(frames: list[pd.DataFrame], files: Sequence[object], names: list[str]) -> pd.DataFrame:
-    """Return the frames end to end. An id that occurs in several of them is one series."""
+    """Return the frames end to end. An object that occurs in several of them is one series."""
     facts = frames[0].attrs["narrows"] | {"files": [str(file) for file in files]}
     if len(frames) > 1:
         first, *kinds = map(_kind, frames)
@@ -38,21 +37,19 @@ def _kind(frame: pd.DataFrame) -> str:
 
 
 def _with_distinct_ids(frames: list[pd.DataFrame], names: list[str]) -> list[pd.DataFrame]:
-    """Put the file's name before ids that are row numbers, or columns of files that overlap."""
+    """Put the file's name before the ids of archives, which number or name their series alike."""
     if "unique_id" not in frames[0]:
         return frames
-    wide = [frame for frame in frames if frame.attrs["narrows"]["layout"] == "wide" and len(frame)]
-    spans = sorted((frame["ds"].min(), frame["ds"].max()) for frame in wide)
-    shared = (
-        len(wide) > 1
-        and pd.concat([f["unique_id"].drop_duplicates() for f in wide]).duplicated().any()
-    )
-    overlap = shared and any(later[0] < earlier[1] for earlier, later in pairwise(spans))
-    for frame, name in zip(frames, names, strict=True):
-        facts = frame.attrs["narrows"]
-        numbered = facts["layout"] in ("rows", "ucr", "nested") and facts["id"] is None
-        if numbered or (overlap and facts["layout"] == "wide"):
-            frame["unique_id"] = f"{name}/" + frame["unique_id"]
+    archives = {
+        name: f
+        for name, f in zip(names, frames, strict=True)
+        if f.attrs["narrows"]["layout"] in ("rows", "ucr")
+    }
+    ids = [frame["unique_id"].drop_duplicates() for frame in archives.values()]
+    shared = len(ids) > 1 and pd.concat(ids).duplicated().any()
+    for name, frame in archives.items():
+        if shared or frame.attrs["narrows"]["id"] is None:
+            frame["unique_id"] = f"{name}/" + frame["unique_id"].astype(TEXT)
     if len({frame["unique_id"].dtype for frame in frames}) > 1:
         return [frame.astype({"unique_id": TEXT}) for frame in frames]
     return frames

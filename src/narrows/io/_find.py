@@ -1,35 +1,47 @@
-"""Expanding files, folders and globs into a list of files."""
-
-from __future__ import annotations
+"""Expanding files, folders and globs into a list of files, and what their names say."""
 
 import glob
 import os
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from narrows.errors import InputError
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from narrows.errors import InputError, NarrowsWarning
 from narrows.io.formats import COMPRESSED
+from narrows.io.inference import is_result
+from narrows.io.options import listing
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 FORMATS = {
     **dict.fromkeys(("", ".csv", ".tsv", ".tab", ".txt", ".dat", ".asc"), "text"),
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "json lines"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".fits", ".fit", ".fts", ".lc"), "fits"),
-    ".npy": "npy",
-    ".ts": "ts",
-    ".tsf": "tsf",
+    **{f".{name}": name for name in ("npy", "ts", "tsf", "wav")},
 }
 # Any other name is tried as delimited text, but for these.
-FOREIGN = (".json", ".jsonl", ".xml", ".html", ".npz", ".h5", ".nc", ".mat", ".pkl", ".feather")
+_FOREIGN = (".json", ".xml", ".html", ".npz", ".h5", ".nc", ".mat", ".pkl", ".feather")
 _NOT_DATA = re.compile(r"\..*|_[^=]*|~\$.*|(readme|licen[sc]e)\b.*", re.IGNORECASE)
 
 
-def unpacked(path: Path) -> Path:
-    """Return a path without the suffix of its compression."""
-    return path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
+def _split(name: str) -> tuple[str, str]:
+    """A name's stem, and the suffix of its format. That of its compression is dropped."""
+    stem, suffix = os.path.splitext(name)  # noqa: PTH122
+    if suffix.lower() in COMPRESSED or suffix.lower() == ".snappy":
+        stem, suffix = os.path.splitext(stem)  # noqa: PTH122
+    return stem, suffix.lower()
+
+
+def format_of(path: Path) -> str | None:
+    suffix = _split(path.name)[1]
+    return None if suffix in _FOREIGN else FORMATS.get(suffix, "text")
 
 
 def find_files(paths: Paths) -> list[Path]:
@@ -37,30 +49,71 @@ def find_files(paths: Paths) -> list[Path]:
 
     A folder stands for the files of known formats anywhere below it, sorted by name, without
     hidden files, names that start with an underscore, and read-me files. A path that does not
-    exist is tried as a glob.
+    exist is tried as a glob. Beside other files, those that narrows wrote are skipped.
     """
-    found: dict[Path, Path] = {}
+    found: dict[object, Path] = {}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(given).expanduser()
         fitting = [path] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
         matches = sorted(map(Path, fitting))
-        files = [file for match in matches for file in _files_at(match)]
+        files = [
+            file for match in matches for file in (_below(match) if match.is_dir() else [match])
+        ]
         if not files:
             problem = "holds no file of a known format" if matches else "does not exist"
             raise InputError(f"{given} {problem}.")
         for file in files:
-            found.setdefault(file.resolve(), file)
+            stat = file.stat()
+            found.setdefault((stat.st_dev, stat.st_ino) if stat.st_ino else file.resolve(), file)
     if not found:
         raise InputError("No file was named.")
-    return list(found.values())
+    files = list(found.values())
+    if len(files) > 1 and 0 < len(results := set(filter(_is_result, files))) < len(files):
+        shown = listing(sorted(map(str, results)), 3)
+        warnings.warn(f"Skipped results of narrows: {shown}.", NarrowsWarning, stacklevel=3)
+        return [file for file in files if file not in results]
+    return files
 
 
-def _files_at(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    known = (file for file in sorted(path.rglob("*")) if unpacked(file).suffix.lower() in FORMATS)
-    return [
-        file
-        for file in known
-        if file.is_file() and not any(map(_NOT_DATA.fullmatch, file.relative_to(path).parts))
-    ]
+def _is_result(path: Path) -> bool:
+    """Whether narrows wrote a file, which must not come back as history."""
+    with suppress(OSError, pa.ArrowException):
+        if format_of(path) == "parquet":
+            return is_result(pq.read_schema(path).names)
+        with path.open("rb", buffering=0) as file:
+            header = file.read(500).partition(b"\n")[0].decode("ascii", "ignore")
+        return is_result(re.split(r'"?[,;\t]"?', header.strip('"\r')))
+    return False
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    with os.scandir(folder) as listed:
+        entries = sorted(
+            (e for e in listed if not _NOT_DATA.fullmatch(e.name)), key=lambda e: e.name
+        )
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _below(folder / entry.name)
+        elif entry.is_file() and _split(entry.name)[1] in FORMATS:
+            yield folder / entry.name
+        elif _split(entry.name)[1] in _FOREIGN[3:]:
+            message = f"Skipped the {_split(entry.name)[1]} files, a format that is not read."
+            warnings.warn(message, NarrowsWarning, stacklevel=2)
+
+
+def series_names(files: Sequence[Path]) -> list[str]:
+    """Name each file by its stem, or, if two share one, by its path below their common folder."""
+    names = [_split(file.name)[0] for file in files]
+    if len(set(names)) < len(names):
+        root = os.path.commonpath([file.absolute() for file in files])
+        paths = [file.absolute().relative_to(root).as_posix() for file in files]
+        names = [_split(path)[0] for path in paths]
+        return names if len(set(names)) == len(names) else paths
+    return names
+
+
+def title_of(files: Sequence[Path]) -> str:
+    """Name a series that all these files hold together: as the file, or as their folder."""
+    if len(files) == 1:
+        return _split(files[0].name)[0]
+    return Path(os.path.commonpath([files[0].absolute(), files[-1].absolute()])).name

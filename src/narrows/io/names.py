@@ -1,10 +1,9 @@
 """What the names of columns say about their roles."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from narrows.errors import InputError
 from narrows.io.options import listing
@@ -15,20 +14,45 @@ ID = (
     "(series|timeseries|ts|item|object|obj|source|star|o|diaobject)id|seriesname",
     "id|series|name|object|star|ticker|symbol|sensor|station|site|store|item|sku|subject|device",
 )
+# What else there is a series for, or a group of them.
+GROUP = (
+    "(region|country|state|city|area|zone|market|shop|store|branch|outlet|warehouse|dept|"
+    "department|product|item|article|brand|customer|account|meter|machine|turbine|host|server|"
+    "location|station|site|sensor|patient|channel|metric|variable|indicator)(name|code|no|nr|nbr)?"
+)
 TIME = (
     "ds",
     "datetime|timestamp|date|time|t|step|timestep|timeidx|[bhm]?jd|hmjd|b[kt]jd|midpointmjdtai",
-    "period|epoch|datum|fecha|zeit|seconds|(time|timestamp)(s|ms|sec|utc|days)",
+    "(time)?period|ts|epoch|datum|fecha|zeit|seconds|(unix|epoch)?(date|time|timestamp|unix|epoch)"
+    "(s|[mun]s|sec|seconds|utc|gmt|local|days|key|id)?",
 )
-COARSE_TIME = "year|quarter|month|week|day|hour"
-VALUE = ("y", "rib", "values?|target")
+# The parts that a time may be split into, coarsest first.
+PARTS = {
+    "year": "(fiscal|financial|calendar|iso)?year|yr|fy|yyyy|jahr|a[ñn]n?o|ann[ée]e",
+    "half": "half(year)?|semester",
+    "quarter": "quarter|qtr|quartal|trimestre",
+    "month": "month(name|no|number)?|mo|mon|mm|monat|mes|mois",
+    "week": "(iso|epi|calendar)?week(no|num|number|ofyear)?|wk|kw|woche",
+    "dayofyear": "doy|dayofyear|julianday",
+    "day": "day(ofmonth)?|dd|dy|tag|d[ií]a|jour",
+    "hour": "hour(ending|beginning|ofday)?|hr|hh|he|stunde|hora|heure|time|uhrzeit",
+    "minute": "minute|mn|mi",
+    "second": "second|sec|ss",
+}
+WEEKDAY = "weekday|dayofweek|dayname|dow"
+VALUE = ("y", "rib", "values?|obsvalue")
 BRIGHTNESS = ("pdcsapflux", "(psf|sap)?flux", "(psf)?mag|magnitude|magpsf")
 BAND = "band|passband|filter|filtercode|filterid|fid"
 LABEL = "labels?|class|classlabel"
 UNCERTAINTY = "err|errors?|sigma|dy|uncertainty|(y|.*flux|.*mag|rate)(err|error|unc)|e(flux|mag)"
+ROW_NUMBER = "|index|idx|id|no|nr|n|row(id|no|num|number)?|record|obs|s(r|l)?no"
+TOTAL = r"(?i)\b(?:(?:sub)?totals?|sum|summe|gesamt|insgesamt|all|overall|average|avg|mean)\b"
 UNNAMED = r"column \d+|Unnamed: \d+|__index_level_\d+__"
+#: Stands for the file's name among the id columns, unless a column is so called.
+FILE = "file"
 
 
+@lru_cache(maxsize=2**16)
 def plain(name: str) -> str:
     """Reduce a name to its letters and digits, in one case and without units in brackets."""
     name = unicodedata.normalize("NFKC", name).casefold()
@@ -44,23 +68,32 @@ def matching(names: Iterable[str], *patterns: str) -> list[str]:
     return []
 
 
+def is_called(name: str, *patterns: str) -> bool:
+    return bool(matching([name], *patterns))
+
+
+def id_rank(name: str) -> int:
+    """How surely a name says that its column names series: from 3 (`store_id`) to 0 (not)."""
+    if is_called(name, *TIME):
+        return 0
+    if is_called(name, *ID[:2]) or re.search(r"[_ ][iI][dD]$|[a-z]I[dD]$", name):
+        return 3
+    return 2 if is_called(name, ID[2]) else int(is_called(name, GROUP))
+
+
 def ids_among(names: Iterable[str]) -> list[str]:
     """Return the names that say that their column identifies something."""
-    return [n for n in names if matching([n], *ID) or re.search(r"[_ ][iI][dD]$|[a-z]I[dD]$", n)]
+    return [name for name in names if id_rank(name) > 1]
+
+
+def part_called(name: str) -> str | None:
+    """Return the part of a time that a name stands for."""
+    return next((part for part, pattern in PARTS.items() if is_called(name, pattern)), None)
 
 
 def is_unnamed(name: str) -> bool:
     """Whether a name was made up for a column that had none."""
     return re.fullmatch(UNNAMED, name) is not None
-
-
-def are_numbered(names: Sequence[str]) -> bool:
-    """Whether names count up evenly, as ``V2, V3, V4`` and ``2001, 2002, 2003`` do."""
-    parts = [re.fullmatch(r"(\D*)(\d{1,18})(?:\.0+)?", name) for name in names]
-    if len(parts) < 3 or not all(parts) or len({part[1] for part in parts if part}) > 1:
-        return False
-    numbers = [int(part[2]) for part in parts if part]
-    return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
 
 def alike(name: str, names: Sequence[str]) -> list[str]:

@@ -1,18 +1,37 @@
 """What the caller says about a file, and the limits on what is read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from narrows.errors import InputError
+import pandas as pd
 
-LAYOUTS = ("long", "wide", "rows", "ucr")
+from narrows.errors import InputError
+from narrows.options import Rule, check_all, one_of, optional
+
 MAX_BYTES = 2**32
 MAX_VALUES = 500_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
+
+Names = tuple[str, ...]
+
+
+def _is_zone(name: Any) -> bool:
+    try:
+        return isinstance(name, str) and pd.Timestamp(0, tz=name).tz is not None
+    except (LookupError, ValueError, OSError):
+        return False
+
+
+RULES = {
+    "agg": optional(one_of("sum", "mean", "median", "min", "max", "first", "last", "count")),
+    "timezone": optional(Rule(_is_zone, "a zone such as 'Europe/Berlin' or 'UTC'")),
+}
+_FILE_RULES = {
+    "layout": optional(one_of("long", "wide", "rows", "ucr")),
+    "decimal": optional(one_of(".", ",")),
+}
 
 
 class EmptyError(InputError):
@@ -20,34 +39,41 @@ class EmptyError(InputError):
 
 
 @dataclass(frozen=True)
-class Options:
-    """The options of :func:`narrows.read`, checked, with names of columns as tuples."""
+class ReadOptions:
+    """The options of `narrows.read`. None is left to inference, and () means no such column.
 
-    id_col: tuple[str, ...] | None = None
-    time_col: str | None = None
-    target_col: tuple[str, ...] | None = None
-    keep: tuple[str, ...] = ()
+    Inference answers with these same options, filled in, so that it can be done once for an
+    input that is then read in batches.
+
+    Attributes
+    ----------
+    totals
+        The ids that only sum up other series. This one is not the caller's to give.
+    """
+
+    id_col: Names | None = None
+    time_col: Names | None = None
+    target_col: Names | None = None
+    keep: Names = ()
     layout: str | None = None
+    time_format: str | None = None
     dayfirst: bool | None = None
+    timezone: str | None = None
     decimal: str | None = None
+    na_values: Names | None = None
+    agg: str | None = None
     encoding: str | None = None
     sheet: str | None = None
-    # Set for text files and workbooks, whose cells have no types and may be escaped.
-    typed_as_text: bool = False
+    totals: Names | None = None
 
     @classmethod
-    def of(cls, **given: Any) -> Options:
-        """Collect the keyword arguments of :func:`narrows.read`."""
-        for option in ("id_col", "target_col", "keep"):
+    def of(cls, **given: Any) -> "ReadOptions":
+        """Check the keyword arguments of `narrows.read`. One name may stand for a list of one."""
+        for option in ("id_col", "time_col", "target_col", "keep", "na_values"):
             if (names := given.pop(option, None)) is not None:
-                given[option] = tuple(map(str, [names] if isinstance(names, str | int) else names))
-        return cls(**given)
-
-    def __post_init__(self) -> None:
-        if self.layout not in (None, *LAYOUTS):
-            raise InputError(f"layout= must be one of {listing(LAYOUTS)}, not {self.layout!r}.")
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"decimal= must be '.' or ',', not {self.decimal!r}.")
+                given[option] = tuple(map(str, [names] if pd.api.types.is_scalar(names) else names))
+        check_all(vars(options := cls(**given)), RULES | _FILE_RULES)
+        return options
 
 
 def listing(names: Sequence[object], most: int = 8) -> str:

@@ -66,7 +66,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         equation 5 ("l2"), plus this much of t-SNE's. The noise on its inputs, and its updates.
     max_train
         Train on at most this many series. The rest are placed, and count as fitted.
-    id_col, time_col, target_col, freq, step, resample, fold
+    id_col, time_col, target_col, freq, step, resample, agg, timezone, fold
         How to read the data. Several target columns are channels.
     n_jobs
         Threads; None is every core. The result does not depend on it.
@@ -112,6 +112,8 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         freq: str | float | None = None,
         step: str | float | None = None,
         resample: str | float | None = None,
+        agg: str | None = None,
+        timezone: str | None = None,
         fold: bool = False,
         n_jobs: int | None = None,
         random_state: Seed = None,

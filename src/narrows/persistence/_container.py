@@ -15,7 +15,8 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import DTypeLike, NDArray
 
-from narrows.data import InputError
+from narrows.data import InputError, Step
+from narrows.data.time import to_offset
 from narrows.io import atomic
 
 FORMAT = 2
@@ -97,7 +98,9 @@ def _digest(text: str, arrays: Mapping[str, NDArray]) -> str:
 def _to_json(option: Any) -> Any:
     """Options in the forms that users pass and JSON lacks."""
     if isinstance(option, timedelta | np.timedelta64 | pd.DateOffset):
-        return pd.tseries.frequencies.to_offset(option).freqstr
+        # The name of a custom offset lacks its days and hours.
+        step = Step.parse(option, "freq")
+        return step.to_json() if step.calendar else to_offset(option).freqstr
     if isinstance(option, np.generic | np.ndarray | pd.Index):
         return option.tolist()
     if isinstance(option, np.random.RandomState | np.random.Generator):

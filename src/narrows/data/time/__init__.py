@@ -1,7 +1,8 @@
 """Steps, clocks and calendars: when each value of a series falls."""
 
+from narrows.data.time._calendar import find_calendar
 from narrows.data.time._clock import FIRST_WEEKDAY, LAST_WEEKDAY, Clock, read_times
-from narrows.data.time._step import CALENDAR_KINDS, DAY_NS, Step, on_anchor
+from narrows.data.time._step import CALENDAR_KINDS, DAY_NS, Step, on_anchor, to_offset
 from narrows.data.time._timeline import Timeline
 
 __all__ = [
@@ -12,6 +13,8 @@ __all__ = [
     "Clock",
     "Step",
     "Timeline",
+    "find_calendar",
     "on_anchor",
     "read_times",
+    "to_offset",
 ]

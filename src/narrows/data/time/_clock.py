@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from narrows.data.time._calendar import DAY, Calendar
 from narrows.data.time._step import CALENDAR_KINDS, DAY_NS, Step
 from narrows.errors import InputError
 from narrows.ragged import Ints
@@ -68,8 +69,10 @@ class Clock:
         """What a clock on the wall shows."""
         return self.index(raw).tz_localize(None).asi8 if self.zone else raw
 
-    def count(self, kind: str, raw: NDArray) -> NDArray:
+    def count(self, kind: str | Calendar, raw: NDArray) -> NDArray:
         """Whole calendar units since 1970; the raw numbers, for other kinds of step."""
+        if isinstance(kind, Calendar):
+            return kind.count(self.wall(raw) // (self.day // DAY)) if self.dated else raw
         if kind not in CALENDAR_KINDS or not self.dated:
             return raw
         days = (self.wall(raw) // self.day).view("M8[D]")
@@ -82,9 +85,13 @@ class Clock:
         months = (days + 1).astype("M8[M]")  # a month's last day counts as the next one's first
         return 2 * months.view(np.int64) + ((days - months).astype(np.int64) >= 14)
 
-    def stamp(self, kind: str, counts: Ints, anchors: Ints, time_of_day: Ints) -> Ints:
+    def stamp(self, kind: str | Calendar, counts: Ints, anchors: Ints, time_of_day: Ints) -> Ints:
         """The inverse of `count`, given where in its unit each date lies."""
-        days = _days(kind, counts, anchors).view(np.int64)
+        if isinstance(kind, Calendar):
+            days, seconds = np.divmod(kind.seconds(counts), DAY)
+            time_of_day = time_of_day if kind.daily else seconds * (self.day // DAY)
+        else:
+            days = _days(kind, counts, anchors).view(np.int64)
         self.check_range((float(days.max(initial=0)) + 2) * self.day)
         wall = days * self.day + time_of_day
         if not self.zone:

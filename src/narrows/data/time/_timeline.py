@@ -44,17 +44,17 @@ class Timeline:
     @property
     def ticks(self) -> Ints:
         """Each series' first row, in steps since time zero."""
-        counts = self.clock.count(self.step.kind, self.origins)
+        counts = self.clock.count(self.step.unit, self.origins)
         if counts.dtype.kind == "f":
             return np.rint(counts / self.stride).astype(np.int64) + self.shifts
         return (counts // self.stride).astype(np.int64) + self.shifts
 
     def raw(self, series: Ints, positions: Ints) -> NDArray:
         """The raw time of each position, counted from its series' first row."""
-        clock, kind = self.clock, self.step.kind
+        clock, kind = self.clock, self.step.unit
         steps = self.shifts[series] + positions
         moved = steps * self.stride
-        if kind not in CALENDAR_KINDS or not clock.dated:
+        if self.step.kind not in CALENDAR_KINDS or not clock.dated:
             clock.check_range(np.max(self.origins[series] + steps * float(self.stride), initial=0))
             return self.origins[series] + moved
         counts = clock.count(kind, self.origins)[series] + moved.astype(np.int64)

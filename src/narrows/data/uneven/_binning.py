@@ -1,40 +1,120 @@
 """Rows at any times, gathered into even bins."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data.time import CALENDAR_KINDS, Clock, Step
+from narrows.data.time import CALENDAR_KINDS, Clock, Step, to_offset
 from narrows.errors import InputError
-from narrows.ragged import Ints
+from narrows.ragged import Ints, owners, within
+
+# A series' own step divides a bin if it does so this nearly. Steps are printed to six digits.
+_SAME_RATE = 1e-4
 
 
-def time_bins(times: NDArray, clock: Clock, step: Step) -> tuple[Ints, NDArray, Clock]:
-    """Each row's bin, the time at which that bin starts, and the clock of those times."""
-    stride = clock.stride(step)
+class Bins(NamedTuple):
+    """For each row, the time that its bin is given, and where that bin starts and stops."""
+
+    labels: NDArray
+    clock: Clock
+    edges: tuple[NDArray, NDArray] | None = None
+
+
+def time_bins(times: NDArray, offsets: Ints, clock: Clock, rule: Any) -> Bins:
+    """Bin as `pandas.DataFrame.resample` does, or numbers by multiples of `rule`."""
+    step = Step.parse(rule, "resample")
+    stride, calendar = clock.stride(step), step.kind in CALENDAR_KINDS
     if clock.numeric != (step.kind == "number") or (
-        step.kind in CALENDAR_KINDS[1:] and not clock.dated
+        calendar and step.kind != "day" and not clock.dated
     ):
         wanted = "a number, in the units of the time column" if clock.numeric else "such as '1h'"
         raise InputError(f"Bins of {step} do not suit these times. Give resample= {wanted}.")
-    if step.kind in CALENDAR_KINDS and clock.dated:
-        monday = 4 if step.kind == "day" and step.size % 7 == 0 else 0
-        bins = (clock.count(step.kind, times) - monday) // int(stride)
-        firsts = bins * int(stride) + monday
-        return bins, clock.stamp(step.kind, firsts, np.ones_like(bins), 0 * bins), clock
-    if times.dtype.kind == "i" and stride % 1 == 0:
-        bins = times // int(stride)
-        return bins, bins * int(stride), clock
-    # A time on a bin's edge may be a rounding error short of it.
-    bins = np.floor(np.clip(times / stride + 1e-6, -1e18, 1e18)).astype(np.int64)
-    return bins, bins * float(stride), Clock("float64")
+    if clock.numeric and (times.dtype.kind == "f" or stride % 1):
+        return Bins(_numbered(times, offsets, stride) * float(stride), Clock("float64"))
+    if step.calendar is not None and not step.calendar.daily:
+        counts = clock.count(step.unit, times) // int(stride) * int(stride)
+        return Bins(clock.stamp(step.unit, counts, counts, counts), clock)
+    if calendar and clock.dated:
+        return _of_days(times, clock, to_offset(rule))
+    origin = _midnights(clock, clock.count("day", times[[times.argmin()]])) if clock.dated else 0
+    labels = origin + (times - origin) // int(stride) * int(stride)
+    return Bins(labels, clock, None if clock.numeric else (labels, labels + int(stride)))
 
 
-def bin_means(column: NDArray | pd.Categorical, firsts: Ints) -> NDArray | pd.Categorical:
-    """The mean of each bin's numbers, or its first category."""
+def _midnights(clock: Clock, days: Ints) -> Ints:
+    return clock.stamp("day", days, days, 0 * days)
+
+
+def _of_days(times: Ints, clock: Clock, offset: pd.DateOffset) -> Bins:
+    codes, days = pd.factorize(clock.count("day", times), sort=True)
+    rule = pd.Grouper(freq=offset)
+    sizes = pd.Series(0, pd.DatetimeIndex(days.view("M8[D]"))).groupby(rule).size()
+    labels = sizes.index.repeat(sizes)
+    day = pd.Timedelta(days=1).as_unit("s")
+    edges = (
+        (labels - offset + day, labels + day)
+        if rule.closed == "right"
+        else (labels, labels + offset)
+    )
+    label, start, stop = (
+        _midnights(clock, dates.to_numpy("M8[D]").view(np.int64))[codes]
+        for dates in (labels, *edges)
+    )
+    return Bins(label, clock, (start, stop))
+
+
+def _numbered(times: NDArray, offsets: Ints, width: float) -> Ints:
+    """Each row's bin. Rounded times would stray over the edges, so even series are counted off."""
+    series, inside = owners(offsets), within(offsets)
+    intervals = np.diff(times, prepend=times[0]) * np.append(False, inside)
+    by_series = pd.Series(intervals).where(intervals > 0).groupby(series)
+    single = pd.Series(intervals).where(intervals < 1.6 * by_series.transform("median"))
+    own = single.where(intervals > 0).groupby(series).mean().to_numpy()
+    with np.errstate(all="ignore"):
+        per_bin = np.rint(width / own)
+        steps = np.nan_to_num(np.rint(intervals / own[series]), posinf=0).cumsum()
+        steps -= steps[offsets[series]]
+        first = times[offsets[series]]
+        counted = (np.floor(first / width * per_bin[series] + 0.25) + steps) / per_bin[series]
+        off = np.abs(times - first - steps * width / per_bin[series])
+        close = off <= 0.5 * own[series] + _SAME_RATE * (times - first)
+        even = np.logical_and.reduceat(close, offsets[:-1]) & (
+            np.abs(width / own / per_bin - 1) < 0.01
+        )
+        # Otherwise a time on a bin's edge may still be a rounding error short of it.
+        bins = np.where(even[series], counted, times / width + 1e-6)
+    return np.floor(np.clip(bins, -1e18, 1e18)).astype(np.int64)
+
+
+def cut_short(uncovered: NDArray, sizes: Ints, series: Ints, ends: Ints) -> NDArray[np.bool_]:
+    """Whether each series' end bin lacks rows, and leaves more of its time uncovered than others.
+
+    Parameters
+    ----------
+    uncovered, sizes, series : (bins,)
+        The time between a bin's outer row and its edge, its number of rows, and its series.
+    ends : (series,)
+        The bins in question.
+    """
+    others = pd.DataFrame({"uncovered": uncovered, "size": sizes}, dtype=float)
+    others.iloc[ends] = np.nan
+    usual, wide = (others.groupby(series).quantile(share) for share in (0.5, 0.9))
+    limit = 3 * wide["uncovered"] - 2 * usual["uncovered"]
+    return ((uncovered[ends] > limit) & (sizes[ends] < usual["size"])).to_numpy()
+
+
+def combined(column: NDArray | pd.Categorical, firsts: Ints, how: str) -> NDArray | pd.Categorical:
+    """Combine the numbers of each run of rows, or take its first category."""
     if isinstance(column, pd.Categorical):
         return column[firsts]
     seen = ~np.isnan(column)
-    with np.errstate(invalid="ignore"):
+    counts = np.add.reduceat(seen, firsts, dtype=np.int64)
+    if how == "count":
+        return counts.astype(np.float64)
+    if how in ("sum", "mean"):
         total = np.add.reduceat(np.where(seen, column, 0), firsts)
-        return total / np.add.reduceat(seen, firsts, dtype=np.int64)
+        return np.where(counts > 0, total, np.nan) / (np.maximum(counts, 1) if how == "mean" else 1)
+    runs = pd.DataFrame(column).groupby(owners(np.append(firsts, len(column))))
+    return runs.agg(how).to_numpy().reshape(counts.shape)

@@ -1,20 +1,40 @@
 """Bytes to a table, a file a format."""
 
 from narrows.io.formats._archives import array_to_long, read_npy, read_ts, read_tsf
+from narrows.io.formats._arrow import (
+    folder_values,
+    read_json_lines,
+    read_parquet,
+    typed_table,
+    with_folders,
+)
+from narrows.io.formats._bytes import COMPRESSED, Text, load_text
 from narrows.io.formats._fits import BAD_QUALITY, flat_frame, light_curve, read_fits, table_frame
-from narrows.io.formats._text import COMPRESSED, read_text, read_workbook
+from narrows.io.formats._text import Dialect, find_dialect, parse_text
+from narrows.io.formats._wav import read_wav
+from narrows.io.formats._workbook import read_workbook
 
 __all__ = [
     "BAD_QUALITY",
     "COMPRESSED",
+    "Dialect",
+    "Text",
     "array_to_long",
+    "find_dialect",
     "flat_frame",
+    "folder_values",
     "light_curve",
+    "load_text",
+    "parse_text",
     "read_fits",
+    "read_json_lines",
     "read_npy",
-    "read_text",
+    "read_parquet",
     "read_ts",
     "read_tsf",
+    "read_wav",
     "read_workbook",
     "table_frame",
+    "typed_table",
+    "with_folders",
 ]

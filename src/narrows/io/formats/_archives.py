@@ -11,16 +11,16 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io.cells import TEXT
-from narrows.io.formats._text import load_text
+from narrows.io.formats._bytes import load_text
 from narrows.io.inference import joined, noted
-from narrows.io.options import Options, check_size, listing
+from narrows.io.options import ReadOptions, check_size, listing
 from narrows.ragged import offsets_of, owners, spans
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "dai": 86_400, "week": 604_800}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
-def _sections(path: Path, options: Options) -> tuple[list[list[str]], list[tuple[int, str]]]:
+def _sections(path: Path, options: ReadOptions) -> tuple[list[list[str]], list[tuple[int, str]]]:
     """Return the words of each ``@`` line, and each line of data with its number."""
     lines = (
         str(load_text(path, options.encoding), "utf-8").replace("\r\n", "\n").replace("\r", "\n")
@@ -53,7 +53,7 @@ def _stacked(series: Sequence[np.ndarray], facts: pd.DataFrame, layout: str) -> 
     return noted(joined(head, facts.reindex(rows)), layout, channels=channels)
 
 
-def read_ts(path: Path, options: Options) -> pd.DataFrame:
+def read_ts(path: Path, options: ReadOptions) -> pd.DataFrame:
     """Read a ``.ts`` file: a line per series, with colons between channels and before the label."""
     tags, data = _sections(path, options)
     true = {tag for tag, *words in tags if words and words[0].lower() == "true"}
@@ -75,7 +75,7 @@ def read_ts(path: Path, options: Options) -> pd.DataFrame:
     return _stacked(series, facts.astype(float) if "@targetlabel" in true else facts, "rows")
 
 
-def read_tsf(path: Path, options: Options) -> pd.DataFrame:
+def read_tsf(path: Path, options: ReadOptions) -> pd.DataFrame:
     """Read a ``.tsf`` file: a line per series, with its attributes and then its values."""
     tags, data = _sections(path, options)
     kinds = {tag[1]: tag[-1].lower() for tag in tags if tag[0] == "@attribute" and len(tag) > 2}
@@ -126,7 +126,7 @@ def read_npy(path: Path) -> np.ndarray:
     return array
 
 
-def array_to_long(array: np.ndarray, options: Options) -> pd.DataFrame:
+def array_to_long(array: np.ndarray, options: ReadOptions) -> pd.DataFrame:
     """Return (series, steps) or (series, channels, steps) as a long frame, without its padding."""
     block = np.array(array.T if options.layout == "wide" else array, dtype=float)
     if block.size == 0:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from narrows.errors import InputError
 from narrows.io.cells import as_frame
 from narrows.io.names import BRIGHTNESS, TIME, matching
-from narrows.io.options import MAX_BYTES, Options, check_size, listing
+from narrows.io.options import MAX_BYTES, ReadOptions, check_size, listing
 
 # The flags that lightkurve masks by default: pointing, safe modes, desaturation, lost data.
 BAD_QUALITY = {"kepler": 1130799, "k2": 1130799, "tess": 17087}
@@ -22,7 +22,7 @@ BAD_QUALITY = {"kepler": 1130799, "k2": 1130799, "tess": 17087}
 _ANY_FLAG = -1
 
 
-def read_fits(path: Path, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
+def read_fits(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Return the first table with a time column as columns of time and value, and its header."""
     try:
         from astropy.io import fits
@@ -74,10 +74,10 @@ def flat_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def light_curve(
-    frame: pd.DataFrame, header: Mapping[str, Any], options: Options
+    frame: pd.DataFrame, header: Mapping[str, Any], options: ReadOptions
 ) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
     """Return a light curve with flagged values blank, and the names of its time and values."""
-    times = [options.time_col] if options.time_col else matching(frame, "time", *TIME)
+    times = options.time_col or matching(frame, "time", *TIME)
     values = options.target_col or matching(
         frame, "y", "flux", *BRIGHTNESS, "(net)?rate1?", "counts?"
     )

@@ -1,15 +1,20 @@
 """Which row and column of a table is what."""
 
 from narrows.io.inference._columns import joined, noted
-from narrows.io.inference._header import Row, find_header, name_columns
-from narrows.io.inference._long import resolved, to_long
+from narrows.io.inference._header import HEAD_ROWS, find_header, named_table
+from narrows.io.inference._long import is_result, resolved, to_long
 from narrows.io.inference._nested import table_to_long
+from narrows.io.inference._numbers import decimal_shown
+from narrows.io.inference._times import localize
 
 __all__ = [
-    "Row",
+    "HEAD_ROWS",
+    "decimal_shown",
     "find_header",
+    "is_result",
     "joined",
-    "name_columns",
+    "localize",
+    "named_table",
     "noted",
     "resolved",
     "table_to_long",

@@ -1,131 +1,238 @@
-"""Turning a column into times: dates in the usual spellings, or plain numbers."""
-
-from __future__ import annotations
+"""Turning one column into times, under one spelling for all its cells."""
 
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
 from narrows.errors import InputError
-from narrows.io.cells import cast, is_text, kind_of, refuse, to_numbers
-from narrows.io.options import Options
+from narrows.io import names
+from narrows.io.cells import CLOCK, cast, is_text, kind_of_cells, refuse
+from narrows.io.inference._numbers import to_numbers
+from narrows.io.inference._periods import PERIOD_CODES, from_period_codes, from_period_names
+from narrows.io.options import ReadOptions
 
-_OFFSET = r"([0-9]:[0-9.]+) ?(?:Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)$"
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_OFFSET = r"([0-9]:[0-9.]+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?)$"
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H")
 # Spellings that pandas does not guess.
-_SPELLINGS = (
+_DAYS = [
     *(
-        f"{a}{mark}{b}{mark}{year}{clock}"
-        for a, b in (("%d", "%m"), ("%m", "%d"), ("%d", "%b"))
-        for year in ("%Y", "%y")
-        for mark in "/.-"
-        for clock in _CLOCKS
+        f"{a}{m}{b}{m}{y}"
+        for a, b in (("%d", "%m"), ("%m", "%d"))
+        for y in ("%Y", "%y")
+        for m in "/.-"
     ),
-    *("%b-%y", "%b %Y", "%B %Y", "%b-%Y", "%Y %b", "%Y-%b", "%m/%Y", "%m-%Y", "%YM%m"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%G-W%V-%u"),
-)
+    *(f"{y}{m}%m{m}%d" for y in ("%Y", "%y") for m in "/.-"),
+    *(f"%d{m}{b}{m}{y}" for b in ("%b", "%B") for y in ("%Y", "%y") for m in ("-", " ", "/", "")),
+    *(f"{b}{m}%d{m}{y}" for b in ("%b", "%B") for y in ("%Y", "%y") for m in "- "),
+    *("%Y-%b-%d", "%Y%m%d", "%Y年%m月%d日", "%G-W%V-%u"),
+]
+_MONTHS = [
+    *(f"{b}{m}{y}" for b in ("%b", "%B") for y in ("%Y", "%y") for m in ("-", " ", "/", "")),
+    *("%Y %b", "%Y-%b", "%Y %B", "%y-%b", "%m/%Y", "%m-%Y", "%Y/%m", "%Y年%m月"),
+]
 _LAST_SHORT_YEAR = 2045
+_UNIX = {"unix-s": 1, "unix-ms": 10**3, "unix-us": 10**6, "unix-ns": 10**9}
+_DIGITS = {"%Y%m%d%H%M%S": 14, "%Y%m%d%H%M": 12, "%Y%m%d%H": 10, "%Y%m%d": 8, "%Y%j": 7}
+# What says that a column counts something other than days, or days of another era.
+_COUNTER = r"step|idx|index|sample|frame|jd|(?<![a-z])(?:[mun]?s|sec|seconds|min|h)\b"
 
 
-def to_times(column: pd.Series, options: Options) -> pd.Series:
-    """Return a column as datetimes, durations or numbers, or refuse the first cell that is none."""
+def to_times(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str | None]:
+    """Return a column as datetimes, durations or numbers, and the `time_format` that reads it."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(column.cat.categories.dtype)
     if isinstance(column.dtype, pd.PeriodDtype):
-        times = column.dt.to_timestamp()
-    elif not is_text(column):
-        times = column
-    elif kind_of(column) == "number":
-        times = cast(column, pa.int64())
-        times = _whole(to_numbers(column, options.decimal)) if times is None else times
-    else:
-        times = cast(column, pa.timestamp("us"))
-        times = _parse(column, options.dayfirst) if times is None else times
+        column = column.dt.to_timestamp()
+    elif column.dtype == object:  # Times of day, which Arrow hands over as Python's.
+        column = column.astype("string[pyarrow]")
+    times, spelling = column, options.time_format
+    numeric = column.dtype.kind in "iuf"
+    if is_text(column) and spelling in (None, "ISO8601"):
+        numeric = kind_of_cells(column[:: len(column) // 20 + 1].dropna()) == "number"
+        if not numeric and (iso := cast(column, pa.timestamp("us"))) is not None:
+            times, spelling = iso, "ISO8601"
+    if numeric or (is_text(times) and spelling in ("number", "serial", *_UNIX, *PERIOD_CODES)):
+        times, spelling = _from_numbers(column, options)
+    elif is_text(times):
+        codes, distinct = column.factorize()
+        parsed, spelling = _from_text(distinct, options, str(column.name))
+        times = pd.Series(parsed.array.take(codes, allow_fill=True), column.index)
     if times.hasnans:
-        refuse(column, times.isna(), "is not a time. Correct or remove that row.")
-    return _coded_dates(times, str(column.name).lower()) if times.dtype.kind in "iuf" else times
+        hint = ", or give the spelling with time_format=" if times.isna().mean() > 0.5 else ""
+        refuse(column, times.isna(), f"is not a time. Correct or remove that row{hint}.")
+    return times, spelling
 
 
-def _whole(numbers: pd.Series) -> pd.Series:
-    return (
-        numbers.astype("int64") if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers
-    )
-
-
-def _coded_dates(numbers: pd.Series, name: str) -> pd.Series:
-    """Decode numbers that spell dates (20240131) or that a date column counts, else keep them."""
-    low, high = numbers.min(), numbers.max()
-    dated = re.search("date|datum|stamp|unix|month", name)
-    # A spreadsheet's days for 1954 to 2036. Modified Julian dates have been larger since 1995.
-    if dated and low >= 20_000 and high < 50_000 and "stamp" not in name:
-        return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
-    for spelling, scale in (("%Y%m%d%H", 10**6), ("%Y%m%d", 10**4), ("%Y%m", 100)):
-        if 1700 * scale <= low and high < 2200 * scale and (dated or scale == 10**4):
+def _from_numbers(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str]:
+    """Decode numbers that spell dates or count from an epoch, and keep any others."""
+    numbers = cast(column, pa.int64()) if is_text(column) else column
+    if numbers is None:
+        numbers = to_numbers(column, ReadOptions(decimal=options.decimal))
+        if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all():
+            numbers = numbers.astype("int64")
+    if numbers.hasnans:
+        return numbers, "number"
+    given = options.time_format
+    for spelling in [given] if given else _number_spellings(numbers, str(column.name)):
+        if spelling != "number":
             codes, distinct = numbers.factorize()
-            dates = pd.to_datetime(distinct.astype(str), format=spelling, errors="coerce")
-            if not dates.hasnans:
-                return pd.Series(dates[codes], numbers.index)
-    for unit, scale in (("s", 1), ("ms", 10**3), ("us", 10**6), ("ns", 10**9)):
-        if dated and 3e8 * scale <= low and high < 4e9 * scale:
-            return pd.to_datetime(numbers, unit=unit)
-    return numbers
+            times = _decode(distinct, spelling)
+            if given or not times.hasnans:
+                return pd.Series(times[codes], column.index), spelling
+    return numbers, "number"
 
 
-def _parse(column: pd.Series, dayfirst: bool | None) -> pd.Series:
-    """Parse each distinct text once, all under one spelling."""
-    codes, distinct = column.factorize()
-    text = distinct.str.strip().str.replace(r"^(\d{4})-?W(\d\d)$", r"\1-W\2-1", regex=True)
-    if text.str.fullmatch(r"[0-9]+ days?|(?:[0-9]+ days? )?[0-9]+:[0-9]{2}(?::[0-9.]+)?").all():
-        times = pd.to_timedelta(text.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True))
-    elif text.str.fullmatch(r"[0-9]{4}[- ]?[Qq][1-4]|[Qq][1-4][- ][0-9]{4}").all():
-        quarters = text.str.replace(r"^([Qq].).(.*)", r"\2\1", regex=True).str.replace(" ", "")
-        times = pd.PeriodIndex(quarters, freq="Q").to_timestamp()
-    else:
-        times = _dates(text.str.replace(_OFFSET, r"\1", regex=True), dayfirst, column.name)
-        times = _with_zone(times, text)
-    return pd.Series(times.take(codes, allow_fill=True, fill_value=pd.NaT), column.index)
+def _number_spellings(numbers: pd.Series, name: str) -> Iterator[str]:
+    low, high, words = numbers.min(), numbers.max(), name.lower().replace("_", " ")
+    counts, part = re.search(_COUNTER, words), names.part_called(name)
+    for spelling, digits in _DIGITS.items():
+        if 1700 <= low / 10 ** (digits - 4) <= high / 10 ** (digits - 4) < 2200:
+            # A few Unix times of the 2020s can pass for hours of the 1700s.
+            yield from [] if counts or (digits == 10 and low < 1.9e9) else [spelling]
+    for spelling, scale in _UNIX.items():
+        unit = counts[0] if counts and counts[0] in ("ms", "us", "ns") else spelling[5:]
+        if 3e8 * scale <= low <= high < 4e9 * scale and spelling == f"unix-{unit}":
+            yield spelling
+    if not counts:
+        # Week 1 to 12 of one year could be months, unless the name says otherwise.
+        yield from (code for code in PERIOD_CODES if part != "week" or code != "yyyymm")
+        # A spreadsheet's days for 1954 to 2036. Modified Julian dates have been larger since 1995.
+        if 20_000 <= low <= high < 50_000 and not names.is_unnamed(name):
+            yield "serial"
 
 
-def _dates(text: pd.Index, dayfirst: bool | None, name: object) -> pd.DatetimeIndex:
-    """Parse under the spelling that fits most cells, with NaT for the others."""
-    readings = {
-        spelling: _read_as(text, spelling)
-        for spelling in _spellings(text[0], dayfirst)
-        if spelling == "ISO8601" or not _read_as(text[:1], spelling).hasnans
-    }
+def _decode(numbers: pd.Index, spelling: str) -> pd.DatetimeIndex:
+    if spelling in PERIOD_CODES:
+        return from_period_codes(numbers.to_numpy(float), spelling)
+    if spelling == "serial":
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30", errors="coerce").round("s")
+    if spelling in _UNIX:
+        times = pd.to_datetime(numbers, unit=spelling[5:], errors="coerce")
+        return times.round("us") if numbers.dtype.kind == "f" else times
+    return _read_as(numbers.astype(str), spelling)
+
+
+def _from_text(text: pd.Index, options: ReadOptions, name: str) -> tuple[pd.Index, str]:
+    """Parse each distinct text, with NaT for those that resist."""
+    given, text = options.time_format, text.str.strip()
+    if given and "%" in given and not (exact := _read_as(text, given)).hasnans:
+        return exact, given
+    # A span stands for its start, and a weekday or an ordinal's ending adds nothing.
+    text = text.str.replace(r" (?:-|–|to) .*[0-9].*", "", regex=True)
+    text = text.str.replace(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", regex=True)
+    if given in (None, "duration") and (durations := _durations(text)) is not None:
+        return durations, "duration"
+    if given in (None, "period") and (periods := from_period_names(text)) is not None:
+        return periods, "period"
+    local = text.str.replace(_OFFSET, r"\1", regex=True)
+    local = local.str.replace(r"([0-9])(?:st|nd|rd|th)\b|(?i:(sep)t\b)|,( )", r"\1\2\3", regex=True)
+    # The end of a day may be written as its hour 24.
+    late = local.str.contains(r"[ T]24:00(?::00)?$")
+    local = local.str.replace(r"([ T])24(:00(?::00)?)$", r"\g<1>00\2", regex=True)
+    spelling = given or _find_spelling(local, options.dayfirst, name)
+    times = _read_as(local, spelling) + pd.to_timedelta(late.astype(int), "D").as_unit("s")
+    return _with_zone(times, text), spelling
+
+
+def _durations(text: pd.Index) -> pd.TimedeltaIndex | None:
+    """Read durations, and times of day as the time since midnight."""
+    if not text.str.fullmatch(rf"(?i)\d+ days?|(?:\d+ days?,? )?{CLOCK}(?:-{CLOCK})?").mean() > 0.5:
+        return None
+    text = text.str.replace("-.*", "", regex=True).str.lower()
+    late, twelve = text.str.endswith("pm"), text.str.contains(r"^12:.*m$")
+    text = text.str.replace(" ?[ap]m$|,( )", r"\1", regex=True).str.replace(",", ".")
+    text = text.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
+    hours = pd.to_timedelta(12 * (late.astype(int) - twelve), "h").as_unit("s")
+    return pd.to_timedelta(text, errors="coerce") + hours
+
+
+def _find_spelling(text: pd.Index, dayfirst: bool | None, name: str) -> str:
+    """Of the spellings that fit most cells, take the one under which the times are even."""
+    readings = {spelling: _read_as(text, spelling) for spelling in _spellings(text, dayfirst)}
     fewest = min(times.isna().sum() for times in readings.values())
-    best, *others = (times for times in readings.values() if times.isna().sum() == fewest)
-    for other in others:
-        if not fewest and (differ := best != other).any():
+    readings = {s: times for s, times in readings.items() if times.isna().sum() == fewest}
+    if fewest:
+        return next(iter(readings))
+    even = {spelling: times for spelling, times in readings.items() if _are_even(times)}
+    usual = {spelling: times for spelling, times in readings.items() if spelling[:2] != "%y"}
+    (spelling, best), *others = (even or usual or readings).items()
+    for other, times in others:
+        if (differ := best != times).any():
+            swapped = (best.year == times.year).all()
             raise InputError(
-                f"column {name!r}: {text[differ.argmax()]!r} could have the day or the month "
-                "first. Say which with dayfirst=True or dayfirst=False."
+                f"column {name!r}: {text[differ.argmax()]!r} could "
+                + (
+                    "have the day or the month first. Say which with dayfirst=True or "
+                    "dayfirst=False."
+                    if swapped
+                    else f"be read in two ways. Give time_format={spelling!r} or {other!r}."
+                )
             )
-    return best
+    days_as_years = np.diff(best.year)[np.diff(best.month) == 0] == 1
+    if "%y" in spelling and "%d" not in spelling and days_as_years.any() and best.year.min() > 2000:
+        raise InputError(
+            f"column {name!r}: the number in {text[0]!r} could be a year or a day. Give "
+            f"time_format={spelling!r} for years, or {spelling.replace('%y', '%d')!r} for days."
+        )
+    return spelling
 
 
-def _spellings(first: str, dayfirst: bool | None) -> list[str]:
+def _are_even(times: pd.DatetimeIndex) -> bool:
+    """Whether days follow each other with no long jump, and not yearly on some odd day."""
+    days = times.normalize().unique().sort_values()
+    gaps = np.diff(days.to_numpy("M8[D]")).astype(int)
+    if len(gaps) == 0 or (gaps.min() > 360 and days.day[0] not in (1, 30, 31)):
+        return False
+    return bool(gaps.max() <= max(15, 3 * np.median(gaps)))
+
+
+def _spellings(text: pd.Index, dayfirst: bool | None) -> Iterator[str]:
+    """ISO, and those that fit a cell near the middle: one near an end may be a slip."""
+    yield "ISO8601"
+    cell = max(text[max(0, len(text) // 2 - 1) :][:3], key=len)
     with warnings.catch_warnings(action="ignore"):  # It warns when the order is not as asked.
-        guesses = [guess_datetime_format(first, dayfirst=order) for order in (False, True)]
-    if re.match(r"\d{4}", first):
-        dayfirst = False
-    elif dayfirst is None and re.match(r"\d\d?\.\d\d?\.", first):
+        guesses = [guess_datetime_format(cell, dayfirst=order) for order in (False, True)]
+    if dayfirst is None and re.match(r"\d\d?\.\d\d?\.", cell):
         dayfirst = True
-    barred = {None: "$^", True: "%m.%d", False: "%d.%m"}[dayfirst]
-    return ["ISO8601", *(s for s in (*guesses, *_SPELLINGS) if s and not re.search(barred, s))]
+    barred = {None: "$^", True: "^%m.%d|^%y.%m", False: "^%d.%m|^%y.%m"}[dayfirst]
+    listed = [*(day + clock for day in _DAYS for clock in _CLOCKS), *_MONTHS]
+    marks = set(re.findall(r"[^\w\s]", cell))
+    for spelling in dict.fromkeys(filter(None, [*guesses, *listed])):
+        alike = set(re.findall(r"[^\w\s%]", spelling)) == marks
+        if alike and re.search("%[yYG]", spelling) and not re.search(f"{barred}|%Y.?%d", spelling):
+            with suppress(ValueError):
+                pd.to_datetime(cell, format=spelling)
+                yield spelling
 
 
 def _read_as(text: pd.Index, spelling: str) -> pd.DatetimeIndex:
-    times = pd.to_datetime(text, format=spelling, errors="coerce", utc=True).tz_localize(None)
-    if " %H" in spelling or " %I" in spelling:  # Spreadsheets leave the clock off at midnight.
-        days = _read_as(text, re.split(" %[HI]", spelling)[0])
-        times = times.where(times.notna(), days)
+    if "%" in spelling and not re.search("%[yYG]", spelling):
+        return _without_year(text, spelling)
+    try:
+        times = pd.to_datetime(text, format=spelling, errors="coerce", utc=True)
+    except ValueError as error:
+        raise InputError(f"time_format={spelling!r} cannot be used: {error}") from None
+    times = times if "%z" in spelling else times.tz_localize(None)
+    if times.hasnans and re.search(" %[HI]", spelling):  # Spreadsheets leave midnight off.
+        times = times.where(times.notna(), _read_as(text, re.split(" %[HI]", spelling)[0]))
     if "%y" in spelling:
         times = times.where(times.year <= _LAST_SHORT_YEAR, times - pd.DateOffset(years=100))
     return times
+
+
+def _without_year(text: pd.Index, spelling: str) -> pd.DatetimeIndex:
+    """Put days into 2001, or into 2000 if one is 29 February, and go on after each December."""
+    leap = _read_as("2000 " + text, f"%Y {spelling}")
+    turns = np.cumsum(np.diff(leap.month, prepend=leap.month[0]) < -6)
+    extra = turns[(leap.month == 2) & (leap.day == 29)]
+    years = pd.Index((2000 - extra[0] if len(extra) else 2001) + turns).astype(str)
+    return _read_as(years + " " + text, f"%Y {spelling}")
 
 
 def _with_zone(local: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
@@ -133,9 +240,9 @@ def _with_zone(local: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
     zoned = text.str.contains(_OFFSET.replace("(", "(?:", 1))
     if not zoned.any():
         return local
-    suffixes = text.str.replace(r"^.*[0-9]:[0-9.]+ ?(Z|UTC|[-+])", r"\1", regex=True)
+    suffixes = text.str.replace(r"^.*?[0-9]:[0-9:.]+ ?(?:UTC|GMT|Z)?", "", regex=True).where(zoned)
     zones = {
-        suffix: pd.to_datetime(f"2000-01-01 00:00{suffix}", errors="coerce").tzinfo
+        suffix: pd.to_datetime(f"2000-01-01 00:00{suffix or 'Z'}", errors="coerce").tzinfo
         for suffix in suffixes[zoned].unique()
     }
     shifts = pd.to_timedelta(suffixes.map({s: z.utcoffset(None) for s, z in zones.items() if z}))
@@ -147,3 +254,24 @@ def _with_zone(local: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
     # One local time of day under changing offsets is a local calendar; anything else steps in UTC.
     daily = local.is_unique and (local - local.normalize()).nunique() == 1
     return local if daily else instants
+
+
+def localize(times: pd.Series, ids: pd.Series, zone: str) -> pd.Series:
+    """Put times in a zone. Of an hour that occurs twice, a series' earlier row is summer time."""
+    if times.dtype.kind != "M":
+        raise InputError("timezone= needs dates with times of day, and these times are not dates.")
+    if times.dt.tz is not None:
+        return times.dt.tz_convert(zone)
+    summer = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").notna()
+    twice = pd.DataFrame({"id": ids.array, "time": times.array})[~summer.to_numpy()]
+    backwards = len(times) > 1 and times.iloc[0] > times.iloc[-1]
+    summer[~summer] = ~twice.duplicated(keep="last" if backwards else "first").to_numpy()
+    local = times.dt.tz_localize(zone, ambiguous=summer.to_numpy(), nonexistent="NaT")
+    if (absent := local.isna() & times.notna()).any():
+        if (times.dropna() == times.dropna().dt.normalize()).all():  # Days start when they can.
+            return times.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+        raise InputError(
+            f"{times[absent].iloc[0]} does not exist in {zone}, where clocks go forward then. "
+            "If the times do not follow the clock changes, leave timezone= out."
+        )
+    return local

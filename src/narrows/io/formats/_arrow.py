@@ -1,0 +1,93 @@
+"""The formats whose cells have types: Parquet and JSON lines."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+import pyarrow.parquet as pq
+
+from narrows.errors import InputError
+from narrows.io.formats._bytes import load_text
+from narrows.io.options import EmptyError, ReadOptions, check_size, listing
+from narrows.io.table import Table
+
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def read_parquet(path: Path, name: str) -> Table:
+    with pq.ParquetFile(path) as file:
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        longest = (max(g.column(at).num_values for at in range(g.num_columns)) for g in groups)
+        check_size(sum(longest))
+        return typed_table(file.read(), name)
+
+
+def read_json_lines(path: Path, name: str, options: ReadOptions) -> Table:
+    text = pa.py_buffer(load_text(path, options.encoding))
+    if not text.size:
+        raise EmptyError("it is empty.")
+    blocks = pyarrow.json.ReadOptions(block_size=min(text.size + 1, 2**26))
+    cells = pyarrow.json.read_json(text, blocks)
+    # Arrow takes ISO text for times in UTC, which loses local dates and mangles ids.
+    if dated := [field.name for field in cells.schema if pa.types.is_timestamp(field.type)]:
+        as_text = pa.schema(dict.fromkeys(dated, pa.large_string()))
+        parsing = pyarrow.json.ParseOptions(explicit_schema=as_text)
+        cells = pyarrow.json.read_json(text, blocks, parsing).select(cells.column_names)
+    return typed_table(cells, name)
+
+
+def typed_table(cells: pa.Table, name: str, first_row: int = 0) -> Table:
+    """Flatten records, and give every column a plain type. `first_row` is a batch's place."""
+    for index in (cells.schema.pandas_metadata or {}).get("index_columns", []):
+        # A pandas RangeIndex is stored as its bounds alone. Mere positions say nothing.
+        if isinstance(index, dict) and (index["name"] or (index["start"], index["step"]) != (0, 1)):
+            values = index["start"] + index["step"] * (first_row + np.arange(len(cells)))
+            if (column := str(index["name"] or "__index_level_0__")) not in cells.column_names:
+                cells = cells.add_column(0, column, pa.array(values))
+    while any(pa.types.is_struct(kind) for kind in cells.schema.types):
+        cells = cells.flatten()
+    if len(set(cells.column_names)) < cells.num_columns:
+        raise InputError(f"some of the columns {listing(cells.column_names, 20)} share a name.")
+    for at, field in enumerate(cells.schema):
+        if (column := _plain(cells[at])).type != field.type:
+            cells = cells.set_column(at, field.name, column)
+    return Table(cells, [name], [len(cells)])
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    kind = column.type
+    if pa.types.is_decimal(kind):
+        if kind.scale > 0:
+            return column.cast(pa.float64())
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.int64())
+    if kind == pa.uuid():
+        codes = column.cast(kind.storage_type).combine_chunks().dictionary_encode()
+        text = list(map(str, codes.dictionary.cast(kind).to_pylist()))
+        return pa.array(text, pa.large_string()).take(codes.indices)
+    if pa.types.is_string_view(kind) or pa.types.is_decimal(kind):
+        return column.cast(pa.large_string())
+    return column
+
+
+def folder_values(path: Path) -> dict[str, str | None]:
+    """The columns that a partitioned data set keeps in folder names, such as ``id=7``."""
+    values: dict[str, str | None] = {}
+    for folder in path.absolute().parents:
+        column, is_partition, value = folder.name.partition("=")
+        if not is_partition:
+            break
+        values = {unquote(column): None if value == _NO_PARTITION else unquote(value)} | values
+    return values
+
+
+def with_folders(table: Table, values: dict[str, str | None]) -> Table:
+    cells, added = table.cells, frozenset(values) - set(table.cells.column_names)
+    for column in filter(added.__contains__, values):
+        repeated = pa.repeat(pa.scalar(values[column], pa.large_string()), len(cells))
+        cells = cells.append_column(column, repeated)
+    return replace(table, cells=cells, untyped=table.untyped | added, folders=added)

@@ -1,0 +1,78 @@
+"""A file's text as UTF-8, however it is compressed or encoded."""
+
+import bz2
+import gzip
+import io
+import lzma
+import mmap
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from narrows.errors import InputError
+from narrows.io.options import MAX_BYTES, check_size
+
+Text = bytes | mmap.mmap
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "cp949", "gb18030")
+_BLOCK = 2**24
+
+
+def _open_zip(file: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+    if len(names) != 1:
+        raise InputError(f"it holds {len(names)} files. Unpack it and read the folder.")
+    return archive.open(names[0])
+
+
+COMPRESSED: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".gzip": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda file: pa.input_stream(file, compression="zstd"),
+    ".zip": _open_zip,
+}
+
+
+def load_text(path: Path, encoding: str | None) -> Text:
+    """Return a file's text as UTF-8."""
+    check_size(size := path.stat().st_size, MAX_BYTES, "bytes")
+    raw: Text
+    if path.suffix.lower() in COMPRESSED:
+        raw = _unpack(path, size)
+    else:
+        with path.open("rb", buffering=0) as file:
+            large = size > _BLOCK
+            raw = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+    if not encoding and np.frombuffer(raw, np.uint8).max(initial=0) < 128 and 0 not in raw[:1000]:
+        return raw
+    import chardet
+
+    raw = bytes(raw)
+    limits: dict[str, Any] = {"max_bytes": len(raw), "include_encodings": _ENCODINGS}
+    if (found := encoding or chardet.detect(raw, **limits)["encoding"]) is None:
+        raise InputError("it is not text, and its extension names no other format that is read.")
+    try:
+        return raw.decode(found).removeprefix("\ufeff").encode()
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{error}. Name the file's encoding with encoding=.") from None
+
+
+def _unpack(path: Path, size: int) -> bytes:
+    """Unpack a file. Once it is on course to pass the limit, measure it before keeping more."""
+    opener, measured = COMPRESSED[path.suffix.lower()], False
+    with path.open("rb") as packed, opener(packed) as file, io.BytesIO() as text:
+        while block := file.read(_BLOCK):
+            text.write(block)
+            if not measured and text.tell() * size > MAX_BYTES / 2 * packed.tell():
+                measured, total = True, 0
+                with path.open("rb") as again, opener(again) as ahead:
+                    while count := len(ahead.read(_BLOCK)):
+                        check_size(total := total + count, MAX_BYTES, "bytes")
+        return text.getvalue()

@@ -1,0 +1,31 @@
+"""Sound, as samples against seconds."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from narrows.io.cells import TEXT
+from narrows.io.inference import noted
+from narrows.io.options import MAX_BYTES, EmptyError, check_size
+
+
+def read_wav(path: Path, name: str) -> pd.DataFrame:
+    """Return a recording as one series. Whole-number samples are scaled to between -1 and 1."""
+    from scipy.io import wavfile
+
+    check_size(path.stat().st_size, MAX_BYTES, "bytes")
+    with warnings.catch_warnings(action="error", category=wavfile.WavFileWarning):
+        warnings.filterwarnings("ignore", "Chunk .* not understood")  # Such as a recorder's notes.
+        rate, samples = wavfile.read(path)
+    if not samples.size:
+        raise EmptyError("it has no samples.")
+    check_size(samples.size)
+    values = samples.reshape(len(samples), -1).astype(np.float64)
+    if samples.dtype.kind != "f":
+        values = values / 2.0 ** (8 * samples.itemsize - 1) - (samples.dtype.kind == "u")
+    channels = {f"y{at or ''}": channel for at, channel in enumerate(values.T)}
+    keys = {"unique_id": pd.array([name], TEXT).repeat(len(values)), "ds": np.arange(len(values))}
+    long = pd.DataFrame(keys | {"ds": keys["ds"] / rate} | channels, copy=False)
+    return noted(long, "sound", time="seconds", channels=list(channels))

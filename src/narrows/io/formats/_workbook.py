@@ -1,0 +1,84 @@
+"""A sheet of a workbook, as a table of strings."""
+
+import re
+import zipfile
+from datetime import date, datetime, time, timedelta
+from itertools import zip_longest
+from pathlib import Path
+
+import pyarrow as pa
+
+from narrows.errors import InputError
+from narrows.io.inference import HEAD_ROWS, decimal_shown, find_header, named_table
+from narrows.io.options import MAX_BYTES, MAX_CELLS, ReadOptions, check_size, listing
+from narrows.io.table import Report, Table
+
+# Where a time of day is formatted as one, 24 hours on from midnight shows as the day after this.
+_DAY_ZERO = datetime(1899, 12, 31)
+
+
+def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -> Table:
+    """Read the one sheet that holds numbers, or the sheet that the caller names."""
+    sheets = _sheets(path, options.sheet)
+    filled = [n for n, rows in sheets.items() if sum(float in map(type, row) for row in rows) > 2]
+    if len(filled) > 1:
+        raise InputError(f"the sheets {listing(filled)} all hold numbers. Pick one with sheet=.")
+    rows = sheets.pop(filled[0] if filled else max(sheets, key=lambda sheet: len(sheets[sheet])))
+    if others := [sheet for sheet in sheets if sheets[sheet]]:
+        report.notes.append(f"Skipped the sheets {listing(others)}")
+    typed = (cell for row in rows[:HEAD_ROWS] for cell in row if isinstance(cell, str))
+    decimal = options.decimal or decimal_shown(typed) or "."
+    columns = [_as_text(column, decimal) for column in zip_longest(*rows, fillvalue="")]
+    head = list(zip(*(column[:HEAD_ROWS] for column in columns), strict=True))
+    header, start = find_header(head, report)
+    strings = [
+        pa.array([c or None for c in column[start:]], pa.large_string()) for column in columns
+    ]
+    cells = named_table(pa.table(strings, list(map(str, range(len(strings))))), header)
+    return Table(cells, [name], [len(cells)], frozenset(cells.column_names), decimal=decimal)
+
+
+def _sheets(path: Path, wanted: str | None) -> dict[str, list[list]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if zipfile.is_zipfile(path):
+        _check_size(path)
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            if wanted not in (None, *book.sheet_names):
+                raise InputError(f"it has no sheet {wanted!r}, only {listing(book.sheet_names)}.")
+            return {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in book.sheet_names
+                if wanted in (None, name)
+            }
+    except CalamineError as error:
+        raise InputError(f"it cannot be read as a workbook ({error}).") from None
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is read as a full rectangle, so one stray cell far away could exhaust memory."""
+    with zipfile.ZipFile(path) as book:
+        check_size(sum(part.file_size for part in book.infolist()), MAX_BYTES, "bytes")
+        for name in book.namelist():
+            with book.open(name) as part:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+            if corner:
+                width = sum((c - ord("@")) * 26**k for k, c in enumerate(corner[1][::-1]))
+                unit = f"cells, out to {corner[1].decode()}{corner[2].decode()} in {name},"
+                check_size(width * int(corner[2]), MAX_CELLS, unit)
+
+
+def _as_text(column: tuple, decimal: str) -> list[str]:
+    has_clocks = time in set(map(type, column))
+
+    def text(cell: object) -> str:
+        if isinstance(cell, float):
+            return repr(cell).removesuffix(".0").replace(".", decimal)
+        if has_clocks and isinstance(cell, date) and cell.year <= _DAY_ZERO.year + 1:
+            cell = datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO
+        if isinstance(cell, timedelta):
+            return f"{cell.days} days {(datetime.min + cell % timedelta(1)).time().isoformat()}"
+        return cell.isoformat() if isinstance(cell, date | time) else str(cell)
+
+    return list(map(text, column))

@@ -1,0 +1,107 @@
+"""Times given by their parts: a year and a quarter, a date and an hour, or a code like 202405."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from narrows.io.cells import MONTH, MONTHS, YEAR
+
+# The part that follows the year in a number, and the factor that takes the year's unit to it.
+PERIOD_CODES = {
+    "yyyymm": ("month", 100, 1),
+    "yyyyww": ("week", 100, 1),
+    "yyyyq": ("quarter", 10, 1),
+    "yyyy.q": ("quarter", 1, 10),
+    "yyyy.mm": ("month", 1, 100),
+    "yyyy.ww": ("week", 1, 100),
+}
+RANGES = {"half": 2, "quarter": 4, "month": 12, "week": 53, "dayofyear": 366, "day": 31}
+_LETTERS = {
+    "half": "h|s",
+    "quarter": "q|qtr|quarter|t",
+    "month": "m",
+    "week": "w|wk|week|kw|cw",
+}
+_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+_YEAR_NAME = (
+    rf"(?:fy ?|cy ?|y|x|yr ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?(?: ?[a-z*]{{1,2}}| ?[(\[].*[)\]])?"
+)
+
+
+def assemble(parts: Mapping[str, Any]) -> pd.DatetimeIndex:
+    """Return the start of each period, or NaT where a part is out of range. Weeks are ISO's."""
+    given = {name: np.asarray(part, float) for name, part in parts.items() if name != "date"}
+    sound = True
+    for name in given.keys() - _SECONDS.keys():
+        low, high = (1, RANGES[name]) if name != "year" else (1000, 9999)
+        sound = sound & (given[name] >= low) & (given[name] <= high) & (given[name] % 1 == 0)
+    whole = {
+        name: np.where(sound, given[name], 1).astype(int) - 1
+        for name in given.keys() - _SECONDS.keys()
+    }
+    if "date" in parts:
+        days = pd.DatetimeIndex(parts["date"])
+    else:
+        within = 6 * whole["half"] if "half" in whole else 3 * whole.get("quarter", 0)
+        years = (whole["year"] - 1969).astype("M8[Y]")
+        months = years.astype("M8[M]") + whole.get("month", within)
+        first = months.astype("M8[D]") + whole.get("day", whole.get("dayofyear", 0))
+        sound &= first.astype("M8[M]") == months if "day" in whole else first < years + 1
+        if "week" in whole and "day" not in whole:
+            fourth = years.astype("M8[D]") + 3  # Week 1 holds 4 January, and a week its Thursday.
+            first = fourth - (fourth.astype(int) + 3) % 7 + 7 * whole["week"]
+            sound &= first + 3 < years + 1
+        days = pd.DatetimeIndex(first.astype("M8[us]"))
+    for name in given.keys() & _SECONDS.keys():
+        days += pd.to_timedelta(np.round(given[name] * _SECONDS[name] * 1e6), "us").as_unit("us")
+    return days.where(np.broadcast_to(sound, len(days)))
+
+
+def from_period_codes(numbers: np.ndarray, code: str) -> pd.DatetimeIndex:
+    """Decode numbers such as 202405 or 2024.05."""
+    part, per_year, factor = PERIOD_CODES[code]
+    years, rest = np.divmod(numbers, per_year)
+    years = np.where((years >= 1700) & (years < 2200), years, np.nan)
+    return assemble({"year": years, part: np.round(rest * factor, 6)})
+
+
+def part_named(cells: pd.Index) -> tuple[str, pd.Index] | None:
+    """Read cells such as Jan, Q1 or Week 5 as a part of the year, if most are of one kind."""
+    text = cells.astype(str).str.strip().str.lower()
+    if (named := text.str.fullmatch(MONTH)).mean() > 0.5:
+        numbers = {month: at for at, month in enumerate(MONTHS, 1)}
+        return "month", text.str[:3].where(named).map(numbers).astype(float)
+    for part, letters in _LETTERS.items():
+        numbers = text.str.extract(rf"^(?:{letters}) ?(\d\d?)$", expand=False).astype(float)
+        if numbers.notna().mean() > 0.5:
+            return part, numbers
+    return None
+
+
+def from_period_names(text: pd.Index) -> pd.Index | None:
+    """Read cells such as 2024Q1, Week 5 2024 or FY2023/24. Years stay numbers."""
+    text = text.str.lower()
+    one = text[len(text) // 2]
+    if re.fullmatch(r"fy ?\d\d([-/]\d\d)?|[1-4]q ?\d+|q[1-4][-' ]+(fy)?\d\d", one):
+        text = text.str.replace(r"^([1-4])q ?", r"q\1 ", regex=True)
+        short = r"^(fy ?|q[1-4][-' ]+(?:fy)?)"
+        text = text.str.replace(rf"{short}([5-9]\d)\b", r"\g<1>19\2", regex=True)
+        text = text.str.replace(rf"{short}([0-4]\d)\b", r"\g<1>20\2", regex=True)
+        one = text[len(text) // 2]
+    for part, letters in _LETTERS.items():
+        year, period = rf"(?:fy ?)?(?P<year>{YEAR})", rf"(?:{letters}) ?(?P<{part}>\d\d?)"
+        for pattern in (rf"^{year}[-/ _]?{period}$", rf"^{period}[-/ ,']+{year}$"):
+            if re.match(pattern, one):
+                return assemble(text.str.extract(pattern).astype(float).to_dict("series"))
+    if not re.fullmatch(_YEAR_NAME, one):
+        return None
+    years = text.str.extract(f"^{_YEAR_NAME}$", expand=False).astype(float)
+    # In 2019/20 the second number is the next year. If it is not, it is a month or a week.
+    ends = text.str.extract(r"^\D*\d{4}[-/](\d+)", expand=False).astype(float)
+    if ends.isna().all() or (len(text) > 1 and ((ends - years).dropna() % 100 == 1).all()):
+        return years if years.hasnans else years.astype(int)
+    weeks = (ends > RANGES["month"]).sum() > 1
+    return assemble({"year": years, "week": ends}) if weeks else None

@@ -1,0 +1,143 @@
+"""The cells of a whole input as one table, which remembers the file of each row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from narrows.errors import InputError
+from narrows.io.cells import kind_of_cells
+from narrows.io.names import plain, respelling
+from narrows.io.options import check_size
+from narrows.ragged import Ints
+
+#: The column for cells that lie to the right of the header.
+OVERFLOW = "(no header)"
+
+
+@dataclass
+class Report:
+    """What was skipped, or read in a way that the user should know of. Warnings are the graver."""
+
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of cells.
+
+    Attributes
+    ----------
+    names, lengths
+        For each file, what a series from it would be called, and its number of rows.
+    untyped
+        The columns whose cells are text only since the format has no types.
+    folders
+        The columns that come from folder names such as ``region=north``.
+    lacking
+        For a column that some files lack, the positions of those files.
+    separator, decimal
+        Of delimited text; and the decimal mark where the format settles it.
+    title
+        What a series would be called that all the files hold together.
+    """
+
+    cells: pa.Table
+    names: list[str]
+    lengths: list[int]
+    untyped: frozenset[str] = frozenset()
+    folders: frozenset[str] = frozenset()
+    lacking: dict[str, list[int]] = field(default_factory=dict)
+    separator: str | None = None
+    decimal: str | None = None
+    title: str = "series"
+
+    def files_of(self, rows: Sequence[int] | Ints) -> Ints:
+        return np.searchsorted(np.cumsum(self.lengths), rows, side="right")
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Put tables end to end, matching their columns by name."""
+    if len(tables) == 1:
+        return tables[0]
+    check_size(sum(len(table.cells) for table in tables))
+    known: dict[str, None] = {}
+    aligned = []
+    for table in tables:
+        aligned.append(respelled(table, tables[0], known))
+        known |= dict.fromkeys(aligned[-1].cells.column_names)
+    lacking: dict[str, list[int]] = {}
+    names: list[str] = []
+    for table in aligned:
+        for column in known.keys() - set(table.cells.column_names):
+            lacking.setdefault(column, []).extend(range(len(names), len(names) + len(table.names)))
+        names += table.names
+    decimals = {table.decimal for table in tables}
+    return Table(
+        concat([table.cells for table in aligned]),
+        names,
+        [length for table in tables for length in table.lengths],
+        frozenset().union(*(table.untyped for table in aligned)),
+        frozenset().union(*(table.folders for table in tables)),
+        lacking,
+        tables[0].separator,
+        decimals.pop() if len(decimals) == 1 else None,
+    )
+
+
+def concat(tables: Sequence[pa.Table]) -> pa.Table:
+    """Join Arrow tables. A column whose types do not go together becomes text."""
+    try:
+        return pa.concat_tables(tables, promote_options="permissive")
+    except pa.ArrowException as error:
+        types: dict[str, set[pa.DataType]] = {}
+        for column in (column for table in tables for column in table.schema):
+            types.setdefault(column.name, set()).add(column.type)
+        common = {name: _common_type(list(found)) for name, found in types.items()}
+        try:
+            alike = [t.cast(pa.schema((n, common[n]) for n in t.column_names)) for t in tables]
+        except pa.ArrowException:
+            raise InputError(f"the columns differ in type ({error}). Make them alike.") from None
+        return pa.concat_tables(alike, promote_options="permissive")
+
+
+def _common_type(types: list[pa.DataType]) -> pa.DataType:
+    if len(types) > 1 and all(getattr(kind, "tz", None) for kind in types):
+        return pa.timestamp("us", "UTC")
+    try:
+        schemas = [pa.schema({"": kind}) for kind in types]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.large_string()
+
+
+def respelled(table: Table, first: Table, known: dict[str, None]) -> Table:
+    """Give columns the names that earlier files gave them.
+
+    A name may differ in case or spacing. The one column of times, and the one column of values
+    beside it, are the same in every file whatever they are called.
+    """
+    own, model = table.cells.column_names, first.cells.column_names
+    if not known or known.keys() >= set(own):
+        return table
+    spare = {plain(name): name for name in known.keys() - set(own)}
+    renamed = {
+        name: spare.pop(plain(name))
+        for name in own
+        if name not in known and plain(name) in spare and respelling(name, [spare[plain(name)]])
+    }
+    for kind in ("time", "number") if len(own) == len(model) <= 2 else ("time",):
+        ours, theirs = _of_kind(table.cells, kind), _of_kind(first.cells, kind)
+        if len(ours) == len(theirs) and (len(ours) == 1 or kind == "number"):
+            pairs = zip(ours, theirs, strict=True)
+            renamed |= {a: b for a, b in pairs if a not in known and b not in own}
+    untyped = frozenset(renamed.get(name, name) for name in table.untyped)
+    cells = table.cells.rename_columns([renamed.get(name, name) for name in own])
+    return replace(table, cells=cells, untyped=untyped)
+
+
+def _of_kind(cells: pa.Table, kind: str) -> list[str]:
+    head = cells[:5].to_pydict().items()
+    return [n for n, some in head if kind_of_cells(str(c) for c in some if c is not None) == kind]
