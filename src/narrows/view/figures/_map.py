@@ -6,6 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 from narrows.data import Panel
 from narrows.view.content import MARKERS, NOVELTY_EDGES, Legend, MapContent, legend, shorten
@@ -16,6 +18,9 @@ _ASPECT = 1.5
 #: Examples sit in a grid of slots over the axes. The points leave its outer columns empty.
 _SLOTS = np.array([6, 7])
 _EXAMPLES = 12
+_ROUNDS = 9
+#: Points closer than this share of the axes are one place.
+_SAME_PLACE = 1e-6
 
 
 def draw_map(ax: Axes, content: MapContent) -> None:
@@ -78,12 +83,13 @@ def _scatter(ax: Axes, z: np.ndarray, rows: np.ndarray, colors: Legend, hollow: 
 
 def _typical(points: np.ndarray, classes: np.ndarray) -> list[int]:
     """Points that stand for the rest: in each k-means cluster, the middle of its largest class."""
-    centres = points[:1]
-    for _ in range(_EXAMPLES - 1):
-        centres = np.r_[centres, points[[cdist(points, centres).min(axis=1).argmax()]]]
-    for _ in range(10):
-        group = cdist(points, centres).argmin(axis=1)
-        centres = np.array([points[group == k].mean(axis=0) for k in np.unique(group)])
+    # Each seed is the point farthest from those before it, so that a small group gets one too.
+    seeds = points[:1]
+    while len(seeds) < _EXAMPLES and (gaps := cdist(points, seeds).min(axis=1)).max() > _SAME_PLACE:
+        seeds = np.r_[seeds, points[[gaps.argmax()]]]
+    # With more threads, OpenMP can hang in a process that is forked later.
+    with threadpool_limits(1, "openmp"):
+        group = KMeans(len(seeds), init=seeds, max_iter=_ROUNDS, tol=0).fit_predict(points)
     chosen = []
     for k in np.unique(group):
         own = np.flatnonzero((group == k) & (classes == np.bincount(classes[group == k]).argmax()))

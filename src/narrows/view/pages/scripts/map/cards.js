@@ -2,31 +2,34 @@
 
 import { INK, liveCanvas, polyline, ring } from "../common/canvas.js";
 import { $ } from "../common/dom.js";
-import { clamp, distanceBetween, groupBy, mean, range } from "../common/numbers.js";
+import { clamp, extent, groupBy, mean, range } from "../common/numbers.js";
 import { index } from "../common/store.js";
 import { camera, nearest, screenOf } from "./camera.js";
 import { entryOf, nameOf, state } from "./state.js";
 import { tile } from "./tiles.js";
 
-/** Points that stand for `rows`: in each k-means cluster, the middle one of the commonest colour. */
-function typicalPoints(rows, count) {
-  const sample = rows.filter((_, k) => k % Math.ceil(rows.length / 1500) === 0);
-  const points = sample.map(screenOf);
-  const distances = (point, centres) => centres.map((centre) => distanceBetween(centre, point));
-  let centres = points.slice(0, 1);
-  while (centres.length < Math.min(count, points.length)) {
-    const gaps = points.map((point) => Math.min(...distances(point, centres)));
-    centres.push(points[gaps.indexOf(Math.max(...gaps))]);
-  }
-  const centreOf = (group) => [0, 1].map((axis) => mean(group.map((i) => screenOf(i)[axis])));
-  let groups;
-  for (let round = 0; round < 5; round++) {
-    groups = groupBy(sample, (i) => {
-      const gaps = distances(screenOf(i), centres);
-      return gaps.indexOf(Math.min(...gaps));
+const SAMPLE = 1500;
+const LEAST_CELL = 16;
+const CELL_GROWTH = 1.1;
+
+/** `rows` by square cells on screen, of the least size at which they fill no more than `count`. */
+function groupByCell(rows, count) {
+  const [[left], [upper]] = [0, 1].map((axis) => extent(rows.map((i) => screenOf(i)[axis])));
+  for (let side = LEAST_CELL; ; side *= CELL_GROWTH) {
+    const columns = Math.ceil(camera.width / side) + 1;
+    const groups = groupBy(rows, (i) => {
+      const [x, y] = screenOf(i);
+      return Math.floor((y - upper) / side) * columns + Math.floor((x - left) / side);
     });
-    centres = groups.map(centreOf);
+    if (groups.length <= count) return groups;
   }
+}
+
+/** Points that stand for `rows`: in each cell, the middle one of the commonest colour. */
+function typicalPoints(rows, count) {
+  const sample = rows.filter((_, k) => k % Math.ceil(rows.length / SAMPLE) === 0);
+  const centreOf = (group) => [0, 1].map((axis) => mean(group.map((i) => screenOf(i)[axis])));
+  const groups = groupByCell(sample, count);
   return groups.map((group) => {
     const [commonest] = groupBy(group, (i) => (state.coloring.ordered ? 0 : state.coloring.codes[i]));
     return nearest(commonest, centreOf(commonest));
