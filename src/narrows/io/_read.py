@@ -75,6 +75,10 @@ def blaming(files: Sequence[object], table: Table | None = None) -> Iterator[Non
         if isinstance(error, CellError) and table is not None:
             at = min(table.files_of([error.row])[0], len(files) - 1)
             where, error.row = files[at], error.row - sum(table.lengths[:at])
+            if at in table.lacking.get(error.column, ()):
+                raise InputError(
+                    f"{where} has no column {error.column!r}, as other files do. Read it apart."
+                ) from None
         raise InputError(f"{where}: {error}") from None
     except _DAMAGED as error:
         raise InputError(f"{where} cannot be read: {str(error).strip()}") from error

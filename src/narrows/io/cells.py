@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Literal, NoReturn
 
@@ -14,6 +14,7 @@ from narrows.compute import thread_pool
 from narrows.errors import InputError
 
 Kind = Literal["blank", "number", "time", "text"]
+Kinds = Mapping[str, Kind]
 
 # The strings of pandas 3, spelled out so that pandas 2, which lightkurve needs, has them too.
 TEXT = pd.StringDtype("pyarrow", na_value=math.nan)
@@ -34,21 +35,23 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 YEAR = r"(?:1[5-9]|2[01])\d\d"
+# A year, or a number that starts with one, perhaps with a note: 2020, 202001, 2020.1, 2020 (p).
+NOTE = r"(?: ?[a-z*]{1,2}| ?[(\[].*[)\]])?"
+PERIOD = re.compile(rf"({YEAR}(?:\d{{1,4}}|\.\d\d?)?){NOTE}", re.IGNORECASE)
 CLOCK = r"\d+:\d\d(?::\d\d(?:[.,:]\d+)?)?(?: ?[ap]m)?"
-_PERIOD = r"(?:q|qtr|quarter|t|h|s|m|w|wk|week|kw|cw) ?"
+_PART = r"(?:q|qtr|quarter|t|k|h|s|m|w|wk|week|kw|cw) ?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _DATES = (
     r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?\.?",
     r"\d\d?([-/.]) ?\d\d?\2 ?\d\d(?:\d\d)?",
     r"\d{8}(?=[ t_]\d\d)",
     rf"{YEAR}年\d\d?月(?:\d\d?日)?|{YEAR}[-/](?:\d\d?|{YEAR})|\d\d?[-/]{YEAR}",
-    rf"(?:fy ?)?{YEAR}[-/ _]?{_PERIOD}\d\d?(?:-\d)?|{_PERIOD}\d\d?[-/ ,]+(?:fy ?)?{YEAR}",
+    rf"(?:fy ?)?{YEAR}[-/ _]?{_PART}\d\d?(?:-\d)?|{_PART}\d\d?[-/ ,]+(?:fy ?)?{YEAR}",
     r"[1-4]q ?\d\d(?:\d\d)?|q[1-4][-' ]+(?:fy)?\d\d|fy ?\d\d(?:\d\d)?(?:[-/]\d\d)?",
     rf"(?:(?:{YEAR}|{_DAY})[- /]?)?{MONTH}[- /']*(?:{_DAY}[,/-]? ?)?\d{{1,4}}",
     rf"(?:{YEAR}|{_DAY})[- ]{MONTH}",
@@ -96,6 +99,11 @@ def kind_of_cells(cells: Iterable[str]) -> Kind:
     votes = Counter(map(kind_of_cell, set(cells)))
     kinds: tuple[Kind, ...] = ("time", "number", "text")
     return max(kinds, key=votes.__getitem__) if votes.keys() - {"blank"} else "blank"
+
+
+def of_kind(kinds: Kinds, *wanted: str) -> list[str]:
+    """Return the names of the columns of the given kinds."""
+    return [name for name, kind in kinds.items() if kind in wanted]
 
 
 def is_text(column: pd.Series) -> bool:

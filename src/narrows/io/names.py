@@ -18,17 +18,17 @@ ID = (
 GROUP = (
     "(region|country|state|city|area|zone|market|shop|store|branch|outlet|warehouse|dept|"
     "department|product|item|article|brand|customer|account|meter|machine|turbine|host|server|"
-    "location|station|site|sensor|patient|channel|metric|variable|indicator)(name|code|no|nr|nbr)?"
+    "location|station|stn|site|sensor|patient|channel|metric|variable|indicator)(name|code|no|nr|nbr)?"
 )
 TIME = (
     "ds",
     "datetime|timestamp|date|time|t|step|timestep|timeidx|[bhm]?jd|hmjd|b[kt]jd|midpointmjdtai",
-    "(time)?period|ts|epoch|datum|fecha|zeit|seconds|(unix|epoch)?(date|time|timestamp|unix|epoch)"
+    "(time)?period|yyyymm(dd)?|ts|epoch|datum|fecha|zeit|seconds|(unix|epoch)?(date|time|timestamp|unix|epoch)"
     "(s|[mun]s|sec|seconds|utc|gmt|local|days|key|id)?",
 )
 # The parts that a time may be split into, coarsest first.
 PARTS = {
-    "year": "(fiscal|financial|calendar|iso)?year|yr|fy|yyyy|jahr|a[ñn]n?o|ann[ée]e",
+    "year": "(fiscal|financial|calendar|iso)?year|yr|fy|yy|yyyy|jahr|a[ñn]n?o|ann[ée]e",
     "half": "half(year)?|semester",
     "quarter": "quarter|qtr|quartal|trimestre",
     "month": "month(name|no|number)?|mo|mon|mm|monat|mes|mois",
@@ -39,6 +39,7 @@ PARTS = {
     "minute": "minute|mn|mi",
     "second": "second|sec|ss",
 }
+REMARK = "notes?|comments?|remarks?|flags?"
 WEEKDAY = "weekday|dayofweek|dayname|dow"
 VALUE = ("y", "rib", "values?|obsvalue")
 BRIGHTNESS = ("pdcsapflux", "(psf|sap)?flux", "(psf)?mag|magnitude|magpsf")
@@ -115,7 +116,7 @@ def respelling(name: str, names: Sequence[str]) -> str | None:
     return None if asked and given and asked != given else found[0]
 
 
-def resolve(wanted: Iterable[str], names: Sequence[str], option: str) -> list[str]:
+def resolve(wanted: Iterable[str], names: Sequence[str], option: str) -> tuple[str, ...]:
     """Find the one column that each name given to an option stands for."""
     found = {name: alike(name, names) for name in wanted}
     for name, columns in found.items():
@@ -124,4 +125,4 @@ def resolve(wanted: Iterable[str], names: Sequence[str], option: str) -> list[st
                 f"there is no column {name!r}, which {option} names. "
                 f"The columns are {listing(names, 20)}."
             )
-    return [columns[0] for columns in found.values()]
+    return tuple(columns[0] for columns in found.values())

@@ -5,7 +5,7 @@ from narrows.io.inference._header import HEAD_ROWS, find_header, named_table
 from narrows.io.inference._long import is_result, resolved, to_long
 from narrows.io.inference._nested import table_to_long
 from narrows.io.inference._numbers import decimal_shown
-from narrows.io.inference._times import localize
+from narrows.io.inference.time import localize
 
 __all__ = [
     "HEAD_ROWS",

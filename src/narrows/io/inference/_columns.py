@@ -1,16 +1,91 @@
-"""The pieces of a long frame that every layout builds alike."""
+"""A table whose columns are being given roles, and the pieces that every layout builds alike."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from narrows.io import names
-from narrows.io.cells import TEXT, is_text, refuse
+from narrows.io.cells import TEXT, Kind, is_text, refuse
 from narrows.io.escape import unescape
-from narrows.io.inference._numbers import typed_if_safe
+from narrows.io.inference._numbers import to_numbers, typed_if_safe
 from narrows.io.options import ReadOptions
-from narrows.io.table import Table
+from narrows.io.table import Report, Table
+from narrows.ragged import Ints
+
+
+@dataclass
+class Columns:
+    """The rows of `table` that are data, what each column holds, and the choices so far."""
+
+    frame: pd.DataFrame
+    kinds: dict[str, Kind]
+    table: Table
+    options: ReadOptions
+    report: Report
+
+    def settle(self, **choices: Any) -> None:
+        self.options = replace(self.options, **choices)
+
+    @property
+    def free(self) -> dict[str, Kind]:
+        """The columns that have no role yet."""
+        given = self.options
+        roles = (given.keep, given.id_col, given.time_col, given.target_col)
+        taken = {name for role in roles for name in role or ()}
+        return {name: kind for name, kind in self.kinds.items() if name not in taken}
+
+    @property
+    def files(self) -> Ints:
+        return self.table.files_of(self.frame.index)
+
+    def numbers(self, name: str) -> pd.Series:
+        return to_numbers(self.frame[name], self.options, self.report)
+
+    def present(self, wanted: Sequence[str]) -> np.ndarray:
+        """Which cells there are, as (rows, columns). Not every file has every column."""
+        held = np.ones((len(self.table.names), len(wanted)), dtype=bool)
+        for at, name in enumerate(wanted):
+            held[self.table.lacking.get(name, []), at] = False
+        return held[self.files]
+
+    def key(self, ids: Sequence[str]) -> pd.Series:
+        """Return each row's id: one column as it is, or the text of several joined by slashes."""
+        first, *rest = map(self._as_written, ids)
+        if not rest and first.hasnans:
+            refuse(first, first.isna(), "is no id. Fill it in or remove that row.")
+        for part in rest:
+            first = first.astype(TEXT).fillna("") + "/" + part.astype(TEXT).fillna("")
+        return first
+
+    def others(self, used: Iterable[str], ids: Sequence[str]) -> pd.DataFrame:
+        """Return the columns that only describe rows, with numbers that were text as numbers."""
+        gone = {*used, *(ids if len(ids) == 1 and ids[0] not in self.options.keep else ())}
+        columns = {name: self._as_written(name) for name in self.frame if name not in gone}
+        for name in self.table.untyped & columns.keys() - set(names.ids_among(columns)):
+            columns[name] = column = typed_if_safe(columns[name], self.options)
+            if name in self.table.folders and column.isin(["true", "false"]).all():
+                columns[name] = column == "true"
+        return pd.DataFrame(columns, self.frame.index, copy=False)
+
+    def _as_written(self, name: str) -> pd.Series:
+        if name not in self.frame:
+            return pd.Series(pd.array(self.table.names, TEXT).take(self.files), self.frame.index)
+        escaped = name in self.table.untyped and name not in self.table.folders
+        return (
+            unescape(self.frame[name])
+            if escaped and is_text(self.frame[name])
+            else self.frame[name]
+        )
+
+
+def row_numbers(rows: pd.Index, table: Table) -> pd.Series:
+    """Ids for series that have none: their places in their files."""
+    files = table.files_of(rows)
+    numbers = pd.Series(files, rows).groupby(files).cumcount().astype(TEXT)
+    return pd.array(table.names, TEXT).take(files) + "/" + numbers if table.names[1:] else numbers
 
 
 def noted(frame: pd.DataFrame, layout: str, **sources: Any) -> pd.DataFrame:
@@ -18,48 +93,6 @@ def noted(frame: pd.DataFrame, layout: str, **sources: Any) -> pd.DataFrame:
     nothing = {"id": None, "time": None, "value": None, "channels": ["y"], "unused": []}
     frame.attrs = {"narrows": {"layout": layout} | nothing | sources}
     return frame
-
-
-def key_of(frame: pd.DataFrame, ids: Sequence[str], table: Table) -> pd.Series:
-    """Return each row's id: one column as it is, or the text of several joined by slashes."""
-    first, *rest = (
-        _as_written(frame[name], table) if name in frame else file_names(frame.index, table)
-        for name in ids
-    )
-    if rest:
-        key = first.astype(TEXT).fillna("")
-        for part in rest:
-            key = key + "/" + part.astype(TEXT).fillna("")
-        return key
-    if first.hasnans:
-        refuse(first, first.isna(), "is no id. Fill it in or remove that row.")
-    return first
-
-
-def file_names(rows: pd.Index, table: Table) -> pd.Series:
-    return pd.Series(pd.array(table.names, TEXT).take(table.files_of(rows)), rows)
-
-
-def row_numbers(rows: pd.Index, table: Table) -> pd.Series:
-    """Ids for series that have none: their places in their files."""
-    files = table.files_of(rows)
-    numbers = pd.Series(files, rows).groupby(files).cumcount().astype(TEXT)
-    return file_names(rows, table) + "/" + numbers if len(table.names) > 1 else numbers
-
-
-def described(
-    frame: pd.DataFrame, wanted: Iterable[str], table: Table, options: ReadOptions
-) -> pd.DataFrame:
-    """Return columns that only describe rows, with the numbers in a file of text as numbers."""
-    columns = {}
-    for name in wanted:
-        column = _as_written(frame[name], table)
-        if name in table.untyped and not names.ids_among([name]):
-            column = typed_if_safe(column, options)
-        if name in table.folders and is_text(column) and column.isin(["true", "false"]).all():
-            column = column == "true"
-        columns[name] = column
-    return pd.DataFrame(columns, frame.index, copy=False)
 
 
 def joined(head: Mapping[str, Any], rest: pd.DataFrame) -> pd.DataFrame:
@@ -71,8 +104,3 @@ def joined(head: Mapping[str, Any], rest: pd.DataFrame) -> pd.DataFrame:
 def free_name(name: str, taken: Container[str]) -> str:
     """Return a name with as many underscores after it as make it new."""
     return free_name(f"{name}_", taken) if name in taken else name
-
-
-def _as_written(column: pd.Series, table: Table) -> pd.Series:
-    escaped = column.name in table.untyped - table.folders and is_text(column)
-    return unescape(column) if escaped else column

@@ -2,49 +2,67 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
-from narrows.io.cells import MONTH
+from narrows.errors import InputError
+from narrows.io.cells import MONTH, TEXT
+from narrows.io.inference._columns import Columns
+from narrows.io.names import FILE
 from narrows.ragged import Ints
 
 # A few revised values are a conflict to be shown. This share of them are other series.
 _OTHER_SERIES = 0.25
 
 
-def _spans(times: pd.Series, files: Ints) -> pd.DataFrame:
-    return pd.Series(times.array).groupby(files).agg(["min", "max"]).sort_values("min")
+def _gaps(times: pd.Series, files: Ints) -> pd.Series:
+    """The time from the end of the files that start earlier to the start of each."""
+    spans = pd.Series(times.array).groupby(files).agg(["min", "max"]).sort_values("min")
+    return (spans["min"] - spans["max"].cummax().shift()).iloc[1:]
 
 
-def follow_on(names: list[str], times: pd.Series | None, files: Ints) -> bool:
-    """Whether files are named as parts, such as sales_01 and sales_02, and their dates join up."""
-    if times is None or times.dtype.kind != "M":
-        return False
-    if len({re.sub(rf"(?i)\d+|(?<![a-z]){MONTH}(?![a-z])", "", name) for name in names}) > 1:
-        return False
-    spans = _spans(times, files)
-    gaps = spans["min"] - spans["max"].shift()
-    if len(spans) < 2 or gaps.min() <= pd.Timedelta(0):
-        return False
+def are_parts(names: list[str], times: pd.Series | None, files: Ints) -> tuple[bool, bool]:
+    """Whether files are named as parts, as sales_01 and sales_02, and whether their dates join."""
+    stems = {re.sub(rf"(?i)\d+|(?<![a-z]){MONTH}(?![a-z])", "", name) for name in names}
+    if (
+        times is None
+        or times.dtype.kind != "M"
+        or not (gaps := _gaps(times, files)).min() > pd.Timedelta(0)
+    ):
+        return len(stems) == 1, False
     steps = pd.Series(times.unique()).sort_values().diff()
     # A weekend may lie between two files of days, and a night if nights also lie within files.
     next_step = max(1.1 * steps.min(), pd.Timedelta(days=3 * (steps.min().days == 1)))
-    return gaps.median() <= next_step or (steps >= gaps.median()).sum() >= 1.5 * len(spans)
+    usual = (steps >= gaps.median()).sum() > 1.5 * len(gaps) + 1
+    return len(stems) == 1, gaps.median() <= next_step or usual
 
 
-def overlap(long: pd.DataFrame, files: Ints) -> tuple[bool, np.ndarray | None]:
-    """Whether files hold different series under the same ids; or else the rows that they repeat."""
-    spans = _spans(long["ds"], files)
-    if not (spans["min"] <= spans["max"].cummax().shift()).any():
-        return False, None
+def tell_apart(long: pd.DataFrame, files: Ints, columns: Columns) -> pd.DataFrame:
+    """Put the file's name before ids under which files hold different series; drop mere copies."""
+    given, table, facts = columns.options, columns.table, long.attrs["narrows"]
+    if given.agg or table.folders or FILE in (given.id_col or ()):
+        return long
+    gaps = _gaps(long["ds"], files)
+    follow = (gaps > gaps * 0).all()
+    if follow and (facts["layout"] != "wide" or long["ds"].dtype.kind != "M"):
+        return long
     series = pd.factorize(long["unique_id"])[0]
     later = files != pd.Series(files).groupby(series).transform("min").to_numpy()
-    if not later.any():
-        return False, None
+    if follow and later.any() and not any(are_parts(table.names, long["ds"], files)):
+        raise InputError(
+            "they have the same columns, at dates that do not join. If each file has series of "
+            f"its own, give id_col={FILE!r}. If they are parts of one table, give agg='first'."
+        )
+    if follow or not later.any():
+        return long
     keys = pd.DataFrame({"series": series, "ds": long["ds"].array})
     again = keys.duplicated() & ~keys.assign(file=files).duplicated()
-    if not again.any():
-        return False, None
-    values = keys.assign(**{name: long[name].array for name in long.attrs["narrows"]["channels"]})
-    copies = again & values.duplicated()
-    return (again & ~copies).sum() > _OTHER_SERIES * later.sum(), copies.to_numpy()
+    copies = again & keys.assign(**{name: long[name] for name in facts["channels"]}).duplicated()
+    if (again & ~copies).sum() > _OTHER_SERIES * later.sum():
+        prefix = pd.array(table.names, TEXT).take(files)
+        long["unique_id"] = prefix + "/" + long["unique_id"].astype(TEXT).array
+        columns.settle(id_col=(FILE, *(given.id_col or ())))
+        columns.report.notes.append("Put the files' names before ids that they share")
+    elif copies.any():
+        columns.report.notes.append(f"Skipped {copies.sum():,} values that an earlier file has too")
+        return long[~copies].reset_index(drop=True)
+    return long

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT, YEAR, Kind, kind_of_cell, kind_of_cells
+from narrows.io.cells import PERIOD, TEXT, Kind, kind_of_cell, kind_of_cells
 from narrows.io.escape import unescape
 from narrows.io.options import EmptyError, listing
 from narrows.io.table import OVERFLOW, Report
@@ -24,8 +24,6 @@ from narrows.io.table import OVERFLOW, Report
 Row = Sequence[str]
 HEAD_ROWS = 1000
 _TYPED = ("number", "time")
-# A year, or a number that starts with one, perhaps with a note: 2020, 202001, 2020.1, 2020 (p).
-_PERIOD = re.compile(rf"({YEAR}(?:\d{{1,4}}|\.\d\d?)?)(?: ?[a-z*]{{1,2}}| ?[(\[].*[)\]])?", re.I)
 _UNITS = re.compile(
     r"[(\[].*[)\]]|.*(?:[%°/$€£]|\bper\b|yyyy|hh:mm|\bdeg).*|units?|utc|[km]?(?:[gmsvaw]|wh|pa|hz)",
     re.IGNORECASE,
@@ -76,13 +74,20 @@ def _above_data(
             above[at] = _uncommented(rows[at], width)
         else:
             data.append(at)
-            if _filled(rows[at]) >= typical:  # A short one may be a line such as "Rows,120".
+            # A short row may be a line such as "Rows,120", and a damaged one about the station.
+            if _filled(rows[at]) >= typical and _is_data(rows[at], kinds, whole=True):
                 break
     heads = [at for at, row in above.items() if _could_head(row, width)]
     if not heads:
         return None, [], min(data, default=len(rows))
-    # Rows of names and of units adjoin. What an empty line sets off from them is a title.
-    heads = [at for at in heads if all(k in used for k in range(at, heads[-1]))]
+    # Between a header and the data lie only units, with neither an empty line nor a number.
+    last = heads[-1]
+    heads = [
+        at
+        for at in heads
+        if all(_is_units(rows[k]) for k in range(at + 1, last + 1) if k in heads)
+        and set(range(at, last)) <= set(used)
+    ]
     chosen = max(heads, key=lambda at: (*_likeness(above[at], kinds), at if width < 3 else -at))
     header, taken = _with_levels(above, chosen, kinds)
     below = (at for at in used if at > max(taken))
@@ -108,7 +113,7 @@ def _is_comment(row: Row) -> bool:
     return row[0].startswith("# ") or (row[0] == "#" and kind_of_cells(row[1:]) == "text")
 
 
-def _is_data(row: Row, kinds: Sequence[Kind]) -> bool:
+def _is_data(row: Row, kinds: Sequence[Kind], whole: bool = False) -> bool:
     """Whether a row is data. A damaged one counts, so that it is refused by name and not lost."""
     typed = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if kind in _TYPED]
     good = [cell for cell, kind in typed if kind_of_cell(cell) == kind]
@@ -116,7 +121,7 @@ def _is_data(row: Row, kinds: Sequence[Kind]) -> bool:
     if _is_comment(row) or len(good) < len(bad) or names.matching(bad, *_KNOWN):
         return False
     if bad:  # Some names are numbers, but they have no decimals.
-        return re.search(r"[\d#]", "".join(bad)) is not None or "." in "".join(good)
+        return not whole and (re.search(r"[\d#]", "".join(bad)) is not None or "." in "".join(good))
     return bool(good) or (len(kinds) == 1 and row[0].lower() != "x")
 
 
@@ -138,7 +143,7 @@ def _is_axis(row: Row, following: Row, kinds: Sequence[Kind]) -> bool:
 
 
 def _are_periods(cells: list[str], least: int) -> bool:
-    periods = [float(found[1]) for found in map(_PERIOD.fullmatch, cells) if found]
+    periods = [float(found[1]) for found in map(PERIOD.fullmatch, cells) if found]
     steps = [later - earlier for earlier, later in pairwise(periods)]
     if len(periods) < max(least, 0.6 * len(cells)) or not (min(steps) > 0 or max(steps) < 0):
         return False
@@ -153,10 +158,17 @@ def _names_columns(row: Row, kinds: Sequence[Kind]) -> bool:
 
 def _uncommented(row: Row, width: int) -> Row:
     """Return a comment's words if they name the columns, and none if it is only a remark."""
-    if not row[0].startswith("#") or (row[0] == "#" and len(row) == width):
+    if not row[0].startswith("#") or (row[0] == "#" and _filled(row) == width):
         return row
     words = list(row[1:]) if row[0] == "#" else [row[0].lstrip("# "), *row[1:]]
-    return words if names.matching(words, *_KNOWN) and _filled(words) == width else []
+    known = names.matching(words, *_KNOWN) or (row[0] != "#" and width > 2)
+    return (
+        words
+        if known and _filled(words) == width
+        else row
+        if row[0] == "#" and " " in "".join(row)
+        else []
+    )
 
 
 def _could_head(row: Row, width: int) -> bool:
@@ -214,7 +226,8 @@ def _own_or_left(left: str, cell: str) -> str:
 
 def _is_units(row: Row) -> bool:
     """Whether a row below the header is more header, and not a series that has only a name."""
-    return not _count(row, *_TYPED) and _count(row[1:], "text") + (len(row) == 1) > 0
+    named_only = len(row) > 1 and _count(row[:1], "text") and not _count(row[1:], "text")
+    return not (_count(row, *_TYPED) or named_only)
 
 
 def named_table(cells: pa.Table, header: Row | None) -> pa.Table:

@@ -4,15 +4,16 @@ First come the columns without which a time would occur twice in one series. A c
 only cut those series further is an id if its name or the order of the rows says so.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.inference._time_columns import Kinds, part_in
-from narrows.io.options import ReadOptions, listing
+from narrows.io.inference._columns import Columns
+from narrows.io.inference.time import part_in
+from narrows.io.options import listing
 from narrows.io.table import Table
 from narrows.ragged import Ints
 
@@ -41,15 +42,18 @@ class _Groups:
 _TIME, _FILE = " time", " file"
 
 
-def find_ids(
-    frame: pd.DataFrame, free: Kinds, time: pd.Series | None, table: Table, options: ReadOptions
-) -> list[str]:
+def find_ids(columns: Columns, time: pd.Series | None) -> list[str]:
     """Return the columns that together name a series, or nothing if no column does."""
+    frame, free, options = columns.frame, columns.free, columns.options
     if found := names.matching(free, names.ID[0]):
         return found[:1]
-    choices = [name for name, kind in free.items() if _could_be_id(frame[name], kind, table)]
+    choices = [
+        name for name, kind in free.items() if _could_be_id(frame[name], kind, columns.table)
+    ]
     # A label or a covariate names series only where nothing else tells them apart.
-    kept = [name for name in options.keep if frame[name].dtype.kind == "O"]
+    kept = [name for name in options.keep if columns.kinds[name] == "text" or names.id_rank(name)]
+    if not choices + kept:
+        return []
     if (
         len(choices) == 1
         and not kept
@@ -58,29 +62,37 @@ def find_ids(
         head = frame[choices[0]].iloc[:100_000]
         if head.nunique() < len(head) / 2:  # A sure name, and no serial number: spare the search.
             return choices
-    if not choices and not kept:
-        return []
-    files = table.files_of(frame.index)
+    files = columns.files
     groups = _Groups(frame[choices + kept], {_FILE: files, _TIME: files if time is None else time})
     if time is None:
-        varying = [n for n in choices if free[n] == "text" and groups.count([n]) > 1]
         named = names.ids_among(choices)
         if options.target_col != ():  # A table of labels has a row for each id.
             named = [name for name in named if free[name] == "text" or not _is_serial(groups, name)]
+        varying = [name for name in choices if free[name] == "text" and groups.count([name]) > 1]
         return names.matching(named, *names.ID)[:1] or named or varying[:1]
-    choices = [n for n in choices if groups.count([_TIME]) == 1 or not _is_serial(groups, n)]
+    choices = [
+        name for name in choices if groups.count([_TIME]) == 1 or not _is_serial(groups, name)
+    ]
     key = _needed(groups, choices + kept, kept)
-    if options.agg and len(key) > 1 and groups.count([*key, _TIME]) < groups.rows:
+    sparse = groups.count([*key, _TIME]) < max(
+        groups.rows, 0.2 * groups.count(key) * groups.count([_TIME])
+    )
+    if len(key) > 1 and sparse and (options.agg or groups.rows < 3 * groups.count(key)):
         raise InputError(
-            f"a series could be any of {listing(key)}, or all. Say which with id_col=."
+            f"a series could be any of {listing(key)}, or all of them. Say which with id_col=, "
+            "and how to combine its rows with agg=."
         )
     for name in sorted(choices, key=names.id_rank, reverse=True):
         cuts = groups.count([*key, name]) > groups.count(key)
-        if cuts and _names_series(groups, name, key, free[name] == "text"):
+        if cuts and _names_series(
+            groups, name, key, free[name] == "text", name in columns.table.folders
+        ):
             key.append(name)
-    return _spelled_out(
-        groups, key, [n for n in choices if n in key or free[n] == "text" or names.id_rank(n) > 1]
-    )
+    fixed = [n for n in choices if groups.count([*key, n]) == groups.count(key)]
+    telling = [n for n in fixed if groups.count([n]) > 1 or names.id_rank(n) > (free[n] == "text")]
+    whole = [name for name in telling if groups.count([name]) == groups.count(key)]
+    # One column names each series if one can, and else all that are constant within it.
+    return (names.matching(whole, *names.ID) or whole)[:1] or list(dict.fromkeys(telling + key))
 
 
 def _could_be_id(column: pd.Series, kind: str, table: Table) -> bool:
@@ -115,37 +127,33 @@ def _needed(groups: _Groups, choices: list[str], kept: list[str]) -> list[str]:
     return list(key)
 
 
-def _names_series(groups: _Groups, name: str, key: list[str], is_text: bool) -> bool:
+def _names_series(
+    groups: _Groups, name: str, key: list[str], is_text: bool, is_folder: bool
+) -> bool:
     """Whether a column that changes within the series of `key` names series after all."""
-    rank, cut = names.id_rank(name), [*key, name]
+    rank, cut, surest = names.id_rank(name), [*key, name], max(map(names.id_rank, key), default=0)
     # One shop that moves to another region, or gets a new name, is still one series.
-    if groups.count(cut) < 1.5 * groups.count(key) or 3 in map(names.id_rank, key):
-        return rank == 3 and 3 not in map(names.id_rank, key)
-    if rank == 3 or (rank and is_text):
+    if surest == 3 or (rank < 3 and groups.count(cut) < 1.5 * groups.count(key)):
+        return False
+    if rank == 3 or (rank and (is_text or is_folder)):
         return True
-    series = groups.codes(key)
-    by_series = np.argsort(series, kind="stable")
-    in_blocks = np.count_nonzero(np.diff(groups.codes(cut)[by_series])) + 1 == groups.count(cut)
-    if in_blocks and groups.count([name, _FILE]) == groups.count([_FILE]) > 1:
-        if not key:
+    series, times = groups.codes(key), pd.factorize(groups.columns[_TIME], sort=True)[0]
+
+    def in_blocks(order: Ints) -> bool:
+        return np.count_nonzero(np.diff(groups.codes(cut)[order])) + 1 == groups.count(cut)
+
+    grouped = in_blocks(order := np.argsort(series, kind="stable"))
+    if groups.count([name, _FILE]) == groups.count([_FILE]) > 1:
+        if not (key or is_folder):
             return True
+        if not in_blocks(np.lexsort((times, series))):  # It comes and goes, as a promotion does.
+            return False
     else:
-        steps = pd.Series(groups.columns[_TIME]).groupby(series).diff().dropna()
-        rising = steps > steps.iloc[0] * 0
+        rising = np.diff(times[order])[np.diff(series[order]) == 0] > 0
         if rising.all() or not rising.any():
             return False
-        if in_blocks or key or not is_text:
-            return in_blocks
+        if grouped or key or not is_text:
+            return grouped
     raise InputError(
         f"{name!r} could name series, or only describe rows. Say which with id_col= or keep=."
     )
-
-
-def _spelled_out(groups: _Groups, key: list[str], choices: Sequence[str]) -> list[str]:
-    """Name each series by one column if one will do, else by all that are constant within it."""
-    count = groups.count(key)
-    fixed = [name for name in choices if groups.count([*key, name]) == count]
-    fixed = [name for name in fixed if groups.count([name]) > 1 or names.id_rank(name) > 1]
-    fixed += [name for name in key if name not in fixed]
-    whole = [name for name in fixed if groups.count([name]) == count]
-    return (names.matching(whole, *names.ID) or whole)[:1] or fixed

@@ -64,7 +64,7 @@ def _observations(lists: Lists, options: ReadOptions) -> Lists:
     words = matching(short.values(), *_names.VALUE, *_names.BRIGHTNESS)
     anchors = [name for name in lists if short[name] in words] or numeric
     if options.target_col:
-        anchors = _names.resolve(options.target_col[:1], list(lists), "target_col=")
+        anchors = list(_names.resolve(options.target_col[:1], list(lists), "target_col="))
     lengths = lists[anchors[0]][1]
     in_step = [name for name in lists if np.array_equal(lists[name][1], lengths)]
     owner = anchors[0].rpartition(".")[0]

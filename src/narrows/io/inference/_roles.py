@@ -6,9 +6,10 @@ import pyarrow as pa
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import Kind, is_text, kind_of_cells
+from narrows.io.cells import Kind, Kinds, is_text, kind_of_cells, of_kind
+from narrows.io.inference._columns import Columns
 from narrows.io.inference._numbers import to_numbers
-from narrows.io.inference._time_columns import Kinds, of_kind, part_in
+from narrows.io.inference.time import part_in
 from narrows.io.names import matching
 from narrows.io.options import ReadOptions, listing
 
@@ -53,22 +54,27 @@ def _kind_of(column: pd.Series, sample: list[str] | None, options: ReadOptions) 
     return "number" if column.dtype.kind in "iuf" else "text"
 
 
-def find_values(
-    frame: pd.DataFrame, free: Kinds, time: pd.Series | None, options: ReadOptions, keyed: bool
-) -> list[str]:
+def find_values(columns: Columns, time: pd.Series | None) -> list[str]:
     """Return the column of values, or a column for each series."""
-    wide = options.layout == "wide"
-    values = measurements(frame, free, time is not None)
-    if not wide:
-        values = _named_value(frame, free, values) or values
-        if time is not None and _is_photometry(frame, values, time, options):
+    frame, given = columns.frame, columns.options
+    free = {name: kind for name, kind in columns.free.items() if name not in columns.table.folders}
+    values = numbers = measurements(frame, free, time is not None)
+    if given.layout != "wide":
+        values = _named_value(frame, free, numbers) or numbers
+        unused = [name for name in numbers if name not in values and free[name] == "number"]
+        if unused and not matching(values, "rib", *names.BRIGHTNESS):
+            columns.report.warnings.append(
+                f"Took {values[0]!r} as the value, and not {listing(unused)}. To read several "
+                "columns as channels, or to confirm this one, name them with target_col=."
+            )
+        if time is not None and _is_photometry(frame, values, time, given):
             values = values[:1]
-    if len(values) > 1 and not wide and (keyed or options.layout == "long"):
-        raise InputError(
-            f"any of {listing(values)} could be the value. Name one, or several channels, with "
-            "target_col=. If one of them names the series or the time, use id_col= or time_col=."
-        )
-    if not values and (wide or not options.keep) and options.agg != "count":
+        if values[1:] and (given.id_col or given.layout == "long"):
+            raise InputError(
+                f"any of {listing(values)} could be the value. Name one, or several channels, with "
+                "target_col=. If one names the series or the time, use id_col= or time_col=."
+            )
+    if not values and (given.layout == "wide" or not given.keep) and given.agg != "count":
         raise InputError(
             f"none of the columns {listing(list(frame))} holds values. Name one with target_col=."
         )
@@ -83,11 +89,18 @@ def measurements(frame: pd.DataFrame, free: Kinds, timed: bool) -> list[str]:
     aside = matching(numbers, f"{names.LABEL}|{names.UNCERTAINTY}")
     headed = not all(map(names.is_unnamed, numbers))
     for name in numbers:
-        leads = name == frame.columns[0] or name.startswith("__index")
-        index = headed and names.is_unnamed(name) and (leads or free[name] == "blank")
+        unnamed, leads = (
+            headed and names.is_unnamed(name),
+            name == frame.columns[0] or name[:2] == "__",
+        )
+        empty = free[name] == "blank" and (unnamed or names.is_called(name, names.REMARK))
         counter = names.is_called(name, names.ROW_NUMBER) and _counts_rows(frame[name])
-        calendar = names.is_called(name, names.WEEKDAY) or part_in(frame[name], free[name])
-        if index or counter or (timed and calendar):
+        calendar = (
+            timed
+            and len(name) > 2
+            and (names.is_called(name, names.WEEKDAY) or part_in(frame[name], free[name]))
+        )
+        if (unnamed and leads) or empty or counter or calendar or names.id_rank(name) == 3:
             aside.append(name)
     return [name for name in numbers if name not in aside] or aside[-1:]
 

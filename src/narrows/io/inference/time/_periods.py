@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrows.io.cells import MONTH, MONTHS, YEAR
+from narrows.io.cells import MONTH, NOTE, YEAR
 
 # The part that follows the year in a number, and the factor that takes the year's unit to it.
 PERIOD_CODES = {
@@ -21,14 +21,15 @@ PERIOD_CODES = {
 RANGES = {"half": 2, "quarter": 4, "month": 12, "week": 53, "dayofyear": 366, "day": 31}
 _LETTERS = {
     "half": "h|s",
-    "quarter": "q|qtr|quarter|t",
+    "quarter": "q|qtr|quarter|t|k",
     "month": "m",
     "week": "w|wk|week|kw|cw",
 }
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
-_YEAR_NAME = (
-    rf"(?:fy ?|cy ?|y|x|yr ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?(?: ?[a-z*]{{1,2}}| ?[(\[].*[)\]])?"
-)
+_YEAR_NAME = rf"(?:fy ?|cy ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?{NOTE}"
+# How the months begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTHS = "j[aä]n|ene|gen f[eé][bv] m[aä]r|mrz|maa a[pvb]r ma[yig]|mei jun|juin|giu jul|juil|lug "
+_MONTHS += "au|ao[uû]|ago se[pt] o[ckut]t nov d[eéi][cz]"
 
 
 def assemble(parts: Mapping[str, Any]) -> pd.DatetimeIndex:
@@ -68,17 +69,22 @@ def from_period_codes(numbers: np.ndarray, code: str) -> pd.DatetimeIndex:
     return assemble({"year": years, part: np.round(rest * factor, 6)})
 
 
-def part_named(cells: pd.Index) -> tuple[str, pd.Index] | None:
-    """Read cells such as Jan, Q1 or Week 5 as a part of the year, if most are of one kind."""
+def part_named(cells: pd.Index, called: str | None = None) -> tuple[str, pd.Index] | None:
+    """Read cells such as Jan, Q1 or Week 5 as a part of the year, if most are of one kind.
+
+    In a column that is `called` a part, other languages and other words around a number will do.
+    """
     text = cells.astype(str).str.strip().str.lower()
-    if (named := text.str.fullmatch(MONTH)).mean() > 0.5:
-        numbers = {month: at for at, month in enumerate(MONTHS, 1)}
-        return "month", text.str[:3].where(named).map(numbers).astype(float)
-    for part, letters in _LETTERS.items():
-        numbers = text.str.extract(rf"^(?:{letters}) ?(\d\d?)$", expand=False).astype(float)
-        if numbers.notna().mean() > 0.5:
-            return part, numbers
-    return None
+    fits = [text.str.match(f"(?:{month})") for month in _MONTHS.split()]
+    months = pd.Index(np.select(fits, range(1, 13), np.nan))
+    worded = ~text.str.contains(r"\d") if called == "month" else text.str.fullmatch(MONTH)
+    readings = {"month": months.where(worded)}
+    for part, letters in (_LETTERS | ({called: r"[^\d/:]*"} if called else {})).items():
+        numbers = text.str.extract(rf"^(?:{letters}) ?(\d+)\D*$", expand=False).astype(float)
+        readings[part] = (
+            numbers if part != "month" or months.where(worded).isna().all() else readings[part]
+        )
+    return next((found for found in readings.items() if found[1].notna().mean() > 0.5), None)
 
 
 def from_period_names(text: pd.Index) -> pd.Index | None:

@@ -12,12 +12,13 @@ from pandas.tseries.api import guess_datetime_format
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import CLOCK, cast, is_text, kind_of_cells, refuse
-from narrows.io.inference._numbers import to_numbers
-from narrows.io.inference._periods import PERIOD_CODES, from_period_codes, from_period_names
+from narrows.io.cells import CLOCK, YEAR, cast, is_text, refuse
+from narrows.io.inference._numbers import decimal_shown, to_numbers
+from narrows.io.inference.time._periods import PERIOD_CODES, from_period_codes, from_period_names
 from narrows.io.options import ReadOptions
 
 _OFFSET = r"([0-9]:[0-9.]+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?)$"
+_NUMBER = r"\s*[-+]?\d*(?:[.,]\d{3})*(?:[.,]\d*)?(?:[eE][-+]?\d+)?\s*"
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H")
 # Spellings that pandas does not guess.
 _DAYS = [
@@ -34,7 +35,7 @@ _DAYS = [
 ]
 _MONTHS = [
     *(f"{b}{m}{y}" for b in ("%b", "%B") for y in ("%Y", "%y") for m in ("-", " ", "/", "")),
-    *("%Y %b", "%Y-%b", "%Y %B", "%y-%b", "%m/%Y", "%m-%Y", "%Y/%m", "%Y年%m月"),
+    *("%Y %b", "%Y-%b", "%Y %B", "%y-%b", "%m/%Y", "%m-%Y", "%m.%Y", "%Y/%m", "%Y年%m月"),
 ]
 _LAST_SHORT_YEAR = 2045
 _UNIX = {"unix-s": 1, "unix-ms": 10**3, "unix-us": 10**6, "unix-ns": 10**9}
@@ -54,7 +55,11 @@ def to_times(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str | 
     times, spelling = column, options.time_format
     numeric = column.dtype.kind in "iuf"
     if is_text(column) and spelling in (None, "ISO8601"):
-        numeric = kind_of_cells(column[:: len(column) // 20 + 1].dropna()) == "number"
+        some = column[:: len(column) // 20 + 1].dropna()
+        # Neither a year with a note nor a month such as 01.2024 is a plain number.
+        numeric = some.str.fullmatch(_NUMBER).mean() > 0.5
+        numeric = numeric and not some.str.fullmatch(rf"\d\d?\.{YEAR}").all()
+        numeric = numeric and not (some.str.fullmatch(YEAR).all() and column.str.len().max() > 4)
         if not numeric and (iso := cast(column, pa.timestamp("us"))) is not None:
             times, spelling = iso, "ISO8601"
     if numeric or (is_text(times) and spelling in ("number", "serial", *_UNIX, *PERIOD_CODES)):
@@ -73,7 +78,9 @@ def _from_numbers(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, s
     """Decode numbers that spell dates or count from an epoch, and keep any others."""
     numbers = cast(column, pa.int64()) if is_text(column) else column
     if numbers is None:
-        numbers = to_numbers(column, ReadOptions(decimal=options.decimal))
+        numbers = to_numbers(
+            column, ReadOptions(decimal=decimal_shown(column[:1000].dropna()) or options.decimal)
+        )
         if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all():
             numbers = numbers.astype("int64")
     if numbers.hasnans:
@@ -85,6 +92,17 @@ def _from_numbers(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, s
             times = _decode(distinct, spelling)
             if given or not times.hasnans:
                 return pd.Series(times[codes], column.index), spelling
+    if (
+        not given
+        and numbers.min() > 1000
+        and names.is_called(str(column.name), ".*date|week|month")
+    ):
+        gaps = np.diff(np.unique(numbers))
+        if numbers.dtype.kind == "i" and len(gaps) and gaps.max() > 40 * gaps.min():
+            raise InputError(
+                f"column {column.name!r}: numbers such as {numbers.iloc[0]} seem to spell dates. "
+                "Say how, as with time_format='%y%m%d', or give time_format='number'."
+            )
     return numbers, "number"
 
 
@@ -115,7 +133,8 @@ def _decode(numbers: pd.Index, spelling: str) -> pd.DatetimeIndex:
     if spelling in _UNIX:
         times = pd.to_datetime(numbers, unit=spelling[5:], errors="coerce")
         return times.round("us") if numbers.dtype.kind == "f" else times
-    return _read_as(numbers.astype(str), spelling)
+    width = len(pd.Timestamp(0).strftime(spelling))  # A leading zero is lost in a number.
+    return _read_as(numbers.astype(str).str.zfill(width), spelling)
 
 
 def _from_text(text: pd.Index, options: ReadOptions, name: str) -> tuple[pd.Index, str]:
@@ -132,6 +151,7 @@ def _from_text(text: pd.Index, options: ReadOptions, name: str) -> tuple[pd.Inde
         return periods, "period"
     local = text.str.replace(_OFFSET, r"\1", regex=True)
     local = local.str.replace(r"([0-9])(?:st|nd|rd|th)\b|(?i:(sep)t\b)|,( )", r"\1\2\3", regex=True)
+    local = local.str.replace(r"([a-z])\. ", r"\1 ", regex=True)
     # The end of a day may be written as its hour 24.
     late = local.str.contains(r"[ T]24:00(?::00)?$")
     local = local.str.replace(r"([ T])24(:00(?::00)?)$", r"\g<1>00\2", regex=True)
@@ -187,9 +207,9 @@ def _are_even(times: pd.DatetimeIndex) -> bool:
     """Whether days follow each other with no long jump, and not yearly on some odd day."""
     days = times.normalize().unique().sort_values()
     gaps = np.diff(days.to_numpy("M8[D]")).astype(int)
-    if len(gaps) == 0 or (gaps.min() > 360 and days.day[0] not in (1, 30, 31)):
+    if len(gaps) == 0 or (np.median(gaps) > 300 and not days.day.isin([1, 30, 31]).all()):
         return False
-    return bool(gaps.max() <= max(15, 3 * np.median(gaps)))
+    return bool(gaps.max() <= max(15, 3 * np.median(gaps) * (len(times) < 3 * len(days))))
 
 
 def _spellings(text: pd.Index, dayfirst: bool | None) -> Iterator[str]:
