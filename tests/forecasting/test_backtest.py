@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.base import BaseEstimator
 from utilsforecast import losses
 
-from narrows import InputError
+from narrows import InputError, NarrowsWarning
 from narrows.forecasting.evaluation import backtest, cross_validation
 from narrows.forecasting.evaluation._scores import seasonal_error, seasonal_naive
 
@@ -133,3 +133,25 @@ def test_the_naive_forecast_agrees_with_a_loop(seed, season, h):
             np.testing.assert_equal(row[lead], y[same[-1]] if same else np.nan)
         errors = [abs(y[t] - y[t - season]) for t in seen if t - season in seen]
         np.testing.assert_allclose(scale, np.mean(errors) if errors else np.nan)
+
+
+@pytest.mark.parametrize(
+    ("first", "lengths"),
+    [(1980, (40, 37, 20)), (1980, (40, 20)), (0, (40, 40, 20)), (1, (40, 40, 20))],
+)
+def test_numbered_times_that_are_shared_are_cut_at_shared_times(first, lengths):
+    frame = panel_of(False, lengths).assign(ds=lambda frame: frame["ds"] + first)
+    before = cross_validation(Spy(), frame, h=4)
+    assert set(before["cutoff"]) == {first + 35}
+    changed = frame.assign(y=frame["y"].where(frame["ds"] <= first + 35, 1000.0))
+    assert list(cross_validation(Spy(), changed, h=4)["RIB"]) == list(before["RIB"])
+
+
+def test_a_mistyped_year_is_named():
+    frame = panel_of(True, (40,) * 9)
+    frame.loc[17, "ds"] = pd.Timestamp("2042-06-01")
+    with pytest.raises(InputError, match="2042-06-01 in series 's0'"):
+        cross_validation(Spy(), frame, h=4)
+    frame.loc[17, "ds"] = pd.Timestamp("2023-12-01")
+    with pytest.warns(NarrowsWarning, match="'s0' runs to 2023-12-01, but 8 of 9"):
+        cross_validation(Spy(), frame, h=4)

@@ -108,7 +108,7 @@ def _warn_of_channels(frame: pd.DataFrame, channels: list[str], schema: Schema) 
 
 
 def _evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) -> Panel:
-    given, pooled, last = rows, None, None
+    pooled, last, checked = None, None, schema.freq is None and bool(schema.targets)
     if schema.sums_events:
         pooled = rows.pooled()
         if all_times is not None:
@@ -125,10 +125,12 @@ def _evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) -
     elif found := _already_at(rows, step := Step.parse(schema.resample, "resample")):
         rows, grid = found
     else:
+        if checked and rows.clock.dated:
+            refuse_strays(rows)
         rows, last = binned(rows, schema.resample, schema.agg or "mean", pooled)
         grid = grid_at(rows, step) or find_grid(rows, None)[1]
-    if grid.gaps is not None and schema.freq is None and schema.targets:
-        refuse_strays(given)
+    if checked and grid.gaps is not None and schema.resample is None:
+        refuse_strays(rows)
     return on_grid(rows, grid, None if pooled is None else last)
 
 

@@ -88,10 +88,14 @@ class Panel:
         """Whether a time is one moment for every series, so that `ticks` can be compared.
 
         Dates are, and so are numbers such as years. Series that all count from 0, or all from 1,
-        each have a clock of their own. Whatever hides the future cuts shared times at one tick.
+        each have a clock of their own, unless two in three end together and last. Whatever hides
+        the future cuts shared times at one tick.
         """
         origins = self.timeline.origins
-        return self.dated or not ((origins == 0).all() or (origins == 1).all())
+        if self.dated or not ((origins == 0).all() or (origins == 1).all()):
+            return True
+        ends = self.timeline.shifts + self.lengths
+        return self.named and 3 * int((ends == ends.max()).sum()) >= 2 * len(self)
 
     def keys(self) -> NDArray[np.uint32]:
         """A hash of each id, shape (series, 2), the same in any process and any company."""

@@ -97,7 +97,7 @@ def _digest(text: str, arrays: Mapping[str, NDArray]) -> str:
 
 def _to_json(option: Any) -> Any:
     """Options in the forms that users pass and JSON lacks."""
-    if isinstance(option, timedelta | np.timedelta64 | pd.DateOffset):
+    if isinstance(option, timedelta | np.timedelta64 | pd.offsets.BaseOffset):
         # The name of a custom offset lacks its days and hours.
         step = Step.parse(option, "freq")
         return step.to_json() if step.calendar else to_offset(option).freqstr

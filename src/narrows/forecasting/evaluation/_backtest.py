@@ -1,5 +1,6 @@
 """Forecast from cutoffs in the past, with a model that has seen nothing after them."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
-from narrows.data import InputError, Panel, Schema, to_panel
+from narrows.data import InputError, NarrowsWarning, Panel, Schema, to_panel
 from narrows.forecasting._arrays import Ints
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting.evaluation import _scores
@@ -137,10 +138,10 @@ def _windows(
     for name, count in (("h", h), ("n_windows", n_windows), ("step_size", step_size)):
         check(name, count, whole(1))
     held_out = h + (n_windows - 1) * step_size
-    # Dated series are cut where the one that ends last is; so are series forecast as one vector.
+    # Series that share their times, or form one vector, are cut where the last to end is.
     ends = panel.raw_times(np.arange(len(panel)), panel.lengths - 1)
     leader = None
-    if panel.dated or forecaster.joint:
+    if panel.shares_times or forecaster.joint:
         leader = int(np.lexsort((panel.lengths, ends))[-1])
     longest = panel.lengths.max() if leader is None else panel.lengths[leader]
     if held_out >= longest:
@@ -148,6 +149,8 @@ def _windows(
             f"{n_windows} window(s) of {h} steps hold out {held_out} steps, leaving nothing of "
             f"{longest} to fit on. Ask for fewer windows or a shorter horizon."
         )
+    if leader is not None:
+        _warn_of_few(panel, leader, ends, held_out)
     model, scored = None, 0
     for back in track(range(held_out, h - 1, -step_size), "Backtesting"):
         known, cutoffs = _cut(panel, back, leader)
@@ -158,6 +161,20 @@ def _windows(
         yield window
     if not scored:
         raise InputError("Every value after the cutoffs is missing. Ask for more windows.")
+
+
+def _warn_of_few(panel: Panel, leader: int, ends: NDArray, held_out: int) -> None:
+    """Say so if one late series, perhaps by a mistyped date, puts the cutoffs past most others."""
+    ended = ends <= panel.raw_times(leader, panel.lengths[leader] - held_out - 1)
+    if ended.mean() > 0.5:
+        show = panel.timeline.clock.show
+        warnings.warn(
+            f"Series {panel.ids.tolist()[leader]!r} runs to {show(ends[leader])}, but "
+            f"{ended.sum():,} of {len(panel):,} series end by {show(ends[ended].max())}, before "
+            "the first cutoff, and are not scored. Check that time, or leave that series out.",
+            NarrowsWarning,
+            stacklevel=4,
+        )
 
 
 def _cut(panel: Panel, back: int, leader: int | None) -> tuple[Ints, NDArray]:

@@ -39,7 +39,7 @@ def fit(
     rng = np.random.default_rng(seed)
     model = _blank(settings, panel, Format1Builder.of(settings, panel, seasons, h), seed)
     features, steps = model.builder.read(panel), 0
-    limits = _examples.split(panel, model.builder.max_lead, panel.dated or settings.joint)
+    limits = _examples.split(panel, model.builder.max_lead, panel.shares_times or settings.joint)
     early, held = _examples.Sampler(features, limits, rng), HeldOut(features, limits, rng)
     if early.values >= _FEWEST_TRAINED and len(held.truth) >= _FEWEST_HELD_OUT:
         model, steps = _train(settings, model, early, held, rng)

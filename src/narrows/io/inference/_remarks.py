@@ -35,10 +35,11 @@ def drop_remarks(columns: Columns, first_row: int) -> None:
             > repeated
         )
         files = table.files_of(rows.index)
-        at_end = rows.index > pd.Series(rows.index.where(sound, -1)).groupby(files).transform("max")
+        ends = pd.Series(rows.index.where(sound)).groupby(files).transform("max")
+        below = (rows.index - ends).to_numpy()  # How far below the last sound row of its file.
         near_end = np.cumsum(table.lengths)[files] - rows.index <= _FOOTER_ROWS
         suspects, skipped = ~sound & (bool(timed) | near_end | repeated), {}
-        for (row, *cells), last in zip(rows[suspects].itertuples(), at_end[suspects], strict=True):
+        for (row, *cells), last in zip(rows[suspects].itertuples(), below[suspects], strict=True):
             filled = {n: str(c) for n, c in zip(frame, cells, strict=True) if not pd.isna(c)}
             if filled and _is_remark(filled, kinds, anchor if timed else None, last):
                 skipped[row] = " ".join(filled.values())[:60]
@@ -53,19 +54,19 @@ def drop_remarks(columns: Columns, first_row: int) -> None:
     columns.frame = frame.drop(columns=OVERFLOW) if OVERFLOW in frame else frame
 
 
-def _is_remark(cells: dict[str, str], kinds: Kinds, time: str | None, at_end: bool) -> bool:
+def _is_remark(cells: dict[str, str], kinds: Kinds, time: str | None, below: float) -> bool:
     values = [kind_of_cell(c) for n, c in cells.items() if kinds.get(n) == "number" and n != time]
     first, text = next(iter(cells.values())), " ".join(cells.values())
     if len(cells) > 1 and all(name.endswith(cell.strip()) for name, cell in cells.items()):
         return not names.is_unnamed(next(iter(cells)))  # The header again.
     if time is None:
-        return at_end and "number" not in values and _PROSE.search(text) is not None
+        return below > 0 and "number" not in values and _PROSE.search(text) is not None
     if re.search(names.TOTAL, text) or not {"number", "text"} & set(values):
         return True
     # Below the last time come footers, other tables, and totals that have no name.
     wordy = kind_of_cell(cells.get(time, "")) == "text" and not re.search(r"\d", cells[time])
-    nameless = len(values) == len(cells)
-    return at_end and ("number" not in values or wordy or nameless or bool(_PROSE.search(first)))
+    nameless = len(values) == len(cells) and below <= 2
+    return below > 0 and ("number" not in values or wordy or nameless or bool(_PROSE.search(first)))
 
 
 def fill_down(columns: Columns) -> None:
