@@ -59,7 +59,7 @@ def lines(rows, separator=","):
         (",0\n0,7\n1,8\n2,9\n", {"data": [7, 8, 9]}),
         ("# time flux\n0.5 7\n1.0 8\n1.5 9\n", {"data": [7, 8, 9]}),
         ("1.5 7 0.1\n2.1 8 0.2\n9.4 9 0.1\n", {"data": [7, 8, 9]}),
-        ("oid,mjd,mag,band\na,1,7,g\na,1.5,9,r\na,2,8,g\n", {"a/g": [7, 8], "a/r": [9]}),
+        ("oid,mjd,mag,band\na,1,7,g\na,1.5,9,r\na,2,8,g\n", {"a": [7, 9, 8]}),
     ],
     ids=lambda value: str(value)[:22],
 )

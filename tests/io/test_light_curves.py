@@ -73,7 +73,7 @@ def test_list_columns_in_memory(build, schema):
 
 def test_other_kinds_of_list(series):
     points = [[{"t": 1, "mag": 7.0, "band": "g"}, {"t": 1, "mag": 8.0, "band": "r"}]]
-    assert series(from_arrow(pa.table({"oid": [5], "lc": points}))) == {"5/g": [7], "5/r": [8]}
+    assert list(to_panel(pa.table({"oid": [5], "lc": points})).ids) == ["5/g", "5/r"]
     fixed = pa.array([[1, 2], [3, 4]], pa.list_(pa.float32(), 2))
     assert series(from_arrow(pa.table({"signal": fixed}))) == {"0": [1, 2], "1": [3, 4]}
 
@@ -127,6 +127,111 @@ def test_an_x_ray_curve(tmp_path, series):
     path.write_bytes(path.read_bytes()[:-2870])
     with pytest.raises(InputError, match=r"obs\.lc"):
         read(path)
+
+
+@pytest.mark.parametrize("medians", [(0.001, 0.3), (0.3, 0.001), (-0.1, 0.2), (1, 0.001)])
+def test_sectors_centred_on_zero_keep_their_size(tmp_path, medians):
+    wave = np.sin(np.arange(101.0))
+    for at, median in enumerate(medians):
+        flux = 0.5 * (wave - np.median(wave)) + median
+        header = {"TELESCOP": "TESS", "OBJECT": "star"}
+        write_fits(tmp_path / f"{at}.fits", header, TIME=101.0 * at + np.arange(101), FLUX=flux)
+    first, second = read(tmp_path)["y"].to_numpy().reshape(2, -1)
+    np.testing.assert_allclose(first, second, atol=1e-9)
+
+
+def test_errors_are_scaled_with_their_sector(tmp_path):
+    for at, level in enumerate((100.0, 300.0)):
+        columns = {"PDCSAP_FLUX": [level], "SAP_FLUX_ERR": [7.0], "PDCSAP_FLUX_ERR": [level / 10]}
+        write_fits(
+            tmp_path / f"{at}.fits", {"TELESCOP": "TESS", "OBJECT": "a"}, TIME=[at], **columns
+        )
+    assert list(read(tmp_path)["PDCSAP_FLUX_ERR"]) == pytest.approx([10, 10])
+
+
+WEEK = 7 * 86_400
+
+
+@pytest.mark.parametrize("kind", [float, np.int32])
+@pytest.mark.parametrize(
+    "headers",
+    [
+        [{"TIMEZERO": 0}, {"TIMEZERO": WEEK}],
+        [{"TIMEUNIT": "d", "TIMEZERO": day} for day in (50_000.0, 50_007.0)],
+        [{"TIMEUNIT": "d", "TIMEZERI": day, "TIMEZERF": 0.25} for day in (9_000, 9_007)],
+        [{"TIMEZERO": 0.0, "TIMEZERI": second, "TIMEZERF": 0.5} for second in (0, WEEK)],
+        [{"MJDREF": 50_000.5}, {"MJDREFI": 50_007, "MJDREFF": "5.0D-1"}],
+    ],
+)
+def test_two_short_x_ray_observations_lie_a_week_apart(tmp_path, headers, kind):
+    for at, header in enumerate(headers):
+        times = np.arange(100).astype(kind)
+        header = header | {"OBJECT": "source", "TUNIT1": "s"}
+        write_fits(tmp_path / f"{at}.lc", header, TIME=times, RATE=np.sin(times) + 2)
+    frame = read(tmp_path)
+    assert frame["ds"][100] - frame["ds"][0] == pytest.approx(WEEK, abs=1e-3)
+    values = to_panel(frame).values
+    assert (len(values), np.isfinite(values).sum()) == (WEEK + 100, 200)
+
+
+def test_one_time_far_from_a_run_is_still_refused():
+    with pytest.raises(InputError, match="Too much is missing"):
+        to_panel(pd.DataFrame({"ds": [*range(100), WEEK], "y": np.arange(101.0)}))
+
+
+@pytest.mark.parametrize("header", [{"TUNIT1": "s"}, {"TIMEUNIT": "s"}, {"TELESCOP": "XTE"}])
+def test_folding_knows_that_x_ray_times_are_seconds(tmp_path, header):
+    times = np.arange(0, 4_000.0, 10)
+    path = write_fits(
+        tmp_path / "a.lc", header, TIME=times, RATE=5 + np.sin(2 * np.pi * times / 283)
+    )
+    period = to_panel(read(path), Schema(fold=True)).static["fold_period"][0]
+    assert period * 86_400 == pytest.approx(283, rel=1e-3)
+
+
+@pytest.mark.parametrize(("stored", "header"), [(np.int16, {}), (np.int32, {"TZERO2": 10})])
+def test_a_null_is_no_count(tmp_path, series, stored, header):
+    counts = np.array([3, -99, 0], stored)
+    path = write_fits(tmp_path / "a.lc", {"TNULL2": -99}, TIME=[0.0, 1, 2], COUNTS=counts)
+    for key, value in header.items():
+        fits.setval(path, key, value=value, ext=1)
+    zero = header.get("TZERO2", 0)
+    assert series(read(path)) == {"a": [3 + zero, None, zero]}
+
+
+def test_a_rate_for_each_energy_band_is_summed(tmp_path, series):
+    columns = {"RATE": [[1.0, 2], [3, np.nan], [5, 6]], "ERROR": [[3.0, 4]] * 3}
+    frame = read(write_fits(tmp_path / "a.lc", {}, TIME=[0.0, 1, 2], **columns))
+    assert (series(frame), list(frame["ERROR"])) == ({"a": [3, None, 11]}, [5] * 3)
+
+
+def test_evenly_binned_rates_need_no_time_column(tmp_path):
+    path = write_fits(tmp_path / "a.lc", {"TIMEDEL": 16.0, "TIMEZERO": 100}, RATE=[1.0, 2, 3])
+    assert list(read(path)["ds"]) == [100, 116, 132]
+
+
+@pytest.mark.parametrize("name", ["Julian date (MJD)", "Modified Julian Date", "date_mjd", "HJD"])
+@pytest.mark.parametrize("value", ["mag", "rate"])
+def test_julian_dates_stay_numbers(read_text, name, value):
+    frame = read_text(f"{name},{value}\n48000,1.5\n48001,2.5\n48003,2.0\n")
+    assert list(frame["ds"]) == [48_000, 48_001, 48_003]
+
+
+@pytest.mark.parametrize("top", ["", "stars", "stars/dataset"])
+@pytest.mark.parametrize("flat", [False, True])
+def test_a_hats_folder_is_its_pixels(tmp_path, write, series, top, flat):
+    write("hats_primary_table_url=stars\nall_margins=margin\n", "collection.properties")
+    objects = pd.DataFrame(LISTS).rename(columns={"name": "object_id"})
+    objects = objects.explode(["time", "mag"]).infer_objects() if flat else objects
+    for table, kind in (("stars", "object"), ("margin", "margin")):
+        write(f"#HATS catalog\ndataproduct_type={kind}\n", f"{table}/hats.properties")
+        write("Norder,Npix\n1,4\n2,7\n", f"{table}/partition_info.csv")
+        fits.PrimaryHDU(np.zeros(12)).writeto(tmp_path / table / "point_map.fits")
+        objects.to_parquet(write("", f"{table}/dataset/data_thumbnail.parquet"), index=False)
+        for order, (_, rows) in enumerate(objects.groupby("object_id"), 1):
+            name = f"{table}/dataset/Norder={order}/Dir=0/Npix={3 * order + 1}.parquet"
+            rows.to_parquet(write("", name), index=False)
+    assert series(read(tmp_path / top)) == {"a": [7, 8, 9], "b": [4, 5]}
 
 
 @pytest.mark.parametrize("pattern", ["kplr*", "tess*"])

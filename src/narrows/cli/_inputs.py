@@ -53,14 +53,16 @@ def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> d
             told = getattr(schema, name)
             options[name] = None if told == getattr(Schema, name) else told
     options["na_values"] = options["na_values"] or None
-    return {**options, "keep": [*keep, *schema.covariates, *schema.statics]}
+    return {**options, "keep": [*keep, *schema.described]}
 
 
 def adopt_columns(facts: Mapping[str, Any], model: Any) -> None:
     """Say which column was taken for what, and give the model the names that `read` gives them."""
     if not (channels := facts["channels"]):
         raise InputError("No column holds values. Name one with target_col=.")
-    roles = [f"{role}: {facts[role]}" for role in ("id", "time", "value") if facts.get(role)]
+    roles = [
+        f"{role}: {facts[role]}" for role in ("id", "time", "value", "band") if facts.get(role)
+    ]
     say(f"Layout: {'; '.join([facts['layout'], *roles])}")
     if facts["unused"]:
         say(f"Not used: {listing(facts['unused'])}")
@@ -87,6 +89,13 @@ def read_panel(
 
 
 def describe(panel: Panel) -> str:
+    if (curves := panel.curves) is not None:
+        bands = f" in {listing(curves.bands)}" if len(curves.bands) > 1 else ""
+        errors = "with" if (curves.errors > 0).any() else "without"
+        return (
+            f"{len(panel):,} light curves ({'magnitudes' if curves.magnitudes else 'fluxes'}"
+            f"{bands}, {errors} errors), {curves.traits['fold_period'].count():,} with a period"
+        )
     shortest, longest = panel.lengths.min(), panel.lengths.max()
     lengths = f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
     channels = panel.values.shape[1]

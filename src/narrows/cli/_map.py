@@ -57,9 +57,11 @@ def _model(
         "stride": mapping.stride,
         "fold": mapping.fold,
     }
+    names = ("error_col", "band_col", "period_col", "magnitudes")
+    photometry = {name: given for name in names if (given := getattr(mapping, name)) is not None}
     if running.model is not None:
         flags = {f"--{name}": value for name, value in shape.items()}
         flags |= {"--paper": fitting.paper, "--save": running.save}
-        return open_model(running.model, "SeriesMap", reading, flags)
+        return open_model(running.model, "SeriesMap", reading, flags).set_params(**photometry)
     build = SeriesMap.paper if fitting.paper else SeriesMap
-    return build(random_state=fitting.seed, **shape, **time_arguments(reading))
+    return build(random_state=fitting.seed, **shape, **photometry, **time_arguments(reading))

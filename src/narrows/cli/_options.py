@@ -79,6 +79,12 @@ class MapFlags:
     window: Annotated[int | None, Option(min=1, help="Map windows of this many steps.")] = None
     stride: Annotated[int | None, Option(min=1, help="Steps between windows.")] = None
     fold: Annotated[bool, Option("--fold", help="Fold uneven curves on their period.")] = False
+    error_col: Annotated[str | None, _column(help="With --fold: the errors.")] = None
+    band_col: Annotated[str | None, _column(help="With --fold: the bands.")] = None
+    period_col: Annotated[str | None, _column(help="With --fold: known periods, in days.")] = None
+    magnitudes: Annotated[
+        bool | None, _input("--magnitudes/--fluxes", help="With --fold: what the values are.")
+    ] = None
     horizon: Annotated[
         int | None, Option(min=1, help="Show forecasts of this many steps on the page.")
     ] = None

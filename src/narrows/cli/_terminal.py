@@ -24,7 +24,7 @@ _FLAGS = {
 }
 _SAME_NAME = "id_col time_col target_col layout dayfirst decimal encoding sheet freq resample"
 _SAME_NAME += " time_format timezone na_values agg"
-_SAME_NAME += " fold joint window stride level step_size"
+_SAME_NAME += " error_col band_col period_col magnitudes fold joint window stride level step_size"
 _FLAGS |= {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
 _ARGUMENT = re.compile(rf"(?<![\w'\"/])({'|'.join(_FLAGS)})=(True\b|False\b|(?=[-\w'\[]))?")
 _STATUS_POINTER = re.compile(r" See status(_|\(df\))\.$")

@@ -6,12 +6,10 @@ from narrows.data._future import future_covariates
 from narrows.data._panel import Covariate, Panel, hash_ids
 from narrows.data._schema import Schema
 from narrows.data.time import Clock, Step, Timeline
-from narrows.data.uneven import TRAITS, trait_coordinates
 from narrows.errors import InputError, NarrowsWarning
 from narrows.ragged import offsets_of, owners, spans
 
 __all__ = [
-    "TRAITS",
     "Clock",
     "Covariate",
     "InputError",
@@ -27,5 +25,4 @@ __all__ = [
     "read",
     "spans",
     "to_panel",
-    "trait_coordinates",
 ]

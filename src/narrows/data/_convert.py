@@ -12,11 +12,11 @@ from narrows.data._arrays import from_arrays
 from narrows.data._cadence import Grid, find_grid, grid_at, grid_of_events
 from narrows.data._nested import as_long
 from narrows.data._panel import Panel
+from narrows.data._photometry import band_by_band, folded
 from narrows.data._regular import binned, on_grid, refuse_strays
 from narrows.data._rows import Rows, read_rows
 from narrows.data._schema import Schema
-from narrows.data.time import Clock, Step, Timeline, on_anchor
-from narrows.data.uneven import fold
+from narrows.data.time import Step, on_anchor
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io.options import RULES, listing
 from narrows.options import check_all
@@ -56,11 +56,15 @@ def _convert(data: Any, schema: Schema, like: Step | None, all_times: Any) -> Pa
         return _from_arrays(data, schema, stated or Step())
     facts = frame.attrs.get("narrows", {})
     _warn_of_channels(frame, facts.get("channels", []), schema)
+    frame, schema = band_by_band(frame, schema)
     rules = replace(schema, agg=schema.agg or facts.get("agg"))
-    rows = read_rows(frame, rules)
-    if dates_only:
-        rows = replace(rows, clock=replace(rows.clock, dates_only=True))
-    panel = _folded(rows) if schema.fold else _evened(rows, rules, stated or like, all_times)
+    if schema.fold:
+        panel = folded(frame, rules)
+    else:
+        rows = read_rows(frame, rules)
+        if dates_only:
+            rows = replace(rows, clock=replace(rows.clock, dates_only=True))
+        panel = _evened(rows, rules, stated or like, all_times)
     if stated and schema.resample is None:
         firsts = panel.stamps(np.arange(len(panel)), 0).unique()
         anchored = panel.dated and stated.calendar is None
@@ -158,10 +162,3 @@ def _refuse_digit_dates(rows: Rows, schema: Schema) -> None:
                     f"Column {schema.time_col!r} holds dates written as numbers, such as "
                     f"{rows.times[0]}. Parse its text with pandas.to_datetime(format={form!r})."
                 )
-
-
-def _folded(rows: Rows) -> Panel:
-    days = rows.times if rows.clock.numeric else rows.times / rows.clock.day
-    values, offsets, traits = fold(days.astype(np.float64), rows.values, rows.offsets)
-    timeline = Timeline.starting(Step(), Clock(), np.zeros(len(rows.ids), dtype=np.int64))
-    return Panel(values, offsets, rows.ids, timeline, rows.static.assign(**traits))

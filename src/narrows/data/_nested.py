@@ -73,12 +73,13 @@ def _options(schema: Schema) -> dict[str, Any]:
     """The options of `read` for the columns that the user has named."""
     roles = ("id_col", "time_col", "target_col")
     named = {r: getattr(schema, r) for r in roles if getattr(schema, r) != getattr(Schema, r)}
-    return named | {"keep": schema.covariates + schema.statics}
+    return named | {"keep": schema.described}
 
 
 def _named(long: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     found = ["unique_id", "ds", *long.attrs["narrows"]["channels"]]
-    names = dict(zip(found, [schema.id_col, schema.time_col, *schema.targets], strict=True))
+    key = "unique_id" if isinstance(schema.id_col, list | tuple) else schema.id_col
+    names = dict(zip(found, [key, schema.time_col, *schema.targets], strict=True))
     return long.drop(columns=list(set(names.values()) - set(found)), errors="ignore").rename(
         columns=names
     )

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from narrows.data._schema import Schema
 from narrows.data.time import Step, Timeline
+from narrows.data.uneven import LightCurves
 from narrows.errors import InputError
 from narrows.ragged import Ints, offsets_of, owners, spans
 
@@ -41,6 +42,8 @@ class Panel:
         The frame library in which results are returned.
     quantity
         What the file called the values, where `narrows.read` renamed them.
+    curves
+        The observations behind folded series.
     """
 
     values: NDArray[np.float64]
@@ -54,6 +57,7 @@ class Panel:
     named: bool = True
     backend: str = "pandas"
     quantity: str | None = None
+    curves: LightCurves | None = None
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.values, dtype=np.float64).view()
@@ -158,6 +162,7 @@ class Panel:
             static=self.static.iloc[series].reset_index(drop=True),
             covariates={name: column[rows] for name, column in self.covariates.items()},
             times=None if self.times is None else self.times[rows],
+            curves=None if self.curves is None else self.curves.take(series),
         )
 
     def table(

@@ -18,6 +18,7 @@ from narrows.ragged import Ints, offsets_of, owners, within
 
 MAX_STEPS_PER_ROW = 100
 FREE_STEPS = 10_000
+FEWEST_IN_RUN = 16
 MAX_MISSING_STEPS = 200_000_000
 MAX_GAP_YEARS = 300
 
@@ -66,9 +67,18 @@ def _spread(column: Covariate, source: Ints, fill: float | None = None) -> Covar
     return pd.api.extensions.take(column, source, allow_fill=True, fill_value=fill)
 
 
+def _between_runs(rows: Rows, widths: Ints) -> NDArray[np.bool_]:
+    """The long gaps with an unbroken run of rows on both sides, which no mistyped time has."""
+    long = widths > MAX_STEPS_PER_ROW
+    starts = np.union1d(np.flatnonzero(long) + 1, rows.offsets)
+    full = np.repeat(np.diff(starts) >= FEWEST_IN_RUN, np.diff(starts))
+    return long & full & np.roll(full, -1)
+
+
 def _refuse_vast(rows: Rows, widths: Ints, step: Step) -> None:
     sizes = np.add.reduceat(widths.astype(np.float64), rows.offsets[:-1])
-    excess = sizes / np.maximum(MAX_STEPS_PER_ROW * np.diff(rows.offsets), FREE_STEPS)
+    suspect = np.add.reduceat(np.where(_between_runs(rows, widths), 1.0, widths), rows.offsets[:-1])
+    excess = suspect / np.maximum(MAX_STEPS_PER_ROW * np.diff(rows.offsets), FREE_STEPS)
     start, stop = rows.offsets[excess.argmax() :][:2]
     row = int(start + widths[start:stop].argmax() if excess.max() > 1 else widths.argmax())
     ages = rows.clock.dated and (

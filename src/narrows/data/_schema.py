@@ -20,9 +20,17 @@ class Schema:
     agg: str | None = None
     timezone: str | None = None
     fold: bool = False
+    error_col: str | None = None
+    band_col: str | None = None
+    period_col: str | None = None
+    magnitudes: bool | None = None
     future_cols: Names = None
     past_cols: Names = None
     static_cols: Names = None
+    # Folding also takes these from a map: its threads, and what its fit settled.
+    n_jobs: int | None = None
+    magnitudes_: bool | None = None
+    format1_: bool = False
 
     @classmethod
     def of(cls, estimator: object) -> "Schema":
@@ -47,6 +55,12 @@ class Schema:
     def covariates(self) -> list[str]:
         """The named covariates that vary in time."""
         return self.futures + _listed(self.past_cols)
+
+    @property
+    def described(self) -> list[str]:
+        """The named columns that are no ids, times or values, and that a reader has to keep."""
+        photometry = filter(None, (self.error_col, self.band_col, self.period_col))
+        return [*self.covariates, *self.statics, *photometry]
 
     @property
     def statics(self) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from narrows.data import TRAITS, InputError, Panel, Schema, to_panel
+from narrows.data import InputError, Panel, Schema, to_panel
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ def refuse_joint(model: Any) -> None:
 
 
 def labelled(places: pd.DataFrame, panel: Panel, labels: Sequence[str]) -> pd.DataFrame:
-    """Join labels, and the traits of folded curves, to a table of places by id."""
+    """Join labels to a table of places by id."""
     series = panel.ids.get_indexer(places[panel.schema.id_col])
-    names = [*labels, *(TRAITS if panel.schema.fold else ())]
-    names = [name for name in names if name not in places]
+    names = [name for name in labels if name not in places]
     return places.assign(**{name: panel.column(name).array.take(series) for name in names})

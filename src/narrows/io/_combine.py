@@ -10,6 +10,9 @@ from narrows.errors import InputError
 from narrows.io.cells import TEXT
 from narrows.io.options import listing
 
+# A flux has a level of its own if nearly all of it lies above this share of its median.
+_CLEAR_OF_ZERO = 0.2
+
 
 def combine(frames: list[pd.DataFrame], files: Sequence[object], names: list[str]) -> pd.DataFrame:
     """Return the frames end to end. An object that occurs in several of them is one series."""
@@ -22,7 +25,7 @@ def combine(frames: list[pd.DataFrame], files: Sequence[object], names: list[str
                     f"{files[0]} has {first}, but {file} has {kind}. Read them apart, or name the "
                     "same columns with time_col= and target_col=."
                 )
-        frames = _on_one_level(_on_one_clock(_with_distinct_ids(frames, names)))
+        frames = _on_one_level(_from_one_zero(_on_one_clock(_with_distinct_ids(frames, names))))
     long = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
     long.attrs = {"narrows": facts}
     return long
@@ -62,13 +65,37 @@ def _on_one_clock(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
     return frames
 
 
+def _from_one_zero(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Count the times of light curves in the units, and from the date, that the first one does."""
+    first = frames[0].attrs["narrows"]
+    for frame in frames[1:] if "per_day" in first else ():
+        facts = frame.attrs["narrows"]
+        if "per_day" in facts and any(facts[key] != first[key] for key in ("per_day", "mjd")):
+            later = facts["mjd"] - first["mjd"] if facts["mjd"] and first["mjd"] else 0
+            frame["ds"] = (frame["ds"] / facts["per_day"] + later) * first["per_day"]
+    return frames
+
+
 def _on_one_level(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    """Scale a star's later quarters or sectors to its first, as each has its own aperture."""
-    levels: dict[tuple[object, str], float] = {}
+    """Bring a star's later quarters or sectors to the level of its first.
+
+    Each has its own aperture, so fluxes are scaled. Those that have had their level taken out are
+    shifted, since the ratio of two medians near zero means nothing.
+    """
+    firsts: dict[tuple[object, str], tuple[float, bool]] = {}
     for frame in frames:
         facts = frame.attrs["narrows"]
         for channel in facts["channels"] if facts["layout"] == "mission light curve" else ():
-            if frame[channel].count() and (level := frame[channel].median()) > 0:
-                first = levels.setdefault((frame["unique_id"].iloc[0], channel), level)
-                frame[channel] *= first / level
+            if not frame[channel].count():
+                continue
+            low, level = frame[channel].quantile([0.05, 0.5])
+            positive = low > max(0, _CLEAR_OF_ZERO * level) and "mag" not in facts["value"].lower()
+            first, both = firsts.setdefault(
+                (frame["unique_id"].iloc[0], channel), (level, positive)
+            )
+            if positive and both:
+                errors = [facts["error"]] if "error" in facts and channel == "y" else []
+                frame[[channel, *errors]] *= first / level
+            else:
+                frame[channel] += first - level
     return frames

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from narrows.errors import InputError, NarrowsWarning
-from narrows.io.formats import COMPRESSED
+from narrows.io.formats import COMPRESSED, hats_pixels
 from narrows.io.inference import is_result
 from narrows.io.options import listing
 
@@ -87,6 +87,9 @@ def _is_result(path: Path) -> bool:
 
 
 def _below(folder: Path) -> Iterator[Path]:
+    if (pixels := hats_pixels(folder)) is not None:
+        yield from (file for part in pixels for file in _below(part))
+        return
     with os.scandir(folder) as listed:
         entries = sorted(
             (e for e in listed if not _NOT_DATA.fullmatch(e.name)), key=lambda e: e.name

@@ -218,10 +218,12 @@ def _from_light_curve(
 ) -> pd.DataFrame:
     """Return the table of one light curve as a long frame, under the name of its object."""
     frame, options = resolved(frame, options)
-    frame, time, values = formats.light_curve(frame, header, options)
+    frame, time, values, clock = formats.light_curve(frame, header, options)
     ids = names.ids_among(frame) + names.matching(frame, names.BAND)
     named = dict.fromkeys([*(options.id_col or ()), *ids, time, *values, *options.keep])
     named |= dict.fromkeys(names.matching(frame, names.LABEL))
+    error = names.error_of(values[0], list(frame))[:1] if values else []
+    named |= dict.fromkeys(error)
     options = replace(options, time_col=(time,), target_col=values, layout="long")
     spelling = options.time_format or ("number" if frame[time].dtype.kind in "iuf" else None)
     options = replace(options, time_format=spelling, na_values=options.na_values or ())
@@ -229,4 +231,5 @@ def _from_light_curve(
     long = _frame_to_long(frame[list(named)], options, source or name)
     mission = str(header.get("TELESCOP")).strip().lower() in formats.BAD_QUALITY
     long.attrs["narrows"]["layout"] = "mission light curve" if mission else "light curve"
+    long.attrs["narrows"] |= clock | ({"error": error[0]} if error else {})
     return long

@@ -24,7 +24,8 @@ TIME = (
     "ds",
     "datetime|timestamp|date|time|t|step|timestep|timeidx|[bhm]?jd|hmjd|b[kt]jd|midpointmjdtai",
     "(time)?period|yyyymm(dd)?|ts|epoch|datum|fecha|zeit|seconds|(unix|epoch)?(date|time|timestamp|unix|epoch)"
-    "(s|[mun]s|sec|seconds|utc|gmt|local|days|key|id)?",
+    "(s|[mun]s|sec|seconds|utc|gmt|local|days|key|id)?|[a-z]*juliandate|"
+    "(date|time|obs)[bhm]?jd|[bhm]?jd(obs|tdb|utc)",
 )
 # The parts that a time may be split into, coarsest first.
 PARTS = {
@@ -45,12 +46,29 @@ VALUE = ("y", "rib", "values?|obsvalue")
 BRIGHTNESS = ("pdcsapflux", "(psf|sap)?flux", "(psf)?mag|magnitude|magpsf")
 BAND = "band|passband|filter|filtercode|filterid|fid"
 LABEL = "labels?|class|classlabel"
-UNCERTAINTY = "err|errors?|sigma|dy|uncertainty|(y|.*flux|.*mag|rate)(err|error|unc)|e(flux|mag)"
+UNCERTAINTY = (
+    "err|errors?|sigma|dy|uncertainty|(y|.*flux|.*mag|rate)(err|error|unc)|e(flux|mag)|sigmapsf"
+)
 ROW_NUMBER = "|index|idx|id|no|nr|n|row(id|no|num|number)?|record|obs|s(r|l)?no"
 TOTAL = r"(?i)\b(?:(?:sub)?totals?|sum|summe|gesamt|insgesamt|all|overall|average|avg|mean)\b"
 UNNAMED = r"column \d+|Unnamed: \d+|__index_level_\d+__"
 #: Stands for the file's name among the id columns, unless a column is so called.
 FILE = "file"
+_PER_DAY = {
+    "ms|msec|milliseconds?": 86_400_000,
+    "s|secs?|seconds?": 86_400,
+    "ks": 86.4,
+    "mins?|minutes?": 1_440,
+    "h|hrs?|hours?": 24,
+    "d|days?|[bhm]?jd": 1,
+    "yrs?|years?": 1 / 365.25,
+}
+
+
+def per_day(name: object) -> float | None:
+    """How many make a day of the unit in which a name ends, as "time (s)" or "t_min" does."""
+    words = re.findall(r"[^\W\d_]+", str(name).casefold())[-1:]
+    return next((count for unit, count in _PER_DAY.items() if matching(words, unit)), None)
 
 
 @lru_cache(maxsize=2**16)
@@ -80,6 +98,14 @@ def id_rank(name: str) -> int:
     if is_called(name, *ID[:2]) or re.search(r"[_ ][iI][dD]$|[a-z]I[dD]$", name):
         return 3
     return 2 if is_called(name, ID[2]) else int(is_called(name, GROUP))
+
+
+def error_of(value: str, names: Sequence[str]) -> list[str]:
+    """Return the columns named as the error of this one, or else as an error of its kind."""
+    stem = re.escape(plain(value))
+    other = "flux" if "mag" in stem else "mag" if "flux" in stem else "$^"
+    names = [name for name in names if not re.search(other, plain(name))]
+    return matching(names, f"{stem}(err|error|unc|sigma)|(e|d|err|sigma){stem}", UNCERTAINTY)
 
 
 def ids_among(names: Iterable[str]) -> list[str]:

@@ -68,6 +68,10 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         Train on at most this many series. The rest are placed, and count as fitted.
     id_col, time_col, target_col, freq, step, resample, agg, timezone, fold
         How to read the data. Several target columns are channels.
+    error_col, band_col, period_col, magnitudes
+        With `fold`: the columns of errors and bands, if their names do not say; a column of known
+        periods in days; and whether the values are magnitudes or fluxes, if neither their name nor
+        their size says.
     n_jobs
         Threads; None is every core. The result does not depend on it.
     random_state
@@ -115,6 +119,10 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         agg: str | None = None,
         timezone: str | None = None,
         fold: bool = False,
+        error_col: str | None = None,
+        band_col: str | None = None,
+        period_col: str | None = None,
+        magnitudes: bool | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -145,6 +153,8 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
     def locate(self, X: Any) -> Any:
         """A frame of id, coordinates, novelty and status; windows also have start and end.
+
+        Folded light curves also have their period, its significance, and their amplitude.
 
         Novelty is the percentage of fitted series that lie closer to their neighbours than this
         one does, in the full representation. Above 99, it is unlike nearly all of them.
@@ -266,6 +276,16 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     def step_(self) -> Step:
         """The time step of the fitted data."""
         return self._fitted.step
+
+    @property
+    def magnitudes_(self) -> bool | None:
+        """Whether the fitted light curves were taken for magnitudes; None without `fold`."""
+        return self._fitted.model.traits.magnitudes
+
+    @property
+    def format1_(self) -> bool:
+        """Whether the map comes from a format 1 file, and so folds as that release did."""
+        return self._fitted.format1
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray:
         count = self._fitted.options.n_components

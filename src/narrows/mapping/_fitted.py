@@ -1,14 +1,14 @@
 """A fitted model with the series it remembers: the passes over data behind `SeriesMap`."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import serial_blas
 from narrows.data import InputError, Panel, Step
-from narrows.mapping._folded import trait_names
+from narrows.mapping._folded import Traits
 from narrows.mapping._index import PointIndex
 from narrows.mapping._model import MapModel
 from narrows.mapping._points import Placement, Points
@@ -36,8 +36,9 @@ class FittedMap:
 
     @classmethod
     def fit(cls, panel: Panel, options: MapOptions) -> "FittedMap":
+        traits = Traits.fit(panel, options)
         points, rng = (
-            Points.of(panel, options, trait_names(options)),
+            Points.of(panel, options, traits),
             np.random.default_rng(options.random_state),
         )
         sample = _draw_sample(points, options, rng)
@@ -47,6 +48,7 @@ class FittedMap:
             bare, sampled, target = MapModel.untrained(
                 points.spans.take(sample), options, seed, jobs
             )
+            bare = replace(bare, traits=traits)
             encodings = np.full((len(points), sampled.shape[1]), np.nan, dtype=np.float32)
             encodings[sample], rest = sampled, np.setdiff1d(points.usable, sample)
             # Training keeps one core busy, so the others read the rest of the series meanwhile.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._folded import trait_names
+from narrows.mapping._folded import Traits
 from narrows.mapping.decoding import Decoder
 from narrows.mapping.embedding import (
     BlockScaler,
@@ -32,11 +32,11 @@ class MapModel:
     scaler, projection
         None unless the metric is "balanced".
     traits
-        The names of the folded curves' traits that follow the features in an encoding.
+        The folded curves' traits that follow the features in an encoding.
     """
 
     extractor: FeatureExtractor
-    traits: tuple[str, ...]
+    traits: Traits
     scaler: BlockScaler | None
     projection: Projection | None
     encoder: Layers
@@ -54,7 +54,7 @@ class MapModel:
             scaler = BlockScaler.fit(features, extractor.blocks)
             features = scaler(features)
             projection = Projection.fit(features.astype(np.float32))
-        self = cls(extractor, trait_names(options), scaler, projection, [], decoder)
+        self = cls(extractor, Traits(), scaler, projection, [], decoder)
         return self, np.hstack([features, sample.traits], dtype=np.float32), target
 
     def trained(

@@ -1,7 +1,6 @@
 """The points of a map, a series or a window each, and the tables that describe them."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners
-from narrows.mapping._folded import trait_columns
+from narrows.mapping._folded import Traits, period_columns
 from narrows.mapping.features import MIN_PAIRS, OK, SHORT, STATUSES, Spans
 from narrows.mapping.options import MapOptions
 
@@ -41,7 +40,7 @@ class Points:
     signatures: NDArray
 
     @classmethod
-    def of(cls, panel: Panel, options: MapOptions, traits: Sequence[str]) -> "Points":
+    def of(cls, panel: Panel, options: MapOptions, traits: Traits) -> "Points":
         if panel.values.shape[1] > MAX_CHANNELS:
             raise InputError(
                 f"The series have {panel.values.shape[1]:,} channels, and the map takes at most "
@@ -52,7 +51,7 @@ class Points:
             series, starts = _windows(lengths, window, options.stride or window // 2)
             lengths = np.minimum(lengths[series], window)
         firsts = panel.offsets[series] + starts
-        spans = Spans(panel.values, firsts, lengths, trait_columns(panel, traits)[series])
+        spans = Spans(panel.values, firsts, lengths, traits.columns(panel)[series])
         spans, status_codes, signatures = spans.screen(options.washout)
         if window:
             status_codes[(lengths < window) & (status_codes == OK)] = SHORT
@@ -169,4 +168,5 @@ class Placement:
         """What `locate` returns."""
         places = {f"z{i + 1}": column for i, column in enumerate(self.z.T)}
         columns = {**self.points.bounds(), **places, "novelty": self.novelty, "status": self.status}
+        columns |= period_columns(self.points.source, self.points.series)
         return self.points.source.frame(self.points.series, columns)

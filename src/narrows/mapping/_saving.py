@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from narrows.data import InputError, Step
 from narrows.mapping._fitted import FittedMap
+from narrows.mapping._folded import Traits
 from narrows.mapping._index import PointIndex
 from narrows.mapping._model import MapModel
 from narrows.mapping.decoding import Decoder
@@ -30,7 +31,7 @@ def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str,
         "step": fitted.step.to_json(),
         "quality": fitted.quality,
         "features": model.extractor.columns,
-        "traits": model.traits,
+        **model.traits.pack()[0],
         "format1": fitted.format1,
     }
     return meta, _pack_model(model) | ({} if fitted.index is None else _pack_index(fitted.index))
@@ -64,7 +65,7 @@ def _pack_model(model: MapModel) -> dict[str, NDArray]:
     for name, layers in [("encoder", model.encoder), ("decoder", decoder.layers)]:
         arrays |= {f"{name}.layer{depth}": layer for depth, layer in enumerate(layers)}
     ends = {"decoder.noise": decoder.noise, "decoder.limits": decoder.limits}
-    return arrays | ends | {"units": extractor.units}
+    return arrays | ends | {"units": extractor.units} | model.traits.pack()[1]
 
 
 def _unpack_model(stored: Stored, options: MapOptions) -> MapModel:
@@ -88,7 +89,9 @@ def _unpack_model(stored: Stored, options: MapOptions) -> MapModel:
         for name in ("encoder", "decoder")
     )
     decoder = Decoder(layers, arrays["decoder.noise"], arrays["decoder.limits"])
-    return MapModel(extractor, tuple(stored.meta["traits"]), scaler, projection, encoder, decoder)
+    return MapModel(
+        extractor, Traits.unpack(stored.meta, arrays), scaler, projection, encoder, decoder
+    )
 
 
 def _pack_index(index: PointIndex) -> dict[str, NDArray]:

@@ -54,6 +54,7 @@ _RULES = {
     "jitter": number(0, 10),
     "n_steps": whole(0, 10**7),
     "max_train": whole(2, 100_000),
+    "magnitudes": optional(one_of(True, False)),
     "n_jobs": JOBS,
     "random_state": SEED,
 }
@@ -73,4 +74,7 @@ class MapOptions(SimpleNamespace):
                 "scale='raw' is for SeriesMap.paper(). To let level and scale count in the default "
                 "map, use scale='compare'."
             )
+        named = ("error_col", "band_col", "period_col", "magnitudes")
+        if not self.fold and (given := [name for name in named if params[name] is not None]):
+            raise InputError(f"{given[0]}= describes light curves, and needs fold=True.")
         return self

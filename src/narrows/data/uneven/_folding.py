@@ -1,104 +1,126 @@
-"""Periodic light curves at uneven times, folded on their periods."""
+"""Light curves as even series that the reservoir can read, and the traits that those leave out."""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from narrows.errors import InputError
-from narrows.progress import track
+from narrows.compute import in_threads
+from narrows.data.uneven._bands import band_errors, on_one_scale
+from narrows.data.uneven._harmonics import Curve, Floats
+from narrows.data.uneven._light_curves import LightCurves
+from narrows.data.uneven._outliers import cleaned, robust_deviation
+from narrows.data.uneven._period import SIGNIFICANT, Period, find_period, given_period
+from narrows.data.uneven._traits import TRAITS, describe, strongest_harmonic
 from narrows.ragged import Ints, offsets_of
 
-Floats = NDArray[np.float64]
+FEWEST_TIMES = 16
+_BINS, _REPEATS = 64, 4
+# A curve with no period is read in order of time, averaged down to at most this many steps.
+_MOST_STEPS = 1_024
+# Fluxes become magnitudes that stay finite at zero, turning linear within so many errors of it.
+_SOFTENING = 2.0
 
-TRAITS = ["fold_period", "fold_power", "fold_amplitude", "fold_asymmetry"]
-_FEWEST, _BINS, _REPEATS = 16, 64, 4
-_HIGHEST_PER_DAY, _PER_PEAK, _MOST_FREQUENCIES = 24, 4, 2**20
+
+class _Folded(NamedTuple):
+    series: Floats
+    traits: dict[str, float]
+    levels: Floats
 
 
-def fold(times: Floats, values: Floats, offsets: Ints) -> tuple[Floats, Ints, pd.DataFrame]:
-    """Fold each series on its Lomb–Scargle period, as the first channel shows it.
+def fold(
+    curves: LightCurves, channels: Floats, periods: Floats, n_jobs: int | None = None
+) -> tuple[Floats, Ints, LightCurves]:
+    """Find each object's period, and fold it if that is significant or given.
 
     Parameters
     ----------
-    times : (rows,)
-        In days, rising within each series.
-    values : (rows, channels)
+    channels : (rows, channels)
+        Further values, which are folded along with the brightness.
+    periods : (objects,)
+        In days; NaN where it is to be sought.
 
     Returns
     -------
     values, offsets
-        The median value by phase over two periods, so that a binary's two eclipses stay apart,
-        starting at its maximum and repeated. A series too short to fold keeps its few values.
-    traits
-        What the folded shape no longer shows, a row per series, with the columns `TRAITS`.
+        For an object with a period, the median of all its bands by phase over two cycles, starting
+        at its faintest and repeated. For another, its values in order of time.
+    curves
+        With their `traits` and `levels`.
     """
-    curves, traits = [], np.full((len(offsets) - 1, len(TRAITS)), np.nan)
-    for series in track(range(len(traits)), "Folding"):
-        rows = slice(*offsets[series : series + 2])
-        seen = ~np.isnan(values[rows, 0])
-        t, y = times[rows][seen], values[rows][seen]
-        if len(np.unique(t)) < _FEWEST:
-            curves.append(y[: _FEWEST - 1] if len(y) else values[rows][:1])
-        elif np.ptp(y[:, 0]) == 0:
-            curves.append(y[:, :1] * np.ones_like(y))
-        else:
-            period, power = _period(t - t[0], y[:, 0])
-            curves.append(np.tile(_profile((t - t[0]) / (2 * period) % 1, y), (_REPEATS, 1)))
-            traits[series] = period, power, *_extent(y[:, 0])
-    lengths = np.array([len(curve) for curve in curves])
-    return np.concatenate(curves), offsets_of(lengths), pd.DataFrame(traits, columns=TRAITS)
+    found = list(
+        in_threads(
+            lambda at: _fold_one(curves, at, channels, periods[at]),
+            range(len(curves)),
+            n_jobs,
+            "Folding",
+        )
+    )
+    series, traits, levels = zip(*found, strict=True)
+    table = pd.DataFrame(traits, columns=TRAITS, dtype=float)
+    curves = replace(
+        curves, traits=table, levels=pd.DataFrame(np.array(levels), None, curves.bands)
+    )
+    return np.concatenate(series), offsets_of(np.array(list(map(len, series)))), curves
 
 
-def trait_coordinates(traits: pd.DataFrame) -> Floats:
-    """The columns `TRAITS` on fixed scales, on which shapes lie about 1 apart."""
-    period, power, amplitude, asymmetry = traits[TRAITS].to_numpy(np.float64).T
-    centred = [np.log(period / 10), power - 0.5, np.log(amplitude / 0.05), asymmetry]
-    return np.column_stack(centred) * [1.4, 3.4, 1.2, 5.0]
+def _fold_one(curves: LightCurves, at: int, channels: Floats, given: float) -> _Folded:
+    rows, levels = curves.observed(at), np.full(len(curves.bands), np.nan)
+    t, y, others = curves.days[rows], curves.values[rows], channels[rows]
+    present, band = np.unique(curves.band[rows], return_inverse=True)
+    # A band's first observation tells only its level.
+    if min(len(np.unique(t)), len(t) - len(present) + 1) < FEWEST_TIMES:
+        few = np.c_[y, others][: FEWEST_TIMES - 1]
+        return _Folded(few if len(few) else np.full((1, few.shape[1]), np.nan), {}, levels)
+    if not any(np.ptp(y[band == b]) for b in range(len(present))):
+        return _Folded(np.zeros((len(y), 1 + others.shape[1])), {}, levels)
+    # In any units, no square of a value overflows; and as in magnitudes, larger is fainter.
+    unit = np.abs(y).max() * (1 if curves.magnitudes else -1)
+    errors = band_errors(curves.errors[rows] / abs(unit), band)
+    curve, centres, amplitudes = on_one_scale(t, y / unit, errors, band)
+    period = find_period(curve) if np.isnan(given) else given_period(curve, given)
+    if period.significance < SIGNIFICANT and np.isnan(given):
+        period = period.without_shape(curve)
+    good = cleaned(curve, period.frequency).variance == curve.variance
+    good &= curve.informative
+    curve = curve._replace(y=curve.y - period.offsets[band])
+    kept = Curve(*(column[good] for column in curve))
+    # Each band's faintest, mean and brightest, as far as the bands together show them.
+    marks = np.quantile(kept.y, [0.95, 0.05])
+    extent = centres + amplitudes * (period.offsets + np.array([marks[0], 0, marks[1]])[:, None])
+    if not curves.magnitudes:
+        noise = np.median(errors) or robust_deviation(np.diff(y / unit)) / np.sqrt(2)
+        extent = 2.5 / np.log(10) * np.arcsinh(extent / (_SOFTENING * noise))
+    extent *= unit if curves.magnitudes else 1
+    levels[present] = extent[1]
+    amplitude = np.average(extent[0] - extent[2], weights=np.bincount(band))
+    traits = describe(kept, period._replace(residuals=period.residuals[good]), amplitude)
+    traits["epoch"] = t[0] + _epoch(period)
+    if period.frequency:
+        return _Folded(_profile(kept.t, np.c_[kept.y, others[good]], period), traits, levels)
+    steps = np.linspace(0, min(len(t), _MOST_STEPS), len(t), endpoint=False)
+    mended = np.where(good, curve.y, np.interp(curve.t, kept.t, kept.y))
+    return _Folded(_medians(steps, np.c_[mended, others]).to_numpy(), traits, levels)
 
 
-def _period(t: Floats, y: Floats) -> tuple[float, float]:
-    """The period of the highest peak, and the share of the variance that its sinusoid explains."""
-    try:
-        import nifty_ls
-    except ImportError:
-        raise InputError("fold=True needs nifty-ls, from the [astro] extra.") from None
-    low, high = np.quantile(y, [0.005, 0.995])
-    y = np.clip(y, low, high) if low < high else y
-    y = (y - y.mean()) / np.ptp(y)
-    interval = np.median(np.diff(np.unique(t)))
-    # Even times cannot tell a frequency from its mirror image; uneven ones reach far higher.
-    even = np.abs(np.exp(2j * np.pi * np.diff(t) / interval).mean()) > 0.995
-    highest = 0.5 / interval if even else max(0.5 / interval, _HIGHEST_PER_DAY)
-    spacing = 1 / (_PER_PEAK * t[-1])
-    count = int(np.clip(highest / spacing - _PER_PEAK, 2, _MOST_FREQUENCIES))
-    grid = spacing * np.arange(_PER_PEAK, _PER_PEAK + count)
-
-    def power_at(frequencies: Floats) -> Floats:
-        bounds = {"fmin": frequencies[0], "fmax": frequencies[-1], "Nf": len(frequencies)}
-        with np.errstate(all="ignore"):
-            found = nifty_ls.lombscargle(t, y, **bounds, nthreads=1, finufft_kwargs={"eps": 1e-4})
-        return np.where(found.power < 1.01, found.power, 0)  # More is a degenerate fit.
-
-    # Nightly visits echo every slow change at whole cycles per day, about as strongly.
-    echo = (np.abs(grid - grid.round()) < 0.05) & (grid > 0.5) & ~even
-    peak = grid[np.argmax(power_at(grid) * np.where(echo, 0.8, 1))]
-    fine = peak + spacing * np.linspace(-1, 1, 41)
-    power = power_at(fine)
-    return 1 / fine[power.argmax()], min(power.max(), 1.0)
+def _epoch(period: Period) -> float:
+    """The first time at which the fitted shape is faintest."""
+    if not period.frequency:
+        return np.nan
+    shape = np.fft.irfft(np.r_[0, period.harmonics], 8 * _BINS)
+    return shape.argmax() / len(shape) / period.frequency
 
 
-def _profile(phases: Floats, y: Floats) -> Floats:
-    """The median of each channel in even bins of phase, with straight lines across empty ones."""
-    medians = pd.DataFrame(y).groupby((phases * _BINS).astype(np.int64)).median()
+def _profile(t: Floats, y: Floats, period: Period) -> Floats:
+    # A binary shows two eclipses, whether or not they differ enough to give its orbit.
+    cycles = period.frequency * min(strongest_harmonic(period), 2) / 2
     profile = np.full((_BINS, y.shape[1]), np.nan)
-    for channel, column in medians.items():
+    for channel, column in _medians(t * cycles % 1 * _BINS, y).items():
         if len(known := column.dropna()):
             profile[:, channel] = np.interp(range(_BINS), known.index, known, period=_BINS)
-    return np.roll(profile, -profile[:, 0].argmax(), axis=0)
+    return np.tile(np.roll(profile, -profile[:, 0].argmax(), axis=0), (_REPEATS, 1))
 
 
-def _extent(y: Floats) -> tuple[float, float]:
-    """The central range as a share of the level, and how far the median lies from its middle."""
-    low, middle, high = np.quantile(y, [0.05, 0.5, 0.95])
-    low, high = (low, high) if low < high else (y.min(), y.max())
-    return (high - low) / (high - low + abs(middle)), (middle - low) / (high - low) - 0.5
+def _medians(places: Floats, y: Floats) -> pd.DataFrame:
+    return pd.DataFrame(y).groupby(places.astype(np.int64)).median()

@@ -10,6 +10,7 @@ from narrows.io.formats._arrow import (
 )
 from narrows.io.formats._bytes import COMPRESSED, Text, load_text
 from narrows.io.formats._fits import BAD_QUALITY, flat_frame, light_curve, read_fits, table_frame
+from narrows.io.formats._hats import hats_pixels
 from narrows.io.formats._text import Dialect, find_dialect, parse_text
 from narrows.io.formats._wav import read_wav
 from narrows.io.formats._workbook import read_workbook
@@ -23,6 +24,7 @@ __all__ = [
     "find_dialect",
     "flat_frame",
     "folder_values",
+    "hats_pixels",
     "light_curve",
     "load_text",
     "parse_text",

@@ -11,7 +11,7 @@ from narrows.io.cells import TEXT
 from narrows.io.inference._columns import Columns, free_name, joined, noted
 from narrows.io.inference._files import are_parts
 from narrows.io.inference._ids import find_ids
-from narrows.io.inference._roles import find_values
+from narrows.io.inference._roles import find_photometry, find_values
 from narrows.io.inference.time import build_time
 from narrows.io.names import FILE, matching
 from narrows.io.options import listing
@@ -28,11 +28,10 @@ def read_down(columns: Columns) -> tuple[pd.DataFrame, Ints | slice]:
         found = tuple(find_values(columns, time))
         columns.settle(target_col=found, layout="wide" if found[1:] else given.layout)
     ids, values = columns.options.id_col or (), columns.options.target_col or ()
-    if matching(values, *names.BRIGHTNESS):  # Bands differ in level: each is a series.
-        ids += tuple(b for b in matching(columns.free, names.BAND) if frame[b].nunique() > 1)
-        columns.settle(id_col=ids)
     rest = columns.others({*(given.time_col or ()), *values} - {"RIB"}, ids)
-    facts: dict[str, Any] = {"unused": list(columns.free), "id": ", ".join(ids) or None}
+    facts: dict[str, Any] = find_photometry(columns, time)
+    facts["unused"] = [name for name in columns.free if name not in facts.values()]
+    facts["id"] = ", ".join(ids) or None
     facts["time"] = ", ".join(given.time_col or ()) or None
     if columns.options.layout == "wide":
         head, rows = _melted(columns, time)

@@ -46,6 +46,8 @@ def tell_apart(long: pd.DataFrame, files: Ints, columns: Columns) -> pd.DataFram
     if follow and (facts["layout"] != "wide" or long["ds"].dtype.kind != "M"):
         return long
     series = pd.factorize(long["unique_id"])[0]
+    if band := long.attrs["narrows"].get("band"):  # A file for each band is no clash.
+        series = long.groupby([series, band], dropna=False).ngroup().to_numpy()
     later = files != pd.Series(files).groupby(series).transform("min").to_numpy()
     if follow and later.any() and not any(are_parts(table.names, long["ds"], files)):
         raise InputError(

@@ -120,6 +120,21 @@ def _named_value(frame: pd.DataFrame, free: Kinds, numbers: list[str]) -> list[s
     return named or matching(numbers, *names.BRIGHTNESS)[:1]
 
 
+def find_photometry(columns: Columns, time: pd.Series | None) -> dict[str, str]:
+    """Return the column of a brightness's "band", or that of its "error" if that has no name."""
+    values, free = columns.options.target_col or (), columns.free
+    if matching(values, *names.BRIGHTNESS):
+        return {"band": bands[0]} if (bands := matching(free, names.BAND)) else {}
+    pair = [*values, *of_kind(free, "number")]
+    if (
+        len(values) == 1
+        and time is not None
+        and _is_photometry(columns.frame, pair, time, columns.options)
+    ):
+        return {"error": pair[1]}
+    return {}
+
+
 def _is_photometry(
     frame: pd.DataFrame, columns: list[str], time: pd.Series, options: ReadOptions
 ) -> bool:

@@ -10,6 +10,7 @@ FIELDS = Fields(
         # The names of an encoding's columns: features, then the traits of folded curves.
         "features": list,
         "traits": list,
+        "magnitudes": bool | None,
         "format1": bool,
     },
     arrays={
@@ -19,6 +20,8 @@ FIELDS = Fields(
         "reservoir.bias": Array("float64", "units"),
         "reservoir.lags": Array("int64", ""),
         "units": Array("float64", "channels"),
+        "colors.mean": Array("float64", "bands", optional=True),
+        "colors.covariance": Array("float64", "bands bands", optional=True),
         # The basis of each view's readouts, and that of the decoded readout.
         "readouts.*.pooled": Array("float64", "channels moments moments"),
         "readouts.*.centre": Array("float64", "channels horizons width"),

@@ -48,6 +48,7 @@ def from_format1(
         "quality": meta["quality"],
         "features": list(_features(options, views, range(channels), range(directions))),
         "traits": _TRAITS if options["fold"] and options["metric"] == "balanced" else [],
+        "magnitudes": None,
         "format1": True,
     }, renamed
 

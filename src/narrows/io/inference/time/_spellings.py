@@ -41,7 +41,7 @@ _LAST_SHORT_YEAR = 2045
 _UNIX = {"unix-s": 1, "unix-ms": 10**3, "unix-us": 10**6, "unix-ns": 10**9}
 _DIGITS = {"%Y%m%d%H%M%S": 14, "%Y%m%d%H%M": 12, "%Y%m%d%H": 10, "%Y%m%d": 8, "%Y%j": 7}
 # What says that a column counts something other than days, or days of another era.
-_COUNTER = r"step|idx|index|sample|frame|jd|(?<![a-z])(?:[mun]?s|sec|seconds|min|h)\b"
+_COUNTER = r"step|idx|index|sample|frame|jd|julian|(?<![a-z])(?:[mun]?s|sec|seconds|min|h)\b"
 
 
 def to_times(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str | None]:

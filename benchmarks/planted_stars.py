@@ -1,0 +1,62 @@
+"""Planted light curves whose right answers are known, as a ground-based survey would see them."""
+
+import numpy as np
+import pandas as pd
+
+NOISE = 0.02
+
+
+def nights(rng, count, span):
+    """Random nights of an eight-month season, within a few hours of midnight."""
+    days = np.flatnonzero(np.arange(span) % 365 < 240)
+    return np.sort(58_000 + rng.choice(days, count) + rng.uniform(-0.15, 0.15, count))
+
+
+def binary(rng, t):
+    """Detached: two unequal eclipses, each 4% to 12% of the orbit, a third of them off centre."""
+    period, width = np.exp(rng.uniform(np.log(0.7), np.log(10))), rng.uniform(0.01, 0.03)
+    depth, phase = rng.uniform(0.3, 0.8), t / period + rng.random()
+    second = rng.uniform(0.35, 0.65) if rng.random() < 1 / 3 else 0.5
+    dips = [np.exp(-0.5 * (((phase - at + 0.5) % 1 - 0.5) / width) ** 2) for at in (0, second)]
+    return depth * (dips[0] + rng.uniform(0.2, 0.8) * dips[1]), period
+
+
+def sinusoid(rng, t):
+    """As weak as the noise, among bad points."""
+    period = np.exp(rng.uniform(np.log(0.05), np.log(100)))
+    return 1.5 * NOISE * np.sin(2 * np.pi * t / period) + outliers(rng, t)[0], period
+
+
+def outliers(rng, t):
+    """A constant star with one to eight bad points."""
+    y, count = np.zeros(len(t)), rng.integers(1, 9)
+    signs = rng.choice([-1, 1], count) if rng.random() < 0.5 else 1
+    y[rng.choice(len(t), count, replace=False)] = signs * NOISE * rng.uniform(5, 50, count)
+    return y, np.nan
+
+
+def wanderer(rng, t):
+    """A damped random walk, as quasars and irregular variables show."""
+    y, decays = rng.normal(size=len(t)), np.exp(-np.diff(t) / 10 ** rng.uniform(0.5, 3.5))
+    for i, decay in enumerate(decays, 1):
+        y[i] = decay * y[i - 1] + np.sqrt(1 - decay**2) * y[i]
+    return 0.2 * y, np.nan
+
+
+def wandering_pulsator(rng, t):
+    """A short period under a walk five times as large."""
+    period = rng.uniform(0.1, 3)
+    return wanderer(rng, t)[0] + 0.04 * np.sqrt(2) * np.sin(2 * np.pi * t / period), period
+
+
+def survey(kind, stars, visits, seed=0, span=1_000):
+    """A long frame of one kind of star, with the true `period` beside each row."""
+    rng, frames = np.random.default_rng(seed), []
+    for star in range(stars):
+        t = nights(rng, visits, span)
+        y, period = kind(rng, t)
+        errors = NOISE * rng.uniform(0.7, 1.4, visits)
+        columns = {"ds": t, "y": 15 + y + errors * rng.normal(size=visits), "y_err": errors}
+        frames.append(pd.DataFrame({"unique_id": f"{kind.__name__} {star}", **columns}))
+        frames[-1]["period"] = period
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,244 @@
+"""One object's period, and how far to trust it.
+
+A periodogram proposes frequencies. A shape of several harmonics, shared by the bands, decides
+among them and their multiples. The significance compares that shape with noise that may wander.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from narrows.data.uneven._harmonics import (
+    NO_SHAPE,
+    Curve,
+    Floats,
+    Noise,
+    best_noise,
+    coefficients,
+    design,
+    evidence,
+    noise_of,
+)
+from narrows.data.uneven._outliers import cleaned, clipped, ranked
+from narrows.data.uneven._periodogram import Frequencies, candidates
+
+#: A period counts from these odds on, as a power of ten.
+SIGNIFICANT = 2.0
+
+_ROUGH_HARMONICS, _HARMONICS = 6, 20
+# Shapes run from sinusoids to narrow eclipses: the harmonic at which their power starts to fall.
+_KNEES = (0.5, 1.5, 4.0, 12.0)
+# The variances of a shape that are tried, in units of the noise's.
+_STRENGTHS = (0.02, 0.3, 4.0, 50.0)
+_FINALISTS = 5
+# How much cycles may differ from each other, as shares of the shape's variance, and the log
+# evidence by which they must do so before the period is multiplied.
+_ALTERNATIONS, _MULTIPLE_COST = (0.001, 0.03, 1.0), 4.0
+# Eclipses come in pairs, so less evidence will do where the values are as skewed as theirs.
+_ECLIPSE_COST, _ECLIPSE_SKEW = 1.0, 1.5
+# The cycles of a semiregular star differ at random, which over fewer than this looks like turns.
+_ALTERNATING_CYCLES = 20
+
+
+def _priors(harmonics: int, knees: tuple[float, ...]) -> Floats:
+    shapes = 1 / (1 + (np.arange(1, harmonics + 1) / np.array(knees)[:, None]) ** 4)
+    return np.vstack([shapes / shapes.sum(axis=1, keepdims=True) * s for s in _STRENGTHS])
+
+
+_ROUGH, _FINE = _priors(_ROUGH_HARMONICS, _KNEES[1:3]), _priors(_HARMONICS, _KNEES)
+
+
+class Period(NamedTuple):
+    """The best frequency, significant or not.
+
+    Attributes
+    ----------
+    significance
+        The odds of this shape against noise, after allowing for the search, as a power of ten.
+    harmonics : (harmonics,)
+        The shape is the real part of ``Σₕ harmonics[h - 1] · exp(2πi · h · frequency · t)``.
+    offsets : (bands,)
+    residuals : (observations,)
+    """
+
+    frequency: float
+    significance: float
+    harmonics: np.ndarray
+    offsets: Floats
+    residuals: Floats
+
+    def without_shape(self, curve: Curve) -> "Period":
+        """What stands for no period: a frequency of 0, with the significance that fell short."""
+        return Period(0.0, self.significance, np.empty(0), 0 * self.offsets, curve.y)
+
+
+class _Fit(NamedTuple):
+    evidence: float
+    frequency: float
+    prior: Floats
+    noise: Noise
+
+
+def find_period(curve: Curve) -> Period:
+    """Search a curve whose times are days from 0, and whose bands are centred on 0."""
+    grid, tame = Frequencies.of(curve.t), clipped(curve)
+    scores = ranked(curve)
+    null = best_noise(scores)
+    fit = _search(tame, candidates(tame, grid), grid, null)
+    significance = _significance(scores, null, fit, grid)
+    if significance < SIGNIFICANT and null.walk_variance:
+        # A star's slow wandering, and its daily aliases, can hide a weaker period.
+        quick = tame._replace(y=_innovations(tame, null), variance=null.weight**-2)
+        other = _search(tame, candidates(quick, grid), grid, null, first=null)
+        if (odds := _significance(scores, null, other, grid)) > significance:
+            fit, significance = other, odds
+    if significance >= SIGNIFICANT:
+        eclipses = _eclipses(cleaned(curve, fit.frequency))
+        fit = _whole_cycle(curve, _shortest_cycle(tame, fit, grid, eclipses), grid, eclipses)
+    return _described(curve, fit, significance)
+
+
+def given_period(curve: Curve, period: float) -> Period:
+    """The shape at a period that the user knows, and its significance without a search."""
+    scores, clean = ranked(curve), cleaned(curve, 1 / period)
+    null, fit = best_noise(scores), _fit(clean, noise_of(clean, 1.0, 0.0), 1 / period, _FINE)
+    fit = _with_own_noise(clean, fit)
+    return _described(curve, fit, _log_odds(scores, null, fit) / np.log(10))
+
+
+def _innovations(curve: Curve, noise: Noise) -> Floats:
+    """What the walk that was seen so far does not predict."""
+    found, state = np.empty(len(curve.y)), 0.0
+    for i, (y, decay, gain) in enumerate(zip(curve.y, noise.decay, noise.gain, strict=True)):
+        found[i] = y - decay * state
+        state = decay * state + gain * found[i]
+    return found
+
+
+def _fit(curve: Curve, noise: Noise, frequency: float, priors: Floats) -> _Fit:
+    priors = priors * (curve.typical + noise.walk_variance)
+    found, at = evidence(curve, noise, frequency, priors)
+    return _Fit(found, frequency, priors[at], noise)
+
+
+def _climbed(curve: Curve, fit: _Fit, step: float, rounds: int) -> _Fit:
+    """The highest evidence near a fit's frequency, by ever narrower parabolas."""
+
+    def moved(steps: float) -> _Fit:
+        frequency = fit.frequency + steps * step
+        found = evidence(curve, fit.noise, frequency, fit.prior[None])[0]
+        return _Fit(found, frequency, fit.prior, fit.noise)
+
+    for _ in range(rounds):
+        below, above = moved(-1), moved(1)
+        rise, bend = (
+            above.evidence - below.evidence,
+            2 * fit.evidence - below.evidence - above.evidence,
+        )
+        vertex = moved(rise / max(2 * bend, abs(rise) / 2, 1e-9))
+        fit, step = max(fit, below, above, vertex, key=lambda fit: fit.evidence), step / 3
+    return fit
+
+
+def _best(fits: list[_Fit]) -> _Fit:
+    return max(fits, key=lambda fit: fit.evidence - np.log(fit.frequency))
+
+
+def _search(
+    curve: Curve, peaks: Floats, grid: Frequencies, null: Noise, first: Noise | None = None
+) -> _Fit:
+    """The best of some peaks: roughly in white noise, and then the best few in earnest."""
+    noise = first or noise_of(curve, 1.0, 0.0)
+    rough = [
+        _climbed(curve, _fit(curve, noise, frequency, _ROUGH), grid.spacing / 3, 1)
+        for frequency in _distinct(peaks, grid.spacing / 2)
+    ]
+    rough.sort(key=lambda fit: np.log(fit.frequency) - fit.evidence)
+    leaders = [fit.frequency for fit in rough[:_FINALISTS]]
+    related = [leaders[0] * ratio for ratio in (2, 3, 1 / 2, 1 / 3)]
+    noise = _with_own_noise(curve, _fit(curve, noise, leaders[0], _FINE)).noise
+    finalists = [
+        _climbed(curve, _fit(curve, noise, frequency, _FINE), grid.spacing / 8, 1)
+        for frequency in _distinct(np.array(leaders + related), grid.spacing / 2)
+        if frequency in leaders or grid.lowest <= frequency <= grid.highest
+    ]
+    if null.walk_variance:
+        finalists += [_fit(curve, null, fit.frequency, _ROUGH) for fit in finalists]
+    return _best(finalists)
+
+
+def _distinct(frequencies: Floats, apart: float) -> Floats:
+    """The frequencies, less those that are close to an earlier one."""
+    close = np.abs(frequencies[:, None] - frequencies) < apart
+    return frequencies[~np.tril(close, -1).any(axis=1)]
+
+
+def _residuals(curve: Curve, fit: _Fit) -> tuple[Floats, Floats]:
+    """The residuals and the coefficients of a fit."""
+    found, size = coefficients(curve, fit.noise, fit.frequency, fit.prior), 2 * len(fit.prior)
+    shape = design(curve.t, fit.frequency, len(fit.prior), 0) @ found[:size]
+    return curve.y - shape - found[size:][curve.band], found
+
+
+def _with_own_noise(curve: Curve, fit: _Fit) -> _Fit:
+    noise = best_noise(curve._replace(y=_residuals(curve, fit)[0]))
+    return _fit(curve, noise, fit.frequency, _FINE)
+
+
+def _log_odds(scores: Curve, null: Noise, fit: _Fit) -> float:
+    periodic = max(
+        _fit(scores, noise, fit.frequency, _FINE).evidence for noise in (fit.noise, null)
+    )
+    return periodic - evidence(scores, null, 0.0, NO_SHAPE)[0]
+
+
+def _significance(scores: Curve, null: Noise, fit: _Fit, grid: Frequencies) -> float:
+    """The odds, with every octave of frequency as likely as any other before the search."""
+    share = grid.spacing / (fit.frequency * np.log(grid.highest / grid.lowest))
+    return (_log_odds(scores, null, fit) + np.log(min(share, 1))) / np.log(10)
+
+
+def _shortest_cycle(curve: Curve, fit: _Fit, grid: Frequencies, eclipses: bool) -> _Fit:
+    """Divide the period wherever that fits about as well, or its parts seldom recur."""
+    if not eclipses and fit.frequency * curve.t[-1] < _ALTERNATING_CYCLES:
+        found = _residuals(curve, fit)[1][: 2 * len(fit.prior)]
+        strongest = np.hypot(found[::2], found[1::2]).argmax() + 1
+        fit = _fit(curve, fit.noise, min(fit.frequency * strongest, grid.highest), _FINE)
+    for divisor in (2, 2, 3):
+        if fit.frequency * divisor <= grid.highest:
+            faster = _fit(curve, fit.noise, fit.frequency * divisor, _FINE)
+            fit = faster if faster.evidence > fit.evidence - _MULTIPLE_COST * divisor else fit
+    return fit
+
+
+def _whole_cycle(curve: Curve, fit: _Fit, grid: Frequencies, eclipses: bool) -> _Fit:
+    """Multiply the period if its cycles differ in turn, as a binary's two eclipses do."""
+    curve = cleaned(curve, fit.frequency)
+    noise = noise_of(curve, fit.noise.timescale, fit.noise.walk_variance)
+    fit = _with_own_noise(curve, _fit(curve, noise, fit.frequency, _FINE))
+    fit = _climbed(curve, fit, grid.spacing / 8, 2)
+    fits, cost = [fit], _ECLIPSE_COST if eclipses else _MULTIPLE_COST
+    for multiple in (2, 3):
+        frequency = fit.frequency / multiple
+        if frequency >= (grid.lowest if eclipses else _ALTERNATING_CYCLES / curve.t[-1]):
+            priors = np.tile(np.repeat(fit.prior, multiple), (len(_ALTERNATIONS), 1))
+            new = np.arange(1, priors.shape[1] + 1) % multiple > 0
+            priors[:, new] *= np.array(_ALTERNATIONS)[:, None]
+            found, at = evidence(curve, fit.noise, frequency, priors)
+            fits.append(_Fit(found - cost * multiple, frequency, priors[at], fit.noise))
+    return max(fits, key=lambda fit: fit.evidence)
+
+
+def _eclipses(curve: Curve) -> bool:
+    y = curve.y - np.average(curve.y, weights=1 / curve.variance)
+    second, third = (np.average(y**power, weights=1 / curve.variance) for power in (2, 3))
+    return bool(abs(third) > _ECLIPSE_SKEW * second**1.5)
+
+
+def _described(curve: Curve, fit: _Fit, significance: float) -> Period:
+    clean = cleaned(curve, fit.frequency)
+    noise = noise_of(clean, fit.noise.timescale, fit.noise.walk_variance)
+    residuals, found = _residuals(clean, fit._replace(noise=noise))
+    size = 2 * len(fit.prior)
+    harmonics = found[:size:2] - 1j * found[1:size:2]
+    return Period(fit.frequency, significance, harmonics, found[size:], residuals)
