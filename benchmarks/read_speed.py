@@ -3,6 +3,7 @@
     python benchmarks/read_speed.py
 
 The allowance is twice PyArrow's time, plus one sort by id and time if the rows are shuffled.
+A folder of small CSV files is read beside a pandas loop that is told the date column.
 """
 
 import argparse
@@ -67,9 +68,29 @@ def measure(table: pa.Table, path: Path, shuffled: bool, repeats: int) -> dict:
     }
 
 
+def measure_folder(folder: Path, count: int, repeats: int) -> dict:
+    """A file for each series, of a year of days."""
+    days, rng = pd.date_range("2023-01-01", periods=365).astype(str), np.random.default_rng(0)
+    folder.mkdir()
+    for at in range(count):
+        rows = zip(days, rng.normal(100, 20, len(days)).round(2), strict=True)
+        (folder / f"shop_{at}.csv").write_text(
+            "date,sales\n" + "".join(f"{d},{y}\n" for d, y in rows)
+        )
+
+    def loop() -> pd.DataFrame:
+        files = sorted(folder.iterdir())
+        return pd.concat(pd.read_csv(f, parse_dates=["date"]).assign(id=f.stem) for f in files)
+
+    jobs = (loop, lambda: narrows.read(folder))
+    theirs, ours = np.min([[seconds(job) for job in jobs] for _ in range(repeats)], axis=0)
+    return {"format": f"{count:,} small CSV", "allowance (s)": theirs, "narrows (s)": ours}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--files", type=int, default=5_000)
     parser.add_argument("--repeats", type=int, default=3, help="the best run counts")
     args = parser.parse_args()
     ordered = make_table(args.rows)
@@ -83,6 +104,7 @@ def main() -> None:
             for shuffled, table in tables.items()
             for form in READERS
         ]
+        results.append(measure_folder(Path(folder, "small"), args.files, args.repeats))
     report("read_speed", pd.DataFrame(results).round(2))
 
 

@@ -42,7 +42,7 @@ MONTH = (
 YEAR = r"(?:1[5-9]|2[01])\d\d"
 # A year, or a number that starts with one, perhaps with a note: 2020, 202001, 2020.1, 2020 (p).
 NOTE = r"(?: ?[a-z*]{1,2}| ?[(\[].*[)\]])?"
-PERIOD = re.compile(rf"({YEAR}(?:\d{{1,4}}|\.\d\d?)?){NOTE}", re.IGNORECASE)
+PERIOD = re.compile(rf"({YEAR}(?:\d{{1,8}}|\.\d\d?)?){NOTE}", re.IGNORECASE)
 CLOCK = r"\d+:\d\d(?::\d\d(?:[.,:]\d+)?)?(?: ?[ap]m)?"
 _PART = r"(?:q|qtr|quarter|t|k|h|s|m|w|wk|week|kw|cw) ?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"

@@ -1,11 +1,13 @@
 """The formats whose cells have types: Parquet and JSON lines."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.json
 import pyarrow.parquet as pq
@@ -31,13 +33,32 @@ def read_json_lines(path: Path, name: str, options: ReadOptions) -> Table:
     if not text.size:
         raise EmptyError("it is empty.")
     blocks = pyarrow.json.ReadOptions(block_size=min(text.size + 1, 2**26))
-    cells = pyarrow.json.read_json(text, blocks)
+    try:
+        cells = pyarrow.json.read_json(text, blocks)
+    except pa.ArrowInvalid:  # Python writes NaN, and people mix words with numbers.
+        return typed_table(_loose_json(str(text, "utf-8")), name)
     # Arrow takes ISO text for times in UTC, which loses local dates and mangles ids.
     if dated := [field.name for field in cells.schema if pa.types.is_timestamp(field.type)]:
         as_text = pa.schema(dict.fromkeys(dated, pa.large_string()))
         parsing = pyarrow.json.ParseOptions(explicit_schema=as_text)
         cells = pyarrow.json.read_json(text, blocks, parsing).select(cells.column_names)
     return typed_table(cells, name)
+
+
+def _loose_json(text: str) -> pa.Table:
+    records = []
+    for at, line in enumerate(text.split("\n"), 1):
+        try:
+            records += [dict(json.loads(line))] if line.strip() else []
+        except (ValueError, TypeError):
+            raise InputError(f"line {at} is not one JSON object: {line[:40]!r}.") from None
+    columns = {}
+    for name, column in pd.DataFrame(records, dtype=object).items():
+        try:
+            columns[name] = pa.array(column, from_pandas=True)
+        except pa.ArrowException:
+            columns[name] = pa.array(column.map(str, na_action="ignore"), from_pandas=True)
+    return pa.table(columns)
 
 
 def typed_table(cells: pa.Table, name: str, first_row: int = 0) -> Table:

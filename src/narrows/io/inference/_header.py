@@ -54,6 +54,7 @@ def _body(rows: list[Row]) -> list[Row]:
     """Late rows that hold numbers or times, and are about as long as any such."""
     spread = rows[len(rows) // 3 :: len(rows) // 60 + 1]
     typed = [row for row in spread if not _is_comment(row) and _count(row[:50], *_TYPED)]
+    typed = [row for row in typed if _count(row[:200], "number")] or typed
     longest = max(map(_filled, typed), default=0)
     typed = [row for row in typed if 2 * _filled(row) > longest or len(row) >= longest > 2]
     return typed[len(typed) // 4 :]
@@ -68,14 +69,15 @@ def _above_data(
     data: list[int] = []
     for at, following in pairwise([*used, used[-1]]):
         named = any(_names_columns(row, kinds) for row in above.values())
-        if not named and at < following and _is_axis(rows[at], rows[following], kinds):
+        if not named and _is_axis(rows[at], rows[following] if at < following else (), kinds):
             above[at] = rows[at]
         elif not _is_data(rows[at], kinds):
             above[at] = _uncommented(rows[at], width)
         else:
             data.append(at)
             # A short row may be a line such as "Rows,120", and a damaged one about the station.
-            if _filled(rows[at]) >= typical and _is_data(rows[at], kinds, whole=True):
+            whole = _filled(rows[at]) >= typical and _is_data(rows[at], kinds, whole=True)
+            if whole and (len(rows[at]) >= width or _is_data(rows[following], kinds)):
                 break
     heads = [at for at, row in above.items() if _could_head(row, width)]
     if not heads:

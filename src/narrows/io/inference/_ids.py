@@ -108,7 +108,7 @@ def _could_be_id(column: pd.Series, kind: str, table: Table) -> bool:
         return False
     cells = column.iloc[:100].dropna().astype(str).str.strip()
     code = r"[0-9]+(?:\.0)?" if names.id_rank(name) else "0[0-9]{2,}"
-    return bool(cells.str.fullmatch(code).mean() > 0.5)
+    return bool(cells.str.fullmatch(code).mean() > (0.5 if names.id_rank(name) else 0.2))
 
 
 def _is_serial(groups: _Groups, name: str) -> bool:

@@ -63,6 +63,8 @@ def _read(columns: Columns) -> pd.DataFrame:
         return noted(columns.others((), ()), "table", channels=[])
     fill_down(columns)
     find_layout(columns)
+    if (time := columns.options.time_col) and columns.frame[time[0]].hasnans:
+        columns.frame = columns.frame.dropna(how="all")
     long, rows = (read_across if columns.options.layout in ("rows", "ucr") else read_down)(columns)
     options, channels = columns.options, long.attrs["narrows"]["channels"]
     if channels and options.totals is None:  # Otherwise the ids were settled for a larger input.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,8 @@ def find_decimal(samples: Mapping[str, Sequence[str]], usual: str | None) -> str
     if shown := decimal_shown(cell for cells in samples.values() for cell in cells[:200]):
         return shown
     verdicts: dict[str | None, str] = {}
-    for cells in samples.values():
+    # Where columns are steps, each has too few cells to show a scale.
+    for cells in [list(chain(*samples.values()))] if len(samples) > 12 else samples.values():
         digits = _digits(cells)
         if marked := [cell for cell in digits if re.fullmatch(r"\d{1,3}[.,]\d{3}", cell)]:
             mark, hundreds = marked[0][-4], {c for c in digits if re.fullmatch(r"[1-9]\d\d", c)}

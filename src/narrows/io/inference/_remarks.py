@@ -14,7 +14,7 @@ from narrows.io.table import OVERFLOW
 
 # With no times to go by, a footer is looked for in this many rows at the end of each file.
 _FOOTER_ROWS = 50
-_PROSE = re.compile(r"(?i)^(?:[*#©†(\[]|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}")
+_PROSE = re.compile(r"(?i)^(?:[*#©†(\[]|\W+$|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}")
 
 
 def drop_remarks(columns: Columns, first_row: int) -> None:
@@ -60,7 +60,8 @@ def _is_remark(cells: dict[str, str], kinds: Kinds, time: str | None, below: flo
     if len(cells) > 1 and all(name.endswith(cell.strip()) for name, cell in cells.items()):
         return not names.is_unnamed(next(iter(cells)))  # The header again.
     if time is None:
-        return below > 0 and "number" not in values and _PROSE.search(text) is not None
+        prose = "number" not in values and _PROSE.search(text)
+        return below > 0 and bool(prose or re.fullmatch(names.TOTAL, first))
     if re.search(names.TOTAL, text) or not {"number", "text"} & set(values):
         return True
     # Below the last time come footers, other tables, and totals that have no name.

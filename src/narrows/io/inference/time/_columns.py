@@ -85,11 +85,10 @@ def _whole_times(
 ) -> list[str]:
     """Columns of dates outrank names, and a name counts only over cells that could be times."""
     numbers = of_kind(free, "number")
-    named = matching(numbers, *names.TIME) or matching(free, *names.TIME)
-    if not matching(free, *names.BRIGHTNESS):
-        named = [
-            name for name in named if len(name) > 3 or not (has_years or _wanders(frame[name]))
-        ]
+    # A short name, such as T, is as often that of a measurement.
+    short = [] if matching(free, *names.BRIGHTNESS) else [name for name in free if len(name) < 4]
+    long = [name for name in free if name not in short]
+    named = matching(set(long) & set(numbers), *names.TIME) or matching(long, *names.TIME)
     every = of_kind(free, "time")
     # The date of the export is the same in every row.
     dates = [name for name in every if frame[name].iloc[:_ENOUGH].nunique() > 1]
@@ -98,15 +97,15 @@ def _whole_times(
     if order.startswith("tn") and "ntn" in order:  # Tables side by side each have their own.
         return dates
     starts = matching(dates, ".*(start|begin|from).*") if len(dates) == 2 else []
-    hinted = r".*(date|time|stamp|period|at)|week.*|month|quarter|day|column\d"
-    coded = (n for n in numbers if n == frame.columns[0] or is_called(n, hinted))
+    coded = (n for n in numbers if n in numbers[:2] or is_called(n, ".*(date|time|stamp|period)"))
     return (
         matching(free, names.TIME[0])
         or matching(dates, *names.TIME)
         or starts
         or dates
-        or named
+        or sorted(named)
         or [name for name in coded if _is_coded(frame[name], options)][:1]
+        or [n for n in matching(short, *names.TIME) if not (has_years or _wanders(frame[n]))]
     )
 
 

@@ -194,8 +194,13 @@ def _find_spelling(text: pd.Index, dayfirst: bool | None, name: str) -> str:
                     else f"be read in two ways. Give time_format={spelling!r} or {other!r}."
                 )
             )
-    days_as_years = np.diff(best.year)[np.diff(best.month) == 0] == 1
-    if "%y" in spelling and "%d" not in spelling and days_as_years.any() and best.year.min() > 2000:
+    days_as_years = (np.abs(np.diff(best.year)) == 1) & (np.diff(best.month) == 0)
+    if (
+        "%y" in spelling
+        and "%d" not in spelling
+        and 2 * days_as_years.sum() >= len(best)
+        and best.year.min() > 2000
+    ):
         raise InputError(
             f"column {name!r}: the number in {text[0]!r} could be a year or a day. Give "
             f"time_format={spelling!r} for years, or {spelling.replace('%y', '%d')!r} for days."
