@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import narrows
+from narrows.cli._inputs import step_option
 from narrows.cli._terminal import with_flags
 
 IDS = ["007", "07", "7", "NA", "=1+1", "1234567890123456789", "1234567890123456788"]
@@ -128,6 +129,20 @@ def test_mistakes_get_one_message_before_any_fit(command, shops, monkeypatch, li
     assert result.stderr.count("Error: ") == 1
     assert message in result.stderr.splitlines()[-1]
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_every_option_of_reading_has_a_flag(command):
+    hours = pd.date_range("2024-10-20", periods=400, freq="h", tz="Europe/Berlin")
+    rows = (
+        f"{t:%j of %Y},{t.hour},{-9 if at == 5 else np.sin(at)},x" for at, t in enumerate(hours)
+    )
+    Path("a.csv").write_text("A title\n\np,q,v,note\n" + "\n".join(rows))
+    flags = "--time-col p --time-col q --timezone Europe/Berlin --na-values -9 --horizon 2"
+    said = command(f"backtest a.csv {flags} --time-format", "%j of %Y").stderr
+    assert "1 series of 400 steps (step 1 h, 1 missing)" in said
+    assert "Not used: 'note'" in said
+    assert "Skipped above the data: 'A title'" in said
+    assert step_option("8.33333e-05") == 8.33333e-05
 
 
 def test_arguments_in_messages_become_flags():

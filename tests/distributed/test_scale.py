@@ -1,5 +1,6 @@
 """Partitions, batches and clusters give what one process gives."""
 
+import copy
 import os
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, WorkerPlugin
 
@@ -70,6 +73,82 @@ def test_streaming_puts_every_series_together(
     assert list(narrows.read("out.csv")["unique_id"]) == list(table["unique_id"])
     assert result.stderr.count("Warning") == 1
     assert sorted(os.listdir()) == ["in", "m.narrows", "out.csv", "out.parquet"]  # noqa: PTH208
+
+
+def regions():
+    """Two products for a year, and from the second half a second region with them."""
+    index = pd.MultiIndex.from_product(
+        [["N", "S"], ["tea", "jam"], pd.date_range("2023", periods=360)]
+    )
+    table = index.to_frame(index=False, name=["part", "what", "date"])
+    table["sales"] = np.random.default_rng(0).normal(50, 5, len(table))
+    return table[(table["part"] == "N") | (table["date"].dt.month > 6)].sort_values("date")
+
+
+def with_ids(table, kind, convert):
+    ids = pa.array(map(convert, table.pop("part") + table.pop("what")), kind)
+    return pa.table(table.reset_index(drop=True)).append_column("id", ids)
+
+
+def by_month(table):
+    months = pd.Period("1990-01") + table.pop("date").dt.day_of_year
+    return table.assign(year=[m.year for m in months], month=[m.month for m in months])
+
+
+ALIKE = {
+    "a new region": (lambda table: table, ""),
+    "a comma in a name": (lambda t: t.rename(columns={"sales": "Sales, EUR"}), ""),
+    "year and month": (by_month, ""),
+    "days that a later file settles": (
+        lambda t: t.assign(date=t["date"].dt.strftime("%d/%m/%Y")).sort_values("date"),
+        "",
+    ),
+    "string views": (lambda table: with_ids(table, pa.string_view(), str), ""),
+    "uuids": (lambda table: with_ids(table, pa.uuid(), lambda s: s.encode() * 4), ""),
+    "one series": (lambda t: t[t["part"] + t["what"] == "Ntea"][["date", "sales"]], ""),
+    "events": (
+        lambda t: t.sample(900, replace=True, random_state=0).sort_values("what"),
+        "--agg sum --id-col part --id-col what",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", ALIKE)
+def test_batches_are_read_as_memory_is(command, folder, monkeypatch, assert_same, kind):
+    monkeypatch.setattr(batches, "BATCH_VALUES", 150)
+    convert, flags = ALIKE[kind]
+    table = convert(regions())
+    table = table if isinstance(table, pa.Table) else pa.table(table.reset_index(drop=True))
+    for start in range(0, len(table), 100):
+        pq.write_table(table[start : start + 100], folder / f"{start:04d}.parq")
+    for name, how in (("memory", ""), ("batches", "--stream")):
+        command(f"map in --model m.narrows {flags} {how} -o {name}.parquet")
+    memory = pd.read_parquet("memory.parquet")
+    assert len(memory) == (1 if kind == "one series" else 4)
+    assert_same(pd.read_parquet("batches.parquet"), memory)
+
+
+def test_summed_events_end_together_in_every_partition(forecaster, assert_same):
+    events = regions().sample(300, replace=True, random_state=0)
+    events = events.rename(columns={"date": "ds", "sales": "y"})
+    events = events.assign(unique_id=events.pop("part") + events.pop("what"))
+    model = copy.copy(forecaster).set_params(agg="sum", freq="D")
+    expected = model.predict(2, df=events)
+    assert expected["ds"].nunique() == 2
+    assert_same(predict(model, dd.from_pandas(events, npartitions=9), 2).compute(), expected)
+
+
+def test_a_full_disk_at_the_start_does_not_block_the_retry(command, folder, usable, monkeypatch):
+    def full(*args):
+        raise OSError(28, "No space left on device")
+
+    write_parts(usable, folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_text", full)
+        command("map in --model m.narrows --stream -o in/out.parquet", status=1)
+    for _ in range(2):  # The second run finds the first one's result among its input.
+        command("map in --model m.narrows --stream -o in/out.parquet")
+        assert len(pd.read_parquet("in/out.parquet")) == 60
 
 
 def test_large_input_streams_unasked_where_it_can(command, folder, usable, monkeypatch):

@@ -178,7 +178,7 @@ def test_files_continue_named_series_and_keep_numbered_ones_apart(write, series,
         write(lines(STEPS[:2]), f"rows/{name}.csv")
     assert sorted(series(read(tmp_path / "stations"))) == ["p/a", "p/b", "q/a", "q/b"]
     assert list(series(read(tmp_path / "rows"))) == ["p/0", "p/1", "q/0", "q/1"]
-    with pytest.raises(InputError, match=r"data\.csv has no column 't', as other files do"):
+    with pytest.raises(InputError, match=r"1\.csv has no column 'date', as other files do"):
         read([tmp_path / "parts", write("date,a\n2024-01-01,1\n")])
 
 

@@ -17,6 +17,7 @@ def as_long(data: Any, schema: Schema | None = None) -> Any:
     The frame's columns are named as ``schema`` names them.
     """
     schema = schema or Schema()
+    data = data.collect() if _is_a(data, "polars", "LazyFrame") else data
     curves = list(data) if _is_listed(data) else [data]
     if curves and all(map(_is_astropy_table, curves)):
         return _named(from_tables(curves, **_options(schema)), schema)

@@ -81,16 +81,18 @@ def plain(name: str) -> str:
 def matching(names: Iterable[str], *patterns: str) -> list[str]:
     """Return the names that fit the first pattern which any name fits."""
     plains = {name: plain(name) for name in names}
-    for pattern in patterns:
-        if found := [name for name, word in plains.items() if re.fullmatch(pattern, word)]:
+    for fits in (re.compile(pattern).fullmatch for pattern in patterns):
+        if found := [name for name, word in plains.items() if fits(word)]:
             return found
     return []
 
 
+@lru_cache(maxsize=2**16)
 def is_called(name: str, *patterns: str) -> bool:
-    return bool(matching([name], *patterns))
+    return re.fullmatch("|".join(patterns), plain(name)) is not None
 
 
+@lru_cache(maxsize=2**16)
 def id_rank(name: str) -> int:
     """How surely a name says that its column names series: from 3 (`store_id`) to 0 (not)."""
     if is_called(name, *TIME):
@@ -113,6 +115,7 @@ def ids_among(names: Iterable[str]) -> list[str]:
     return [name for name in names if id_rank(name) > 1]
 
 
+@lru_cache(maxsize=2**16)
 def part_called(name: str) -> str | None:
     """Return the part of a time that a name stands for."""
     return next((part for part, pattern in PARTS.items() if is_called(name, pattern)), None)

@@ -55,6 +55,8 @@ class Table:
     title: str = "series"
 
     def files_of(self, rows: Sequence[int] | Ints) -> Ints:
+        if len(self.lengths) == 1:
+            return np.zeros(len(rows), dtype=np.int64)
         return np.searchsorted(np.cumsum(self.lengths), rows, side="right")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from narrows.errors import InputError
 from narrows.io.cells import TEXT
 from narrows.io.inference import noted
 from narrows.io.options import MAX_BYTES, EmptyError, check_size
@@ -18,7 +19,10 @@ def read_wav(path: Path, name: str) -> pd.DataFrame:
     check_size(path.stat().st_size, MAX_BYTES, "bytes")
     with warnings.catch_warnings(action="error", category=wavfile.WavFileWarning):
         warnings.filterwarnings("ignore", "Chunk .* not understood")  # Such as a recorder's notes.
-        rate, samples = wavfile.read(path)
+        try:
+            rate, samples = wavfile.read(path)
+        except wavfile.WavFileWarning as damage:
+            raise InputError(f"it is cut short or damaged: {damage}") from None
     if not samples.size:
         raise EmptyError("it has no samples.")
     check_size(samples.size)

@@ -69,7 +69,7 @@ def _periods(free: Kinds) -> list[str]:
     # M1, S1 and T1 are as often the names of machines, sensors and tests.
     plain = numbers[numbers.str.match("(?i)q|[a-z]{2}")]
     if len(plain) > 2 and (named := part_named(plain)):
-        return list(plain[named[1].notna()])
+        return list(plain[~np.isnan(named[1])])
     hours = numbers[numbers.str.fullmatch(r"(?i)(?:he|hr|hour|h)[ _]?(?:[01]?\d|2[0-4])")]
     return list(hours) if len(hours) == 24 else []
 
@@ -91,7 +91,7 @@ def _lacking_part(columns: Columns, time: str, steps: list[str]) -> str | None:
         return None if down in ("date", "year") else "year"
     if re.match(r"(?i)\d\d?:\d\d|h", steps[0]) and len(steps) > 4:
         return "hour" if down in ("date", "day") else None
-    named = part_named(pd.Index(steps))
+    named = part_named(steps)
     return named[0] if named and down == "year" else None
 
 

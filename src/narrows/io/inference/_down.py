@@ -44,7 +44,10 @@ def read_down(columns: Columns) -> tuple[pd.DataFrame, Ints | slice]:
         read = {"y": np.ones(len(frame))}
     head = {"unique_id": key} if ids or read else {}
     if time is not None or read:
-        head["ds"] = _positions(key) if time is None else time
+        is_lone = columns.options.id_col == ()
+        head["ds"] = (
+            time if time is not None else np.arange(len(key)) if is_lone else _positions(key)
+        )
     channels = ["y"] if len(read) == 1 else [free_name(name, head) for name in read]
     long = joined(head | dict(zip(channels, read.values(), strict=True)), rest)
     return noted(long, "long", **facts, value=", ".join(values) or None, channels=channels), slice(

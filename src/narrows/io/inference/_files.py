@@ -2,22 +2,25 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io.cells import MONTH, TEXT
 from narrows.io.inference._columns import Columns
 from narrows.io.names import FILE
-from narrows.ragged import Ints
+from narrows.ragged import Ints, spans
 
 # A few revised values are a conflict to be shown. This share of them are other series.
 _OTHER_SERIES = 0.25
+# In more rows than this, files are compared only if their first rows share an id and a time.
+_SEARCHED_ROWS, _FIRST_ROWS = 1_000_000, 5_000
 
 
 def _gaps(times: pd.Series, files: Ints) -> pd.Series:
     """The time from the end of the files that start earlier to the start of each."""
-    spans = pd.Series(times.array).groupby(files).agg(["min", "max"]).sort_values("min")
-    return (spans["min"] - spans["max"].cummax().shift()).iloc[1:]
+    ends = pd.Series(times.array).groupby(files).agg(["min", "max"]).sort_values("min")
+    return (ends["min"] - ends["max"].cummax().shift()).iloc[1:]
 
 
 def are_parts(names: list[str], times: pd.Series | None, files: Ints) -> tuple[bool, bool]:
@@ -41,6 +44,11 @@ def tell_apart(long: pd.DataFrame, files: Ints, columns: Columns) -> pd.DataFram
     given, table, facts = columns.options, columns.table, long.attrs["narrows"]
     if given.agg or table.folders or FILE in (given.id_col or ()):
         return long
+    if facts["layout"] == "long" and len(long) > _SEARCHED_ROWS:
+        starts = np.searchsorted(files, np.arange(len(table.names)))
+        heads = spans(starts, np.minimum(np.diff(starts, append=len(files)), _FIRST_ROWS))
+        if not long[["unique_id", "ds"]].take(heads).duplicated().any():
+            return long
     gaps = _gaps(long["ds"], files)
     follow = (gaps > gaps * 0).all()
     if follow and (facts["layout"] != "wide" or long["ds"].dtype.kind != "M"):

@@ -183,9 +183,10 @@ def _could_head(row: Row, width: int) -> bool:
 def _likeness(row: Row, kinds: Sequence[Kind]) -> tuple[float, ...]:
     """How much a row looks like names, and not like units or a line about the export."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    unit_like = sum(bool(_UNITS.fullmatch(cell)) for cell in cells) / len(cells)
+    words = [cell for cell in cells if not _UNITS.fullmatch(cell)]
     worded = _count(cells, "text") == len(cells) or len(kinds) > 2
-    return worded, bool(names.matching(cells, *_KNOWN)), len(set(cells)), -unit_like
+    known = bool(names.matching(words, *_KNOWN)) + bool(names.matching(words, *names.TIME))
+    return worded, known, len(set(cells)), len(words)
 
 
 def _with_levels(above: dict[int, Row], at: int, kinds: Sequence[Kind]) -> tuple[Row, list[int]]:

@@ -4,13 +4,16 @@ First come the columns without which a time would occur twice in one series. A c
 only cut those series further is an id if its name or the order of the rows says so.
 """
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from narrows.errors import InputError
 from narrows.io import names
+from narrows.io.cells import of_kind
 from narrows.io.inference._columns import Columns
 from narrows.io.inference.time import part_in
 from narrows.io.options import listing
@@ -40,6 +43,8 @@ class _Groups:
 
 
 _TIME, _FILE = " time", " file"
+# Numbers with no telling name are looked at in this many first columns.
+_LEADING = 6
 
 
 def find_ids(columns: Columns, time: pd.Series | None) -> list[str]:
@@ -47,9 +52,9 @@ def find_ids(columns: Columns, time: pd.Series | None) -> list[str]:
     frame, free, options = columns.frame, columns.free, columns.options
     if found := names.matching(free, names.ID[0]):
         return found[:1]
-    choices = [
-        name for name, kind in free.items() if _could_be_id(frame[name], kind, columns.table)
-    ]
+    keys = {*frame.columns[:_LEADING], *of_kind(free, "text"), *filter(names.id_rank, free)}
+    keys |= columns.table.folders
+    choices = [n for n in free if n in keys and _could_be_id(frame[n], free[n], columns.table)]
     # A label or a covariate names series only where nothing else tells them apart.
     kept = [name for name in options.keep if columns.kinds[name] == "text" or names.id_rank(name)]
     if not choices + kept:
@@ -106,9 +111,11 @@ def _could_be_id(column: pd.Series, kind: str, table: Table) -> bool:
         return part_in(column, "text" if kind == "text" else "number") is None
     if not names.id_rank(name) and name not in table.untyped:
         return False
-    cells = column.iloc[:100].dropna().astype(str).str.strip()
-    code = r"[0-9]+(?:\.0)?" if names.id_rank(name) else "0[0-9]{2,}"
-    return bool(cells.str.fullmatch(code).mean() > (0.5 if names.id_rank(name) else 0.2))
+    code, share = (r"[0-9]+(?:\.0)?", 0.5) if names.id_rank(name) else ("0[0-9]{2,}", 0.2)
+    cells = [
+        str(cell).strip() for cell in pa.array(column.array[:40]).to_pylist() if cell is not None
+    ]
+    return sum(bool(re.fullmatch(code, cell)) for cell in cells) > share * len(cells)
 
 
 def _is_serial(groups: _Groups, name: str) -> bool:

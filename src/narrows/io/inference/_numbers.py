@@ -1,8 +1,8 @@
 """Turning text into numbers: decimal marks, units, flags, and the marks for a missing value."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from narrows.io.cells import CURRENCY, FLAG, MISSING, TEXT, UNIT, as_frame, cast
 from narrows.io.options import ReadOptions
 from narrows.io.table import Report
 
+# A lead of this many cells settles the decimal mark.
+_DECISIVE = 50
 _GROUPS = {".": "[,'’ ]", ",": "[.'’ ]"}
 _DIGITS = r"(?:[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?[.,]?(?:[ed][-+]?[0-9]+)?|inf(?:inity)?)"
 _PIECES = (
@@ -37,15 +39,17 @@ def _pattern(decimal: str) -> str:
 _FITS = {mark: re.compile(_pattern(mark)).fullmatch for mark in ".,"}
 
 
-def _digits(cells: Iterable[str]) -> list[str]:
+def _digits(cells: Iterable[str]) -> Iterator[str]:
     pieces = (re.match(_PIECES, re.sub(r"\s", " ", cell.strip())) for cell in cells)
-    return [found["digits"] for found in pieces if found]
+    return (found["digits"] for found in pieces if found)
 
 
 def decimal_shown(cells: Iterable[str]) -> str | None:
     """Return the decimal mark that most cells allow, if they do not all allow both."""
-    marked = _digits(cell for cell in cells if "," in cell or "." in cell)
-    lead = sum(bool(_FITS["."](cell)) - bool(_FITS[","](cell)) for cell in marked)
+    lead = 0
+    for cell in _digits(cell for cell in cells if "," in cell or "." in cell):
+        if abs(lead := lead + bool(_FITS["."](cell)) - bool(_FITS[","](cell))) >= _DECISIVE:
+            break
     return None if lead == 0 else "." if lead > 0 else ","
 
 
@@ -55,12 +59,12 @@ def find_decimal(samples: Mapping[str, Sequence[str]], usual: str | None) -> str
     Where every mark has three digits after it, the column's plain numbers show on which scale
     it lies: 999 beside 1.000. Failing that, only the `usual` mark is taken for a decimal one.
     """
-    if shown := decimal_shown(cell for cells in samples.values() for cell in cells[:200]):
+    if shown := decimal_shown(chain(*zip_longest(*samples.values(), fillvalue=""))):
         return shown
     verdicts: dict[str | None, str] = {}
     # Where columns are steps, each has too few cells to show a scale.
     for cells in [list(chain(*samples.values()))] if len(samples) > 12 else samples.values():
-        digits = _digits(cells)
+        digits = list(_digits(cells))
         if marked := [cell for cell in digits if re.fullmatch(r"\d{1,3}[.,]\d{3}", cell)]:
             mark, hundreds = marked[0][-4], {c for c in digits if re.fullmatch(r"[1-9]\d\d", c)}
             small = np.median([float(cell[:-4]) for cell in marked]) < 20

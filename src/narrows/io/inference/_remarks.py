@@ -13,7 +13,7 @@ from narrows.io.options import EmptyError, listing
 from narrows.io.table import OVERFLOW
 
 # With no times to go by, a footer is looked for in this many rows at the end of each file.
-_FOOTER_ROWS = 50
+_FOOTER_ROWS, _END_ROWS = 50, 50_000
 _PROSE = re.compile(r"(?i)^(?:[*#©†(\[]|\W+$|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}")
 
 
@@ -27,7 +27,7 @@ def drop_remarks(columns: Columns, first_row: int) -> None:
         keyed = timed or columns.options.time_col or of_kind(kinds, "text")
         frame = frame[filled if keyed else filled[::-1].cummax()[::-1]]
     if (anchor := (timed or numbers or [""])[0]) in table.untyped:
-        rows = frame.loc[first_row:]
+        rows = frame.loc[first_row:] if first_row else frame
         codes, distinct = rows[anchor].factorize()
         repeated = (rows.iloc[:, 0] == frame.columns[0]).to_numpy()
         sound = (
@@ -39,10 +39,11 @@ def drop_remarks(columns: Columns, first_row: int) -> None:
         below = (rows.index - ends).to_numpy()  # How far below the last sound row of its file.
         near_end = np.cumsum(table.lengths)[files] - rows.index <= _FOOTER_ROWS
         suspects, skipped = ~sound & (bool(timed) | near_end | repeated), {}
-        for (row, *cells), last in zip(rows[suspects].itertuples(), below[suspects], strict=True):
-            filled = {n: str(c) for n, c in zip(frame, cells, strict=True) if not pd.isna(c)}
-            if filled and _is_remark(filled, kinds, anchor if timed else None, last):
-                skipped[row] = " ".join(filled.values())[:60]
+        for at in np.flatnonzero(suspects):
+            cells = rows.iloc[at]
+            filled = {name: str(cell) for name, cell in cells.dropna().items()}
+            if filled and _is_remark(filled, kinds, anchor if timed else None, below[at]):
+                skipped[rows.index[at]] = " ".join(filled.values())[:60]
         if skipped:
             frame, shown = frame.drop(list(skipped)), listing(list(skipped.values()), 3)
             columns.report.warnings.append(f"Skipped rows that are no data: {shown}")
@@ -82,7 +83,7 @@ def fill_down(columns: Columns) -> None:
             or not (sparse or column.hasnans)
         ):
             return
-        if kind not in ("text", "time") and part_in(column, kind) is None:
+        if kind == "number" and not (names.is_called(name, *names.TIME) or part_in(column, kind)):
             return
         if column.isna().mean() < 1 / 3:
             break
@@ -95,9 +96,10 @@ def fill_down(columns: Columns) -> None:
 def drop_totals(long: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """Drop the series that are called a total or an average, and are that of the others."""
     if (totals := columns.options.totals) is None:
-        ids = pd.Index(long["unique_id"].unique()).astype(str)
-        called = ids.str.contains(names.TOTAL)
-        totals = tuple(name for name in ids[called] if _sums_up(long, name, ids[~called]))
+        # In a large table a total comes first, last, or with the others at each time.
+        ends = pd.concat([long["unique_id"][:_END_ROWS], long["unique_id"][-_END_ROWS:]])
+        called = filter(re.compile(names.TOTAL).search, map(str, ends.unique().tolist()))
+        totals = tuple(name for name in called if _sums_up(long, name))
         columns.settle(totals=totals)
         if totals:
             columns.report.warnings.append(f"Skipped what only sums up others: {listing(totals)}")
@@ -106,7 +108,9 @@ def drop_totals(long: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     )
 
 
-def _sums_up(long: pd.DataFrame, name: str, others: pd.Index) -> bool:
+def _sums_up(long: pd.DataFrame, name: str) -> bool:
+    others = pd.Index(long["unique_id"].unique()).astype(str)
+    others = others[~others.str.contains(names.TOTAL)]
     # North/Total sums up the series of North, and Total/tea those of tea.
     words = set(re.findall(r"\w+", re.sub(names.TOTAL, "", name)))
     members = others[[words <= set(re.findall(r"\w+", other)) for other in others]]

@@ -1,5 +1,7 @@
 """What each column holds, and which columns are the values."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,21 +16,20 @@ from narrows.io.names import matching
 from narrows.io.options import ReadOptions, listing
 
 _MANY = 8
-_SAMPLED_CELLS, _SAMPLED_ROWS = 30_000, 500
+_SAMPLED_CELLS, _SAMPLED_ROWS, _STRETCHES = 20_000, 500, 10
 
 
 def sample_cells(frame: pd.DataFrame) -> dict[str, list[str]]:
     """Return distinct cells from all along each column of text."""
     count = int(np.clip(_SAMPLED_CELLS // frame.shape[1], 20, _SAMPLED_ROWS))
-    rows = np.unique(np.linspace(0, len(frame) - 1, count).astype(int))
     samples = {}
     for name, column in frame.items():
         if is_text(column):
             cells = pa.chunked_array(pa.array(column))
-            # Taking from many chunks at once would first copy them all into one.
-            picked = cells.take(rows) if cells.num_chunks == 1 else (cells[at] for at in rows)
-            found = [cell for cell in dict.fromkeys(c.as_py() for c in picked) if cell]
-            if len(found) < 5 and len(rows) < len(frame) and kind_of_cells(found) == "blank":
+            starts = range(0, len(cells), max(len(cells), count) // _STRETCHES)
+            stretches = (cells[at : at + count // _STRETCHES].to_pylist() for at in starts)
+            found = list(filter(None, dict.fromkeys(chain(*stretches, cells[-2:].to_pylist()))))
+            if len(found) < 5 and kind_of_cells(found) == "blank":
                 found = cells.drop_null().unique()[:count].to_pylist()
             samples[name] = found
     return samples

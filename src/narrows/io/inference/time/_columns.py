@@ -16,7 +16,7 @@ from narrows.io.names import is_called, matching
 from narrows.io.options import ReadOptions, listing
 
 # Whether a column is the time, or a part of it, shows in this many rows.
-_ENOUGH = 20_000
+_ENOUGH = 5_000
 _LIMITS = RANGES | {"year": 9999, "hour": 2400, "minute": 59, "second": 60}
 # What an unnamed part is, by the one before it.
 _NEXT = {"year": "month", "month": "day", "date": "hour", "day": "hour", "hour": "minute"}
@@ -37,7 +37,7 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[st
         parts = {name: part for name, part in parts.items() if part not in ("week", "dayofyear")}
     time = time or list(parts)[:1] or _rising_column(frame, free, options)
     used = [parts.get(name, "date") for name in time]
-    some = frame if len(frame) < 50 * _ENOUGH else frame[:: len(frame) // _ENOUGH]
+    some = frame if len(frame) < 200 * _ENOUGH else frame[:: len(frame) // _ENOUGH]
     for name, part in parts.items():
         # Beside a date, an hour is part of the time if it is named so or tells rows apart.
         named = free[name] == "time" and is_called(name, r"column\d|.*(time|clock|hour|zeit)")
@@ -60,7 +60,7 @@ def part_in(column: pd.Series, kind: Kind) -> str | None:
     called = names.part_called(str(column.name))
     if kind == "blank" or column.dtype.kind in "Mb" or (kind == "number" and called is None):
         return None
-    cells = pd.Index(column.iloc[:_ENOUGH].dropna().unique()[:400]).astype(str)
+    cells = pd.Index(column.iloc[:_ENOUGH].dropna().unique()[:60]).astype(str)
     if kind == "time":
         clocks = cells.str.match(r"(?:0 days )?\d\d?:\d\d").mean() > 0.5
         return "hour" if clocks else called if called == "year" else None

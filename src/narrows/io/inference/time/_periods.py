@@ -1,7 +1,8 @@
 """Times given by their parts: a year and a quarter, a date and an hour, or a code like 202405."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -69,22 +70,26 @@ def from_period_codes(numbers: np.ndarray, code: str) -> pd.DatetimeIndex:
     return assemble({"year": years, part: np.round(rest * factor, 6)})
 
 
-def part_named(cells: pd.Index, called: str | None = None) -> tuple[str, pd.Index] | None:
+def part_named(cells: Iterable, called: str | None = None) -> tuple[str, np.ndarray] | None:
     """Read cells such as Jan, Q1 or Week 5 as a part of the year, if most are of one kind.
 
     In a column that is `called` a part, other languages and other words around a number will do.
     """
-    text = cells.astype(str).str.strip().str.lower()
-    fits = [text.str.match(f"(?:{month})") for month in _MONTHS.split()]
-    months = pd.Index(np.select(fits, range(1, 13), np.nan))
-    worded = ~text.str.contains(r"\d") if called == "month" else text.str.fullmatch(MONTH)
-    readings = {"month": months.where(worded)}
+    found = [_part(str(cell).strip().lower(), called) for cell in cells]
+    for part, count in Counter(part for part, _ in found).most_common(1):
+        if part and 2 * count > len(found):
+            return part, np.array([number if own == part else np.nan for own, number in found])
+    return None
+
+
+def _part(cell: str, called: str | None) -> tuple[str, float]:
+    if re.fullmatch(r"\D+" if called == "month" else MONTH, cell):
+        months = (at for at, month in enumerate(_MONTHS.split(), 1) if re.match(month, cell))
+        return "month", next(months, np.nan)
     for part, letters in (_LETTERS | ({called: r"[^\d/:]*"} if called else {})).items():
-        numbers = text.str.extract(rf"^(?:{letters}) ?(\d+)\D*$", expand=False).astype(float)
-        readings[part] = (
-            numbers if part != "month" or months.where(worded).isna().all() else readings[part]
-        )
-    return next((found for found in readings.items() if found[1].notna().mean() > 0.5), None)
+        if found := re.fullmatch(rf"(?:{letters}) ?(\d+)\D*", cell):
+            return part, float(found[1])
+    return "", np.nan
 
 
 def from_period_names(text: pd.Index) -> pd.Index | None:
