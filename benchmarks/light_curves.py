@@ -1,17 +1,21 @@
-"""Maps of the ASAS variable stars: folded curves in narrows, beside light-curve's features + UMAP.
+"""Light curves: maps, periods, planted stars and cost, beside light-curve + UMAP and Astropy.
 
-    python benchmarks/light_curves.py
+    python benchmarks/light_curves.py [maps] [periods] [astropy] [planted] [cost] [peers]
 
-Classes of ten or more are kept. For each of three seeds the stars are halved, a map is fitted to
-one half without labels, and the five nearest fitted stars vote on each star of the other half.
+For a map, classes of ten or more are kept. For each of three seeds the stars are halved, a map is
+fitted to one half without labels, and the five nearest fitted stars vote on each star of the other.
 """
 
 import argparse
 import json
 import sys
+import tempfile
+import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import planted_stars
 from common import DATA, PEERS, report, run_process
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
@@ -28,9 +32,9 @@ FEATURES = (
 FOLDED_FEATURES = "Eta Cusum LaflerKinmanStringLength"
 
 
-def load() -> tuple[pd.DataFrame, pd.Series]:
+def load(name: str = "asas_variables") -> tuple[pd.DataFrame, pd.Series]:
     """The stars of the larger classes, sorted by id, and their labels."""
-    frame = pd.read_parquet(DATA / "maps" / "asas_variables.parquet")
+    frame = pd.read_parquet(DATA / "maps" / f"{name}.parquet")
     labels = frame.groupby("unique_id")["label"].first()
     labels = labels[labels.map(labels.value_counts()) >= 10]
     frame = frame[frame["unique_id"].isin(labels.index)].drop(columns="label")
@@ -71,7 +75,7 @@ def peer_features(frame: pd.DataFrame, informed: bool) -> np.ndarray:
     return table
 
 
-def peers() -> dict[str, list[float]]:
+def peer_scores() -> dict[str, list[float]]:
     from umap import UMAP
 
     frame, labels = load()
@@ -87,40 +91,155 @@ def peers() -> dict[str, list[float]]:
     return results
 
 
-def ours() -> dict[str, list[float]]:
+def folded(frame: pd.DataFrame, **options):
+    """Each star is folded on its own, so doing that once leaks nothing. No fit sees `period`."""
+    from narrows.data import Schema, to_panel
+
+    return to_panel(frame.drop(columns="period", errors="ignore"), Schema(fold=True, **options))
+
+
+def map_scores(panel, labels: pd.Series) -> list[float]:
     from narrows import SeriesMap
+
+    def place(train, test, seed):
+        model = SeriesMap(random_state=seed, fold=panel.schema.fold)
+        halves = model.fit_transform(panel.take(train)), model.transform(panel.take(test))
+        return [np.nan_to_num(z) for z in halves]  # A star with no place still gets a vote.
+
+    return scores(place, labels)
+
+
+def by_seed(results: dict[str, list[float]]) -> pd.DataFrame:
+    table = pd.DataFrame(results, [f"seed {seed}" for seed in SEEDS]).T.rename_axis("map")
+    return table.assign(mean=table.mean(axis=1))
+
+
+def maps() -> pd.DataFrame:
     from narrows.data import Schema, to_panel
 
     frame, labels = load()
-    results = {}
-    for name, options in (("resample=5", {"resample": 5}), ("fold=True", {"fold": True})):
-        # Each star is folded or binned on its own, so doing that once leaks nothing.
-        panel = to_panel(frame, Schema(**options))
+    panel = folded(frame)
+    centred = frame["y"] - frame.groupby("unique_id")["y"].transform("median")
+    found = panel.static
+    pace = found["fold_period"].fillna(found["fold_timescale"]).fillna(1)
+    logs = np.log(np.c_[pace, found["fold_amplitude"]])
+    results = {
+        "ASAS": map_scores(panel, labels),
+        "ASAS, less each median": map_scores(folded(frame.assign(y=centred)), labels),
+        "ASAS, period against amplitude": scores(lambda a, b, seed: (logs[a], logs[b]), labels),
+        "ASAS, resample=5": map_scores(to_panel(frame, Schema(resample=5)), labels),
+    }
+    for name, (frame, labels) in rr_lyrae().items():
+        results[f"RR Lyrae types, {name}"] = map_scores(folded(frame), labels)
+    return by_seed(results)
 
-        def place(train, test, seed, panel=panel, options=options):
-            model = SeriesMap(random_state=seed, **options)
-            halves = model.fit_transform(panel.take(train)), model.transform(panel.take(test))
-            return [np.nan_to_num(z) for z in halves]  # A star with no place still gets a vote.
 
-        results[f"narrows: {name}"] = scores(place, labels)
-    logs = np.log(panel.static[["fold_period", "fold_amplitude"]].to_numpy())
-    results["period-amplitude diagram"] = scores(lambda a, b, seed: (logs[a], logs[b]), labels)
-    return results
+def peers() -> pd.DataFrame:
+    return by_seed(json.loads(run_process([PEERS, __file__, "--in-peers"]).stdout))
+
+
+def rr_lyrae(every: int = 1) -> dict[str, tuple[pd.DataFrame, pd.Series]]:
+    """Stripe 82's stars with all their rows, and as the Rubin survey would observe them."""
+    frame, labels = load("stripe82_rrlyrae")
+    frame = frame[frame["unique_id"].isin(labels.index[::every])]
+    one = frame[frame["band"] == np.array(list("ugriz"))[frame["visit"] % 5]]
+    return {"all bands": (frame, labels[::every]), "one band a visit": (one, labels[::every])}
+
+
+def judged(search, frame: pd.DataFrame) -> dict[str, float]:
+    """`search(frame)` gives each star's period, in order. A blank counts as wrong."""
+    true = frame.groupby("unique_id", sort=False)["period"].first().to_numpy()
+    search(frame[frame["unique_id"] == frame["unique_id"].iloc[0]])  # Compiled before it is timed.
+    start = time.perf_counter()
+    found = np.asarray(search(frame))
+    return {
+        "stars": len(true),
+        "with a period": np.mean(found > 0),
+        "within 1%": np.mean(np.abs(found / true - 1) < 0.01),
+        "ms a star": (time.perf_counter() - start) / len(true) * 1e3,
+    }
+
+
+def our_periods(frame: pd.DataFrame) -> pd.Series:
+    return folded(frame, n_jobs=1).static["fold_period"]
+
+
+def astropy_periods(frame: pd.DataFrame) -> list[float]:
+    """The highest peak of its fast method, on the frequencies that narrows searches."""
+    from astropy.timeseries import LombScargleMultiband
+
+    found = []
+    for _, star in frame.groupby("unique_id", sort=False):
+        t, y, errors = (star[name].to_numpy(float) for name in ("ds", "y", "y_err"))
+        frequencies = np.arange(8, int(24 * 4 * np.ptp(t))) / (4 * np.ptp(t))
+        model = LombScargleMultiband(t, y, star["band"].to_numpy(str), errors)
+        with np.errstate(all="ignore"):
+            power = model.power(frequencies, method="fast", sb_method="fast")
+        found.append(1 / frequencies[np.nan_to_num(power).argmax()])
+    return found
+
+
+def periods() -> pd.DataFrame:
+    return pd.DataFrame({k: judged(our_periods, frame) for k, (frame, _) in rr_lyrae().items()}).T
+
+
+def astropy(every: int = 10) -> pd.DataFrame:
+    results = {
+        f"{who}, {name}": judged(search, frame)
+        for name, (frame, _) in rr_lyrae(every).items()
+        for who, search in (("narrows", our_periods), ("Astropy", astropy_periods))
+    }
+    return pd.DataFrame(results).T
+
+
+def planted(seed: int = 1) -> pd.DataFrame:
+    sets = {
+        planted_stars.binary: (100, (120, 300)),
+        planted_stars.sinusoid: (100, (150,)),
+        planted_stars.wandering_pulsator: (100, (300,)),
+        planted_stars.outliers: (300, (30, 100, 300)),
+        planted_stars.wanderer: (300, (200,)),
+    }
+    results = {
+        f"{kind.__name__}, {visits} visits": judged(
+            our_periods, planted_stars.survey(kind, stars, visits, seed)
+        )
+        for kind, (stars, counts) in sets.items()
+        for visits in counts
+    }
+    return pd.DataFrame(results).T
+
+
+def cost(copies: int = 2) -> pd.DataFrame:
+    """The whole command, with a saved map, on copies of Stripe 82's stars."""
+    from narrows import SeriesMap
+
+    frame = rr_lyrae()["all bands"][0].drop(columns=["period", "visit"])
+    survey = pd.concat(frame.assign(unique_id=frame["unique_id"] + f"-{k}") for k in range(copies))
+    results, stars = {}, survey["unique_id"].nunique()
+    with tempfile.TemporaryDirectory() as name:
+        data, model, out = (Path(name) / part for part in ("in.parquet", "map", "out.parquet"))
+        survey.to_parquet(data, index=False, row_group_size=20_000)
+        SeriesMap(fold=True, random_state=0).fit(rr_lyrae(10)["all bands"][0]).save(model)
+        for how in ("--stream", "--scheduler=local"):
+            start = time.perf_counter()
+            run_process([sys.executable, "-m", "narrows", "map", data, "--model", model, how, "-o", out])
+            seconds = time.perf_counter() - start
+            results[how] = {"stars": stars, "seconds": seconds, "ms a star": seconds / stars * 1e3}
+    return pd.DataFrame(results).T
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (maps, periods, astropy, planted, cost, peers)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["narrows", "peers"])
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument("--in-peers", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.in_peers:
-        json.dump(peers(), sys.stdout)
+        json.dump(peer_scores(), sys.stdout)
         return
-    results = {} if args.only == "peers" else ours()
-    if args.only != "narrows":
-        results |= json.loads(run_process([PEERS, __file__, "--in-peers"]).stdout)
-    table = pd.DataFrame(results, [f"seed {seed}" for seed in SEEDS]).T.rename_axis("map")
-    report("light_curves", table.assign(mean=table.mean(axis=1)).round(3))
+    for name in args.parts or parts:
+        report(f"light_curves_{name}", parts[name]().round(3))
 
 
 if __name__ == "__main__":

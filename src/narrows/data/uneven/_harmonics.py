@@ -29,7 +29,7 @@ _WALK_COST = 2.0
 _CLOSEST = 1e-9
 _ROWS_AT_ONCE = 1_024
 #: An error this many times the usual one says little of level, amplitude or shape.
-FAR_WORSE = 3.0
+FAR_WORSE = 6.0
 #: The priors of a model with no harmonics.
 NO_SHAPE = np.empty((1, 0))
 
