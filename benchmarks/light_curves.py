@@ -223,7 +223,9 @@ def cost(copies: int = 2) -> pd.DataFrame:
         SeriesMap(fold=True, random_state=0).fit(rr_lyrae(10)["all bands"][0]).save(model)
         for how in ("--stream", "--scheduler=local"):
             start = time.perf_counter()
-            run_process([sys.executable, "-m", "narrows", "map", data, "--model", model, how, "-o", out])
+            run_process(
+                [sys.executable, "-m", "narrows", "map", data, "--model", model, how, "-o", out]
+            )
             seconds = time.perf_counter() - start
             results[how] = {"stars": stars, "seconds": seconds, "ms a star": seconds / stars * 1e3}
     return pd.DataFrame(results).T

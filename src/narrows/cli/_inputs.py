@@ -12,6 +12,7 @@ from narrows.cli._options import InputFlags
 from narrows.cli._terminal import say, with_flags
 from narrows.data import InputError, Panel, Schema, Step, to_panel
 from narrows.io import ReadOptions, read_files
+from narrows.io.names import BAND, error_of, matching
 from narrows.io.options import listing
 
 
@@ -64,8 +65,12 @@ def adopt_columns(facts: Mapping[str, Any], model: Any) -> None:
         f"{role}: {facts[role]}" for role in ("id", "time", "value", "band") if facts.get(role)
     ]
     say(f"Layout: {'; '.join([facts['layout'], *roles])}")
-    if facts["unused"]:
-        say(f"Not used: {listing(facts['unused'])}")
+    unused = facts["unused"]
+    if Schema.of(model).fold:  # Folding finds its own columns.
+        found = error_of(facts["value"] or "", unused) + matching(unused, BAND)
+        unused = [name for name in unused if name not in found]
+    if unused:
+        say(f"Not used: {listing(unused)}")
     for note in facts["notes"]:
         say(with_flags(note))
     target = channels[0] if len(channels) == 1 else channels

@@ -165,9 +165,16 @@ def _noises(curve: Curve) -> tuple[Floats, Floats]:
     """The timescale and variance of no walk and of many, and the evidence for each alone."""
     gaps, unit = np.diff(curve.t), curve.typical
     timescales = np.geomspace(np.quantile(gaps[gaps > 0], 0.1), curve.t[-1], _TIMESCALES)
-    walks = [(1.0, 0.0), *product(timescales, unit * _WALK_VARIANCES)]
-    found = [evidence(curve, noise_of(curve, *walk), 0.0, NO_SHAPE)[0] for walk in walks]
-    return np.array(walks), np.array(found)
+    walks = np.array([(1.0, 0.0), *product(timescales, unit * _WALK_VARIANCES)])
+    return walks, _evidence_for_walks(curve, walks)
+
+
+@kernel
+def _evidence_for_walks(curve: Curve, walks: Floats) -> Floats:
+    found, no_shape = np.empty(len(walks)), np.empty((1, 0))
+    for at, (timescale, variance) in enumerate(walks):
+        found[at] = evidence(curve, noise_of(curve, timescale, variance), 0.0, no_shape)[0]
+    return found
 
 
 def best_noise(curve: Curve) -> Noise:

@@ -38,6 +38,8 @@ _ALTERNATIONS, _MULTIPLE_COST = (0.001, 0.03, 1.0), 4.0
 _ECLIPSE_COST, _ECLIPSE_SKEW = 1.0, 1.5
 # The cycles of a semiregular star differ at random, which over fewer than this looks like turns.
 _ALTERNATING_CYCLES = 20
+# So near a whole number of cycles a day, a wandering star needs this much more significance.
+_ECHO_WIDTH, _ECHO_COST, _SLOW_DAYS = 0.01, 3.0, 2.0
 
 
 def _priors(harmonics: int, knees: tuple[float, ...]) -> Floats:
@@ -195,7 +197,15 @@ def _log_odds(scores: Curve, null: Noise, fit: _Fit) -> float:
 def _significance(scores: Curve, null: Noise, fit: _Fit, grid: Frequencies) -> float:
     """The odds, with every octave of frequency as likely as any other before the search."""
     share = grid.spacing / (fit.frequency * np.log(grid.highest / grid.lowest))
-    return (_log_odds(scores, null, fit) + np.log(min(share, 1))) / np.log(10)
+    odds = (_log_odds(scores, null, fit) + np.log(min(share, 1))) / np.log(10)
+    return odds - _ECHO_COST * (null.timescale > _SLOW_DAYS and _is_echo(scores.t, fit.frequency))
+
+
+def _is_echo(t: Floats, frequency: float) -> bool:
+    """Whether nightly visits would make a slow change look like this frequency."""
+    whole = np.rint(frequency)
+    nightly = abs(np.exp(2j * np.pi * whole * t).mean()) > 0.5
+    return bool(whole and nightly and abs(frequency - whole) < _ECHO_WIDTH)
 
 
 def _shortest_cycle(curve: Curve, fit: _Fit, grid: Frequencies, eclipses: bool) -> _Fit:

@@ -9,6 +9,7 @@ from narrows.view.content._forecast import (
     rows_to_draw,
 )
 from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, Legend, legend
+from narrows.view.content._light_curves import band_colors, observations, period_text
 from narrows.view.content._map import DecoderGrid, MapContent, MapDetails, Windows
 from narrows.view.content._shorten import shorten
 from narrows.view.content._text import headline, text, time_text, wall_clock
@@ -25,9 +26,12 @@ __all__ = [
     "Scores",
     "Surprises",
     "Windows",
+    "band_colors",
     "color_columns",
     "headline",
     "legend",
+    "observations",
+    "period_text",
     "rows_to_draw",
     "shorten",
     "text",

@@ -27,6 +27,10 @@ def wall_clock(stamps: pd.Index) -> pd.Index:
 
 def headline(panel: Panel, *notes: str, noun: str = "series") -> str:
     """The line under a page's title: what the data are, then the notes that are not empty."""
+    if (curves := panel.curves) is not None:
+        bands = f" in {len(curves.bands)} bands" if len(curves.bands) > 1 else ""
+        periodic = f"{curves.traits['fold_period'].count():,} with a period"
+        return " · ".join(filter(None, [f"{len(panel):,} light curves{bands}", periodic, *notes]))
     lengths = dict.fromkeys(f"{length:,}" for length in (panel.lengths.min(), panel.lengths.max()))
     channels = panel.values.shape[1]
     parts = [

@@ -10,7 +10,16 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from narrows.data import Panel
-from narrows.view.content import MARKERS, NOVELTY_EDGES, Legend, MapContent, legend, shorten
+from narrows.view.content import (
+    MARKERS,
+    NOVELTY_EDGES,
+    Legend,
+    MapContent,
+    band_colors,
+    legend,
+    shorten,
+)
+from narrows.view.figures._light_curves import draw_light_curve
 from narrows.view.figures._style import INK, PLAIN, QUIET, clipped, frame, key
 
 MAP_SIZE = (9.6, 6.0)
@@ -42,6 +51,10 @@ def draw_map(ax: Axes, content: MapContent) -> None:
     items = [(_handle(e.color, e.marker), e.label) for e in colors.entries]
     if hollow[rows].any():
         items += [(_handle(INK), "fitted"), (_handle(INK, markerfacecolor="white"), "new")]
+    curves = content.panel.curves if content.panel else None
+    if curves is not None and len(curves.bands) > 1:
+        inks = zip(band_colors(len(curves.bands)), curves.bands, strict=True)
+        items += [(_handle(ink, "|"), f"band {band}") for ink, band in inks]
     name = "novelty" if content.color is None else str(content.color)
     key(ax, items, name, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1)
     frame(ax, "z1", "z2", clipped(content.title, 80))
@@ -127,13 +140,17 @@ def _examples(ax: Axes, panel: Panel, at: np.ndarray, rows: np.ndarray, colors: 
         ax.plot(*at[row], "o", ms=7, mfc="none", mec=INK, mew=0.7, transform=ax.transAxes)
         inset = ax.inset_axes((*(centre - size / 2), *size), xticks=[], yticks=[])
         inset.spines[:].set(color="#d3d8de", linewidth=0.6)
-        series = panel.take([row])
-        values = shorten(series.values, series.offsets, 600)[0]
-        span = np.fmax.reduce(values) - np.fmin.reduce(values)
-        lanes = (values - np.fmin.reduce(values)) / np.where(span > 0, span, 1) - np.arange(
-            len(span)
-        )
-        inset.plot(lanes, color=INK if colors.ordered else entry.color, lw=0.45)
-        inset.margins(0.02, 0.08)
+        if (series := panel.take([row])).curves is None:
+            _draw_series(inset, series, INK if colors.ordered else entry.color)
+        else:
+            draw_light_curve(inset, series.curves)
         name = panel.ids[row] if colors.ordered else entry.label
         inset.set_title(clipped(name, 22), loc="left", fontsize=7, pad=2, **PLAIN)
+
+
+def _draw_series(inset: Axes, series: Panel, color: str) -> None:
+    values = shorten(series.values, series.offsets, 600)[0]
+    span = np.fmax.reduce(values) - np.fmin.reduce(values)
+    lanes = (values - np.fmin.reduce(values)) / np.where(span > 0, span, 1) - np.arange(len(span))
+    inset.plot(lanes, color=color, lw=0.45)
+    inset.margins(0.02, 0.08)
