@@ -136,8 +136,8 @@ def test_every_option_of_reading_has_a_flag(command):
     rows = (
         f"{t:%j of %Y},{t.hour},{-9 if at == 5 else np.sin(at)},x" for at, t in enumerate(hours)
     )
-    Path("a.csv").write_text("A title\n\np,q,v,note\n" + "\n".join(rows))
-    flags = "--time-col p --time-col q --timezone Europe/Berlin --na-values -9 --horizon 2"
+    Path("a.csv").write_text("A title\n\np,u,v,note\n" + "\n".join(rows))
+    flags = "--time-col p --time-col u --timezone Europe/Berlin --na-values -9 --horizon 2"
     said = command(f"backtest a.csv {flags} --time-format", "%j of %Y").stderr
     assert "1 series of 400 steps (step 1 h, 1 missing)" in said
     assert "Not used: 'note'" in said

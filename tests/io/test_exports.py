@@ -59,6 +59,16 @@ def lines(form, items):
         ),
         ("shop,t,v\na,0,1\n,1,2\n,2,3\nb,0,4\n,1,5\n,2,6\n", {}, AB),
         ("Year,Monat,v\n2020,März,1\n2020,Mai,2\n2020,Dezember,3\n", {}, {"data": [1, 2, 3]}),
+        (
+            "t,Error,Day,Class\n0,1,9,1\n1,2,5,2\n2,3,1,3\n",
+            {},
+            {"Error": [1, 2, 3], "Day": [9, 5, 1], "Class": [1, 2, 3]},
+        ),
+        ("d,a,b\n" + lines("{:%F},1,..", DAYS[:2]), {}, {"a": [1, 1], "b": [None, None]}),
+        ("Date,a,b\nUnit,1000 t,2015=100\n" + ROWS, {}, AB),
+        (",T1,T2\nDate,deg C,km/h\n" + ROWS, {}, {"T1": AB["a"], "T2": AB["b"]}),
+        ("Jahre,a,b\n2003,1,4\n2002,2,5\n2001,3,6\n", {}, AB),
+        ("room,t,v\n1a,0,1\n1a,1,2\n2a,0,3\n", {}, {"1a": [1, 2], "2a": [3]}),
         ("t,a,b\n0,$1.00,4%\n1, $2 ,5 %\n2,$3.00,6%\n", {}, AB),
         ('t,v\n0,"($1,200.50)"\n1,-$2\n2,$3\n', {}, {"data": [-1200.5, -2, 3]}),
         (
@@ -87,6 +97,7 @@ def test_contents_outrank_names(read_text, series, text, options, expected):
 @pytest.mark.parametrize(
     ("text", "said", "expected"),
     [
+        ("d,a,b\nTotal,6,15\n" + ROWS, "Total 6 15", AB),
         ("d,a,b\n" + ROWS + "Total,6,15\n", "Total 6 15", AB),
         ("d,a,b\n" + ROWS + "\nSource: an office, 2024, a, b\n(3 rows)\n", "Source: an office", AB),
         ("d,a,b\n" + ROWS.replace("5\n", "5\nd,a,b\n"), "d a b", AB),
@@ -160,7 +171,7 @@ def test_other_counts_stay_numbers(read_text, header):
 
 
 def test_parts_of_a_time_under_any_names(read_text):
-    frame = read_text("p,q,r,v\n2024,2,29,1\n2024,3,1,2\n", time_col=["p", "q", "r"])
+    frame = read_text("p,u,r,v\n2024,2,29,1\n2024,3,1,2\n", time_col=["p", "u", "r"])
     assert list(frame["ds"]) == list(pd.date_range("2024-02-29", periods=2))
 
 

@@ -17,7 +17,8 @@ from narrows.io import localize
 from narrows.ragged import Ints, offsets_of, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
-# Identical rows are a slip up to this many, or this share of all. More are events, such as sales.
+# Identical rows are a slip up to this share of all, or up to this many if they are under a sixth.
+# More are events, such as sales.
 _FEW_REPEATS, _FEW_REPEATS_SHARE = 10, 0.02
 
 
@@ -244,7 +245,8 @@ def _without_repeats(rows: Rows, quiet: bool) -> Rows:
             f"There are two rows for {where}, as at the clock change that ends summer time. Name "
             "the zone with timezone=, such as 'Europe/Berlin', or combine such rows with agg=."
         )
-    if differ.any() or len(repeats) > max(_FEW_REPEATS, _FEW_REPEATS_SHARE * len(mask)):
+    few = max(1, min(_FEW_REPEATS, len(mask) / 6), _FEW_REPEATS_SHARE * len(mask))
+    if differ.any() or len(repeats) > few:
         raise InputError(
             f"There are two {'different ' * bool(differ.any())}rows for {where}, and "
             f"{len(repeats):,} such repeats in all. Combine them with agg=, such as agg='sum' if "

@@ -25,9 +25,9 @@ MISSING = (
     r"|: [a-z]{1,3}|#(?:n/a|nv|div/0!|value!|num!)|[(\[](?:na|[a-z])[)\]]"
 )
 # A number may stand between a bound, a unit and a footnote's flag.
-FLAG = r"(?: ?[*†‡]+| ?[(\[][a-z]{1,3}[)\]]| ?[epr]| [bcdefnprsuz]| [bde]p| b[de])"
-CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr\.?)"
-UNIT = r"(?:[%‰€$£]|°[CF]?| [^\d\s()]{1,5}|k?Wh?|kg|[kM])"
+FLAG = r"(?: ?[*†‡]+|[¹²³]| ?[(\[](?:[a-z]{1,3}|\d)[)\]]| ?[aepr]| [bcdefnprsuz]| [bde]p| b[de])"
+CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr\.?|zł)"
+UNIT = r"(?:[%‰€$£]|°[CF]?| [^\d\s()]{1,5}|k?Wh?|[kmc]?[gm]|k|ms|pp|[MG]B)"
 _NUMBER = re.compile(
     rf"(?:[<>≤≥]=? ?)?[-+−(]?(?:{CURRENCY}\s*)?[-−(]?"
     r"(?:[.,]?\d[\d.,'’\u00a0\u202f]*(?: \d{3})*(?:[.,]\d+)?(?:[ed][-+]?\d+)?|inf(?:inity)?)"
@@ -43,7 +43,7 @@ YEAR = r"(?:1[5-9]|2[01])\d\d"
 # A year, or a number that starts with one, perhaps with a note: 2020, 202001, 2020.1, 2020 (p).
 NOTE = r"(?: ?[a-z*]{1,2}| ?[(\[].*[)\]])?"
 PERIOD = re.compile(rf"({YEAR}(?:\d{{1,8}}|\.\d\d?)?){NOTE}", re.IGNORECASE)
-CLOCK = r"\d+:\d\d(?::\d\d(?:[.,:]\d+)?)?(?: ?[ap]m)?"
+CLOCK = r"(?:\d+:\d\d(?::\d\d(?:[.,:]\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m)"
 _PART = r"(?:q|qtr|quarter|t|k|h|s|m|w|wk|week|kw|cw) ?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _DATES = (

@@ -31,7 +31,7 @@ TIME = (
 PARTS = {
     "year": "(fiscal|financial|calendar|iso)?year|yr|fy|yy|yyyy|jahr|a[ñn]n?o|ann[ée]e",
     "half": "half(year)?|semester",
-    "quarter": "quarter|qtr|quartal|trimestre",
+    "quarter": "quarter|q|qtr|quartal|trimestre",
     "month": "month(name|no|number)?|mo|mon|mm|monat|mes|mois",
     "week": "(iso|epi|calendar)?week(no|num|number|ofyear)?|wk|kw|woche",
     "dayofyear": "doy|dayofyear|julianday",
@@ -50,7 +50,9 @@ UNCERTAINTY = (
     "err|errors?|sigma|dy|uncertainty|(y|.*flux|.*mag|rate)(err|error|unc)|e(flux|mag)|sigmapsf"
 )
 ROW_NUMBER = "|index|idx|id|no|nr|n|row(id|no|num|number)?|record|obs|s(r|l)?no"
-TOTAL = r"(?i)\b(?:(?:sub)?totals?|sum|summe|gesamt|insgesamt|all|overall|average|avg|mean)\b"
+TOTAL = (
+    r"(?i)\b(?:(?:sub)?totals?|sum|summe|totaa?le?|gesamt|insgesamt|all|overall|average|avg|mean)\b"
+)
 UNNAMED = r"column \d+|Unnamed: \d+|__index_level_\d+__"
 #: Stands for the file's name among the id columns, unless a column is so called.
 FILE = "file"

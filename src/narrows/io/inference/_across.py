@@ -153,7 +153,7 @@ def read_across(columns: Columns) -> tuple[pd.DataFrame, Ints]:
     if steps:
         times = to_times(pd.Series(map(_label, steps), dtype=TEXT, name="the header"), given)[0]
         steps, times = [steps[at] for at in times.argsort()], times.sort_values()
-    steps = steps or _periods(free) or _numbered(free) or measurements(frame, free, False)
+    steps = steps or _periods(free) or _numbered(free) or measurements(frame, free, None)
     if not steps:
         raise InputError("it has no columns of numbers for layout='rows' to take as steps.")
     free = {name: free[name] for name in free.keys() - set(steps)}

@@ -28,7 +28,8 @@ _UNITS = re.compile(
     r"[(\[].*[)\]]|.*(?:[%°/$€£]|\bper\b|yyyy|hh:mm|\bdeg).*|units?|utc|[km]?(?:[gmsvaw]|wh|pa|hz)",
     re.IGNORECASE,
 )
-_KNOWN = (*names.TIME, *names.ID, *names.VALUE, *names.BRIGHTNESS, *names.PARTS.values())
+_TIMES = (*names.TIME, *names.PARTS.values())
+_KNOWN = (*_TIMES, *names.ID, *names.VALUE, *names.BRIGHTNESS)
 
 
 def find_header(rows: Sequence[Row], report: Report) -> tuple[tuple[str, ...] | None, int]:
@@ -82,19 +83,21 @@ def _above_data(
     heads = [at for at, row in above.items() if _could_head(row, width)]
     if not heads:
         return None, [], min(data, default=len(rows))
-    # Between a header and the data lie only units, with neither an empty line nor a number.
-    last = heads[-1]
-    heads = [
-        at
-        for at in heads
-        if all(_is_units(rows[k]) for k in range(at + 1, last + 1) if k in heads)
-        and set(range(at, last)) <= set(used)
-    ]
+    # A header adjoins the last row that could be one, and has no number below it, unless it says
+    # where the time is.
+    heads = [at for at in heads if set(range(at, heads[-1])) <= set(used)]
+    typed = max((at for at in heads if _count(rows[at], *_TYPED)), default=0)
+    heads = [at for at in heads if at >= typed or _names_time(rows[at], kinds)]
     chosen = max(heads, key=lambda at: (*_likeness(above[at], kinds), at if width < 3 else -at))
     header, taken = _with_levels(above, chosen, kinds)
     below = (at for at in used if at > max(taken))
     start = next((at for at in below if at in data or not _is_units(rows[at])), len(rows))
     return header, taken, start
+
+
+def _names_time(row: Row, kinds: Sequence[Kind]) -> bool:
+    over = [cell for cell, kind in zip(row, kinds, strict=False) if kind == "time"] or row[:1]
+    return bool(names.matching(over, *_TIMES)) and not _count(row, "time")
 
 
 def _filled(row: Row) -> int:
@@ -131,7 +134,7 @@ def _is_axis(row: Row, following: Row, kinds: Sequence[Kind]) -> bool:
     """Whether a row of numbers is a header: of years or other periods, positions, or sensors."""
     cells, corner = _over_numbers(row, kinds), row[0].strip()
     if _are_periods(cells, least=3 if kinds[0] == "number" else 2):
-        return not _are_periods(_over_numbers(following, kinds), least=2)
+        return names.id_rank(corner) > 0 or not _are_periods(_over_numbers(following, kinds), 2)
     if not cells or len(set(cells)) < len(cells) or not all(map(str.isdigit, cells)):
         return False
     if kinds[0] == "text" and len(corner) > 1 and names.id_rank(corner):
@@ -164,17 +167,15 @@ def _uncommented(row: Row, width: int) -> Row:
         return row
     words = list(row[1:]) if row[0] == "#" else [row[0].lstrip("# "), *row[1:]]
     known = names.matching(words, *_KNOWN) or (row[0] != "#" and width > 2)
-    return (
-        words
-        if known and _filled(words) == width
-        else row
-        if row[0] == "#" and " " in "".join(row)
-        else []
-    )
+    if known and _filled(words) == width:
+        return words
+    return row if row[0] == "#" and " " in "".join(row) else []  # The # heads the rows' numbers.
 
 
 def _could_head(row: Row, width: int) -> bool:
     """Whether a row is nearly full. An index may have no name, and a slip may have none."""
+    if row and re.fullmatch(names.TOTAL, row[0].strip()) and _count(row, "number"):
+        return False
     if width <= 2:
         return bool(row) and _filled(row) >= max(1, width - (not row[0].strip()))
     return _filled(row) >= 0.6 * width and len(row) <= 3 * width and not row[0].endswith(":")
@@ -185,29 +186,32 @@ def _likeness(row: Row, kinds: Sequence[Kind]) -> tuple[float, ...]:
     cells = [cell.strip() for cell in row if cell.strip()]
     words = [cell for cell in cells if not _UNITS.fullmatch(cell)]
     worded = _count(cells, "text") == len(cells) or len(kinds) > 2
-    known = bool(names.matching(words, *_KNOWN)) + bool(names.matching(words, *names.TIME))
-    return worded, known, len(set(cells)), len(words)
+    known = bool(names.matching(words, *_KNOWN)) + bool(names.matching(words, *_TIMES))
+    return worded, 2 * len(words) > len(cells) or len(kinds) < 3, known, len(set(cells)), len(words)
 
 
 def _with_levels(above: dict[int, Row], at: int, kinds: Sequence[Kind]) -> tuple[Row, list[int]]:
     """Join a header to the rows beside it while its names repeat or lack, as ``Close/AAA``."""
-    taken, header = [at], list(above[at])
-    values = [k for k, kind in enumerate(kinds) if kind == "number"][-len(header) :]
-    for other in (at - 1, at + 1, at - 2, at + 2):
-        given = [header[k].strip() for k in values if k < len(header) and (k or header[0].strip())]
-        if (len(set(given)) == len(given) and all(given)) or other not in above:
-            continue
-        if _over_numbers(above[other], kinds) and (other + 1 in taken or other - 1 in taken):
-            levels = [above[k] for k in sorted([*taken, other])]
-            joined = _joined(levels, kinds)
-            if len(set(joined)) > len(set(header)):
-                taken, header = [*taken, other], joined
+    taken, header, last = [at], list(above[at]), max(above)
     # Below several levels, pandas gives the name of the index a row of its own.
-    last = above.get(max(taken) + 1, ())
-    if len(taken) > 1 and _filled(last) and not _over_numbers(last[1:], kinds[1:]):
-        header = [new.strip() or old for new, old in zip_longest(last, header, fillvalue="")]
-        taken.append(max(taken) + 1)
-    return header, taken
+    indexed = last > at and _filled(above[last]) == 1 and _names_time(above[last], kinds)
+    values = [
+        k for k, kind in enumerate(kinds[: len(header)]) if kind == "number" and (k or header[0])
+    ]
+    for other in (at - 1, at + 1, at - 2, at + 2):
+        given = {header[k].strip() for k in values} - {""}
+        adjoins = other + 1 in taken or other - 1 in taken
+        if (
+            (indexed or len(given) < len(values))
+            and adjoins
+            and _over_numbers(above.get(other, ()), kinds)
+        ):
+            joined = _joined([above[k] for k in sorted([*taken, other])], kinds)
+            if indexed or len(set(joined)) > len(set(header)):
+                taken, header = [*taken, other], joined
+    if indexed:
+        header = [new.strip() or old for new, old in zip_longest(above[last], header, fillvalue="")]
+    return header, [*taken, last] if indexed else taken
 
 
 def _joined(levels: list[Row], kinds: Sequence[Kind]) -> list[str]:
@@ -230,7 +234,7 @@ def _own_or_left(left: str, cell: str) -> str:
 def _is_units(row: Row) -> bool:
     """Whether a row below the header is more header, and not a series that has only a name."""
     named_only = len(row) > 1 and _count(row[:1], "text") and not _count(row[1:], "text")
-    return not (_count(row, *_TYPED) or named_only)
+    return names.is_called(row[0], "units?|einheit") or not (_count(row, *_TYPED) or named_only)
 
 
 def named_table(cells: pa.Table, header: Row | None) -> pa.Table:

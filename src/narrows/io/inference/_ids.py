@@ -111,7 +111,9 @@ def _could_be_id(column: pd.Series, kind: str, table: Table) -> bool:
         return part_in(column, "text" if kind == "text" else "number") is None
     if not names.id_rank(name) and name not in table.untyped:
         return False
-    code, share = (r"[0-9]+(?:\.0)?", 0.5) if names.id_rank(name) else ("0[0-9]{2,}", 0.2)
+    code, share = (
+        (r"\d+(?:\.0|\D+)?", 0.5) if names.id_rank(name) else (r"0\d{2,}|\d+[A-Za-z]+", 0.2)
+    )
     cells = [
         str(cell).strip() for cell in pa.array(column.array[:40]).to_pylist() if cell is not None
     ]

@@ -24,7 +24,8 @@ _PIECES = (
 )
 # Codes that instruments and climate records write for a missing value.
 _NINES = [float(f"{'9' * n}{tail}") for n in range(2, 9) for tail in ("", ".9", ".99", ".999")]
-_FILLS = np.array([*(-x for x in _NINES), *_NINES[4:], -32768, -32767, 1e20, 1e30, 9.96921e36])
+_LIMITS = [-32768, -32767, 32767, 65535, 1e20, -1e30, 1e30, 9.96921e36, -3.4028235e38, 3.4028235e38]
+_FILLS = np.array([*(-x for x in _NINES), *_NINES[4:], -888, -7777, -8888, *_LIMITS])
 _FILLS = np.append(_FILLS, _FILLS.astype(np.float32))
 # Past this many values, only the two extremes are looked up among those codes.
 _FULL_SEARCH = 2_000_000
@@ -67,14 +68,17 @@ def find_decimal(samples: Mapping[str, Sequence[str]], usual: str | None) -> str
         digits = list(_digits(cells))
         if marked := [cell for cell in digits if re.fullmatch(r"\d{1,3}[.,]\d{3}", cell)]:
             mark, hundreds = marked[0][-4], {c for c in digits if re.fullmatch(r"[1-9]\d\d", c)}
-            small = np.median([float(cell[:-4]) for cell in marked]) < 20
+            size = np.median([float(cell[:-4]) for cell in marked])
             if re.search("[$£]", "".join(cells)):
                 verdicts["."] = marked[0]
-            elif hundreds and small:
+            elif hundreds and size < 20:
                 enough = min(len(hundreds), len(marked)) >= 3
                 verdicts[",."[mark == ","] if enough else None] = marked[0]
-            else:
-                verdicts.setdefault("usual" if mark == usual else "open", marked[0])
+            else:  # Beside a column in the nine hundreds, 1.040 may well be over a thousand.
+                near = size == 1 and any(
+                    c[0] == "9" and len(c) == 3 and c.isdigit() for c in chain(*samples.values())
+                )
+                verdicts.setdefault("usual" if mark == usual and not near else "open", marked[0])
     if len(settled := verdicts.keys() & {".", ","}) == 1:
         return settled.pop()
     if verdicts.keys() - {"usual"}:
@@ -165,7 +169,11 @@ def refuse_fill_values(long: pd.DataFrame, channel: str) -> None:
     )
     spread = high - low
     far = (code < low - spread) | ((code < 0) & (low >= 0)) | (code > 2 * high + 3 * spread)
-    if (far := far & (count >= 5)).any():
+    if (
+        far := np.where(
+            count >= 5, far, (code <= -999) & (np.bincount(series[rows])[series[rows]] > count)
+        )
+    ).any():
         raise InputError(
             f"the value {code[far][0]:.8g} lies far outside the rest of series "
             f"{long['unique_id'].iloc[rows[far][0]]!r}, and is a common code for a missing value. "

@@ -14,7 +14,9 @@ from narrows.io.table import OVERFLOW
 
 # With no times to go by, a footer is looked for in this many rows at the end of each file.
 _FOOTER_ROWS, _END_ROWS = 50, 50_000
-_PROSE = re.compile(r"(?i)^(?:[*#©†(\[]|\W+$|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}")
+_PROSE = re.compile(
+    r"(?i)^(?:[*#©†(\[]|[\W_]+$|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}"
+)
 
 
 def drop_remarks(columns: Columns, first_row: int) -> None:

@@ -1,5 +1,6 @@
 """What each column holds, and which columns are the values."""
 
+import re
 from itertools import chain
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import Kind, Kinds, is_text, kind_of_cells, of_kind
+from narrows.io.cells import Kind, Kinds, is_text, kind_of_cell, kind_of_cells, of_kind
 from narrows.io.inference._columns import Columns
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference.time import part_in
@@ -59,10 +60,22 @@ def find_values(columns: Columns, time: pd.Series | None) -> list[str]:
     """Return the column of values, or a column for each series."""
     frame, given = columns.frame, columns.options
     free = {name: kind for name, kind in columns.free.items() if name not in columns.table.folders}
-    values = numbers = measurements(frame, free, time is not None)
+    if not given.id_col:  # Where columns are series, none may pass for text or for an empty one.
+        free |= {
+            name: "number"
+            for name, kind in free.items()
+            if kind != "number" and _holds_numbers(frame[name], kind)
+        }
+    values = numbers = measurements(frame, free, time)
     if given.layout != "wide":
         values = _named_value(frame, free, numbers) or numbers
         unused = [name for name in numbers if name not in values and free[name] == "number"]
+        varied = [name for name in unused if frame[name].iloc[:1000].nunique() > 3]
+        if varied and not given.id_col and not given.layout and matching(values, "values?"):
+            raise InputError(
+                f"{values[0]!r} could be the only value, or one series beside {listing(varied)}. "
+                f"Say which with target_col={values[0]!r} or layout='wide'."
+            )
         if unused and not matching(values, "rib", *names.BRIGHTNESS):
             columns.report.warnings.append(
                 f"Took {values[0]!r} as the value, and not {listing(unused)}. To read several "
@@ -82,32 +95,46 @@ def find_values(columns: Columns, time: pd.Series | None) -> list[str]:
     return values
 
 
-def measurements(frame: pd.DataFrame, free: Kinds, timed: bool) -> list[str]:
-    """The columns of numbers, but for those that number rows or repeat a part of the time."""
+def _holds_numbers(column: pd.Series, kind: Kind) -> bool:
+    """Whether a column has numbers among a few marks, numbers with odd units, or only marks."""
+    if kind == "time" or not is_text(column) or names.is_called(str(column.name), names.REMARK):
+        return False
+    cells = column.iloc[:5000].dropna().unique()[:50].tolist()
+    words = [cell for cell in cells if kind_of_cell(cell) == "text"]
+    odd = sum(bool(re.fullmatch(r"\D{0,4}\d+[.,]\d+\D{0,6}", word)) for word in words)
+    some = "number" in map(kind_of_cell, cells) and len(words) <= 3
+    return some or 2 * odd > len(words) or (kind == "blank" and bool(cells))
+
+
+def measurements(frame: pd.DataFrame, free: Kinds, time: pd.Series | None) -> list[str]:
+    """The columns of numbers, but for those whose name and cells both say that they are none."""
     numbers = of_kind(free, "number")
     if len(numbers) != 1:  # Beside one column of numbers, an empty one is no series.
         numbers = of_kind(free, "number", "blank")
-    aside = matching(numbers, f"{names.LABEL}|{names.UNCERTAINTY}")
-    headed = not all(map(names.is_unnamed, numbers))
-    for name in numbers:
-        unnamed, leads = (
-            headed and names.is_unnamed(name),
-            name == frame.columns[0] or name[:2] == "__",
-        )
-        empty = free[name] == "blank" and (unnamed or names.is_called(name, names.REMARK))
-        counter = names.is_called(name, names.ROW_NUMBER) and _counts_rows(frame[name])
-        calendar = (
-            timed
-            and len(name) > 2
-            and (names.is_called(name, names.WEEKDAY) or part_in(frame[name], free[name]))
-        )
-        if (unnamed and leads) or empty or counter or calendar or names.id_rank(name) == 3:
-            aside.append(name)
-    return [name for name in numbers if name not in aside] or aside[-1:]
+    headed, order = not all(map(names.is_unnamed, numbers)), np.arange(min(len(frame), 1000))
+    in_time = order if time is None else time.iloc[order].argsort()
 
+    def cells(name: str, rows: np.ndarray) -> pd.Series:
+        return pd.to_numeric(frame[name].iloc[rows], errors="coerce")
 
-def _counts_rows(column: pd.Series) -> bool:
-    return bool((pd.to_numeric(column.iloc[:1000], errors="coerce").diff().abs() == 1).mean() > 0.6)
+    def is_aside(name: str) -> bool:
+        if headed and names.is_unnamed(name):  # An index that pandas or R wrote has no name.
+            return name == frame.columns[0] or name.startswith("__") or free[name] == "blank"
+        if names.is_called(name, names.ROW_NUMBER):
+            return (cells(name, order).diff().abs() == 1).mean() > 0.6
+        if time is not None and (
+            names.is_called(name, names.WEEKDAY) or part_in(frame[name], free[name])
+        ):
+            return len(name) > 2 and (cells(name, in_time).diff() < 0).mean() < 0.28
+        if names.is_called(name, names.LABEL):
+            return time is None or cells(name, order).nunique() <= max(2, len(order) // 10)
+        if names.is_called(name, names.UNCERTAINTY):
+            return len(numbers) == 2 or not names.is_called(name, "errors?")
+        return names.id_rank(name) == 3 or (
+            free[name] == "blank" and names.is_called(name, names.REMARK)
+        )
+
+    return [name for name in numbers if not is_aside(name)] or numbers[-1:]
 
 
 def _named_value(frame: pd.DataFrame, free: Kinds, numbers: list[str]) -> list[str]:

@@ -62,7 +62,7 @@ def part_in(column: pd.Series, kind: Kind) -> str | None:
         return None
     cells = pd.Index(column.iloc[:_ENOUGH].dropna().unique()[:60]).astype(str)
     if kind == "time":
-        clocks = cells.str.match(r"(?:0 days )?\d\d?:\d\d").mean() > 0.5
+        clocks = cells.str.match(r"(?i)(?:0 days )?\d\d?(?::\d\d| ?[ap]m)").mean() > 0.5
         return "hour" if clocks else called if called == "year" else None
     if kind == "text":
         # M1, S1 and T1 are as often the names of machines, sensors and tests.
@@ -116,13 +116,19 @@ def _wanders(column: pd.Series) -> bool:
 
 
 def _is_coded(column: pd.Series, options: ReadOptions) -> bool:
-    """Whether numbers decode to dates that are mostly one step apart."""
+    """Whether numbers are years, or decode to dates, and are mostly one step apart."""
     try:
         times = to_times(column.iloc[:_ENOUGH].dropna(), replace(options, time_format=None))[0]
     except InputError:
         return is_called(str(column.name), ".*date|week|month|quarter")
     gaps = times.drop_duplicates().sort_values().diff().dropna()
-    return times.dtype.kind == "M" and len(gaps) > 1 and (gaps < 1.2 * gaps.min()).mean() > 0.6
+    years = times.dtype.kind == "i" and times.between(1700, 2100).all() and gaps.min() == 1
+    years = years and times.diff().abs().median() <= 1  # They come in order, as amounts do not.
+    return (
+        (times.dtype.kind == "M" or years)
+        and len(gaps) > 1
+        and (gaps < 1.2 * gaps.min()).mean() > 0.6
+    )
 
 
 def _rising_column(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[str]:

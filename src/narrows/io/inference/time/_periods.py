@@ -26,6 +26,7 @@ _LETTERS = {
     "month": "m",
     "week": "w|wk|week|kw|cw",
 }
+_ROMAN = ("i", "ii", "iii", "iv")
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _YEAR_NAME = rf"(?:fy ?|cy ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?{NOTE}"
 # How the months begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -53,8 +54,10 @@ def assemble(parts: Mapping[str, Any]) -> pd.DatetimeIndex:
         first = months.astype("M8[D]") + whole.get("day", whole.get("dayofyear", 0))
         sound &= first.astype("M8[M]") == months if "day" in whole else first < years + 1
         if "week" in whole and "day" not in whole:
-            fourth = years.astype("M8[D]") + 3  # Week 1 holds 4 January, and a week its Thursday.
-            first = fourth - (fourth.astype(int) + 3) % 7 + 7 * whole["week"]
+            # Week 1 holds 4 January. Where ISO has no such week 53, weeks start on Sundays.
+            fourth = years.astype("M8[D]") + 3
+            starts = [fourth - (fourth.astype(int) + k) % 7 + 7 * whole["week"] for k in (3, 4)]
+            first = next((s for s in starts if (s + 3 < years + 1).all()), starts[0])
             sound &= first + 3 < years + 1
         days = pd.DatetimeIndex(first.astype("M8[us]"))
     for name in given.keys() & _SECONDS.keys():
@@ -83,9 +86,12 @@ def part_named(cells: Iterable, called: str | None = None) -> tuple[str, np.ndar
 
 
 def _part(cell: str, called: str | None) -> tuple[str, float]:
-    if re.fullmatch(r"\D+" if called == "month" else MONTH, cell):
+    if called == "quarter" and (roman := cell.removeprefix("q").strip()) in _ROMAN:
+        return called, _ROMAN.index(roman) + 1
+    if re.fullmatch(r"\D+" if called in ("month", "quarter") else MONTH, cell):
         months = (at for at, month in enumerate(_MONTHS.split(), 1) if re.match(month, cell))
-        return "month", next(months, np.nan)
+        month = next(months, np.nan)
+        return (called, (month + 2) // 3) if called == "quarter" else ("month", month)
     for part, letters in (_LETTERS | ({called: r"[^\d/:]*"} if called else {})).items():
         if found := re.fullmatch(rf"(?:{letters}) ?(\d+)\D*", cell):
             return part, float(found[1])

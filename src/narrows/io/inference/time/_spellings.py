@@ -35,7 +35,7 @@ _DAYS = [
 ]
 _MONTHS = [
     *(f"{b}{m}{y}" for b in ("%b", "%B") for y in ("%Y", "%y") for m in ("-", " ", "/", "")),
-    *("%Y %b", "%Y-%b", "%Y %B", "%y-%b", "%m/%Y", "%m-%Y", "%m.%Y", "%Y/%m", "%Y年%m月"),
+    *("%Y %b", "%Y-%b", "%Y %B", "%y-%b", "%m/%Y", "%m-%Y", "%m.%Y", "%Y.%m", "%Y/%m", "%Y年%m月"),
 ]
 _LAST_SHORT_YEAR = 2045
 _UNIX = {"unix-s": 1, "unix-ms": 10**3, "unix-us": 10**6, "unix-ns": 10**9}
@@ -55,11 +55,7 @@ def to_times(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str | 
     times, spelling = column, options.time_format
     numeric = column.dtype.kind in "iuf"
     if is_text(column) and spelling in (None, "ISO8601"):
-        some = column[:: len(column) // 20 + 1].dropna()
-        # Neither a year with a note nor a month such as 01.2024 is a plain number.
-        numeric = some.str.fullmatch(_NUMBER).mean() > 0.5
-        numeric = numeric and not some.str.fullmatch(rf"\d\d?\.{YEAR}").all()
-        numeric = numeric and not (some.str.fullmatch(YEAR).all() and column.str.len().max() > 4)
+        numeric = _are_numbers(column)
         if not numeric and (iso := cast(column, pa.timestamp("us"))) is not None:
             times, spelling = iso, "ISO8601"
     if numeric or (is_text(times) and spelling in ("number", "serial", *_UNIX, *PERIOD_CODES)):
@@ -72,6 +68,18 @@ def to_times(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str | 
         hint = ", or give the spelling with time_format=" if times.isna().mean() > 0.5 else ""
         refuse(column, times.isna(), f"is not a time. Correct or remove that row{hint}.")
     return times, spelling
+
+
+def _are_numbers(column: pd.Series) -> bool:
+    """Whether times are plain numbers, and not dotted, as 01.2024, 2024.10 or 31.01, or noted."""
+    some = column.iloc[:24].dropna().tolist() + column[:: len(column) // 20 + 1].dropna().tolist()
+
+    def are(pattern: str, share: float = 0.99) -> bool:
+        return sum(bool(re.fullmatch(pattern, cell)) for cell in some) > share * len(some)
+
+    unpadded = are(rf"{YEAR}\.(?:[1-9]|1[0-2])") and are(r".*\.10", 0)
+    dotted = are(rf"\d\d?\.{YEAR}") or (are(r"\d\d\.\d\d") and are("0.*", 0)) or unpadded
+    return are(_NUMBER, 0.5) and not dotted and not (are(YEAR) and column.str.len().max() > 4)
 
 
 def _from_numbers(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str]:
@@ -94,11 +102,16 @@ def _from_numbers(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, s
                 return pd.Series(times[codes], column.index), spelling
     if (
         not given
-        and numbers.min() > 1000
-        and names.is_called(str(column.name), ".*date|week|month")
+        and numbers.dtype.kind == "i"
+        and names.is_called(str(column.name), ".*date|week|month|year")
     ):
         gaps = np.diff(np.unique(numbers))
-        if numbers.dtype.kind == "i" and len(gaps) and gaps.max() > 40 * gaps.min():
+        coded = (
+            numbers.max() < 100
+            if names.part_called(str(column.name)) == "year"
+            else numbers.min() > 1000
+        )
+        if coded and len(gaps) and gaps.max() > 40 * gaps.min():
             raise InputError(
                 f"column {column.name!r}: numbers such as {numbers.iloc[0]} seem to spell dates. "
                 "Say how, as with time_format='%y%m%d', or give time_format='number'."
@@ -121,7 +134,8 @@ def _number_spellings(numbers: pd.Series, name: str) -> Iterator[str]:
         # Week 1 to 12 of one year could be months, unless the name says otherwise.
         yield from (code for code in PERIOD_CODES if part != "week" or code != "yyyymm")
         # A spreadsheet's days for 1954 to 2036. Modified Julian dates have been larger since 1995.
-        if 20_000 <= low <= high < 50_000 and not names.is_unnamed(name):
+        least = 367 if names.is_called(name, ".*date") else 20_000
+        if least <= low and 20_000 <= high < 50_000 and not names.is_unnamed(name):
             yield "serial"
 
 
@@ -165,8 +179,9 @@ def _durations(text: pd.Index) -> pd.TimedeltaIndex | None:
     if not text.str.fullmatch(rf"(?i)\d+ days?|(?:\d+ days?,? )?{CLOCK}(?:-{CLOCK})?").mean() > 0.5:
         return None
     text = text.str.replace("-.*", "", regex=True).str.lower()
-    late, twelve = text.str.endswith("pm"), text.str.contains(r"^12:.*m$")
+    late, twelve = text.str.endswith("pm"), text.str.contains(r"^12\D*(?::.*)?m$")
     text = text.str.replace(" ?[ap]m$|,( )", r"\1", regex=True).str.replace(",", ".")
+    text = text.str.replace(r"^(\d+)$", r"\1:00", regex=True)
     text = text.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
     hours = pd.to_timedelta(12 * (late.astype(int) - twelve), "h").as_unit("s")
     return pd.to_timedelta(text, errors="coerce") + hours
@@ -223,9 +238,7 @@ def _spellings(text: pd.Index, dayfirst: bool | None) -> Iterator[str]:
     cell = max(text[max(0, len(text) // 2 - 1) :][:3], key=len)
     with warnings.catch_warnings(action="ignore"):  # It warns when the order is not as asked.
         guesses = [guess_datetime_format(cell, dayfirst=order) for order in (False, True)]
-    if dayfirst is None and re.match(r"\d\d?\.\d\d?\.", cell):
-        dayfirst = True
-    barred = {None: "$^", True: "^%m.%d|^%y.%m", False: "^%d.%m|^%y.%m"}[dayfirst]
+    barred = {None: r"^%m\.%d", True: "^%m.%d|^%y.%m", False: "^%d.%m|^%y.%m"}[dayfirst]
     listed = [*(day + clock for day in _DAYS for clock in _CLOCKS), *_MONTHS]
     marks = set(re.findall(r"[^\w\s]", cell))
     for spelling in dict.fromkeys(filter(None, [*guesses, *listed])):
