@@ -30,10 +30,12 @@ _ROUGH_HARMONICS, _HARMONICS = 6, 20
 _KNEES = (0.5, 1.5, 4.0, 12.0)
 # The variances of a shape that are tried, in units of the noise's.
 _STRENGTHS = (0.02, 0.3, 4.0, 50.0)
-_FINALISTS = 5
+_FINALISTS, _LAST_FEW = 5, 3
 # How much cycles may differ from each other, as shares of the shape's variance, and the log
 # evidence by which they must do so before the period is multiplied.
-_ALTERNATIONS, _MULTIPLE_COST = (0.001, 0.03, 1.0), 4.0
+_ALTERNATIONS, _MULTIPLE_COST = (0.001, 0.03, 1.0), 6.0
+# The log evidence that may be given up for a period that is divided.
+_DIVISOR_GAIN = 3.0
 # Eclipses come in pairs, so less evidence will do where the values are as skewed as theirs.
 _ECLIPSE_COST, _ECLIPSE_SKEW = 1.0, 1.5
 # The cycles of a semiregular star differ at random, which over fewer than this looks like turns.
@@ -142,8 +144,9 @@ def _climbed(curve: Curve, fit: _Fit, step: float, rounds: int) -> _Fit:
     return fit
 
 
-def _best(fits: list[_Fit]) -> _Fit:
-    return max(fits, key=lambda fit: fit.evidence - np.log(fit.frequency))
+def _score(fit: _Fit) -> float:
+    """The evidence, with every octave of frequency as likely as any other."""
+    return fit.evidence - np.log(fit.frequency)
 
 
 def _search(
@@ -155,7 +158,7 @@ def _search(
         _climbed(curve, _fit(curve, noise, frequency, _ROUGH), grid.spacing / 3, 1)
         for frequency in _distinct(peaks, grid.spacing / 2)
     ]
-    rough.sort(key=lambda fit: np.log(fit.frequency) - fit.evidence)
+    rough.sort(key=_score, reverse=True)
     leaders = [fit.frequency for fit in rough[:_FINALISTS]]
     related = [leaders[0] * ratio for ratio in (2, 3, 1 / 2, 1 / 3)]
     noise = _with_own_noise(curve, _fit(curve, noise, leaders[0], _FINE)).noise
@@ -164,9 +167,14 @@ def _search(
         for frequency in _distinct(np.array(leaders + related), grid.spacing / 2)
         if frequency in leaders or grid.lowest <= frequency <= grid.highest
     ]
+    # The noise so far is that which the first leader left, and favours it.
+    finalists = [
+        _climbed(curve, _with_own_noise(curve, fit), grid.spacing / 8, 1)
+        for fit in sorted(finalists, key=_score)[-_LAST_FEW:]
+    ]
     if null.walk_variance:
         finalists += [_fit(curve, null, fit.frequency, _ROUGH) for fit in finalists]
-    return _best(finalists)
+    return max(finalists, key=_score)
 
 
 def _distinct(frequencies: Floats, apart: float) -> Floats:
@@ -191,7 +199,7 @@ def _log_odds(scores: Curve, null: Noise, fit: _Fit) -> float:
     periodic = max(
         _fit(scores, noise, fit.frequency, _FINE).evidence for noise in (fit.noise, null)
     )
-    return periodic - evidence(scores, null, 0.0, NO_SHAPE)[0]
+    return periodic - np.log(len(_KNEES)) - evidence(scores, null, 0.0, NO_SHAPE)[0]
 
 
 def _significance(scores: Curve, null: Noise, fit: _Fit, grid: Frequencies) -> float:
@@ -217,7 +225,7 @@ def _shortest_cycle(curve: Curve, fit: _Fit, grid: Frequencies, eclipses: bool) 
     for divisor in (2, 2, 3):
         if fit.frequency * divisor <= grid.highest:
             faster = _fit(curve, fit.noise, fit.frequency * divisor, _FINE)
-            fit = faster if faster.evidence > fit.evidence - _MULTIPLE_COST * divisor else fit
+            fit = faster if faster.evidence > fit.evidence - _DIVISOR_GAIN * divisor else fit
     return fit
 
 
