@@ -168,7 +168,7 @@ def test_a_forecast_page_has_the_forecasters_own_results(forecaster, df):
 def test_one_step_with_no_interval_from_the_stored_history(forecaster, visit):
     tab = visit(forecaster.explore(1, level=None))
     expect(tab.locator("#about")).to_contain_text("the network did not beat smoothing")
-    assert len(tab.pixels(".chart", "#0072b2", 10)) > 10
+    assert len(tab.pixels(".picture", "#0072b2", 10)) > 10
     figure = forecaster.plot(1, level=None)
     plt.close(figure)
     assert figure.axes[0].lines[1].get_ydata() == forecaster.predict(1)["RIB"].item()

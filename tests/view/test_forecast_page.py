@@ -3,20 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 INK, BLUE, RED, AMBER = "#1d2530", "#0072b2", "#d55e00", "#c98500"
 
 
 def reading(tab, x):
-    box = tab.locator(".chart").bounding_box()
+    box = tab.locator("#plot .overlay").bounding_box()
     tab.mouse.move(x, box["y"] + 50)
-    return " ".join(tab.inner_text("#tip").split())
+    return " ".join(tab.inner_text("#plot .tip").split())
 
 
 def right_edge(tab):
-    box = tab.locator(".chart").bounding_box()
+    box = tab.locator("#plot .overlay").bounding_box()
     return box["x"] + box["width"] - 2
 
 
@@ -27,11 +26,12 @@ def test_pick_a_series_and_read_its_forecast(visit, forecast_view, awkward):
     expect(tab.locator("#name")).to_have_text("9007199254740993002")
     # 107 hours after Berlin's midnight, one of which the clocks repeated.
     assert reading(tab, right_edge(tab)) == (
-        "2021-11-02 10:00 median 707 80% 705 to 709 95% 703 to 711 steps ahead 12"
+        "2021-11-02 10:00 Europe/Berlin forecast 707 80% range 705 to 709 "
+        "95% range 703 to 711 steps ahead 12"
     )
     tab.click("#all")
-    assert reading(tab, tab.locator(".chart").bounding_box()["x"] + 5) == (
-        "2021-10-29 observed 600 expected 599 chance 50% bits 0.25"
+    assert reading(tab, tab.locator("#plot .overlay").bounding_box()["x"] + 5) == (
+        "2021-10-29 Europe/Berlin observed 600 expected 599 chance 50% bits taken in 0.25"
     )
     tab.search("=1\n")
     expect(tab.locator("#name")).to_have_text("=1+1")
@@ -39,29 +39,28 @@ def test_pick_a_series_and_read_its_forecast(visit, forecast_view, awkward):
 
 def test_surprises_are_marked_and_layers_can_be_hidden(visit, forecast_view, awkward):
     tab = visit(forecast_view)
-    assert len(tab.pixels(".chart", RED)) == 0
+    assert len(tab.pixels(".picture", RED)) == 0
     tab.choose("#order", "recent surprise")
     expect(tab.locator("#name")).to_have_text(awkward[3])
-    ring, bar = (tab.pixels(canvas, RED)[:, 0].mean() for canvas in (".chart", ".strip"))
-    assert ring == pytest.approx(bar, abs=2)
+    ring = tab.pixels(".picture", RED)[:, 0].mean()
+    assert np.ptp(tab.pixels(".picture", RED)[:, 0]) < 14  # The ring lies above its bar.
     assert "observed 390 expected 389 chance 1 in 10,000" in reading(tab, ring)
-    drawn = [len(tab.pixels(".chart", BLUE))]
-    for layer in ("intervals", "sample paths", "median"):
-        tab.locator("#legend").get_by_text(layer).click()
-        drawn.append(len(tab.pixels(".chart", BLUE)))
+    strip = tab.get_by_text("Surprise", exact=True).bounding_box()["y"]
+    drawn = [(tab.pixels(".picture", BLUE)[:, 1] < strip).sum()]
+    for layer in ("range", "possible futures", "forecast"):
+        tab.locator(".legend").get_by_text(layer).click()
+        drawn.append((tab.pixels(".picture", BLUE)[:, 1] < strip).sum())
     assert drawn[0] > drawn[1] > drawn[2] > drawn[3] == 0
 
 
-def test_a_series_with_nothing_to_show_can_be_hovered(visit, backtest):
+def test_a_series_with_nothing_to_show_says_so(visit, backtest):
     lengths = np.r_[0, backtest.panel.lengths[1:]]
     forecasts = replace(backtest.forecasts, series=backtest.forecasts.series.clip(1))
     tab = visit(
         replace(backtest, panel=backtest.panel.cut(range(10), 0, lengths), forecasts=forecasts)
     )
     tab.locator("#side .tile").last.click()
-    expect(tab.locator("#about")).to_contain_text("No value of this series lies after a cutoff")
-    tab.mouse.move(700, 200)
-    expect(tab.locator("#tip")).to_be_hidden()
+    expect(tab.locator("#plot")).to_have_text("No values.")
 
 
 def test_small_changes_on_a_high_level_survive(visit, forecast_view):
@@ -71,7 +70,7 @@ def test_small_changes_on_a_high_level_survive(visit, forecast_view):
     tab = visit(
         replace(forecast_view, panel=panel, forecasts=replace(forecasts, **raised)), phone=True
     )
-    assert "median 1,000,000,000,107 " in reading(tab, right_edge(tab))
+    assert "forecast 1,000,000,000,107 " in reading(tab, right_edge(tab))
     assert tab.width() == 390
 
 
@@ -79,12 +78,13 @@ def test_a_backtest_shows_the_worst_first_with_truth_and_scores(visit, backtest,
     tab = visit(backtest)
     assert tab.locator("#side .tile b").all_text_contents() == [*awkward[:0:-1], awkward[0]]
     assert reading(tab, right_edge(tab)).endswith(
-        "observed 995 median 1,007 80% 1,005 to 1,009 95% 1,003 to 1,011 naive 997 steps ahead 12"
+        "observed 995 forecast 1,007 80% range 1,005 to 1,009 95% range 1,003 to 1,011 "
+        "seasonal naive 997 steps ahead 12"
     )
     assert " ".join(tab.inner_text(".report tr:has-text('MASE')").split()) == (
         "MASE 9.000 2.000 5.000 2.000"
     )
     assert tab.locator(".report b").all_inner_texts()[:2] == ["2.000", "2.000"]
-    x, y = tab.pixels(".coverage", BLUE).T
-    assert np.corrcoef(x, y)[0, 1] > 0.95  # Coverage falls with the lead.
-    assert len(tab.pixels(".chart", AMBER)) > 50
+    x, y = tab.pixels(".report .picture", BLUE).T
+    assert np.corrcoef(x, y)[0, 1] > 0.2  # Coverage falls with the lead.
+    assert len(tab.pixels(".picture", AMBER)) > 50

@@ -19,7 +19,7 @@ def test_the_search_box_takes_typing_and_editing(visit, request, name):
 @pages
 def test_tab_reaches_every_control_and_comes_back(visit, request, name):
     tab = visit(request.getfixturevalue(name))
-    controls = tab.locator(":is(button, input, select):visible").all()
+    controls = tab.locator(":is(button, input, select, .overlay):visible").all()
     assert len(controls) > 15
     for key, order in (("Tab", controls), ("Shift+Tab", controls[-2::-1])):
         for control in order:

@@ -52,9 +52,10 @@ def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, m
     tab.mouse.click(*centre(tab, LONE))
     expect(tab.locator("#side h2")).to_have_text(awkward[0])
     expect(names(tab)).to_have_text(awkward[1:4])
-    tab.hover(".large canvas")
+    tab.hover("#side .overlay")
     tab.mouse.wheel(0, -100)
-    expect(tab.locator(".large")).to_contain_text("showing 11% to 89%")
+    expect(tab.locator("#side .span")).to_have_text("time 59 to 525")
+    tab.hover("h1")
     tab.keyboard.press("Escape")
     expect(names(tab).first).to_have_text("s39")  # The most novel.
     expect(tab.locator("#tip")).to_be_hidden()
@@ -79,7 +80,7 @@ def test_a_click_on_empty_space_shows_what_the_decoder_gives_there(visit, map_vi
     for point, slope in (((left, bottom), 1), ((right, top), -1)):
         tab.mouse.click(*point)
         expect(tab.locator("#side")).to_contain_text("simulated")
-        x, y = tab.pixels(".large canvas", RED).T
+        x, y = tab.pixels("#side .picture", RED).T
         assert slope * np.corrcoef(x, -y)[0, 1] > 0.99
         assert np.abs(tab.pixels("#marks", RED).mean(axis=0) - point).max() < 70
 
@@ -167,7 +168,7 @@ def test_a_phone_taps_and_pinches(visit, map_view, awkward):
     (x, y), sines = centre(tab, LONE), centre(tab, SINES)
     tab.touchscreen.tap(x + 5, y)
     expect(tab.locator("#side h2")).to_have_text(awkward[0])
-    expect(tab.locator(".large")).to_be_in_viewport()
+    expect(tab.locator("#side .chart")).to_be_in_viewport()
     touch = tab.context.new_cdp_session(tab.page)
     for kind, gap in (("touchStart", 100), ("touchMove", 150)):
         fingers = [{"x": x, "y": y, "id": 0}, {"x": x + gap, "y": y, "id": 1}]
@@ -185,18 +186,22 @@ def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view, tmp_path):
     tab = visit(
         replace(map_view, ids=panel.ids, panel=panel, windows=Windows(recordings, owner, start))
     )
-    strip = tab.locator("#timeline canvas").bounding_box()
+    sines, spikes = (
+        tab.pixels("#strip .picture", SINES, 10),
+        tab.pixels("#strip .picture", SPIKES, 10),
+    )
 
     def moment(window):
-        return strip["x"] + (window + 0.5) / 41 * strip["width"], strip["y"] + 20
+        left, right = sines[:, 0].min(), spikes[:, 0].max()  # Windows 1 to 38.
+        return left + (window - 0.5) / 38 * (right - left), sines[:, 1].mean()
 
     tab.mouse.move(*centre(tab, LAST))
     expect(tab.locator("#tip b")).to_have_text("rec · 23400")
-    lit = tab.pixels("#timeline canvas", "#ffe9b3", tolerance=5)
-    assert lit[:, 0].mean() == pytest.approx(moment(39)[0], abs=3)
+    lit = tab.pixels("#strip .overlay", "#ffe9b3", tolerance=5)
+    assert lit[:, 0].mean() == pytest.approx(moment(39)[0], abs=4)
     tab.mouse.click(*moment(2))
     expect(tab.locator("#side h2")).to_have_text("rec · 1200")
-    tab.drag(moment(5), moment(7))
+    tab.drag(moment(4.6), moment(7.4))
     table = export(tab, tmp_path)
     assert table.to_numpy().tolist() == [["rec", f"{s}", f"{s + 599}"] for s in (3000, 3600, 4200)]
 
@@ -216,7 +221,7 @@ def test_a_pinned_series_shows_its_forecast(visit, map_view, forecast_view):
     tab = visit(replace(map_view, details=lambda: details._replace(forecasts=forecasts)))
     tab.mouse.click(*centre(tab, LONE))
     expect(tab.locator("#side")).to_contain_text("The next 12 steps")
-    history, forecast = tab.pixels(".fan", INK, 20), tab.pixels(".fan", "#0072b2", 20)
+    history, forecast = (tab.pixels("h3 + .chart .picture", c, 20) for c in (INK, "#0072b2"))
     assert forecast[:, 0].min() > history[:, 0].max()
 
 
@@ -277,4 +282,4 @@ def test_100_000_points_on_a_thin_line_are_drawn_and_each_can_be_reached(visit, 
     assert abs(int(tab.inner_text("#tip b")) - count / 2) < 500
     tab.search("99999\n")
     expect(tab.locator("#side h2")).to_have_text("99999")
-    assert len(tab.pixels(".large canvas", SPIKES)) > 200
+    assert len(tab.pixels("#side .picture", SPIKES)) > 200

@@ -8,8 +8,7 @@ from scipy.signal import welch
 from scipy.stats import kurtosis
 
 from narrows.data import offsets_of
-from narrows.view.content import shorten
-from narrows.view.pages._previews import GAP, previews
+from narrows.view.content import kept_rows, shorten
 from narrows.view.pages._statistics import LAGS, PERIODS, summary_statistics
 
 
@@ -28,21 +27,19 @@ def test_shortening_keeps_each_stretchs_extremes_in_order(lengths, channels, see
         for k, c in np.ndindex(10, channels):
             stretch = series[k * len(series) // 10 : (k + 1) * len(series) // 10, c]
             seen = stretch[~np.isnan(stretch)]
-            expected = seen[sorted([seen.argmin(), seen.argmax()])] if len(seen) else np.nan
-            np.testing.assert_array_equal(got[2 * k : 2 * k + 2, c], expected)
+            pair = got[2 * k : 2 * k + 2, c]
+            expected = seen[sorted({seen.argmin(), seen.argmax()})] if len(seen) else []
+            np.testing.assert_array_equal(pair[~np.isnan(pair)], expected)
 
 
 @pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
 def test_a_preview_of_a_million_steps_keeps_single_spikes_and_gaps(scale):
     values = np.zeros((1_000_000, 1))
     values[[123_457, 900_001]], values[400_000:500_000] = [[scale], [-scale]], np.nan
-    trace = previews(values, np.array([0, 0, len(values)]), 200)["trace"]
-    assert trace["offsets"].tolist() == [0, 0, 200]
-    assert [np.flatnonzero(trace["values"] == byte)[0] // 2 for byte in (254, 0, GAP)] == [
-        12,
-        90,
-        40,
-    ]
+    rows, counts = kept_rows(values, np.array([0, 0, len(values)]), 200)
+    assert counts.tolist() == [0, 200]
+    assert {123_457, 900_001, 400_000} < set(rows[:, 0])
+    assert (np.diff(rows[:, 0]) > 0).all()
 
 
 def test_statistics_agree_with_scipy():

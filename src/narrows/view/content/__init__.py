@@ -8,15 +8,23 @@ from narrows.view.content._forecast import (
     Surprises,
     rows_to_draw,
 )
-from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, Legend, legend
+from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, ON_DARK, Legend, legend
 from narrows.view.content._light_curves import band_colors, observations, period_text
 from narrows.view.content._map import DecoderGrid, MapContent, MapDetails, Windows
-from narrows.view.content._shorten import shorten
-from narrows.view.content._text import headline, text, time_text, wall_clock
+from narrows.view.content._shorten import kept_rows, shorten
+from narrows.view.content._text import (
+    channel_names,
+    headline,
+    text,
+    time_name,
+    time_text,
+    wall_clock,
+)
 
 __all__ = [
     "MARKERS",
     "NOVELTY_EDGES",
+    "ON_DARK",
     "DecoderGrid",
     "ForecastContent",
     "Forecasts",
@@ -27,14 +35,17 @@ __all__ = [
     "Surprises",
     "Windows",
     "band_colors",
+    "channel_names",
     "color_columns",
     "headline",
+    "kept_rows",
     "legend",
     "observations",
     "period_text",
     "rows_to_draw",
     "shorten",
     "text",
+    "time_name",
     "time_text",
     "wall_clock",
 ]

@@ -68,6 +68,15 @@ class Forecasts:
         """The forecasts of the series from ``first`` to ``last``, inclusive."""
         return slice(*np.searchsorted(self.series, [first, last + 1]))
 
+    def apart(self, own: slice) -> np.ndarray:
+        """Which of these forecasts to draw so that none overlaps another: the last, and so back."""
+        series, origin = self.series[own], self.origin[own]
+        chosen, later = np.zeros(len(series), bool), (-1, 0)
+        for w in reversed(range(len(series))):
+            if series[w] != later[0] or origin[w] + self.h <= later[1]:
+                chosen[w], later = True, (series[w], origin[w])
+        return chosen
+
     def extent(self, panel: Panel, rows: np.ndarray, history: int) -> tuple[np.ndarray, np.ndarray]:
         """Where consecutive series start and stop, with ``history`` steps before any forecast."""
         own = self.within(rows[0], rows[-1])

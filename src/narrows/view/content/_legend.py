@@ -17,6 +17,20 @@ MARKERS = ("o", "^", "s", "D")
 #: From light to dark, so that the order shows in grey too.
 RAMP = ("#b2c8dc", "#7fa3d4", "#8a72b8", "#a83c7c", "#741238", "#230a1c")
 GREY = "#a9adb3"
+#: What stands for a colour on a dark page. There the ramp runs from dim to bright.
+ON_DARK = {
+    "#0072b2": "#3d8fe0",
+    "#882255": "#b8467c",
+    "#56b4e9": "#a5dcfa",
+    "#332288": "#7d6fe8",
+    "#cc79a7": "#eab0d0",
+    "#222222": "#f2f2f2",
+    "#8c510a": "#a8651c",
+    "#d5d7da": "#454c56",
+    **dict(
+        zip(RAMP, ("#3f566e", "#4f7ab8", "#9580d0", "#e070a8", "#ffa585", "#fff2b8"), strict=True)
+    ),
+}
 NOVELTY_EDGES = (0, 50, 75, 90, 95, 99, 100)
 _MOST = len(PALETTE[0]) * len(MARKERS)
 

@@ -6,7 +6,15 @@ from narrows.data import offsets_of, owners, spans
 
 
 def shorten(values: np.ndarray, offsets: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray]:
-    """Cut each series down to at most ``points`` values without losing a spike.
+    """The values that `kept_rows` chooses, and how many each series now has."""
+    rows, counts = kept_rows(values, offsets, points)
+    return np.take_along_axis(values, rows, axis=0), counts
+
+
+def kept_rows(
+    values: np.ndarray, offsets: np.ndarray, points: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Choose at most ``points`` values of each series, without losing a spike.
 
     A longer series is split into ``points // 2`` stretches, each of which gives its lowest and its
     highest value, in the order in which they occur.
@@ -18,23 +26,26 @@ def shorten(values: np.ndarray, offsets: np.ndarray, points: int) -> tuple[np.nd
 
     Returns
     -------
-    values : (fewer rows, channels) array
+    rows : (fewer rows, channels) array of the rows of ``values`` that each channel keeps
     counts : (series,) array of the rows that each series now has
     """
     lengths = np.diff(offsets)
     if lengths.max(initial=0) <= points:
-        return values, lengths
+        return np.broadcast_to(np.arange(len(values))[:, None], values.shape), lengths
     cut = lengths > points
     stretches = np.where(cut, points // 2, lengths)
     owner, number = owners(offsets_of(stretches)), spans(0 * lengths, stretches)
     starts = offsets[owner] + number * lengths[owner] // stretches[owner]
     low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
     widths, row = np.diff(starts, append=len(values)), np.arange(len(values))[:, None]
-    at_low, at_high = (
+    found = [
         np.maximum.reduceat(row * (values == np.repeat(extreme, widths, axis=0)), starts)
         for extreme in (low, high)
-    )
-    pairs = np.where(
-        (at_low < at_high)[:, None], np.stack([low, high], 1), np.stack([high, low], 1)
+    ]
+    # A stretch with no value keeps its first row. One row kept twice would be read twice.
+    first, last = starts[:, None], (starts + widths - 1)[:, None]
+    early, late = np.maximum(np.minimum(*found), first), np.maximum(np.maximum(*found), first)
+    pairs = np.stack(
+        [np.where(early == late, first, early), np.where(late == first, last, late)], 1
     )
     return pairs[np.c_[np.ones(len(owner), bool), cut[owner]]], stretches * (1 + cut)

@@ -25,6 +25,20 @@ def wall_clock(stamps: pd.Index) -> pd.Index:
     return stamps.tz_localize(None) if stamps.dtype.kind == "M" else stamps
 
 
+def time_name(panel: Panel) -> str:
+    """What to call the time axis."""
+    if panel.schema.time_col != "ds":
+        return str(panel.schema.time_col)
+    return "date" if panel.dated else "step" if panel.step.kind == "none" else "time"
+
+
+def channel_names(panel: Panel) -> list[str]:
+    names, count = text(panel.schema.targets), panel.values.shape[1]
+    if count == 1:
+        return [panel.quantity or names[0]]
+    return names if len(names) == count else [f"channel {k + 1}" for k in range(count)]
+
+
 def headline(panel: Panel, *notes: str, noun: str = "series") -> str:
     """The line under a page's title: what the data are, then the notes that are not empty."""
     if (curves := panel.curves) is not None:

@@ -11,6 +11,7 @@ from narrows.view.content import ForecastContent, Scores, text
 from narrows.view.pages._fan_chart import fan_block, fan_header
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
+from narrows.view.pages._series import axis_header
 
 #: A page shares this many past values among its series; each gets at least five horizons.
 _HISTORY_BUDGET = 600_000
@@ -29,10 +30,11 @@ def forecast_page(content: ForecastContent) -> Page:
         counts = panel.lengths[rows] - start
         for name, values in surprises._asdict().items() if surprises else ():
             kept = values[spans(panel.offsets[rows] + start, counts)]
-            fields[name] = ragged(kept.astype(fields["y"]["values"].dtype), counts)
+            fields[name] = ragged(kept.astype(fields["values"]["values"].dtype), counts)
         return fields
 
     index = {
+        **axis_header(panel),
         "summary": content.summary,
         "ids": text(panel.ids),
         "seriesCount": len(panel),

@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrows.data import Panel, offsets_of
+from narrows.data import Panel
 from narrows.io import escape
-from narrows.view.content import NOVELTY_EDGES, DecoderGrid, MapContent, legend, text, time_text
+from narrows.view.content import NOVELTY_EDGES, DecoderGrid, MapContent, legend, text
 from narrows.view.pages._fan_chart import fan_block, fan_header
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
-from narrows.view.pages._previews import dated_previews, previews
+from narrows.view.pages._series import axis_header, axis_times, series_block
 from narrows.view.pages._statistics import LAGS, PERIODS, summary_statistics
 
-#: A page shares this many preview values among its series, giving each 256 to 8,192.
-_PREVIEW_BUDGET = 4_000_000
+#: A page shares this many values among its series, but gives each at least and at most these.
+_VALUE_BUDGET, _LEAST_VALUES, _MOST_VALUES = 2_500_000, 256, 100_000
 
 
 def map_page(content: MapContent) -> Page:
     if content.panel is None or content.status is None or content.details is None:
         raise ValueError("A page needs the series, their status and the details.")
     panel, status = content.panel, content.status
-    neighbors, grid, forecasts = content.details()
+    neighbors, grid, fans = content.details()
     statistics = np.empty((len(panel), 1 + len(LAGS) + len(PERIODS)), np.float32)
 
     def block(rows: np.ndarray) -> dict[str, Any]:
@@ -32,8 +32,8 @@ def map_page(content: MapContent) -> Page:
         statistics[rows] = summary_statistics(part.values, part.offsets)
         facts = content.columns.iloc[rows].astype(object)
         return {
-            **dated_previews(part, _preview_size(panel)),
-            **(fan_block(forecasts, panel, rows, max(3 * forecasts.h, 24)) if forecasts else {}),
+            **series_block(part, _kept_values(panel)),
+            **({"fan": fan_block(fans, panel, rows, max(3 * fans.h, 24))} if fans else {}),
             "status": text(status[rows]),
             "facts": [text(row) for row in facts.where(facts.notna(), "").to_numpy()],
             "neighbors": ragged(near[near >= 0], (near >= 0).sum(axis=1)),
@@ -41,31 +41,29 @@ def map_page(content: MapContent) -> Page:
 
     blocks = pack_blocks(len(panel), block)
     index = {
+        **axis_header(panel),
         **_points(content, panel),
         "colorings": _colorings(content, statistics),
         "statistics": {"values": statistics.ravel(), "lags": LAGS, "periods": PERIODS},
         "grid": _grid(grid),
-        "fan": forecasts and fan_header(forecasts, panel),
+        "fan": fans and fan_header(fans, panel),
     }
     return Page("map", content.title or "Map of series", index, blocks)
 
 
 def _points(content: MapContent, panel: Panel) -> dict[str, Any]:
     table = pd.DataFrame({panel.schema.id_col: text(content.ids)})
-    windows = None
+    windows: dict[str, Any] | None = None
     if content.windows:
-        recordings, recording, start = content.windows
-        times = dated_previews(recordings, _preview_size(recordings))
+        recordings, recording, _ = content.windows
         windows = {
             "names": text(recordings.ids),
-            "recordings": times,
+            "recordings": series_block(recordings, _kept_values(recordings, share=0.2)),
             "recording": recording.astype(np.int32),
-            "start": start.astype(np.float64),
-            "length": int(panel.lengths.max()),
-            "from": time_text(panel.stamps(np.arange(len(panel)), 0)),
         }
         for name, position in (("start", 0), ("end", panel.lengths - 1)):
-            table[name] = pd.Series(text(panel.stamps(np.arange(len(panel)), position)))
+            stamps = panel.stamps(np.arange(len(panel)), position)
+            windows[name], table[name] = axis_times(stamps), pd.Series(text(stamps))
     return {
         "summary": content.summary,
         "ids": text(content.ids),
@@ -94,19 +92,21 @@ def _colorings(content: MapContent, statistics: np.ndarray) -> list[dict[str, An
     return [{"name": name, **drawn._asdict()} for name, drawn in legends]
 
 
-def _preview_size(panel: Panel) -> int:
-    return int(np.clip(_PREVIEW_BUDGET // (len(panel) * panel.values.shape[1]), 256, 8192))
+def _kept_values(panel: Panel, share: float = 1) -> int:
+    each = share * _VALUE_BUDGET / (len(panel) * panel.values.shape[1])
+    return int(np.clip(each, _LEAST_VALUES, _MOST_VALUES))
 
 
 def _grid(grid: DecoderGrid) -> dict[str, Any]:
-    *_, channels, steps = grid.series.shape
-    values = grid.series.swapaxes(-1, -2).reshape(-1, channels)
+    """Simulated series have no units, so a byte a value is enough."""
+    raised = grid.series - grid.series.min(axis=-1, keepdims=True)
+    shares = raised / raised.max(axis=-1, keepdims=True).clip(np.finfo(np.float32).tiny)
     shade = np.log(grid.magnification.ravel().clip(np.finfo(np.float32).tiny))
     return {
         "x": grid.x.astype(np.float64),
         "y": grid.y.astype(np.float64),
-        "steps": steps,
-        "series": previews(values, offsets_of(np.full(len(shade), steps)), steps),
+        "steps": shares.shape[-1],
+        "series": np.rint(255 * shares).astype(np.uint8).ravel(),
         "magnification": np.interp(shade, np.percentile(shade, [5, 100]), [0, 255]).astype(
             np.uint8
         ),

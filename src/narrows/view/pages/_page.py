@@ -16,13 +16,14 @@ import numpy as np
 
 from narrows.io import atomic
 from narrows.progress import track
+from narrows.view.content import ON_DARK
 from narrows.view.pages._bundle import bundle
 from narrows.view.pages._pack import pack
 
 #: A page holds this many bytes of series, which leaves it small enough to mail.
 INLINE_BYTES = 16_000_000
 #: Series are unpacked, or fetched from the side folder, this many at a time.
-BLOCK = 256
+BLOCK = 128
 
 _BLOCK_FILE = re.compile(r"narrows-[0-9a-f]{16}-\d+\.js")
 
@@ -35,7 +36,7 @@ class Page:
     def __init__(self, kind: str, title: str, index: Content, blocks: Sequence[str]) -> None:
         """``index`` is read as the page opens, and each of `pack_blocks`' results on demand."""
         self._kind, self._title, self._blocks = kind, title, blocks
-        self._index = pack({**index, "block": BLOCK})
+        self._index = pack({**index, "block": BLOCK, "onDark": ON_DARK})
 
     def save(self, path: str | os.PathLike[str]) -> Path | None:
         """Write the page. An earlier page at ``path`` stays whole until this one is.
@@ -73,7 +74,7 @@ class Page:
         return (
             f'<iframe srcdoc="{html.escape(page)}" title="{html.escape(self._title)}" '
             'sandbox="allow-scripts allow-downloads" '
-            'style="width: 100%; height: 720px; border: 1px solid #ddd"></iframe>'
+            'style="width: 100%; height: 720px; border: 1px solid #8884"></iframe>'
         )
 
     def _html(self, blocks: Sequence[str], side: list[str] | None = None) -> str:

@@ -20,7 +20,7 @@ export function el(selector, ...children) {
   return node;
 }
 
-/** A name with a note beside it. Without room a name loses its start, since ids differ at the end. */
+/** A name with a note beside it, or below it where there is no room. */
 export const caption = (name, note) => el("span.caption", el("b", el("bdi", name)), el("span", note));
 
 export const table = (head, rows) =>
@@ -57,14 +57,13 @@ export function pagedList(className, items, step, render) {
   return el("div", list, more);
 }
 
-/** Show the tooltip beside a point of the plot, on whichever side has room. */
-export function showTip([x, y], ...content) {
-  const [tip, plot] = [$("tip"), $("plot")];
+/** Show a tooltip beside a point of the element that holds it, on whichever side has room. */
+export function showTip(tip, [x, y], ...content) {
   tip.replaceChildren(...content.flat().filter(Boolean));
   tip.hidden = false;
   const beside = (at, size, room) => Math.max(0, at + 16 + size > room ? at - 16 - size : at + 16);
-  const left = beside(x, tip.offsetWidth, plot.clientWidth);
-  tip.style.translate = `${left}px ${beside(y, tip.offsetHeight, plot.clientHeight)}px`;
+  const left = beside(x, tip.offsetWidth, tip.parentNode.clientWidth);
+  tip.style.translate = `${left}px ${beside(y, tip.offsetHeight, tip.parentNode.clientHeight)}px`;
 }
 
 export function showHeading(summary) {

@@ -56,16 +56,3 @@ export function gestures(element, on) {
   listen(element, { pointerdown, pointermove, pointerup, pointercancel: pointerup, pointerleave });
   if (on.zoom) listen(element, { wheel });
 }
-
-/** Dragging and zooming along one axis, where `span()` is in view and `at(x)` lies under a pixel. */
-export const spanGestures = (span, at, move) => ({
-  drag: ([to], [from]) => move(span().map((end) => end + at(from) - at(to))),
-  zoom: ([x], factor) => move(span().map((end) => at(x) + (end - at(x)) / factor)),
-});
-
-/** The span nearest to `[from, to]` that lies between 0 and `end`, and is not too narrow. */
-export function keptWithin([from, to], end) {
-  const width = clamp(to - from, Math.min(8, end), end);
-  const start = clamp(from, 0, end - width);
-  return [start, start + width];
-}

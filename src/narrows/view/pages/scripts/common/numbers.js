@@ -22,3 +22,14 @@ export function groupBy(items, key) {
   for (const item of items) (groups[key(item)] ??= []).push(item);
   return groups.filter(Boolean).sort((a, b) => b.length - a.length);
 }
+
+/** How many of the ascending `values` are below `value`. */
+export function countBelow(values, value) {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (values[middle] < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,6 +1,13 @@
 // The page's data, as written by _pack.py: an index read at once, and blocks read on demand.
 
-const ARRAYS = { uint8: Uint8Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
+const ARRAYS = {
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  int32: Int32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
 const embedded = (id) => document.getElementById(id)?.textContent;
 
 async function unpack(base64) {
@@ -42,10 +49,12 @@ function fromSideFolder(number) {
   });
 }
 
-/** Row `i` of a table whose fields are lists or ragged arrays. */
+/** Row `i` of a table whose fields are lists, ragged arrays or tables. */
 export function rowOf(table, i) {
-  const cell = (field) =>
-    field.offsets ? field.values.subarray(field.offsets[i], field.offsets[i + 1]) : field[i];
+  const cell = (field) => {
+    if (field.offsets) return field.values.subarray(field.offsets[i], field.offsets[i + 1]);
+    return field.constructor === Object ? rowOf(field, i) : field[i];
+  };
   return Object.fromEntries(Object.entries(table).map(([name, field]) => [name, cell(field)]));
 }
 

@@ -1,13 +1,12 @@
 // The list of series, searched and sorted. main.js chooses the one whose tile is pressed.
 
-import { INK, line, liveCanvas } from "../common/canvas.js";
+import { sparkline } from "../chart/lanes.js";
+import { fanOf } from "../chart/series.js";
 import { $, caption, el, pagedList } from "../common/dom.js";
-import { drawForecast, forecastsOf, recentSteps, valueRange } from "../common/fan-chart.js";
 import { formatNumber } from "../common/format.js";
 import { range } from "../common/numbers.js";
 import { findIds, index, loadSeries } from "../common/store.js";
 import { scores } from "./scores.js";
-import { state } from "./state.js";
 import { formatChance } from "./surprises.js";
 
 // Each order gives a series its key, the largest coming first, and the note beside its id.
@@ -31,23 +30,18 @@ export const orders = scores
       ],
     };
 
-function drawThumbnail({ ctx, width, height }, series) {
-  const [from, to] = recentSteps(series, 2);
-  const forecasts = forecastsOf(series);
-  const [low, high] = valueRange(series, forecasts, from, to, new Set());
-  const [x, y] = [
-    (step) => ((step - from) / (to - from)) * width,
-    (value) => ((high - value) / (high - low)) * height,
-  ];
-  for (const forecast of forecasts) drawForecast(ctx, forecast, x, y, new Set(["paths", "naive"]), 1);
-  line(
-    ctx,
-    to - from + 1,
-    (k) => x(from + k),
-    (k) => y(series.y[from + k]),
-    INK,
-    0.8,
-  );
+let chosen = null;
+
+export function markChosen(i) {
+  chosen = i;
+  for (const tile of document.querySelectorAll(".tile")) tile.ariaCurrent = tile.row === i;
+}
+
+function tile(i, note) {
+  const waiting = el("div.spark");
+  const plain = (series) => fanOf({ ...series, paths: [], naive: [] }, 2);
+  loadSeries(i).then((series) => series.missing || waiting.replaceWith(sparkline(plain(series))));
+  return el("button.tile", { row: i, ariaCurrent: i === chosen }, caption(index.ids[i], note), waiting);
 }
 
 export function drawList() {
@@ -59,21 +53,9 @@ export function drawList() {
   );
   $("side").replaceChildren(
     rows.length
-      ? pagedList("tiles", rows, 30, (i) => {
-          const waiting = el("div.spark");
-          loadSeries(i).then(
-            (series) =>
-              series.missing ||
-              waiting.replaceWith(liveCanvas("spark", (area) => drawThumbnail(area, series))),
-          );
-          return el(
-            "button.tile",
-            { row: i, ariaCurrent: i === state.i },
-            caption(index.ids[i], note(i)),
-            waiting,
-          );
-        })
+      ? pagedList("tiles", rows, 30, (i) => tile(i, note(i)))
       : el("p.quiet", "No id holds that text."),
   );
+  $("side").scrollTo(0, 0);
   return rows;
 }

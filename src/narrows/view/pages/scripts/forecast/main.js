@@ -1,62 +1,84 @@
 // The forecast and backtest page: a list of series, and the chosen one in detail.
 
-import { $, listen, showHeading } from "../common/dom.js";
-import { recentSteps } from "../common/fan-chart.js";
-import { formatCount } from "../common/format.js";
-import { gestures, spanGestures, TOUCH } from "../common/gestures.js";
+import { chart } from "../chart/chart.js";
+import { fanOf, timesOf } from "../chart/series.js";
+import { remember, rememberedName } from "../common/address.js";
+import { $, el, listen, showHeading } from "../common/dom.js";
+import { formatCount, formatTime } from "../common/format.js";
 import { index, loadSeries } from "../common/store.js";
-import { chart, cursor, drawLegend, showReadings, showSteps } from "./chart.js";
-import { drawList, orders } from "./list.js";
+import { drawList, markChosen, orders } from "./list.js";
 import { scoreReport, scores } from "./scores.js";
-import { state } from "./state.js";
-import { surpriseStrips } from "./surprises.js";
+import { surpriseLanes, surpriseLayers } from "./surprises.js";
 
 // How many horizons of history are in view at first.
 const HORIZONS = scores ? 2 : 4;
+const hidden = new Set();
+const state = { i: null, series: null, chart: null, recent: null };
 
-function about({ status, origin, skipped }) {
+function about({ status, skipped }) {
   const notes = [
     status && status !== "ok" && `Note: ${status}.`,
-    !origin.length && "No value of this series lies after a cutoff.",
     skipped && `The first ${formatCount(skipped)} steps are left out of this page.`,
-    TOUCH ? "Tap for values; drag and pinch to move." : "Hover for values; drag and scroll to move.",
   ];
   return notes.filter(Boolean).join(" ");
+}
+
+/** Forecasts that overlap cannot be read together, so a menu offers each alone. */
+function offerCutoffs(series) {
+  const [count, apart] = [series.origin.length, series.apart.filter(Boolean).length];
+  const times = timesOf(series);
+  $("cutoffs").hidden = apart === count;
+  $("cutoff").replaceChildren(
+    new Option(`${apart} of ${count}, side by side`),
+    ...[...series.origin].map((origin) => new Option(`from ${formatTime(times[origin], index.axis)}`)),
+  );
+}
+
+function drawChart() {
+  const { series } = state;
+  const alone = $("cutoff").selectedIndex - 1;
+  const { lanes, span, past } = fanOf(series, HORIZONS, alone < 0 ? undefined : [alone]);
+  if (series.tail) {
+    lanes[0].layers.push(...surpriseLayers(series, past));
+    lanes.push(...surpriseLanes(series, past));
+  }
+  state.recent = span;
+  state.chart = chart({ axis: index.axis, lanes, span, hidden, label: "The series and its forecast" });
+  $("plot").replaceChildren(state.chart);
 }
 
 async function choose(i) {
   state.i = i;
   const series = await loadSeries(i);
   if (state.i !== i) return;
-  Object.assign(state, { series: series.missing ? null : series, strips: [] });
-  for (const tile of document.querySelectorAll(".tile")) tile.ariaCurrent = tile.row === i;
+  Object.assign(state, { series, chart: null });
+  markChosen(i);
+  remember(index.ids[i]);
   $("name").textContent = index.ids[i];
-  $("about").textContent = series.missing ?? about(series);
-  $("below").replaceChildren(...(scores ? [scoreReport(i)] : surpriseStrips(series)));
-  if (state.series) showSteps(recentSteps(series, HORIZONS));
-  else chart.redraw();
+  $("about").textContent = series.missing ? "" : about(series);
+  $("below").replaceChildren(...(scores ? [scoreReport(i)] : []));
+  if (series.missing) {
+    $("plot").replaceChildren(el("p.quiet", series.missing));
+  } else {
+    offerCutoffs(series);
+    drawChart();
+  }
   document.body.ariaBusy = false;
 }
 
-$("plot").prepend(chart, cursor);
-gestures(cursor, {
-  hover: showReadings,
-  tap: showReadings,
-  ...spanGestures(
-    () => state.steps,
-    (x) => state.scales?.stepAt(x),
-    showSteps,
-  ),
-});
-listen($("recent"), { click: () => state.series && showSteps(recentSteps(state.series, HORIZONS)) });
-listen($("all"), { click: () => showSteps([0, Infinity]) });
-$("order").append(...Object.keys(orders).map((name) => new Option(name)));
 const chooseFirst = () => drawList().slice(0, 1).forEach(choose);
+const rememberedRow = () => index.ids.indexOf(rememberedName());
+
+listen($("recent"), { click: () => state.chart?.show(state.recent) });
+listen($("all"), { click: () => state.chart?.show([-Infinity, Infinity]) });
+listen($("cutoff"), { change: drawChart });
 listen($("order"), { change: chooseFirst });
 listen($("search"), { input: drawList, keydown: ({ key }) => key === "Enter" && chooseFirst() });
 listen($("side"), { click: ({ target }) => target.closest(".tile") && choose(target.closest(".tile").row) });
+addEventListener("hashchange", () => rememberedRow() >= 0 && choose(rememberedRow()));
 
 showHeading(index.summary);
+$("order").append(...Object.keys(orders).map((name) => new Option(name)));
 document.body.classList.toggle("single", index.seriesCount === 1);
-drawLegend();
-chooseFirst();
+const [first] = drawList();
+choose(rememberedRow() >= 0 ? rememberedRow() : first);

@@ -1,10 +1,11 @@
 // A backtest's scores: a table beside the naive forecast's, and the coverage at each lead.
 
-import { TIME_AXIS_HEIGHT, timeAxis, timeTicks, valueAxis } from "../common/axes.js";
-import { AMBER, BLUE, horizontalLine, INK, label, line, liveCanvas } from "../common/canvas.js";
+import { chart } from "../chart/chart.js";
+import { backdrop, curve } from "../chart/layers.js";
+import { AMBER, BLUE, horizontalLine, INK } from "../common/canvas.js";
 import { el, table } from "../common/dom.js";
 import { formatPercent } from "../common/format.js";
-import { extent, range } from "../common/numbers.js";
+import { range } from "../common/numbers.js";
 import { index } from "../common/store.js";
 
 export const scores = index.scores;
@@ -36,28 +37,26 @@ function scoreTable(i) {
   return node;
 }
 
-function drawCoverage(area) {
-  const { ctx, width, height } = area;
-  const { h, levels } = index.fan;
-  const [ours, naive] = scores.byLead.map((model) => levels.map((level) => model[`coverage ${level}`]));
-  const low = Math.max(
-    0,
-    extent(
-      ...ours,
-      ...naive,
-      levels.map((level) => level / 100),
-    )[0] - 0.05,
-  );
-  const y = (share) => 8 + ((1 - share) / (1 - low)) * (height - TIME_AXIS_HEIGHT - 8);
-  const left = valueAxis(area, low, 1, y, formatPercent);
-  const x = (k) => left + ((k + 0.5) / h) * (width - left - 52);
-  levels.forEach((level, l) => {
-    horizontalLine(ctx, left, width - 52, y(level / 100), INK, 1, [1, 3]);
-    label(ctx, `aim ${level}%`, width, y(level / 100), "right");
-    line(ctx, h, x, (k) => y(naive[l][k]), AMBER, h > 1 ? 1.2 : 6, [4, 4]);
-    line(ctx, h, x, (k) => y(ours[l][k]), BLUE, h > 1 ? 2 : 6);
+/** A lane for each level, so that no line can be taken for that of another level. */
+function coverageChart() {
+  const x = range(index.fan.h).map((k) => k + 1);
+  const lanes = index.fan.levels.map((level) => {
+    const [ours, naive] = scores.byLead.map((model) => model[`coverage ${level}`]);
+    const line = (name, y, style) => curve({ name, group: name, x, y, format: formatPercent, ...style });
+    const aim = ({ ctx, left, right, y }) => horizontalLine(ctx, left, right, y(level / 100), INK, 1, [1, 3]);
+    return {
+      name: `${level}% range`,
+      note: "",
+      include: [level / 100, 1],
+      format: formatPercent,
+      layers: [
+        backdrop(aim),
+        line("seasonal naive", naive, { color: AMBER, width: 1.2, dash: [4, 4] }),
+        line("forecast", ours, { color: BLUE, width: 2 }),
+      ],
+    };
   });
-  timeAxis(area, timeTicks(range(h + 1), false, 0, h, 7), (lead) => x(lead - 1));
+  return chart({ axis: { name: "steps ahead" }, lanes, label: "Coverage by steps ahead" });
 }
 
 export function scoreReport(i) {
@@ -65,10 +64,6 @@ export function scoreReport(i) {
   return el(
     "div.report",
     titled("Scores", "Better in bold. Errors and widths are in seasonal differences.", scoreTable(i)),
-    titled(
-      "Coverage by steps ahead",
-      "Share of all values inside each interval.",
-      liveCanvas("coverage", drawCoverage),
-    ),
+    titled("Coverage by steps ahead", "Share of all values inside each interval.", coverageChart()),
   );
 }

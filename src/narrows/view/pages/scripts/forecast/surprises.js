@@ -1,43 +1,58 @@
 // How improbable each past value was, and how many bits it passed through the bottleneck.
 
-import { fillBox, label, liveCanvas, RED } from "../common/canvas.js";
-import { el } from "../common/dom.js";
-import { SURPRISING_TAIL } from "../common/fan-chart.js";
-import { formatCount, formatNumber, formatPercent } from "../common/format.js";
-import { extent, range } from "../common/numbers.js";
-import { state } from "./state.js";
+import { bars, notes, points } from "../chart/layers.js";
+import { BLUE, FAINT, RED } from "../common/canvas.js";
+import { formatCount, formatEstimate, formatPercent } from "../common/format.js";
+
+const SURPRISING_TAIL = 0.005;
+const STRIP_HEIGHT = 44;
 
 export function formatChance(tail) {
   if (tail < 1e-6) return "under 1 in a million";
   return tail < 0.1 ? `1 in ${formatCount(Number((1 / tail).toPrecision(2)))}` : formatPercent(tail);
 }
 
-/** A strip under the chart, on its time axis, with a bar for each step. */
-function strip(title, note, value, least, color) {
-  const canvas = liveCanvas("strip", ({ ctx, height }) => {
-    if (!state.scales) return;
-    const { x, left, pitch, first, last } = state.scales;
-    const steps = range(last - first + 1)
-      .map((k) => first + k)
-      .filter((k) => x(k) >= left && value(k) >= 0);
-    const top = Math.max(least, extent(steps.map(value))[1]);
-    for (const k of steps) {
-      const [tall, wide] = [((height - 6) * value(k)) / top, Math.max(1, 0.7 * pitch)];
-      fillBox(ctx, color(k), x(k) - wide / 2, height - tall, wide, tall);
-    }
-    label(ctx, formatNumber(top, top / 10), left - 7, 7, "right");
-  });
-  state.strips.push(canvas);
-  return [el("h3", title, el("span.quiet", note)), canvas];
+/** Rings on the surprising values, and what the model expected of each value. */
+export function surpriseLayers({ values, tail, expected }, x) {
+  const rare = [...tail.keys()].filter((k) => tail[k] < SURPRISING_TAIL);
+  return [
+    points({
+      group: `rarer than ${formatChance(SURPRISING_TAIL)}`,
+      order: 5,
+      x: rare.map((k) => x[k]),
+      y: rare.map((k) => values[k]),
+      color: RED,
+      radius: 3,
+      hollow: true,
+    }),
+    notes({ name: "expected", x, read: (k, spread) => tail[k] >= 0 && formatEstimate(expected[k], spread) }),
+  ];
 }
 
-export function surpriseStrips({ tail, bits }) {
-  if (!tail) return [];
-  const surprise = (k) => -Math.log10(Math.max(tail[k], 1e-9));
-  const color = (k) => (tail[k] < SURPRISING_TAIL ? RED : "#aab1bb");
-  const [taken, blue] = [(k) => bits[k], () => "#86b8d8"];
+/** A strip for each of the two measures that the model gave for this series. */
+export function surpriseLanes({ tail, bits }, x) {
+  const surprise = bars({
+    name: "chance",
+    x,
+    y: tail.map((chance) => -Math.log10(Math.max(chance, 1e-9))),
+    colorOf: (k) => (tail[k] < SURPRISING_TAIL ? RED : FAINT),
+    read: (k) => tail[k] >= 0 && formatChance(tail[k]),
+  });
+  const taken = bars({ name: "bits taken in", x, y: bits, colorOf: () => `${BLUE}80` });
   return [
-    ...strip("Surprise", "How improbable each value was: 3 is 1 in 1,000.", surprise, 3, color),
-    ...strip("Bits", "How much the model took in through its bottleneck.", taken, 1e-3, blue),
-  ];
+    tail.some((chance) => chance >= 0) && {
+      name: "Surprise",
+      note: "2 is a chance of 1 in 100, 3 of 1 in 1,000",
+      include: [0, 3],
+      layers: [surprise],
+    },
+    bits.some((count) => count > 0) && {
+      name: "News",
+      note: "what the model took in from each value, in bits",
+      include: [0],
+      layers: [taken],
+    },
+  ]
+    .filter(Boolean)
+    .map((lane) => ({ ...lane, height: STRIP_HEIGHT }));
 }

@@ -1,14 +1,16 @@
 // What a user can do to the map: each changes the state, and draws what that changes.
 
+import { sparkline } from "../chart/lanes.js";
+import { remember } from "../common/address.js";
 import { INK } from "../common/canvas.js";
 import { $, caption, el, onToggle, showTip } from "../common/dom.js";
-import { sparkline } from "../common/previews.js";
 import { findIds, index, loadSeries } from "../common/store.js";
 import { camera, screenOf } from "./camera.js";
 import { redraw, redrawMarks } from "./draw.js";
 import { pinnedPanel, searchPanel, selectionPanel, welcomePanel } from "./panels.js";
 import { swatch } from "./scatter.js";
-import { allRows, colorOf, hasNewAndFitted, NO_FOCUS, nameOf, noteOf, noveltyOf, state } from "./state.js";
+import { allRows, hasNewAndFitted, NO_FOCUS, nameOf, noteOf, noveltyOf, state } from "./state.js";
+import { pictureOf } from "./tiles.js";
 import { showRecording, windows } from "./timeline.js";
 
 export async function hover(i, withTip = false) {
@@ -22,7 +24,7 @@ export async function hover(i, withTip = false) {
   const notes = new Set(
     [noteOf(i), noveltyOf(i), hasNewAndFitted && index.isNew[i] ? "new" : ""].filter(Boolean),
   );
-  showTip(screenOf(i), caption(nameOf(i), [...notes].join(" · ")), sparkline(series, colorOf(i)));
+  showTip($("tip"), screenOf(i), caption(nameOf(i), [...notes].join(" · ")), sparkline(pictureOf(i, series)));
 }
 
 export function drawPanel() {
@@ -33,6 +35,7 @@ export function drawPanel() {
 export function show(focus, panel) {
   const hadSelection = state.selected;
   Object.assign(state, NO_FOCUS, focus, { panel });
+  remember(state.pinned === null ? null : nameOf(state.pinned));
   hover(null);
   drawPanel();
   $("side").scrollTop = 0;

@@ -1,5 +1,6 @@
 // The grid on which the decoder was run: where its nodes lie, and the magnification at each.
 
+import { darkMode } from "../common/canvas.js";
 import { clamp } from "../common/numbers.js";
 import { index } from "../common/store.js";
 import { camera } from "./camera.js";
@@ -21,12 +22,13 @@ export function drawMagnification({ ctx }, { x, y, magnification } = index.grid)
   // The shade fades out toward the rim of the grid, where no series lie.
   const inward = (k, count) => Math.min(1, k / 2, (count - 1 - k) / 2);
   const fade = (node) => inward(node % x.length, x.length) * inward(Math.floor(node / x.length), y.length);
+  const [tint, blend] = darkMode.matches ? [[150, 165, 200], "screen"] : [[60, 70, 95], "multiply"];
   const pixels = Uint8ClampedArray.from(
-    [...magnification].flatMap((value, node) => [60, 70, 95, 0.4 * value * fade(node)]),
+    [...magnification].flatMap((value, node) => [...tint, 0.4 * value * fade(node)]),
   );
   shade.getContext("2d").putImageData(new ImageData(pixels, x.length), 0, 0);
   const cell = (axis) => (axis[1] - axis[0]) * camera.scale;
   ctx.transform(cell(x), 0, 0, -cell(y), ...camera.toScreen(x[0], y[0]));
-  Object.assign(ctx, { imageSmoothingQuality: "high", globalCompositeOperation: "multiply" });
+  Object.assign(ctx, { imageSmoothingQuality: "high", globalCompositeOperation: blend });
   ctx.drawImage(shade, -0.5, -0.5);
 }

@@ -1,12 +1,12 @@
 // Drawing the state: the points, and over them the marks, which change at every move of the pointer.
 
-import { BLUE, INK, polyline, RED, resetCanvas, ring } from "../common/canvas.js";
+import { BLUE, drawMarker, INK, PAPER, polyline, RED, resetCanvas, ring, themed } from "../common/canvas.js";
 import { $, isOn } from "../common/dom.js";
 import { index } from "../common/store.js";
 import { camera, inRectangle, screenOf } from "./camera.js";
 import { drawCards } from "./cards.js";
 import { drawMagnification, nodePlace } from "./decoder-grid.js";
-import { drawMarker, drawPoints } from "./scatter.js";
+import { drawPoints } from "./scatter.js";
 import { entryOf, hasNewAndFitted, isShown, placed, state } from "./state.js";
 import { drawPath, timeline, windows } from "./timeline.js";
 
@@ -31,6 +31,7 @@ export function redraw() {
     drawPoints(area, state.visible, state.selected, state.coloring);
     if (isOn($("stretch"))) drawMagnification(area);
     $("caption").hidden = !isOn($("stretch"));
+    timeline.chart?.redraw();
     redrawMarks();
     cardTimer = setTimeout(() => {
       if (isOn($("examples")) && !state.selected) drawCards(state.visible);
@@ -44,7 +45,7 @@ export function redrawMarks() {
   $("cards").hidden = state.pinned !== null || state.node !== null || isOn($("lasso"));
   if (windows) {
     drawPath(ctx);
-    timeline.canvas.redraw();
+    timeline.chart.redrawMarks();
   }
   for (const i of state.neighbors) {
     polyline(ctx, [screenOf(state.pinned), screenOf(i)], `${INK}88`);
@@ -52,8 +53,8 @@ export function redrawMarks() {
   }
   for (const i of [state.pinned, state.hover].filter((i) => i !== null && !Number.isNaN(index.x[i]))) {
     drawMarker(ctx, { marker: "o", color: INK }, ...screenOf(i), 11);
-    drawMarker(ctx, { marker: "o", color: "#fff" }, ...screenOf(i), 9);
-    drawMarker(ctx, entryOf(i), ...screenOf(i), 5.5, hasNewAndFitted && index.isNew[i]);
+    drawMarker(ctx, { marker: "o", color: PAPER }, ...screenOf(i), 9);
+    drawMarker(ctx, entryOf(i), ...screenOf(i), 5, hasNewAndFitted && index.isNew[i]);
   }
   if (state.node !== null) {
     const [x, y] = camera.toScreen(...nodePlace(state.node));
@@ -70,6 +71,6 @@ export function redrawMarks() {
   }
   if (state.lasso?.length) {
     polyline(ctx, [...state.lasso, state.lasso[0]], BLUE, 1.5, [5, 4]);
-    Object.assign(ctx, { fillStyle: `${BLUE}14` }).fill("evenodd");
+    Object.assign(ctx, { fillStyle: themed(`${BLUE}14`) }).fill("evenodd");
   }
 }

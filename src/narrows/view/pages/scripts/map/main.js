@@ -1,16 +1,17 @@
 // The map page: which key or gesture leads to which action.
 
+import { rememberedName } from "../common/address.js";
+import { darkMode } from "../common/canvas.js";
 import { $, isOn, listen, onToggle, showHeading } from "../common/dom.js";
 import { gestures } from "../common/gestures.js";
-import { extent } from "../common/numbers.js";
 import { index } from "../common/store.js";
 import { clear, drawLegend, drawPanel, hover, pin, search, select, show } from "./actions.js";
 import { camera, inPolygon, nearest } from "./camera.js";
 import { nodeNear } from "./decoder-grid.js";
 import { redraw, redrawMarks } from "./draw.js";
 import { placePanel, welcomePanel } from "./panels.js";
-import { colorings, isShown, state } from "./state.js";
-import { showRecording, showTimeline, timeline, windowAt, windows } from "./timeline.js";
+import { allRows, colorings, isShown, nameOf, state } from "./state.js";
+import { showRecording, showTimeline, windows } from "./timeline.js";
 
 gestures($("marks"), {
   press: (event) => (state.lasso = event.shiftKey || isOn($("lasso")) ? [] : null),
@@ -43,20 +44,18 @@ gestures($("marks"), {
 });
 
 if (windows) {
-  showTimeline();
+  showTimeline({
+    hover: (i) => hover(i, true),
+    pin,
+    select(rows, done) {
+      if (done) return select(rows.filter(isShown));
+      state.selected = new Set(rows);
+      redraw();
+    },
+  });
   $("recording").addEventListener("change", () => {
     showRecording(Number($("recording").value));
     redrawMarks();
-  });
-  gestures(timeline.canvas, {
-    hover: (point) => hover(point && windowAt(point), true),
-    tap: (point) => timeline.rows.length && pin(windowAt(point)),
-    drag(point, _, start) {
-      const [first, last] = extent([windowAt(point), windowAt(start)]);
-      state.selected = new Set(timeline.rows.filter((i) => i >= first && i <= last && isShown(i)));
-      redraw();
-    },
-    drop: () => select([...(state.selected ?? [])]),
   });
 }
 
@@ -89,12 +88,24 @@ listen($("reset"), {
 });
 for (const id of ["lasso", "examples", "stretch"]) onToggle($(id), redraw);
 addEventListener("keydown", ({ key }) => key === "Escape" && clear());
+darkMode.addEventListener("change", redraw);
+
+function pinRemembered() {
+  const name = rememberedName();
+  if (name !== null)
+    allRows
+      .filter((i) => nameOf(i) === name)
+      .slice(0, 1)
+      .forEach(pin);
+}
+addEventListener("hashchange", pinRemembered);
 
 state.panel = welcomePanel;
 showHeading(index.summary);
 drawLegend();
 drawPanel();
 new ResizeObserver(() => {
+  if (!camera.width) pinRemembered();
   const zoomed = camera.scale !== camera.fitScale;
   Object.assign(camera, { width: $("plot").clientWidth, height: $("plot").clientHeight });
   if (!zoomed) camera.fit();

@@ -1,53 +1,45 @@
 // What the panel beside the map shows: a welcome, a search, a pinned series, a place or a selection.
 
-import { liveCanvas, RED } from "../common/canvas.js";
+import { chart } from "../chart/chart.js";
+import { curve } from "../chart/layers.js";
+import { fanOf } from "../chart/series.js";
+import { RED } from "../common/canvas.js";
 import { el, listen } from "../common/dom.js";
-import { drawFan, recentSteps } from "../common/fan-chart.js";
-import { formatCount, formatNumber, formatPercent } from "../common/format.js";
-import { gestures, keptWithin, spanGestures, TOUCH } from "../common/gestures.js";
-import { groupBy } from "../common/numbers.js";
-import { drawPreview } from "../common/previews.js";
-import { index, rowOf } from "../common/store.js";
+import { formatCount, formatEstimate, formatPercent } from "../common/format.js";
+import { TOUCH } from "../common/gestures.js";
+import { groupBy, mean, range } from "../common/numbers.js";
+import { index } from "../common/store.js";
 import { camera, nearest } from "./camera.js";
 import { comparison } from "./compare.js";
 import { nodePlace } from "./decoder-grid.js";
 import { swatch } from "./scatter.js";
-import { colorOf, entryOf, hasNewAndFitted, isShown, nameOf, noveltyOf, placed, state } from "./state.js";
-import { tiles } from "./tiles.js";
+import { entryOf, hasNewAndFitted, isShown, nameOf, noveltyOf, placed, state } from "./state.js";
+import { pictureOf, tiles } from "./tiles.js";
 
 const heading = (title) =>
   el("div.bar", el("h2", title), el("button.close", { title: "Back to the start (Esc)" }, "Close"));
 
-/** A large picture of a series, which can be zoomed and dragged. */
-function zoomablePreview(series, color) {
-  const channels = series.low.length;
-  const count = series.trace.length / channels;
-  let span = [0, count];
-  const note = el("span");
-  const canvas = liveCanvas("spark", (area) => {
-    const [from, to] = span.map(Math.round);
-    drawPreview(area, { ...series, trace: series.trace.subarray(from * channels, to * channels) }, color);
-    const hint = `${TOUCH ? "pinch" : "scroll"} to zoom${count < series.steps ? " (a shortened copy)" : ""}`;
-    note.textContent =
-      to - from < count ? `showing ${formatPercent(from / count)} to ${formatPercent(to / count)}` : hint;
+function seriesChart(i, series) {
+  const kept = series.values.length / index.channels.length;
+  return [
+    chart({ ...pictureOf(i, series), label: "The series" }),
+    kept < series.steps &&
+      el("p.quiet", `Shortened to ${formatCount(kept)} values: the lowest and highest of each stretch.`),
+  ];
+}
+
+/** The series decoded at a node of the grid. It has no units, so it is standardised. */
+function simulatedChart(node) {
+  const { steps, series } = index.grid;
+  const lanes = index.channels.map((name, c, { length }) => {
+    const bytes = [...series.subarray((node * length + c) * steps, (node * length + c + 1) * steps)];
+    const centre = mean(bytes);
+    const deviation = Math.sqrt(mean(bytes.map((byte) => (byte - centre) ** 2))) || 1;
+    const y = bytes.map((byte) => (byte - centre) / deviation);
+    const layer = curve({ name, x: range(steps), y, color: RED, format: formatEstimate });
+    return { name, note: "in standard deviations", layers: [layer] };
   });
-  const move = (wanted) => {
-    span = keptWithin(wanted, count);
-    canvas.redraw();
-  };
-  gestures(
-    canvas,
-    spanGestures(
-      () => span,
-      (x) => span[0] + (x / canvas.clientWidth) * (span[1] - span[0]),
-      move,
-    ),
-  );
-  return el(
-    "div.large",
-    canvas,
-    el("span.caption.quiet", el("span", series.from), note, el("span", series.to)),
-  );
+  return chart({ axis: { name: "step" }, lanes, label: "A simulated series" });
 }
 
 export function welcomePanel() {
@@ -86,28 +78,20 @@ export function pinnedPanel(i, series) {
     ...index.columns.map((name, k) => [name, series.facts?.[k]]),
     ["novelty", noveltyOf(i).slice(8)],
     ["steps", series.steps && formatCount(series.steps)],
-    [
-      "values",
-      series.low?.length === 1 &&
-        [...series.low, ...series.high]
-          .map((value) => formatNumber(value, (series.high[0] - series.low[0]) / 200 || undefined))
-          .join(" to "),
-    ],
     ["role", hasNewAndFitted && (index.isNew[i] ? "newly placed" : "fitted")],
     ["not on the map", Number.isNaN(index.x[i]) && series.status],
   ];
   const neighbors = [...(series.neighbors ?? [])];
   return [
     heading(nameOf(i)),
-    series.missing ? el("p.quiet", series.missing) : zoomablePreview(series, colorOf(i)),
+    series.missing ? el("p.quiet", series.missing) : seriesChart(i, series),
     el(
       "dl.facts",
       facts.filter(([, value]) => value).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
     ),
-    series.origin?.length && [
+    series.fan && [
       el("h3", `The next ${index.fan.h} steps`),
-      el("p.quiet", `Median, with ${index.fan.levels.map((level) => `${level}%`).join(" and ")} intervals.`),
-      liveCanvas("fan", (area) => drawFan(area, series, recentSteps(series, 3))),
+      chart({ axis: index.axis, ...fanOf(series.fan, 3), label: "The forecast" }),
     ],
     neighbors.length && [
       el("h3", "Nearest neighbours"),
@@ -129,7 +113,7 @@ export function placePanel(node) {
     );
   return [
     heading("A series here would look like this"),
-    zoomablePreview(rowOf(index.grid.series, node), RED),
+    simulatedChart(node),
     el(
       "p.quiet",
       `Not data: ${formatCount(index.grid.steps)} steps simulated from the model decoded at the cross. `,

@@ -1,33 +1,15 @@
 // The map's points. Markers are stamped into a pixel buffer: no WebGL is needed, and the time taken
 // does not depend on how the points lie.
 
-import { liveCanvas } from "../common/canvas.js";
+import { drawMarker, liveCanvas, PAPER, themed } from "../common/canvas.js";
 import { clamp, range } from "../common/numbers.js";
 import { index } from "../common/store.js";
 import { camera } from "./camera.js";
 import { hasNewAndFitted } from "./state.js";
 
-const MARKERS = {
-  o: "M1 0A1 1 0 0 0 -1 0A1 1 0 0 0 1 0",
-  "^": "M0 -1.3L1.2 .85H-1.2Z",
-  s: "M-.88 -.88H.88V.88H-.88Z",
-  D: "M0 -1.25L1.25 0L0 1.25L-1.25 0Z",
-};
-
-export function drawMarker(ctx, { marker, color }, x, y, radius, hollow) {
-  const path = new Path2D();
-  path.addPath(new Path2D(MARKERS[marker]), new DOMMatrix([radius, 0, 0, radius, x, y]));
-  Object.assign(ctx, {
-    fillStyle: hollow ? "#fff" : color,
-    strokeStyle: color,
-    lineWidth: radius / 2.2,
-  }).fill(path);
-  if (hollow) ctx.stroke(path);
-}
-
 /** A marker's pixels as runs of [offset in a buffer `stride` wide, red, green, blue, opacity]. */
 function sprite(entry, radius, hollow, opacity, stride) {
-  const half = Math.ceil(1.6 * radius);
+  const half = Math.ceil(1.4 * radius + 3);
   const ctx = new OffscreenCanvas(2 * half, 2 * half).getContext("2d", { willReadFrequently: true });
   drawMarker(ctx, entry, half, half, radius, hollow);
   const { data } = ctx.getImageData(0, 0, 2 * half, 2 * half);
@@ -57,9 +39,11 @@ function stamp(pixels, at, runs) {
 export function drawPoints({ ctx }, rows, selected, { codes, entries }) {
   const [ratio, { x, y, isNew }] = [devicePixelRatio, index];
   const radius = ratio * clamp(0.17 * Math.sqrt((camera.width * camera.height) / rows.length), 1.1, 4.6);
-  const margin = Math.ceil(8 * ratio);
+  const margin = Math.ceil(7 * ratio + 4);
   const image = new ImageData(ctx.canvas.width + 2 * margin, ctx.canvas.height + 2 * margin);
-  const [pixels, stride] = [new Uint8Array(image.data.buffer).fill(255), image.width];
+  const [pixels, stride] = [new Uint8Array(image.data.buffer), image.width];
+  const paper = Uint8Array.from(`${themed(PAPER)}ff`.match(/\w\w/g), (hex) => parseInt(hex, 16));
+  new Uint32Array(pixels.buffer).fill(new Uint32Array(paper.buffer)[0]);
   const [left, top] = camera.toScreen(0, 0).map((at) => at * ratio + margin + 0.5);
   const scale = camera.scale * ratio;
   function layer(points, opacity) {
@@ -82,5 +66,5 @@ export function drawPoints({ ctx }, rows, selected, { codes, entries }) {
 }
 
 export function swatch(entry, hollow) {
-  return liveCanvas("swatch", ({ ctx }) => drawMarker(ctx, entry, 7, 7, 4.6, hollow));
+  return liveCanvas("swatch", ({ ctx }) => drawMarker(ctx, entry, 7, 7, hollow ? 3 : 4.6, hollow));
 }

@@ -1,6 +1,7 @@
 // The map's points, what is in focus, and how each point is named and coloured.
 
 import { INK } from "../common/canvas.js";
+import { formatTime } from "../common/format.js";
 import { range } from "../common/numbers.js";
 import { index } from "../common/store.js";
 
@@ -29,7 +30,8 @@ export const isShown = (i) =>
   passes(state.shownCodes, state.coloring.codes[i]) && passes(state.roles, index.isNew[i]);
 
 export const nameOf = (i) =>
-  index.ids[i] + (index.windows && i < index.seriesCount ? ` · ${index.windows.from[i]}` : "");
+  index.ids[i] +
+  (index.windows && i < index.seriesCount ? ` · ${formatTime(index.windows.start[i], index.axis)}` : "");
 export const entryOf = (i) => state.coloring.entries[state.coloring.codes[i]];
 export const colorOf = (i) => (state.coloring.ordered ? INK : entryOf(i).color);
 export const noveltyOf = (i) =>

@@ -1,33 +1,74 @@
 // For windows cut from long recordings: one recording along time, linked both ways to the map.
 
-import { fillBox, INK, label, liveCanvas, polyline } from "../common/canvas.js";
+import { chart } from "../chart/chart.js";
+import { backdrop } from "../chart/layers.js";
+import { channelLanes } from "../chart/series.js";
+import { fillBox, HIGHLIGHT, INK, polyline } from "../common/canvas.js";
 import { $ } from "../common/dom.js";
-import { drawPreview } from "../common/previews.js";
+import { countBelow } from "../common/numbers.js";
 import { index, rowOf } from "../common/store.js";
 import { screenOf } from "./camera.js";
 import { entryOf, isShown, placed, state } from "./state.js";
 
-export const windows = index.windows;
-export const timeline = { rows: [], canvas: null };
+/** The ribbon is made of cells this many pixels wide, which a pointer can hit. */
+const CELL = 3;
+const RIBBON_HEIGHT = 12;
+const MOST_CHANNELS = 3;
 
-export function showRecording(number) {
-  $("recording").value = number;
-  timeline.rows = placed.filter((i) => i < index.seriesCount && windows.recording[i] === number);
+export const windows = index.windows;
+export const timeline = { number: null, rows: [], centres: [], chart: null, on: null };
+
+/**
+ * The window whose colour the ribbon has at a pixel, which is also the one that a click there picks.
+ * Of those centred in its cell it is the darkest; with none, the nearest that covers the cell.
+ */
+function windowAt(pixel, { timeAt }) {
+  const { rows, centres } = timeline;
+  const [from, to] = [0, 1].map((side) => timeAt(CELL * (Math.floor(pixel / CELL) + side)));
+  const [start, stop, time] = [countBelow(centres, from), countBelow(centres, to), (from + to) / 2];
+  const { codes, ordered } = state.coloring;
+  const darker = (a, b) => (ordered && codes[b] - codes[a]) || index.novelty[b] - index.novelty[a];
+  if (start < stop) return rows.slice(start, stop).filter(isShown).sort(darker)[0] ?? null;
+  const i = rows[!(centres[start] - time < time - (centres[start - 1] ?? -Infinity)) ? start - 1 : start];
+  return windows.start[i] <= to && windows.end[i] >= from && isShown(i) ? i : null;
 }
 
-function drawTimeline({ ctx, width, height }) {
-  const recording = rowOf(windows.recordings, Number($("recording").value));
-  const x = (step) => (step / recording.steps) * width;
-  const band = height - 30;
-  for (const i of timeline.rows.filter(isShown)) {
-    const [left, span] = [x(windows.start[i]), x(windows.length)];
-    const lit = i === state.hover || i === state.pinned || state.selected?.has(i);
-    if (lit) fillBox(ctx, "#ffe9b3", left, 0, span + 1, band);
-    fillBox(ctx, entryOf(i).color, left, band + 3, span + 1, 9);
+function drawRibbon(at) {
+  for (let pixel = CELL * Math.floor(at.left / CELL); pixel < at.right; pixel += CELL) {
+    const i = windowAt(pixel, at);
+    if (i !== null) fillBox(at.ctx, entryOf(i).color, pixel, at.top, CELL, at.bottom - at.top);
   }
-  drawPreview({ ctx, width, height: band }, recording, INK);
-  label(ctx, recording.from, 0, height - 8);
-  label(ctx, recording.to, width, height - 8, "right");
+}
+
+/** Light the stretches of the windows that are hovered, pinned or selected. */
+function drawLit({ ctx, x, left, lanes }) {
+  const lit = (i) => i === state.hover || i === state.pinned || (state.selected?.has(i) && isShown(i));
+  const [upper, lower] = [lanes[0].top, lanes.at(-1).top - 2];
+  for (const i of timeline.rows.filter(lit)) {
+    const [from, to] = [Math.max(x(windows.start[i]), left), x(windows.end[i]) + 1];
+    if (from < to) fillBox(ctx, HIGHLIGHT, from, upper, to - from, lower - upper);
+  }
+}
+
+export function showRecording(number) {
+  if (number === timeline.number) return;
+  $("recording").value = number;
+  const rows = placed.filter((i) => i < index.seriesCount && windows.recording[i] === number);
+  const centres = rows.map((i) => (windows.start[i] + windows.end[i]) / 2);
+  const { hover, pin, select } = timeline.on;
+  const lanes = [
+    ...channelLanes(rowOf(windows.recordings, number)).slice(0, MOST_CHANNELS),
+    { height: RIBBON_HEIGHT, layers: [backdrop(drawRibbon)] },
+  ];
+  const at = (time, scales) => (time === null ? null : windowAt(scales.x(time), scales));
+  const on = {
+    hover: (time, scales) => hover(at(time, scales)),
+    tap: (time, scales) => at(time, scales) !== null && pin(at(time, scales)),
+    select: (from, to, done) => select(rows.slice(countBelow(centres, from), countBelow(centres, to)), done),
+  };
+  Object.assign(timeline, { number, rows, centres });
+  timeline.chart = chart({ axis: index.axis, lanes, marks: drawLit, on, label: "The recording" });
+  $("strip").replaceChildren(timeline.chart);
 }
 
 /** The recording's way across the map: all of it faintly, and the last steps to the pointer boldly. */
@@ -38,17 +79,10 @@ export function drawPath(ctx) {
   for (const back of [8, 4, 1]) trace(timeline.rows.slice(Math.max(0, now - back), now + 1), `${INK}55`, 1.6);
 }
 
-export function windowAt([x]) {
-  const { steps } = rowOf(windows.recordings, Number($("recording").value));
-  const miss = (i) =>
-    Math.abs(windows.start[i] + windows.length / 2 - (x / timeline.canvas.clientWidth) * steps);
-  return timeline.rows.reduce((best, i) => (best === null || miss(i) < miss(best) ? i : best), null);
-}
-
-export function showTimeline() {
+/** `on` has `hover(i)`, `pin(i)` and `select(rows, done)`. */
+export function showTimeline(on) {
+  timeline.on = on;
   $("recording").append(...windows.names.map((name, number) => new Option(name, number)));
-  showRecording(0);
-  timeline.canvas = liveCanvas("strip", drawTimeline);
   $("timeline").hidden = false;
-  $("timeline").append(timeline.canvas);
+  showRecording(0);
 }
