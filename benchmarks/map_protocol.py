@@ -29,6 +29,16 @@ REAL = [
     "InsectEPGRegularTrain",
     "spoken_digits",
 ]
+ALIGNED = [
+    "MelbournePedestrian",
+    "ItalyPowerDemand",
+    "PowerCons",
+    "DodgerLoopDay",
+    "ECGFiveDays",
+    "SwedishLeaf",
+    "MedicalImages",
+    "UMD",
+]
 SYNTHETIC = ["narma", "cauchy"]
 # No default was chosen with these in view.
 UNTUNED = ["GunPoint", "BasicMotions"]

@@ -1,5 +1,5 @@
 """The map: a reservoir, its readouts, and an autoencoder judged by how well they predict."""
 
-from narrows.mapping._estimator import SeriesMap, build_view, place
+from narrows.mapping._estimator import SeriesMap, build_view, fill_labels, place
 
-__all__ = ["SeriesMap", "build_view", "place"]
+__all__ = ["SeriesMap", "build_view", "fill_labels", "place"]

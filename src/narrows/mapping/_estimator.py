@@ -16,12 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from narrows import persistence
 from narrows.data import InputError, Schema, Step, to_panel
 from narrows.mapping._fitted import FittedMap
+from narrows.mapping._fitting import fit_map
 from narrows.mapping._format1 import plain_readouts
 from narrows.mapping._index import PointIndex
+from narrows.mapping._labels import classify
 from narrows.mapping._points import Placement, Points
 from narrows.mapping._saving import pack, unpack
 from narrows.mapping.decoding import BURN_IN
-from narrows.mapping.features import OK
 from narrows.mapping.options import PAPER, MapOptions
 from narrows.options import SEED, check, whole
 
@@ -45,6 +46,12 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     ----------
     n_components
         Coordinates on the map.
+    n_clusters
+        How many clusters to form; None finds the count.
+    timing
+        "auto" also compares dated series on their daily, weekly or yearly profile, and aligned ones
+        on their shape, where the data show such a thing. "aligned" always compares shapes, and
+        "ignore" only dynamics.
     window, stride
         Map windows of this many steps, `stride` apart (half a window unless given).
     scale
@@ -57,8 +64,9 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         the pooled readout by `shrinkage`.
     n_lags
         The decoded readout also sees up to this many past values, which sharpens its spectrum.
-    views, resonators
-        Also read the series' "ranks" and "changes", and listen with a bank of resonators.
+    views, resonators, patterns
+        Also read the series' "changes" or "ranks", listen with a bank of resonators, and count
+        ordinal patterns.
     metric
         Compare series by "balanced" blocks of features, or by "whitened" or "raw" readouts.
     hidden, objective, neighbor_weight, jitter, n_steps
@@ -88,6 +96,8 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         self,
         n_components: int = 2,
         *,
+        n_clusters: int | None = None,
+        timing: str = "auto",
         window: int | None = None,
         stride: int | None = None,
         scale: str = "ignore",
@@ -101,8 +111,9 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         horizons: Sequence[int] = (1, 2, 4, 8, 16),
         ridge: float = 0.01,
         shrinkage: float = 0.3,
-        views: Sequence[str] = ("ranks", "changes"),
+        views: Sequence[str] = ("changes",),
         resonators: bool = True,
+        patterns: bool = True,
         metric: str = "balanced",
         hidden: Sequence[int] = (64, 64, 64, 64),
         objective: str = "log",
@@ -138,13 +149,13 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn a map of the series in `X`: a long frame, an array or a list. `y` is ignored."""
         options = MapOptions.of(self.get_params())
-        self.map_ = FittedMap.fit(to_panel(X, Schema.of(options)), options)
+        self.map_ = fit_map(to_panel(X, Schema.of(options)), options)
         return self
 
     def transform(self, X: Any) -> NDArray:
         """Coordinates (series, n_components), in order of first appearance; NaN if unusable."""
         points = self._points(X)
-        z = self._fitted.place(points, self._jobs, encodings=False, novelty=False).z
+        z = self._fitted.place(points, self._jobs, encodings=False, judged=False).z
         return self._output(z, points.source.ids[points.series])
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray:
@@ -152,23 +163,34 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         return self._output(self.fit(X).embedding_.copy(), self.ids_)
 
     def locate(self, X: Any) -> Any:
-        """A frame of id, coordinates, novelty and status; windows also have start and end.
+        """A frame of id, coordinates, novelty, status, cluster, severity and reason.
 
-        Folded light curves also have their period, its significance, and their amplitude.
-
-        Novelty is the percentage of fitted series that lie closer to their neighbours than this
-        one does, in the full representation. Above 99, it is unlike nearly all of them.
+        Novelty is the percentage of healthy series that lie closer to the fitted ones than this
+        one does, in the full representation. Severity also weighs amplitude and level, and has no
+        upper bound. About 1% of healthy series pass 1, and for those that do, `reason` says what
+        differs. Windows also have start and end, and folded light curves their period, its
+        significance, and their amplitude.
         """
-        return self._fitted.place(
-            self._points(X), self._jobs, encodings=False, novelty=True
-        ).frame()
+        return self._fitted.place(self._points(X), self._jobs, encodings=False, judged=True).frame()
+
+    def classify(self, X: Any, labels: Any) -> Any:
+        """Spread a few labels over all the series: a frame of id, label and confidence.
+
+        `labels` is a mapping or Series by id, a table of ids and labels, or the name of a column of
+        `X` with blanks. Its ids may be those of `X` or of fitted series. `confidence` is the chance
+        that the label is right, if the series belongs to one of the classes given.
+        """
+        points = self._points(X)
+        placed = self._fitted.place(points, self._jobs, encodings=True, judged=True)
+        columns = classify(self._fitted, placed, labels)
+        return points.source.frame(points.series, points.bounds() | columns)
 
     def encode(self, X: Any) -> NDArray:
         """The full representation, (series, features), in which `neighbors` measures distance."""
         if self._fitted.format1 and self._fitted.model.scaler is None:
             return plain_readouts(self._fitted.model.extractor, self._points(X), self._jobs)
         return self._fitted.place(
-            self._points(X), self._jobs, encodings=True, novelty=False
+            self._points(X), self._jobs, encodings=True, judged=False
         ).encodings
 
     def neighbors(self, X: Any, k: int = 10, among: Any = None) -> Any:
@@ -182,12 +204,12 @@ class SeriesMap(TransformerMixin, BaseEstimator):
             index = self._fitted.stored
         else:
             others = self._fitted.place(
-                self._points(among), self._jobs, encodings=True, novelty=False
+                self._points(among), self._jobs, encodings=True, judged=False
             )
             index = PointIndex.of(others.points, others.z, others.encodings, others.points.usable)
         points = self._points(X)
         _limit(len(points) * min(k, len(index.ids)), "neighbours", "series or a smaller k")
-        placed = self._fitted.place(points, self._jobs, encodings=True, novelty=False)
+        placed = self._fitted.place(points, self._jobs, encodings=True, judged=False)
         return index.neighbors(placed, k, self._jobs)
 
     def inverse_transform(
@@ -237,9 +259,10 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write a model file. It holds the fitted series' ids and encodings if `with_data`.
 
-        Without them the model places and decodes as before, but its novelty is NaN.
+        Without them the model places and decodes as before, but has no novelty, severity
+        or clusters.
         """
-        fitted = self._fitted if with_data else replace(self._fitted, index=None)
+        fitted = self._fitted if with_data else replace(self._fitted, index=None, answers=None)
         # The options for reading data take effect at once, and the others at the next fit.
         live = {*vars(Schema.of(self)), "n_jobs"}
         changed = {name: value for name, value in self.get_params().items() if name in live}
@@ -265,7 +288,17 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     @property
     def novelty_(self) -> NDArray:
         """The novelty of each row of `embedding_`."""
-        return self._fitted.stored.own_novelty
+        return self._fitted.own_novelty
+
+    @property
+    def labels_(self) -> NDArray:
+        """The cluster of each row of `embedding_`, from 0 for the largest; -1 if it has no place."""
+        return self._fitted.clusters.labels
+
+    @property
+    def clusters_(self) -> pd.DataFrame:
+        """A row for each cluster: its size, its most typical members, and what sets it apart."""
+        return self._fitted.cluster_table()
 
     @property
     def quality_(self) -> float:
@@ -332,9 +365,13 @@ def place(model: SeriesMap, data: Any, just_fitted: bool = False) -> Placement:
     """
     fitted, points = model._fitted, model._points(data)
     if just_fitted:
-        index, rows = fitted.stored, np.where(points.status_codes == OK, np.arange(len(points)), -1)
-        return Placement(points, index.z, index.encodings, index.own_novelty, rows)
-    return fitted.place(points, model._jobs, encodings=True, novelty=True)
+        return fitted.recall(points)
+    return fitted.place(points, model._jobs, encodings=True, judged=True)
+
+
+def fill_labels(model: SeriesMap, placed: Placement, labels: Any) -> dict[str, Any]:
+    """The columns of `SeriesMap.classify`, for points that are already placed."""
+    return classify(model._fitted, placed, labels)
 
 
 def build_view(

@@ -46,9 +46,7 @@ def map_view(
     if placed is None:
         ids, z = fitted.stored.ids, _plane(fitted.stored.z)
         columns, name = color_columns(pd.DataFrame(index=ids), color)
-        return MapView(
-            title, "", ids, z, fitted.stored.own_novelty, np.zeros(len(z), bool), columns, name
-        )
+        return MapView(title, "", ids, z, fitted.own_novelty, np.zeros(len(z), bool), columns, name)
 
     _check_size(placed)
     points, panel = placed.points, placed.panel
@@ -58,7 +56,7 @@ def map_view(
         ids = ids.astype(object).append(names if panel.named else "fitted " + names.astype(str))
         z, novelty = (
             np.r_[z, fitted.stored.z[others]],
-            np.r_[novelty, fitted.stored.own_novelty[others]],
+            np.r_[novelty, fitted.own_novelty[others]],
         )
     fresh = np.r_[~placed.fitted, np.zeros(len(others), bool)]
     columns, name = color_columns(_known(placed, color), color, ids[len(panel) :])

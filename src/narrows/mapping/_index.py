@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from narrows.compute import chunks, in_threads
 from narrows.data import hash_ids
 from narrows.mapping._points import Placement, Points
-from narrows.mapping.analysis import NO_POSITION, NoveltyReference, nearest
+from narrows.mapping.analysis import NO_POSITION, Overlap, nearest
 
 # Encodings this close, relative to their length, are one series seen twice.
 _SAME = 1e-4
@@ -27,8 +27,8 @@ class PointIndex:
     ----------
     starts
         The time of each window's first step, or None.
-    positions, exclusion
-        As `nearest` takes them.
+    overlap
+        Where each point lies in its recording.
     sample
         The rows that novelty is judged against, in increasing order.
     """
@@ -37,55 +37,41 @@ class PointIndex:
     starts: pd.Index | None
     z: NDArray
     encodings: NDArray
-    positions: NDArray
-    exclusion: int
+    overlap: Overlap
     sample: NDArray
 
     @classmethod
     def of(cls, points: Points, z: NDArray, encodings: NDArray, sample: NDArray) -> "PointIndex":
         ids, starts = points.source.ids[points.series], points.bounds().get("start")
-        return cls(ids, starts, z, encodings, points.positions, points.window or 1, np.sort(sample))
+        return cls(ids, starts, z, encodings, points.overlap, np.sort(sample))
 
     @cached_property
-    def reference(self) -> NoveltyReference:
-        return NoveltyReference.fit(
-            self.encodings[self.sample], self.positions[self.sample], self.exclusion
-        )
-
-    @cached_property
-    def _usable(self) -> NDArray:
+    def usable(self) -> NDArray:
         return np.flatnonzero(np.isfinite(self.z).all(axis=1))
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.z[self._usable])
+        return KDTree(self.z[self.usable])
 
     def matches(self, z: NDArray, encodings: NDArray) -> NDArray:
         """The row that holds each of these usable series already, or -1."""
-        if not len(self._usable):
+        if not len(self.usable):
             return np.full(len(z), -1)
-        rows = self._usable[self._tree.query(z)[1]]
+        rows = self.usable[self._tree.query(z)[1]]
         return np.where(self._holds(rows, encodings), rows, -1)
-
-    def novelty(self, encodings: NDArray, matches: NDArray) -> NDArray:
-        return self.reference.novelty(encodings, self._positions_of(matches))
-
-    @cached_property
-    def own_novelty(self) -> NDArray:
-        novelty = np.full(len(self.z), np.nan)
-        novelty[self._usable] = self.novelty(self.encodings[self._usable], self._usable)
-        return novelty
 
     def neighbors(self, placed: Placement, k: int, n_jobs: int | None) -> Any:
         """The table of `SeriesMap.neighbors`."""
-        points, rows = placed.points, self._usable
+        points, rows = placed.points, self.usable
         queries = placed.encodings[points.usable]
-        own = self._positions_of(self._own_rows(placed))
-        encodings, positions = self.encodings[rows], self.positions[rows]
+        own = self.positions_of(self._own_rows(placed))
+        encodings, positions = self.encodings[rows], self.overlap.positions[rows]
         k = max(1, min(k, len(rows)))
 
         def search(part: slice) -> tuple[NDArray, NDArray]:
-            return nearest(queries[part], encodings, k, positions, own[part], self.exclusion)
+            return nearest(
+                queries[part], encodings, k, positions, own[part], self.overlap.exclusion
+            )
 
         parts = chunks(np.ones(len(queries)), _SEARCHED_TOGETHER)
         found, distances = map(
@@ -116,8 +102,9 @@ class PointIndex:
         apart = np.linalg.norm(self.encodings[rows] - encodings, axis=1)
         return apart <= _SAME * np.linalg.norm(encodings, axis=1)
 
-    def _positions_of(self, rows: NDArray) -> NDArray:
-        return np.where(rows >= 0, self.positions[rows], NO_POSITION)
+    def positions_of(self, rows: NDArray) -> NDArray:
+        """For `nearest`, where the points are that `matches` gave."""
+        return np.where(rows >= 0, self.overlap.positions[rows], NO_POSITION)
 
 
 def _names(ids: pd.Index, starts: pd.Index | None) -> NDArray:

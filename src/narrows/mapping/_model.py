@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.mapping._folded import Traits
+from narrows.mapping.analysis import Overlap
 from narrows.mapping.decoding import Decoder
 from narrows.mapping.embedding import (
     BlockScaler,
@@ -15,7 +16,7 @@ from narrows.mapping.embedding import (
     forward,
     train,
 )
-from narrows.mapping.features import DecoderTarget, FeatureExtractor, SeriesBatch, Spans
+from narrows.mapping.features import DecoderTarget, FeatureExtractor, SeriesBatch, Spans, summarize
 from narrows.mapping.options import MapOptions
 
 # Simulations may stray this many standard deviations from the mean, or as far as the data did.
@@ -44,24 +45,26 @@ class MapModel:
 
     @classmethod
     def untrained(
-        cls, sample: Spans, options: MapOptions, seed: int, n_jobs: int | None
-    ) -> tuple["MapModel", NDArray, DecoderTarget]:
-        """All but the networks, from a shuffled sample; with its encodings and its target."""
-        extractor = FeatureExtractor.fit(sample, options, seed, n_jobs)
-        features, target, limits = _read(extractor, sample, n_jobs)
+        cls, sample: Spans, overlap: Overlap, options: MapOptions, seed: int, dynamics: bool
+    ) -> tuple["MapModel", NDArray, NDArray, DecoderTarget]:
+        """All but the networks, from a shuffled sample; with its encodings, summary and target."""
+        extractor = FeatureExtractor.fit(sample, options, seed, dynamics, options.n_jobs)
+        features, summary, target, limits = _read(extractor, sample, options.n_jobs)
         scaler, projection, decoder = None, None, Decoder([], np.empty(0), limits)
         if options.metric == "balanced":
             scaler = BlockScaler.fit(features, extractor.blocks)
             features = scaler(features)
-            projection = Projection.fit(features.astype(np.float32))
+            projection = Projection.fit(features.astype(np.float32), overlap)
         self = cls(extractor, Traits(), scaler, projection, [], decoder)
-        return self, np.hstack([features, sample.traits], dtype=np.float32), target
+        return self, np.hstack([features, sample.traits], dtype=np.float32), summary, target
 
     def trained(
-        self, encodings: NDArray, target: DecoderTarget, rng: np.random.Generator
+        self, encodings: NDArray, overlap: Overlap, target: DecoderTarget, rng: np.random.Generator
     ) -> "MapModel":
         options = self.extractor.options
-        encoder, layers = train(self._inputs(encodings), *_objective(target, options), options, rng)
+        encoder, layers = train(
+            self.project(encodings), overlap, *_objective(target, options), options, rng
+        )
         model = replace(self, encoder=encoder)
         decoder = Decoder.fit(layers, self.decoder.limits, model.place(encodings), target.forms)
         return replace(model, decoder=decoder)
@@ -75,13 +78,14 @@ class MapModel:
     def place(self, encodings: NDArray) -> NDArray:
         """Coordinates on the map, (series, components)."""
         parts = np.array_split(encodings, 1 + len(encodings) // _PLACED_TOGETHER)
-        return np.vstack([forward(self.encoder, self._inputs(part))[-1] for part in parts])
+        return np.vstack([forward(self.encoder, self.project(part))[-1] for part in parts])
 
     @property
     def n_features(self) -> int:
         return len(self.extractor.columns) + len(self.traits)
 
-    def _inputs(self, encodings: NDArray) -> NDArray:
+    def project(self, encodings: NDArray) -> NDArray:
+        """What the encoder's trained layers read."""
         if self.projection is None:
             return encodings.astype(np.float64)
         return self.projection(encodings)
@@ -89,20 +93,25 @@ class MapModel:
 
 def _read(
     extractor: FeatureExtractor, sample: Spans, n_jobs: int | None
-) -> tuple[NDArray, DecoderTarget, NDArray]:
-    """The sample's features, its target, and the limits of simulations."""
+) -> tuple[NDArray, NDArray, DecoderTarget, NDArray]:
+    """The sample's features, its summary, its target, and the limits of simulations."""
 
-    def work(batch: SeriesBatch) -> tuple[NDArray, DecoderTarget, list[NDArray]]:
-        summary = [measure(batch.y, axis=1) for measure in (np.min, np.max, np.mean, np.std)]
-        return extractor.features(batch), extractor.target(batch), summary
+    def work(batch: SeriesBatch) -> tuple[NDArray, NDArray, DecoderTarget, list[NDArray]]:
+        ranges = [measure(batch.y, axis=1) for measure in (np.min, np.max, np.mean, np.std)]
+        return extractor.features(batch), summarize(batch), extractor.target(batch), ranges
 
     batches = extractor.each(work, sample, n_jobs, "Reading")
-    features, targets, summaries = zip(*batches, strict=True)
-    lows, highs, means, deviations = np.swapaxes(summaries, 0, 1)
+    features, summaries, targets, ranges = zip(*batches, strict=True)
+    lows, highs, means, deviations = np.swapaxes(ranges, 0, 1)
     mean = means.mean(axis=0)
     radius = np.vstack([mean - lows, highs - mean, _LEEWAY * deviations]).max(axis=0)
     target = DecoderTarget(*map(np.concatenate, zip(*targets, strict=True)))
-    return np.vstack(features), target, np.array([mean - radius, mean + radius])
+    return (
+        np.vstack(features),
+        np.vstack(summaries),
+        target,
+        np.array([mean - radius, mean + radius]),
+    )
 
 
 def _objective(target: DecoderTarget, options: MapOptions) -> tuple[NDArray, float]:

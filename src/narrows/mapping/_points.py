@@ -2,15 +2,16 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners
+from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners, spans
 from narrows.mapping._folded import Traits, period_columns
-from narrows.mapping.features import MIN_PAIRS, OK, SHORT, STATUSES, Spans
+from narrows.mapping.analysis import Overlap
+from narrows.mapping.features import EMPTY, OK, SHORT, STATUSES, Spans
 from narrows.mapping.options import MapOptions
 
 MAX_WINDOWS = 2_000_000
@@ -38,9 +39,12 @@ class Points:
     spans: Spans
     status_codes: NDArray
     signatures: NDArray
+    min_steps: int
 
     @classmethod
-    def of(cls, panel: Panel, options: MapOptions, traits: Traits) -> "Points":
+    def of(
+        cls, panel: Panel, options: MapOptions, traits: Traits, min_pairs: int
+    ) -> "Points":
         if panel.values.shape[1] > MAX_CHANNELS:
             raise InputError(
                 f"The series have {panel.values.shape[1]:,} channels, and the map takes at most "
@@ -51,11 +55,21 @@ class Points:
             series, starts = _windows(lengths, window, options.stride or window // 2)
             lengths = np.minimum(lengths[series], window)
         firsts = panel.offsets[series] + starts
-        spans = Spans(panel.values, firsts, lengths, traits.columns(panel)[series])
-        spans, status_codes, signatures = spans.screen(options.washout)
+        clock = partial(_local_days, panel) if panel.dated else None
+        spans = Spans(panel.values, firsts, lengths, traits.columns(panel)[series], clock)
+        spans, status_codes, signatures = spans.screen(options.washout, min_pairs)
         if window:
             status_codes[(lengths < window) & (status_codes == OK)] = SHORT
-        return cls(panel, series, starts, window, spans, status_codes, signatures)
+        return cls(
+            panel,
+            series,
+            starts,
+            window,
+            spans,
+            status_codes,
+            signatures,
+            options.washout + min_pairs + 1,
+        )
 
     def __len__(self) -> int:
         return len(self.series)
@@ -76,6 +90,10 @@ class Points:
             return self.series
         return self.source.offsets[self.series] + self.starts
 
+    @property
+    def overlap(self) -> Overlap:
+        return Overlap(self.positions, self.window or 1)
+
     def bounds(self) -> dict[str, Any]:
         """The columns ``start`` and ``end``: the times of each window's first and last step."""
         if self.window is None:
@@ -86,7 +104,25 @@ class Points:
             "end": self.source.stamps(self.series, self.starts + lengths - 1),
         }
 
-    def explain_unusable(self, washout: int) -> str:
+    @property
+    def channels(self) -> list[str]:
+        """What the user calls each channel."""
+        names, count = self.source.schema.targets, self.source.values.shape[1]
+        if len(names) != count:
+            return [f"channel {channel}" for channel in range(count)]
+        return [self.source.quantity] if self.source.quantity else list(map(str, names))
+
+    def silent_channels(self) -> NDArray:
+        """For each point that is unusable for it, the first channel with no values; else -1."""
+        silent = np.where(self.status_codes == EMPTY, 0, -1)
+        if self.source.values.shape[1] > 1:
+            for row in np.flatnonzero(self.status_codes == SHORT):
+                values = self.spans.values[self.spans.starts[row] :][: self.spans.lengths[row]]
+                if (blank := np.isnan(values).all(axis=0)).any():
+                    silent[row] = blank.argmax()
+        return silent
+
+    def explain_unusable(self) -> str:
         """How many points cannot be used, and why."""
         unusable = np.flatnonzero(self.status_codes != OK)
         kinds, firsts, counts = np.unique(
@@ -97,18 +133,26 @@ class Points:
             f"{count:,} {STATUSES[kind]} (such as {example!r})"
             for kind, count, example in zip(kinds, counts, examples, strict=True)
         )
-        what, need = "windows" if self.window else "series", self.window or washout + MIN_PAIRS + 1
+        what, need = "windows" if self.window else "series", self.window or self.min_steps
         return (
             f"{len(unusable):,} of {len(self):,} {what} cannot be mapped: {reasons}. A series "
             f"needs {need:,} steps or more, not all equal."
         )
 
-    def warn(self, washout: int, stacklevel: int) -> None:
+    def warn(self, stacklevel: int) -> None:
         if len(self.usable) < len(self):
             advice = " Their coordinates are NaN, and locate() gives the status of each."
-            warnings.warn(
-                self.explain_unusable(washout) + advice, NarrowsWarning, stacklevel=stacklevel
-            )
+            warnings.warn(self.explain_unusable() + advice, NarrowsWarning, stacklevel=stacklevel)
+
+
+def _local_days(panel: Panel, starts: NDArray, lengths: NDArray) -> NDArray:
+    """For the rows of some spans, days since 1970 on the local clock."""
+    series = np.searchsorted(panel.offsets, starts, side="right") - 1
+    raw = panel.raw_times(
+        np.repeat(series, lengths), spans(starts - panel.offsets[series], lengths)
+    )
+    clock = panel.timeline.clock
+    return clock.wall(raw) / clock.day
 
 
 def _windows(lengths: NDArray, window: int, stride: int) -> tuple[NDArray, NDArray]:
@@ -132,7 +176,8 @@ class Placement:
     z : (points, components)
     encodings : (points, features)
         The vectors between which `neighbors` measures Euclidean distance; (points, 0) unless kept.
-    novelty : (points,)
+    novelty, severity, reason, cluster : (points,)
+        The last three are None for a map from a format 1 file, which has no such answers.
     matches : (points,)
         The fitted point that this one is, by its contents, or -1.
     """
@@ -142,10 +187,18 @@ class Placement:
     encodings: NDArray
     novelty: NDArray
     matches: NDArray
+    severity: NDArray | None = None
+    reason: NDArray | None = None
+    cluster: NDArray | None = None
 
     @property
     def status(self) -> NDArray:
         return self.points.status
+
+    @property
+    def judgements(self) -> list[NDArray]:
+        columns = self.novelty, self.severity, self.reason, self.cluster
+        return [column for column in columns if column is not None]
 
     @property
     def fitted(self) -> NDArray:
@@ -169,4 +222,6 @@ class Placement:
         places = {f"z{i + 1}": column for i, column in enumerate(self.z.T)}
         columns = {**self.points.bounds(), **places, "novelty": self.novelty, "status": self.status}
         columns |= period_columns(self.points.source, self.points.series)
+        if self.reason is not None:
+            columns |= {"cluster": self.cluster, "severity": self.severity, "reason": self.reason}
         return self.points.source.frame(self.points.series, columns)

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, Step
-from narrows.mapping._fitted import FittedMap
+from narrows.mapping._answers import Clusters
+from narrows.mapping._fitted import Answers, FittedMap
 from narrows.mapping._folded import Traits
 from narrows.mapping._index import PointIndex
 from narrows.mapping._model import MapModel
+from narrows.mapping.analysis import Allowance, Overlap
 from narrows.mapping.decoding import Decoder
 from narrows.mapping.embedding import BlockScaler, Projection
 from narrows.mapping.features import FeatureExtractor, ReadoutBasis, Reservoir, Spans
 from narrows.mapping.options import MIN_STEPS, MapOptions
 from narrows.persistence import Stored, pack_ids, unpack_ids
-
-_INDEX_ARRAYS = ("z", "encodings", "positions", "sample")
 
 
 def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str, NDArray]]:
@@ -33,8 +33,10 @@ def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str,
         "features": model.extractor.columns,
         **model.traits.pack()[0],
         "format1": fitted.format1,
+        "clusters": [] if fitted.answers is None else fitted.answers.clusters.descriptions,
     }
-    return meta, _pack_model(model) | ({} if fitted.index is None else _pack_index(fitted.index))
+    arrays = _pack_model(model) | ({} if fitted.index is None else _pack_index(fitted.index))
+    return meta, arrays | ({} if fitted.answers is None else _pack_answers(fitted.answers))
 
 
 def unpack(stored: Stored, options: MapOptions) -> FittedMap:
@@ -43,8 +45,9 @@ def unpack(stored: Stored, options: MapOptions) -> FittedMap:
         raise InputError("some of its weights are not finite")
     _try_out(model)
     index = _unpack_index(stored, model) if "points.ids" in stored.arrays else None
+    answers = None if index is None or meta["format1"] else _unpack_answers(stored, index)
     step = Step.from_json(meta["step"])
-    return FittedMap(model, index, step, float(meta["quality"]), meta["format1"])
+    return FittedMap(model, index, answers, step, float(meta["quality"]), meta["format1"])
 
 
 def _pack_model(model: MapModel) -> dict[str, NDArray]:
@@ -82,7 +85,7 @@ def _unpack_model(stored: Stored, options: MapOptions) -> MapModel:
     if options.metric == "balanced":
         scaler = _record(BlockScaler, stored, "scaler")
         projection = _record(Projection, stored, "projection")
-        if scaler.sizes.tolist() != [size for size, _ in extractor.blocks]:
+        if scaler.sizes.tolist() != [block.size for block in extractor.blocks]:
             raise InputError("its blocks of features do not add up")
     encoder, layers = (
         [arrays[f"{name}.layer{depth}"] for depth in range(len(options.hidden) + 1)]
@@ -95,7 +98,8 @@ def _unpack_model(stored: Stored, options: MapOptions) -> MapModel:
 
 
 def _pack_index(index: PointIndex) -> dict[str, NDArray]:
-    arrays = {name: getattr(index, name) for name in _INDEX_ARRAYS} | {"ids": pack_ids(index.ids)}
+    arrays = {"ids": pack_ids(index.ids), "z": index.z, "encodings": index.encodings}
+    arrays |= {"positions": index.overlap.positions, "sample": index.sample}
     if index.starts is not None:
         arrays["starts"] = pack_ids(index.starts)
     return {f"points.{name}": array for name, array in arrays.items()}
@@ -104,14 +108,34 @@ def _pack_index(index: PointIndex) -> dict[str, NDArray]:
 def _unpack_index(stored: Stored, model: MapModel) -> PointIndex:
     options, ids = model.extractor.options, unpack_ids(stored.arrays["points.ids"])
     starts = unpack_ids(stored.arrays["points.starts"]) if options.window else None
-    z, encodings, positions, sample = (stored.arrays[f"points.{name}"] for name in _INDEX_ARRAYS)
+    names = "z", "encodings", "positions", "sample"
+    z, encodings, positions, sample = (stored.arrays[f"points.{name}"] for name in names)
     if (
         z.shape != (len(ids if starts is None else starts), options.n_components)
         or encodings.shape != (len(ids), model.n_features)
         or not np.isfinite(z[sample]).all()
     ):
         raise InputError("its fitted series do not fit together")
-    return PointIndex(ids, starts, z, encodings, positions, options.window or 1, sample)
+    return PointIndex(ids, starts, z, encodings, Overlap(positions, options.window or 1), sample)
+
+
+def _pack_answers(answers: Answers) -> dict[str, NDArray]:
+    arrays = {f"allowance.{name}": value for name, value in answers.allowance._asdict().items()}
+    return arrays | {
+        "points.summaries": answers.summaries,
+        "points.clusters": answers.clusters.labels,
+        "clusters.typical": answers.clusters.typical,
+    }
+
+
+def _unpack_answers(stored: Stored, index: PointIndex) -> Answers:
+    count, channels = len(stored.meta["clusters"]), len(stored.arrays["units"])
+    summaries = stored.array("points.summaries", (None, 2 + 2 * channels))
+    labels, typical = stored.arrays["points.clusters"], stored.array("clusters.typical", (count, 3))
+    if labels.max() != count - 1 or typical.max() >= len(index.ids):
+        raise InputError("its clusters do not fit together")
+    clusters = Clusters(labels, typical, stored.meta["clusters"])
+    return Answers(summaries, _record(Allowance, stored, "allowance"), clusters)
 
 
 def _record(kind: Any, stored: Stored, name: str) -> Any:

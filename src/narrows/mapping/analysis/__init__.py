@@ -1,6 +1,36 @@
-"""Answers drawn from encodings: neighbours and novelty."""
+"""Answers drawn from encodings: neighbours, alerts, clusters and labels; and regimes."""
 
-from narrows.mapping.analysis._neighbors import NO_POSITION, nearest, trustworthiness
-from narrows.mapping.analysis._novelty import NoveltyReference
+from narrows.mapping.analysis._alerts import DEAD_SEVERITY, Alerts, Monitor
+from narrows.mapping.analysis._classify import spread_labels
+from narrows.mapping.analysis._clusters import (
+    Halves,
+    contrast,
+    cut_into,
+    find_clusters,
+    typical_members,
+)
+from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest, trustworthiness
+from narrows.mapping.analysis._novelty import KEPT_SHARES, LOST_SHARES, Allowance, Isolation, rise
+from narrows.mapping.analysis._wording import Wording
 
-__all__ = ["NO_POSITION", "NoveltyReference", "nearest", "trustworthiness"]
+__all__ = [
+    "DEAD_SEVERITY",
+    "KEPT_SHARES",
+    "LOST_SHARES",
+    "NO_POSITION",
+    "Alerts",
+    "Allowance",
+    "Halves",
+    "Isolation",
+    "Monitor",
+    "Overlap",
+    "Wording",
+    "contrast",
+    "cut_into",
+    "find_clusters",
+    "nearest",
+    "rise",
+    "spread_labels",
+    "trustworthiness",
+    "typical_members",
+]

@@ -1,7 +1,10 @@
 """Nearest neighbours in the full representation, and how well a map keeps them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sklearn import manifold
 
 from narrows.compute import chunks, kernel
@@ -51,6 +54,52 @@ def _closest(products: NDArray, halves: NDArray, barred: NDArray, found: NDArray
                     best[i], found[row, i], i = best[i - 1], found[row, i - 1], i - 1
                 best[i], found[row, i] = value, column
                 worst = best[k - 1]
+
+
+class Overlap(NamedTuple):
+    """Where some points lie in their recordings, as `nearest` takes it, but in any order."""
+
+    positions: NDArray
+    exclusion: int
+
+    @classmethod
+    def none(cls, count: int) -> "Overlap":
+        return cls(np.arange(count), 1)
+
+    def take(self, rows: NDArray | slice) -> "Overlap":
+        return Overlap(self.positions[rows], self.exclusion)
+
+    def neighbors(self, x: NDArray, k: int) -> tuple[NDArray, NDArray]:
+        """Each point's `k` nearest that do not overlap it; itself, at 0, where those run out."""
+        order = np.argsort(self.positions)
+        k, ordered = max(min(k, len(x) - 1), 1), self.positions[order]
+        found, distances = nearest(x, x[order], k, ordered, self.positions, self.exclusion)
+        real = np.isfinite(distances)
+        return np.where(real, order[found], np.arange(len(x))[:, None]), np.where(
+            real, distances, 0
+        )
+
+    def graph(self, x: NDArray, k: int) -> csr_array:
+        """Symmetric weights between each point and its `k` nearest, which fall with their rank."""
+        rows = self.neighbors(x, k)[0]
+        weights = np.tile(rank_weights(rows.shape[1]), len(x))
+        starts = np.arange(0, rows.size + 1, rows.shape[1])
+        graph = csr_array((weights, rows.ravel(), starts), shape=(len(x), len(x)))
+        return graph + graph.T
+
+    def disjoint(self) -> NDArray:
+        """The rows of as many points as can be had with no two overlapping, in their order."""
+        rows, free = [], NO_POSITION
+        for row in np.argsort(self.positions):
+            if self.positions[row] >= free:
+                rows.append(row)
+                free = self.positions[row] + self.exclusion
+        return np.sort(rows)
+
+
+def rank_weights(k: int) -> NDArray:
+    weights = 1 / (2 + np.arange(k))
+    return weights / weights.sum()
 
 
 def trustworthiness(encodings: NDArray, z: NDArray) -> float:

@@ -1,12 +1,24 @@
 """From blocks of features to one space in which distance means unlike behaviour."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from sklearn.utils.extmath import randomized_svd
 
-_COMPONENTS = 64
+from narrows.mapping.analysis import Overlap
+from narrows.mapping.features import Block
+
+# The axes are sought among this many principal components, and this many are kept.
+_SPAN, _COMPONENTS = 320, 64
+# Neighbours are found, and the axes fitted to them, this many times over.
+_ROUNDS, _NEIGHBORS = 2, 3
+# Added to the variance that is divided out, in units of its mean: at first, and in each round.
+_FIRST_RIDGE, _RIDGE = 20.0, 1.5
+# No axis keeps more than this many times the mean variance, so that the weaker ones are heard.
+_DAMPING = 30
 _SOFTNESS = 0.3
 # Features have no units, and differences smaller than this are not worth magnifying.
 _LEAST_SPREAD = 1e-3
@@ -31,22 +43,24 @@ class BlockScaler(NamedTuple):
     gains: NDArray
 
     @classmethod
-    def fit(cls, features: NDArray, layout: list[tuple[int, bool]]) -> "BlockScaler":
-        """`layout` is each block's size, and whether it is whitened; if not, it is standardised."""
-        sizes, whitened = zip(*layout, strict=True)
+    def fit(cls, features: NDArray, blocks: Sequence[Block]) -> "BlockScaler":
+        """The blocks about timing, if there are any, together weigh as much as all the others."""
+        sizes, one_unit, timed = map(np.array, zip(*blocks, strict=True))
         centre, scales = np.median(features, axis=0), []
-        blocks = np.split(features - centre, np.cumsum(sizes)[:-1], axis=1)
-        for i, block in enumerate(blocks):
-            spread = np.ones(block.shape[1]) if whitened[i] else block.std(axis=0)
+        for i, block in enumerate(np.split(features - centre, np.cumsum(sizes)[:-1], axis=1)):
+            spread = np.ones(block.shape[1]) if one_unit[i] else block.std(axis=0)
             spread = spread + 0.1 * spread.mean() + _LEAST_SPREAD
             radius = np.median(np.linalg.norm(block / spread, axis=1))
             scales.append(spread * (radius + _LEAST_SPREAD))
-        self = cls(centre, np.concatenate(scales), np.array(sizes), np.ones(len(sizes)))
+        self = cls(centre, np.concatenate(scales), sizes, np.ones(len(sizes)))
         variances = self._block_sums(self(features).var(axis=0))
-        return self._replace(gains=((variances + _LEAST_SPREAD) * len(sizes)) ** -0.5)
+        sharers = np.where(timed, timed.sum(), (~timed).sum()) * len(set(timed))
+        return self._replace(gains=((variances + _LEAST_SPREAD) * sharers) ** -0.5)
 
     def __call__(self, features: NDArray) -> NDArray:
+        # A feature that is NaN, as a profile is without dates, says nothing.
         x = (features - self.centre) / self.scale
+        x[np.isnan(x)] = 0
         radius = np.sqrt(self._block_sums(x * x)) + 1e-30
         return x * np.repeat(self.gains * np.arcsinh(radius) / radius, self.sizes, axis=1)
 
@@ -57,24 +71,45 @@ class BlockScaler(NamedTuple):
 class Projection(NamedTuple):
     """The encoder's fixed first layer: ``x = (input - centre) @ axes``, over √(softness + |x|²).
 
-    The axes are principal components, with the strongest damped so that the rest are heard. The
-    division compares series by the direction in which they depart from the average one.
+    The axes are those along which series differ most, relative to how neighbours do: linear
+    discriminant analysis, with each series' neighbours for its class. The division compares series
+    by the direction in which they depart from the average one.
     """
 
     centre: NDArray
     axes: NDArray
 
     @classmethod
-    def fit(cls, encodings: NDArray) -> "Projection":
+    def fit(cls, encodings: NDArray, overlap: Overlap) -> "Projection":
         centre = encodings.mean(axis=0, dtype=np.float64)
         x = encodings - centre
-        _, roots, axes = randomized_svd(x, min(_COMPONENTS, *x.shape), n_iter=2, random_state=0)
-        power = roots**2 / len(x)
-        damping = power + 4 * power.mean() + _LEAST_SPREAD**2
-        return cls(centre, axes.T / np.sqrt(damping * (np.sum(power / damping) + _LEAST_SPREAD)))
+        span = np.eye(x.shape[1])
+        if x.shape[1] > min(len(x), _SPAN):
+            span = randomized_svd(x, min(_SPAN, len(x)), n_iter=2, random_state=0)[2].T
+        x = x @ span
+        total = x.T @ x / len(x)
+        axes = _discriminants(total, total, _FIRST_RIDGE)
+        for _ in range(_ROUNDS):
+            seen = cls(np.zeros(len(axes)), axes)(x).astype(np.float32)
+            moves = x[:, None] - x[overlap.neighbors(seen, _NEIGHBORS)[0]]
+            moves = moves.reshape(-1, x.shape[1])
+            axes = _discriminants(total, moves.T @ moves / len(moves), _RIDGE)
+        return cls(centre, span @ axes)
 
     def __call__(self, encodings: NDArray) -> NDArray:
         """Columns past those that were fitted, which are a folded curve's traits, pass through."""
         x = (encodings[:, : len(self.centre)] - self.centre) @ self.axes
         x /= np.sqrt(_SOFTNESS + np.sum(x * x, axis=1, keepdims=True))
         return np.hstack([x, encodings[:, len(self.centre) :]])
+
+
+def _discriminants(total: NDArray, within: NDArray, ridge: float) -> NDArray:
+    """The axes with the most `total` variance for their variance `within`; together they have 1."""
+    size = len(total)
+    floor = ridge * np.trace(within) / size + _LEAST_SPREAD**2
+    power, axes = eigh(total, within + floor * np.eye(size))
+    power, axes = power[-_COMPONENTS:], axes[:, -_COMPONENTS:]
+    # An eigenvector's sign is arbitrary, and must not depend on rounding.
+    signs = np.where(np.cos(np.arange(size) ** 2) @ axes < 0, -1, 1)
+    damping = 1 + np.maximum(power, 0) / (_DAMPING * power.mean() + _LEAST_SPREAD)
+    return axes * signs / np.sqrt(damping * (np.sum(power / damping) + _LEAST_SPREAD))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping.analysis import nearest
+from narrows.mapping.analysis import Overlap
 from narrows.mapping.embedding._losses import neighbor_slope, readout_slope
 from narrows.mapping.embedding._network import Adam, Layers, backward, forward, initial
 from narrows.mapping.options import MapOptions
@@ -31,7 +31,12 @@ class Autoencoder(NamedTuple):
 
 
 def train(
-    x: NDArray, forms: NDArray, spread: float, options: MapOptions, rng: np.random.Generator
+    x: NDArray,
+    overlap: Overlap,
+    forms: NDArray,
+    spread: float,
+    options: MapOptions,
+    rng: np.random.Generator,
 ) -> Autoencoder:
     """Fit networks from inputs `x` (series, features) to the map, and from there to readouts.
 
@@ -45,7 +50,7 @@ def train(
         initial([options.n_components, *options.hidden[::-1], outputs], rng),
     )
     adam, steps = Adam(net.encoder + net.decoder), options.n_steps
-    batches = _batches((x * gain).astype(np.float32), options, rng)
+    batches = _batches((x * gain).astype(np.float32), overlap, options, rng)
     for step in track(range(steps), "Training"):
         series, inputs = next(batches)
         pull = _EARLY_PULL if step < _EARLY_SHARE * steps else _LATE_PULL
@@ -83,16 +88,17 @@ def gradients(
 
 
 def _batches(
-    x: NDArray, options: MapOptions, rng: np.random.Generator
+    x: NDArray, overlap: Overlap, options: MapOptions, rng: np.random.Generator
 ) -> Iterator[tuple[NDArray, NDArray]]:
     """Draw series to decode, and inputs: theirs, some more, then a partner for each.
 
     Inputs are jittered by about the distance between neighbours, which teaches the encoder where
     the series between the fitted ones belong. A partner is a neighbour or the series itself;
-    without the latter, a cluster with no inner structure would shrink to a dot.
+    without the latter, a cluster with no inner structure would shrink to a dot. Windows that
+    overlap are not neighbours, or noise would be drawn as a thread for each recording.
     """
     count, each = len(x), np.arange(len(x))
-    near, distances = nearest(x, x, min(_NEIGHBORS, count - 1), positions=each, own=each)
+    near, distances = overlap.neighbors(x, _NEIGHBORS)
     partners = np.column_stack([each, near])
     odds = np.cumsum(1 / (2 + np.arange(partners.shape[1])))
     radii = (distances[:, :3].mean(axis=1, keepdims=True) / np.sqrt(x.shape[1])).astype(x.dtype)

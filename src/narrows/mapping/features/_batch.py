@@ -1,5 +1,6 @@
 """From raw values to what the reservoir reads: screened, standardised, and bridged over gaps."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from narrows.mapping.options import MIN_STEPS
 
 STATUSES = np.array(["ok", "empty", "too short", "constant"], dtype=object)
 OK, EMPTY, SHORT, CONSTANT = range(4)
-MIN_PAIRS = MIN_STEPS - 1
+# The adjacent pairs of values that a readout needs, and that a shape or profile alone needs.
+MIN_PAIRS, MIN_TIMED_PAIRS = MIN_STEPS - 1, 5
 
 # The weight of a step returns to 1 over this many steps after the start or a gap.
 _RECOVERY = 8
@@ -34,6 +36,8 @@ class SeriesBatch(NamedTuple):
         The mean and standard deviation of the raw values.
     traits : (series, traits)
         As in `Spans`.
+    days : (rows,), or (0,) without dates
+        Days since 1970 on the local clock.
     """
 
     y: NDArray
@@ -42,45 +46,117 @@ class SeriesBatch(NamedTuple):
     level: NDArray
     spread: NDArray
     traits: NDArray
+    days: NDArray
+
+    def with_gaps(self, share: float, standardize: bool) -> "SeriesBatch":
+        """The same series, less a `share` of their values at random. Each keeps its first."""
+        lost = np.random.default_rng(0).random(self.y.shape[1]) < share
+        values = np.where(lost | (self.weights == 0), np.nan, self.y)
+        values[:, self.offsets[:-1]] = self.y[:, self.offsets[:-1]]
+        spans = Spans(_frozen(values.T), self.offsets[:-1], np.diff(self.offsets), self.traits)
+        return spans.batch(standardize)._replace(
+            level=self.level, spread=self.spread, days=self.days
+        )
 
 
 class Spans(NamedTuple):
     """Stretches of `values` (rows, channels), which may overlap. Nothing is copied until needed.
 
     `traits` (spans, traits) is what folding took out of a light curve, such as its period. It
-    joins the encodings as it is, and has no columns for other data.
+    joins the encodings as it is, and has no columns for other data. `clock` gives the `days` of
+    the rows of some (starts, lengths), where dates are wanted.
     """
 
     values: NDArray
     starts: NDArray
     lengths: NDArray
     traits: NDArray
+    clock: Callable[[NDArray, NDArray], NDArray] | None = None
 
     def take(self, chosen: NDArray | slice) -> "Spans":
-        return Spans(self.values, self.starts[chosen], self.lengths[chosen], self.traits[chosen])
+        starts, lengths, traits = self.starts[chosen], self.lengths[chosen], self.traits[chosen]
+        return self._replace(starts=starts, lengths=lengths, traits=traits)
 
-    def screen(self, washout: int) -> tuple["Spans", NDArray, NDArray]:
+    def screen(self, washout: int, min_pairs: int) -> tuple["Spans", NDArray, NDArray]:
         """The spans less any padding, the status of each, and a number that stands for its shape.
 
         Sorting by that number gives an order that depends on neither ids, units nor position.
         """
         starts, lengths = self.starts.copy(), self.lengths.copy()
-        status, signatures = _screen(self.values, starts, lengths, washout)
+        status, signatures = _screen(self.values, starts, lengths, washout, min_pairs)
         return self._replace(starts=starts, lengths=lengths), status, signatures
 
-    def batch(self, standardize: bool) -> SeriesBatch:
-        """Prepare spans that have passed `screen`."""
-        offsets = offsets_of(self.lengths)
-        y, weights = np.empty((2, self.values.shape[1], offsets[-1]))
-        level, spread = np.empty((2, len(y), len(self.starts)))
-        batch = SeriesBatch(y, weights, offsets, level, spread, np.ascontiguousarray(self.traits))
-        _fill(self.values, self.starts, batch, standardize)
+    def halves(self, washout: int, min_pairs: int) -> tuple["Spans", "Spans", NDArray]:
+        """The first and second halves of the spans of which both are usable, and their rows."""
+        half = self.lengths // 2
+        (first, early, _), (second, late, _) = (
+            self._replace(starts=starts, lengths=half).screen(washout, min_pairs)
+            for starts in (self.starts, self.starts + half)
+        )
+        rows = np.flatnonzero((early == OK) & (late == OK))
+        return first.take(rows), second.take(rows), rows
+
+    def batch(self, standardize: bool, cycle: float = 0) -> SeriesBatch:
+        """Prepare spans that have passed `screen`.
+
+        Given a `cycle` in days, dated spans are rolled round to begin where it does. Otherwise the
+        hour at which a series was exported would leave its mark on every feature.
+        """
+        values, starts, offsets = self.values, self.starts, offsets_of(self.lengths)
+        days = np.empty(0) if self.clock is None else self.clock(self.starts, self.lengths)
+        if cycle and len(days):
+            values, days, offsets = _rolled(values, starts, offsets, days, cycle)
+            values, starts = _frozen(values), offsets[:-1]
+        y, weights = np.empty((2, values.shape[1], offsets[-1]))
+        level, spread = np.empty((2, len(y), len(starts)))
+        traits = np.ascontiguousarray(self.traits)
+        batch = SeriesBatch(y, weights, offsets, level, spread, traits, days)
+        _fill(values, starts, batch, standardize)
         return batch
+
+
+def _frozen(values: NDArray) -> NDArray:
+    """As a panel holds its values, so that the kernels are not compiled a second time."""
+    values = np.ascontiguousarray(values)
+    values.flags.writeable = False
+    return values
+
+
+@kernel
+def _rolled(
+    values: NDArray, starts: NDArray, offsets: NDArray, days: NDArray, cycle: float
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Keep each span's latest whole cycles, and move the part before the first boundary to the end.
+
+    That part is lifted by the drift between the first and last cycles, so that it joins smoothly.
+    A span of less than two cycles, or mostly of gaps, stays as it is.
+    """
+    out, times = np.empty((offsets[-1], values.shape[1])), np.empty(offsets[-1])
+    ends = np.zeros_like(offsets)
+    for s in range(len(starts)):
+        when = days[offsets[s] : offsets[s + 1]]
+        x, step = values[starts[s] : starts[s] + len(when)], (when[-1] - when[0]) / (len(when) - 1)
+        period, count, moved = cycle / step, len(x), 0
+        if 2 <= period <= count / 1.98 and np.isnan(x).sum() < count // 4:
+            count = min(round(np.floor(count / period + 0.02) * period), count)
+            x, when = x[-count:], when[-count:]
+            moved = min(round(-when[0] % cycle / step), count)
+        a, turn = ends[s], round(min(max(period, 1), count))
+        ends[s + 1] = a + count
+        for c in range(x.shape[1]):
+            drift = np.nanmean(x[-turn:, c]) - np.nanmean(x[:turn, c]) if moved else 0.0
+            drift = drift * count / (count - turn) if drift == drift and moved else 0.0
+            for t in range(count):
+                source = (t + moved) % count
+                out[a + t, c] = x[source, c] + (drift if source < moved else 0.0)
+        for t in range(count):
+            times[a + t] = when[(t + moved) % count]
+    return out[: ends[-1]], times[: ends[-1]], ends
 
 
 @kernel
 def _screen(
-    values: NDArray, starts: NDArray, lengths: NDArray, washout: int
+    values: NDArray, starts: NDArray, lengths: NDArray, washout: int, min_pairs: int
 ) -> tuple[NDArray, NDArray]:
     status, signatures = np.zeros(len(starts), np.int8), np.zeros(len(starts))
     for s in range(len(starts)):
@@ -94,7 +170,7 @@ def _screen(
             pairs, varied, signature = _scan(values[a:b, channel], washout)
             fewest, varies = min(fewest, pairs), varies or varied
             signatures[s] += (channel + 1) * signature
-        status[s] = EMPTY if a == b else SHORT if fewest < MIN_PAIRS else OK if varies else CONSTANT
+        status[s] = EMPTY if a == b else SHORT if fewest < min_pairs else OK if varies else CONSTANT
     return status, signatures
 
 
@@ -123,7 +199,7 @@ def _scan(x: NDArray, washout: int) -> tuple[int, bool, float]:
 
 @kernel
 def _fill(values: NDArray, starts: NDArray, batch: SeriesBatch, standardize: bool) -> None:
-    y, weights, offsets, level, spread, _ = batch
+    y, weights, offsets, level, spread = batch[:5]
     for c in range(len(y)):
         for s in range(len(starts)):
             a, b = offsets[s], offsets[s + 1]

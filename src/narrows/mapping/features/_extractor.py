@@ -8,7 +8,7 @@ give other values takes a new name.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import chunks, in_threads
-from narrows.mapping.features._batch import SeriesBatch, Spans
+from narrows.mapping.features._batch import MIN_PAIRS, MIN_TIMED_PAIRS, SeriesBatch, Spans
+from narrows.mapping.features._patterns import PATTERN_LAGS, PATTERNS, ordinal_patterns
 from narrows.mapping.features._readouts import (
     ReadoutBasis,
     cross_validate,
@@ -25,6 +26,7 @@ from narrows.mapping.features._readouts import (
 )
 from narrows.mapping.features._reservoir import Reservoir, build
 from narrows.mapping.features._resonators import RESONATORS, resonance
+from narrows.mapping.features._timing import CYCLES, TIMING_BINS, find_timing, profiles, shapes
 from narrows.mapping.features._views import CROSS_LAGS, VIEWS, cross_correlations
 from narrows.mapping.options import MapOptions
 
@@ -32,11 +34,29 @@ T = TypeVar("T")
 
 _CHUNK_VALUES = 2**17
 _POOLED_SERIES = 256
+# Timing is sought in about this many values, but in no fewer series.
+_TIMED_VALUES, _TIMED_SERIES = 500_000, 16
 _VALIDATED_SERIES, _VALIDATED_STEPS = 16, 5_000
 # A delayed input is granted for every so many steps of the median series.
 _STEPS_PER_LAG = 8
 # Past this many channels they share the delayed inputs, whose cost in memory is a square.
 _FULL_CHANNELS = 8
+
+
+class Block(NamedTuple):
+    """Features that are scaled together.
+
+    Attributes
+    ----------
+    one_unit
+        Whether they can be compared as they are, without standardising each.
+    timed
+        Whether they say when things happen, and not how the series moves.
+    """
+
+    size: int
+    one_unit: bool
+    timed: bool
 
 
 class DecoderTarget(NamedTuple):
@@ -85,12 +105,16 @@ class FeatureExtractor:
 
     @classmethod
     def fit(
-        cls, sample: Spans, options: MapOptions, seed: int, n_jobs: int | None
+        cls, sample: Spans, options: MapOptions, seed: int, dynamics: bool, n_jobs: int | None
     ) -> "FeatureExtractor":
-        """Choose the reservoir, and pool the moments of the first series of a shuffled sample."""
+        """Choose the features and the reservoir, and pool the moments of a shuffled sample.
+
+        Without `dynamics`, the series are compared on their timing alone.
+        """
         reservoir = _choose_reservoir(sample, options, seed, n_jobs)
         self = cls(options, reservoir, ReadoutBasis(*np.empty((4, 0))), [], np.empty(0))
-        sample = sample.take(slice(_POOLED_SERIES))
+        timing = _choose_timing(sample, options, always=not dynamics)
+        sample = sample.take(slice(_POOLED_SERIES))._replace(clock=None)
 
         def pool(batch: SeriesBatch) -> tuple[list[NDArray], NDArray]:
             every = [self._moments(self.reservoir, batch, [1])[0], *self._view_moments(batch)]
@@ -108,7 +132,12 @@ class FeatureExtractor:
             bases=[find_basis(mean, options.n_units + 1, whitened) for mean in others],
             units=np.where(units > 0, units, 1),
         )
-        return replace(self, columns=tuple(self.known_columns))
+        columns = (
+            name
+            for name, (kind, _, _) in self.known_columns.items()
+            if (kind in timing if kind in TIMING_BINS else dynamics)
+        )
+        return replace(self, columns=tuple(columns))
 
     def each(
         self,
@@ -121,8 +150,10 @@ class FeatureExtractor:
         """Do `work` on usable spans, in order, in batches small enough to stay in cache."""
         costs = (spans.lengths + self.options.n_units**2 // 8 + 64) * spans.values.shape[1]
         standardize = self.options.scale != "raw"
+        cycle = max((CYCLES[name].days for name in self.cycles), default=0)
+        spans = spans if cycle else spans._replace(clock=None)
         return in_threads(
-            lambda part: work(spans.take(part).batch(standardize)),
+            lambda part: work(spans.take(part).batch(standardize, cycle)),
             chunks(costs, _CHUNK_VALUES) if len(costs) else [],
             n_jobs,
             title,
@@ -133,6 +164,15 @@ class FeatureExtractor:
     def views(self) -> tuple[str, ...]:
         """The views that have readouts, in the order of `bases`."""
         return ("values", *self.options.views)
+
+    @property
+    def cycles(self) -> list[str]:
+        """The cycles of the clock on whose profiles series are compared."""
+        return [name for name in CYCLES if name in self._picks]
+
+    @property
+    def min_pairs(self) -> int:
+        return MIN_PAIRS if "values" in self._picks else MIN_TIMED_PAIRS
 
     def features(self, batch: SeriesBatch) -> NDArray:
         """The values of `columns`, (series, features)."""
@@ -158,10 +198,10 @@ class FeatureExtractor:
         }
 
     @property
-    def blocks(self) -> list[tuple[int, bool]]:
-        """The size of each block of `columns`, and whether its features share one unit."""
+    def blocks(self) -> list[Block]:
         sizes = Counter(self.known_columns[name][:2] for name in self.columns)
-        return [(size, kind in VIEWS) for (kind, _), size in sizes.items()]
+        one_unit = {*VIEWS, *TIMING_BINS, "patterns"}
+        return [Block(n, kind in one_unit, kind in TIMING_BINS) for (kind, _), n in sizes.items()]
 
     @cached_property
     def _picks(self) -> dict[str, NDArray]:
@@ -181,6 +221,9 @@ class FeatureExtractor:
             (options.resonators, ["loudness", "burstiness"], _resonances),
             (several and options.metric == "balanced", ["correlation"], _correlations),
             (options.scale == "compare", ["level", "spread"], self._levels),
+            (options.patterns, ["patterns"], _patterns),
+            (True, ["shape"], lambda batch: [shapes(batch)]),
+            *((True, [name], partial(_profiles, name)) for name in CYCLES),
         ]
         return [(kinds, compute) for allowed, kinds, compute in families if allowed]
 
@@ -191,6 +234,10 @@ class FeatureExtractor:
         if kind == "correlation":
             others = np.delete(np.arange(len(self.units)), channel)
             return (f"lag{lag}.{other}" for lag, other in product(CROSS_LAGS, others))
+        if kind == "patterns":
+            return (f"lag{lag}.{a}{b}{c}" for lag, (a, b, c) in product(PATTERN_LAGS, PATTERNS))
+        if kind in TIMING_BINS:
+            return range(TIMING_BINS[kind])
         return range(RESONATORS if kind in ("loudness", "burstiness") else 1)
 
     def readouts(self, batch: SeriesBatch) -> Iterator[NDArray]:
@@ -234,6 +281,22 @@ def _resonances(batch: SeriesBatch) -> Iterable:
 
 def _correlations(batch: SeriesBatch) -> Iterable:
     return [cross_correlations(batch)]
+
+
+def _patterns(batch: SeriesBatch) -> Iterable:
+    channels = zip(batch.y, batch.weights, strict=True)
+    return [[ordinal_patterns(y, weights, batch.offsets) for y, weights in channels]]
+
+
+def _profiles(name: str, batch: SeriesBatch) -> Iterable:
+    return [profiles(batch, name)]
+
+
+def _choose_timing(sample: Spans, options: MapOptions, always: bool) -> list[str]:
+    if options.timing != "auto" or options.fold:
+        return ["shape"] if options.timing == "aligned" else []
+    within = np.cumsum(sample.lengths) * sample.values.shape[1] <= _TIMED_VALUES
+    return find_timing(sample.take(slice(max(within.sum(), _TIMED_SERIES))), always)
 
 
 def supported_lags(spans: Spans, options: MapOptions) -> int:

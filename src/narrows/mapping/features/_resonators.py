@@ -9,6 +9,8 @@ RESONATORS = 32
 
 # Frequencies grow as a square up to Nyquist's, and each resonator overlaps its neighbours.
 _PLACE = np.arange(1, RESONATORS + 1) / RESONATORS
+#: In cycles a step.
+FREQUENCIES = 0.5 * _PLACE**2
 _POLES = np.exp(-3 * np.pi * _PLACE / RESONATORS - 0.01 + 1j * np.pi * _PLACE**2)
 _REAL, _IMAGINARY, _GAIN = np.array([_POLES.real, _POLES.imag, 1 - abs(_POLES)], np.float32)
 # Power below this share of the series' variance is silence.

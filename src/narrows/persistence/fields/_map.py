@@ -12,6 +12,8 @@ FIELDS = Fields(
         "traits": list,
         "magnitudes": bool | None,
         "format1": bool,
+        # What sets each cluster apart, in words.
+        "clusters": list,
     },
     arrays={
         "reservoir.coupling": Array("float64", ""),
@@ -49,5 +51,13 @@ FIELDS = Fields(
         "points.encodings": Array("float32", "points _", optional=True),
         "points.positions": Array("int64", "points", optional=True),
         "points.sample": Array("int64", "_", optional=True),
+        # Alerts and clusters, which are also absent from a map that was fitted in format 1.
+        "points.summaries": Array("float64", "points _", optional=True),
+        "points.clusters": Array("int64", "points", optional=True),
+        "clusters.typical": Array("int64", "_ 3", optional=True),
+        "allowance.short": Array("float64", "3", optional=True),
+        "allowance.gappy": Array("float64", "3", optional=True),
+        "allowance.present": Array("float64", "", optional=True),
+        "allowance.gap_rate": Array("float64", "", optional=True),
     },
 )

@@ -1,0 +1,126 @@
+"""What a fit learns beyond the map itself: its clusters, and what healthy series may get away with."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from narrows.mapping._model import MapModel
+from narrows.mapping.analysis import (
+    KEPT_SHARES,
+    LOST_SHARES,
+    Allowance,
+    Halves,
+    Isolation,
+    Overlap,
+    Wording,
+    contrast,
+    cut_into,
+    find_clusters,
+    rise,
+    typical_members,
+)
+from narrows.mapping.features import MIN_TIMED_PAIRS, OK, SeriesBatch, Spans, Summary
+
+# Fitted series are tried short and gappy up to this many, or about this many values.
+_TRIED_SERIES, _TRIED_VALUES, _LEAST_TRIED = 150, 200_000, 20
+# Clusters are sought among this many training series, since that takes memory as their square.
+_CLUSTERED = 2_000
+_TYPICAL, _PHRASES = 3, 3
+# This share of the fitted series is shorter, or gappier, than what counts as usual.
+_UNUSUAL = 0.1
+NO_STRUCTURE = "no structure found: these series could all come from one process"
+
+
+class Clusters(NamedTuple):
+    """The clusters of the fitted points.
+
+    Attributes
+    ----------
+    labels : (points,)
+        -1 for a point that could not be placed.
+    typical : (clusters, 3)
+        The rows of each one's most typical members, or -1.
+    descriptions
+        What sets each apart.
+    """
+
+    labels: NDArray
+    typical: NDArray
+    descriptions: list[str]
+
+
+@dataclass(frozen=True)
+class TrainingSample:
+    """The points that a map was trained on, shuffled, while their values are still at hand."""
+
+    model: MapModel
+    spans: Spans
+    overlap: Overlap
+    encodings: NDArray
+
+    def allowance(self, summary: Summary) -> Allowance:
+        """Cut some of the series short and make gaps in them, and see how their scores rise."""
+        order, extractor = np.argsort(self.overlap.positions), self.model.extractor
+        isolation = Isolation.fit(self.encodings[order], self.overlap.take(order))
+        room = _TRIED_VALUES // int(self.spans.lengths.mean() * self.spans.values.shape[1])
+        few = slice(int(np.clip(room, _LEAST_TRIED, _TRIED_SERIES)))
+        spans, own = self.spans.take(few), self.overlap.positions[few]
+        before = isolation(self.encodings[few], own)[0]
+
+        def tried(kept: float, lost: float) -> float:
+            short = spans._replace(lengths=np.ceil(kept * spans.lengths).astype(np.int64))
+            short, status, _ = short.screen(extractor.options.washout, extractor.min_pairs)
+            if not len(rows := np.flatnonzero(status == OK)):
+                return 0.0
+            return rise(before[rows], isolation(self._encode(short.take(rows), lost), own[rows])[0])
+
+        return Allowance(
+            np.maximum.accumulate([tried(kept, 0) for kept in KEPT_SHARES]),
+            np.maximum.accumulate([tried(1, lost) for lost in LOST_SHARES]),
+            float(np.quantile(summary.present, _UNUSUAL)),
+            float(np.quantile(summary.gap_rate, 1 - _UNUSUAL)),
+        )
+
+    def halves(self) -> Halves:
+        """None are needed if the number of clusters is given."""
+        options = self.model.extractor.options
+        apart = self.overlap.take(slice(_CLUSTERED)).disjoint()[: 0 if options.n_clusters else None]
+        first, second, rows = self.spans.take(apart).halves(options.washout, MIN_TIMED_PAIRS)
+        # Both halves would get the same traits of a folded curve, so those say nothing here.
+        width = len(self.model.extractor.columns)
+        return Halves(self._encode(first)[:, :width], self._encode(second)[:, :width], apart[rows])
+
+    def clusters(self, rows: NDArray, z: NDArray, halves: Halves, wording: Wording) -> Clusters:
+        """`rows` are the places of this sample among all the fitted points, which lie at `z`."""
+        some, count = slice(_CLUSTERED), self.model.extractor.options.n_clusters
+        rows, encodings = rows[some], self.encodings[some]
+        projected = self.model.project(encodings).astype(np.float32)
+        if count is None:
+            found = find_clusters(z[rows], projected, encodings, self.overlap.take(some), halves)
+        else:
+            found = cut_into(z[rows], count)
+        labels, placed = np.full(len(z), -1), np.isfinite(z[:, 0])
+        labels[placed] = found[KDTree(z[rows]).query(z[placed])[1]]
+        labels[rows] = found
+        typical, descriptions = np.full((found.max() + 1, _TYPICAL), -1), []
+        for cluster, best in enumerate(typical):
+            inside = found == cluster
+            members = rows[typical_members(projected, np.flatnonzero(inside), _TYPICAL)]
+            best[: len(members)] = members
+            if not inside.all():
+                descriptions.append(wording.contrast(contrast(encodings, inside), _PHRASES))
+        return Clusters(labels, typical, descriptions or ["all series" if count else NO_STRUCTURE])
+
+    def _encode(self, spans: Spans, lost: float = 0) -> NDArray:
+        options = self.model.extractor.options
+
+        def work(batch: SeriesBatch) -> NDArray:
+            return self.model.encode(
+                batch.with_gaps(lost, options.scale != "raw") if lost else batch
+            )
+
+        found = self.model.extractor.each(work, spans, options.n_jobs, "Calibrating")
+        return np.vstack([self.encodings[:0], *found])

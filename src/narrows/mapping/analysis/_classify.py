@@ -1,0 +1,94 @@
+"""Spreading a few labels: smooth the series over their neighbours, then fit a kernel ridge."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.preprocessing import normalize
+
+from narrows.compute import chunks
+from narrows.mapping.analysis._neighbors import Overlap, nearest, rank_weights
+
+# The graph has at most this many series, and the ridge about this many labelled ones.
+_GRAPH_SERIES, _LABELLED_SERIES = 3_000, 1_500
+# Each pass replaces this share of a series by the mean of so many neighbours.
+_PASSES, _SMOOTHING, _NEIGHBORS = 3, 0.75, 6
+_RIDGE = 0.4
+# The belief in log(sharpness) before any label is seen: its mean and standard deviation.
+_USUAL_SHARPNESS, _SHARPNESS_DOUBT = np.log(5), 0.5
+_SCORED_TOGETHER = 2_048
+
+
+def spread_labels(x: NDArray, classes: NDArray, owners: NDArray) -> tuple[NDArray, NDArray]:
+    """The likeliest class of each row of `x`, and the chance that it is right.
+
+    Parameters
+    ----------
+    classes
+        Numbers from 0, or -1 where the class is not known.
+    owners
+        The series that each row is from. Windows of one series do not vouch for each other.
+    """
+    order = np.argsort(x @ np.cos(np.arange(x.shape[1]) ** 2))  # Whatever order they came in.
+    x = _smoothed(x, order)
+    count = classes.max() + 1
+    known = np.concatenate(
+        [_evenly(order[classes[order] == c], _quota(classes, c)) for c in range(count)]
+    )
+    targets = np.eye(count)[classes[known]]
+    inverse = np.linalg.inv(_kernel(x[known], x[known]) + _RIDGE * np.eye(len(known)))
+    weights = inverse @ (targets - 1 / count)
+    sharpness = _calibrate(inverse, weights, classes[known], owners[known])
+    best, chance = np.empty(len(x), int), np.empty(len(x))
+    for part in chunks(np.ones(len(x)), _SCORED_TOGETHER):
+        chances = softmax(sharpness * _kernel(x[part], x[known]) @ weights, axis=1)
+        best[part], chance[part] = chances.argmax(axis=1), chances.max(axis=1)
+    return np.where(classes < 0, best, classes), np.where(classes < 0, chance, 1.0)
+
+
+def _quota(classes: NDArray, one: int) -> int:
+    return max(round(_LABELLED_SERIES * np.sum(classes == one) / np.sum(classes >= 0)), 5)
+
+
+def _evenly(rows: NDArray, most: int) -> NDArray:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
+
+
+def _smoothed(x: NDArray, order: NDArray) -> NDArray:
+    """Unit vectors, each pulled toward the smoothed vectors of its neighbours in the graph."""
+    nodes = x[_evenly(order, _GRAPH_SERIES)].astype(np.float32)
+    k = int(np.clip(len(nodes) // 8, 1, _NEIGHBORS))
+    graph, smooth = Overlap.none(len(nodes)).graph(nodes, k), nodes
+    for _ in range(_PASSES):
+        around = graph @ smooth / graph.sum(axis=1)[:, None]
+        smooth = _SMOOTHING * around + (1 - _SMOOTHING) * nodes
+    out, shares = np.empty_like(x), rank_weights(k)
+    for part in chunks(np.ones(len(x)), _SCORED_TOGETHER):
+        queries, each = x[part].astype(np.float32), np.arange(len(nodes))
+        rows = nearest(queries, nodes, k, each, np.full(len(queries), -1))[0]
+        out[part] = _SMOOTHING * (shares @ smooth[rows]) + (1 - _SMOOTHING) * x[part]
+    return normalize(out)
+
+
+def _kernel(x: NDArray, known: NDArray) -> NDArray:
+    """A linear part carries a label far, and a local one keeps close classes apart."""
+    cosines = x @ known.T
+    return 0.7 * cosines + 0.3 * np.exp(3 * (cosines - 1))
+
+
+def _calibrate(inverse: NDArray, weights: NDArray, classes: NDArray, owners: NDArray) -> float:
+    """The sharpness of the softmax that best predicts each labelled series from the others."""
+    count = weights.shape[1]
+    scores, shares = np.eye(count)[classes] - 1 / count, np.zeros(len(classes))
+    for owner in np.unique(owners):
+        own = np.flatnonzero(owners == owner)
+        scores[own] -= np.linalg.solve(inverse[np.ix_(own, own)], weights[own])
+        # The only example of a class cannot be predicted.
+        shares[own] = (np.sum(classes == classes[own[0]]) > len(own)) / len(own)
+
+    def loss(log_sharpness: float) -> float:
+        logs = log_softmax(np.exp(log_sharpness) * scores, axis=1)
+        prior = 0.5 * ((log_sharpness - _USUAL_SHARPNESS) / _SHARPNESS_DOUBT) ** 2
+        return prior - shares @ logs[np.arange(len(classes)), classes]
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-3, 5), method="bounded").x))

@@ -1,0 +1,152 @@
+"""Clusters: a tree of the map's places, pruned where the full representation supports a split."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import ClusterNode, cut_tree, linkage, to_tree
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
+from sklearn.preprocessing import normalize
+
+from narrows.mapping.analysis._neighbors import Overlap
+
+_NEIGHBORS = 12
+# The resolution of modularity. Lower gives fewer clusters.
+_RESOLUTION = 0.4
+# Series differ if their halves agree this far beyond chance, in standard deviations.
+_AGREEMENT = 4.0
+# Or if their means are this many standard deviations apart. Halves of a Gaussian are 2.7 apart.
+_SEPARATION = 5.0
+# With n series the gap must be wider by this much over n. Encodings are about 1 apart, and a gap
+# near the second figure is rounding.
+_DOUBT, _LEAST_GAP = 12, 0.01
+_SMALLEST = 3
+
+
+class Halves(NamedTuple):
+    """The encodings of the two halves of some series, no two of which overlap, and their rows."""
+
+    first: NDArray
+    second: NDArray
+    rows: NDArray
+
+
+def cut_into(z: NDArray, count: int) -> NDArray:
+    """Ward's clusters of the places `z`, numbered from the largest."""
+    return _by_size(cut_tree(linkage(z, "ward"), count)[:, 0])
+
+
+def find_clusters(
+    z: NDArray, projected: NDArray, encodings: NDArray, overlap: Overlap, halves: Halves
+) -> NDArray:
+    """A cluster for each series, numbered from the largest.
+
+    Of all the ways to prune the tree, the one with the highest modularity is taken, on the graph of
+    nearest neighbours. That would cut up even pure noise, so a branch stays whole unless its series
+    differ by more than the chance in their own values.
+    """
+    root, nodes = to_tree(linkage(z, "average"), rd=True)
+    graph = overlap.graph(projected, min(_NEIGHBORS, len(z) // 4))
+    splits, labels = _worth_splitting(nodes, graph), np.zeros(len(z), int)
+    apart, waiting = np.isin(np.arange(len(z)), overlap.disjoint()), [root]
+    while waiting:
+        node = waiting.pop()
+        labels[node.pre_order()] = node.id
+        if splits[node.id] and _is_mixed(node, splits, encodings, apart, halves):
+            waiting += [node.left, node.right]
+    return _by_size(_absorb_strays(labels, z))
+
+
+def _worth_splitting(nodes: list[ClusterNode], graph: csr_array) -> NDArray:
+    """For each node, whether some pruning below it has a higher modularity than it has whole."""
+    order = nodes[-1].pre_order()
+    # In this order every node is a run of rows, so the weight within it is a box of the matrix.
+    sums = np.pad(graph[order][:, order].toarray() / graph.sum(), (1, 0)).cumsum(0).cumsum(1)
+    firsts = np.concatenate([np.argsort(order), np.zeros(len(order) - 1, int)])
+    best, splits = np.zeros(len(nodes)), np.zeros(len(nodes), bool)
+    for node in nodes:
+        if not node.is_leaf():
+            firsts[node.id] = firsts[node.left.id]
+        a, b = firsts[node.id], firsts[node.id] + node.count
+        inside, degree = sums[b, b] - 2 * sums[a, b] + sums[a, a], sums[b, -1] - sums[a, -1]
+        whole = inside - _RESOLUTION * degree**2
+        parts = -np.inf if node.is_leaf() else best[node.left.id] + best[node.right.id]
+        best[node.id], splits[node.id] = max(whole, parts), parts > whole
+    return splits
+
+
+def _is_mixed(
+    node: ClusterNode, splits: NDArray, encodings: NDArray, apart: NDArray, halves: Halves
+) -> bool:
+    """Whether a branch holds more than one process. Of windows, only those `apart` count."""
+    here = np.isin(halves.rows, node.pre_order())
+    if _agreement(halves.first[here], halves.second[here]) > _AGREEMENT:
+        return True
+    groups = [encodings[rows[apart[rows]]] for rows in _pruned(node, splits)]
+    groups = [group for group in groups if len(group) >= _SMALLEST]
+    return any(_separation(a, b) > _SEPARATION for a, b in combinations(groups, 2))
+
+
+def _pruned(node: ClusterNode, splits: NDArray) -> Iterator[NDArray]:
+    if splits[node.id]:
+        yield from _pruned(node.left, splits)
+        yield from _pruned(node.right, splits)
+    else:
+        yield np.array(node.pre_order())
+
+
+def _agreement(first: NDArray, second: NDArray) -> float:
+    """How much more a series' first half is like its own second half than like others', as a z.
+
+    The halves of series from one process depart from the mean independently, which gives about 0.
+    """
+    if len(first) < 2 * _SMALLEST:
+        return 0.0
+    first, second = (normalize(half - half.mean(axis=0)) for half in (first, second))
+    products = first @ second.T
+    others = (np.sum(products**2) - np.sum(products.diagonal() ** 2)) / (len(first) - 1)
+    return float(np.trace(products) / np.sqrt(others + 1e-12))
+
+
+def _separation(one: NDArray, other: NDArray) -> float:
+    """The gap between two groups along the line through their means, in standard deviations.
+
+    Each series is left out of the line that it is measured on, or any small groups would be apart.
+    """
+    places = []
+    for own, far, sign in [(one, other, 1), (other, one, -1)]:
+        rest = (own.sum(axis=0) - own) / (len(own) - 1)
+        line = normalize(rest - far.mean(axis=0))
+        places.append(sign * np.sum((own - (rest + far.mean(axis=0)) / 2) * line, axis=1))
+    deviation = np.sqrt((places[0].var(ddof=1) + places[1].var(ddof=1)) / 2 + _LEAST_GAP**2)
+    doubt = 1 + _DOUBT / (len(one) + len(other))
+    return float((places[0].mean() - places[1].mean()) / (deviation * doubt))
+
+
+def _absorb_strays(labels: NDArray, z: NDArray) -> NDArray:
+    """One or two series are no cluster: each joins that of the nearest other."""
+    kept = np.bincount(labels)[labels] >= _SMALLEST
+    return labels[kept][KDTree(z[kept]).query(z)[1]] if kept.any() else np.zeros_like(labels)
+
+
+def _by_size(labels: NDArray) -> NDArray:
+    _, firsts, labels, sizes = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.argsort(np.lexsort((firsts, -sizes)))[labels]
+
+
+def typical_members(projected: NDArray, members: NDArray, count: int) -> NDArray:
+    """Those of the rows `members` that lie nearest to their mean."""
+    x = projected[members]
+    return members[np.argsort(np.linalg.norm(x - x.mean(axis=0), axis=1), kind="stable")[:count]]
+
+
+def contrast(encodings: NDArray, inside: NDArray) -> NDArray:
+    """How each feature of the series `inside` departs from the others', in standard deviations."""
+    ours, theirs = encodings[inside], encodings[~inside]
+    deviation = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / 2)
+    return (ours.mean(axis=0) - theirs.mean(axis=0)) / (deviation + 0.2 * deviation.mean() + 1e-6)

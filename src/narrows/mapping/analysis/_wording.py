@@ -1,0 +1,127 @@
+"""Differences between encodings, in plain words."""
+
+import calendar
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data import Step
+from narrows.mapping.features import FREQUENCIES, TIMING_BINS
+
+# For each kind of feature: the words for less and for more, and how telling each is. A steady tone
+# also lowers burstiness, and any gain in one band is a loss in the others.
+_WORDS = {
+    "loudness": (("less power {}", 0.7), ("more power {}", 1.0)),
+    "burstiness": (("steadier {}", 0.5), ("bursts {}", 1.2)),
+    "correlation": (("moves less with {}", 1.5), ("moves more with {}", 1.5)),
+    "level": (("lower level", 1.0), ("higher level", 1.0)),
+    "spread": (("lower amplitude", 1.0), ("higher amplitude", 1.0)),
+} | dict.fromkeys(TIMING_BINS, (("lower {}", 0.9), ("higher {}", 1.0)))
+# The features of readouts and patterns have no words of their own, so they are named last.
+_WORDLESS = (("a different waveform", 0.25),) * 2
+_UNITS = ((86_400, "days"), (3_600, "hours"), (60, "minutes"), (1, "seconds"))
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Words for the columns of an encoding.
+
+    Attributes
+    ----------
+    features, traits
+        Their names.
+    channels
+        What the user calls each.
+    """
+
+    features: Sequence[str]
+    traits: Sequence[str]
+    channels: Sequence[str]
+    step: Step
+
+    def differences(self, deviations: NDArray) -> list[str]:
+        """The most telling difference in each row, which is in standard deviations."""
+        return [self._phrase(int(at)) for at in self._evidence(deviations).argmax(axis=1)]
+
+    def contrast(self, deviations: NDArray, most: int) -> str:
+        """The few most telling differences of one row, no two of a kind."""
+        evidence, phrases = self._evidence(deviations[None])[0], {}
+        for at in np.argsort(-evidence)[: np.sum(evidence >= 0.5 * evidence.max())]:
+            kind, channel, _ = self._columns[at % len(self._columns)]
+            group = kind if kind in _WORDS else "", channel, at // len(self._columns)
+            phrases.setdefault(group, self._phrase(int(at)))
+        return "; ".join(list(dict.fromkeys(phrases.values()))[:most])
+
+    def size(self, column: int, sizes: NDArray) -> str:
+        """`sizes` is each channel's log amplitude, then the asinh of each one's shift in level."""
+        name, value = self.channels[column % len(self.channels)], sizes[column]
+        if column < len(self.channels):
+            return f"{name}: amplitude {_figure(np.exp(value))} times the usual"
+        return f"{name}: level {'above' if value > 0 else 'below'} the usual"
+
+    def dead(self, channel: int, silent: bool = False) -> str:
+        return f"{self.channels[channel]}: dead sensor, {'no values' if silent else 'no variation'}"
+
+    @cached_property
+    def _columns(self) -> list[list[str]]:
+        return [name.split("/") for name in self.features] + [
+            ["trait", "0", t] for t in self.traits
+        ]
+
+    @cached_property
+    def _weights(self) -> NDArray:
+        words = [_words(kind) for kind, _, _ in self._columns]
+        return np.array([[weight for _, weight in pair] for pair in words]).T.ravel()
+
+    def _evidence(self, deviations: NDArray) -> NDArray:
+        """For less of each column, then for more."""
+        return np.hstack([-deviations, deviations]) * self._weights
+
+    def _phrase(self, at: int) -> str:
+        more, column = divmod(at, len(self._columns))
+        kind, channel, label = self._columns[column]
+        words = _words(kind)[more][0]
+        return f"{self.channels[int(channel)]}: {words.format(self._where(kind, label))}"
+
+    def _where(self, kind: str, label: str) -> str:
+        match kind:
+            case "loudness" | "burstiness":
+                return self._band(int(label))
+            case "correlation":
+                return self.channels[int(label.partition(".")[2])]
+            case "shape":
+                return f"around {(int(label) + 0.5) / TIMING_BINS[kind]:.0%} of the way through"
+            case "day":
+                return f"around {int(label):02d}:00"
+            case "week":
+                return f"on {calendar.day_name[int(label)]}s"
+            case "year":
+                return f"in {calendar.month_name[int(label) + 1]}"
+        return label.removeprefix("fold_")
+
+    def _band(self, resonator: int) -> str:
+        """From the frequency of the resonator below to that of the one above."""
+        edges = np.concatenate([FREQUENCIES[:1] / 4, FREQUENCIES, FREQUENCIES[-1:]])
+        low, high = edges[[resonator, resonator + 2]]
+        seconds = (self.step.nanoseconds or 0) / 1e9
+        if 0 < seconds < 1:
+            return f"at {_figure(low / seconds)} to {_figure(high / seconds)} Hz"
+        if self.step.kind == "number" and self.step.size != 1:
+            size = self.step.size
+            return f"at frequencies of {_figure(low / size)} to {_figure(high / size)}"
+        size, unit = (self.step.size, "months") if self.step.kind == "month" else (1, "steps")
+        if seconds:
+            length, unit = next(one for one in _UNITS if seconds / high >= 2 * one[0])
+            size = seconds / length
+        return f"at periods of {_figure(size / high)} to {_figure(size / low)} {unit}"
+
+
+def _words(kind: str) -> tuple[tuple[str, float], ...]:
+    return _WORDS.get("shape" if kind == "trait" else kind, _WORDLESS)
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
