@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from narrows import datasets, distributed
     from narrows.data import InputError, NarrowsWarning, read
     from narrows.forecasting import Forecaster
-    from narrows.mapping import SeriesMap
+    from narrows.mapping import SeriesMap, segment
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "distributed",
     "load",
     "read",
+    "segment",
 ]
 
 # Names are imported on first use, so that `import narrows` costs nothing.
@@ -28,6 +29,7 @@ _HOMES = {
     "InputError": "data",
     "NarrowsWarning": "data",
     "SeriesMap": "mapping",
+    "segment": "mapping",
     "read": "data",
 }
 

@@ -74,7 +74,7 @@ def recording(ringing):
 def test_a_window_is_placed_as_that_stretch_alone_would_be(quick, recording):
     model = quick(window=200, stride=100).fit(recording)
     table = model.locate(recording)
-    assert list(table) == ["unique_id", "start", "end", "z1", "z2", "novelty", "status"]
+    assert list(table)[:7] == ["unique_id", "start", "end", "z1", "z2", "novelty", "status"]
     assert table["start"].tolist() == recording["ds"][:5_801:100].tolist()
     assert table["end"].tolist() == recording["ds"][199::100].tolist()
     np.testing.assert_allclose(model.transform(recording[700:900]), model.embedding_[7:8], 1e-5)

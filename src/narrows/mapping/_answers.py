@@ -1,4 +1,4 @@
-"""What a fit learns beyond the map itself: its clusters, and what healthy series may get away with."""
+"""What a fit learns beyond the map itself: its clusters, and the allowance for short series."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,6 +28,8 @@ from narrows.mapping.features import MIN_TIMED_PAIRS, OK, SeriesBatch, Spans, Su
 _TRIED_SERIES, _TRIED_VALUES, _LEAST_TRIED = 150, 200_000, 20
 # Clusters are sought among this many training series, since that takes memory as their square.
 _CLUSTERED = 2_000
+# The share of a short series that a piece of either half takes.
+_PIECE = 0.35
 _TYPICAL, _PHRASES = 3, 3
 # This share of the fitted series is shorter, or gappier, than what counts as usual.
 _UNUSUAL = 0.1
@@ -88,7 +90,9 @@ class TrainingSample:
         """None are needed if the number of clusters is given."""
         options = self.model.extractor.options
         apart = self.overlap.take(slice(_CLUSTERED)).disjoint()[: 0 if options.n_clusters else None]
-        first, second, rows = self.spans.take(apart).halves(options.washout, MIN_TIMED_PAIRS)
+        # With one length and no fixed start, the pieces share neither a length nor a phase.
+        most = max(int(_PIECE * np.quantile(self.spans.lengths, _UNUSUAL)), MIN_TIMED_PAIRS + 1)
+        first, second, rows = self.spans.take(apart).halves(options.washout, MIN_TIMED_PAIRS, most)
         # Both halves would get the same traits of a folded curve, so those say nothing here.
         width = len(self.model.extractor.columns)
         return Halves(self._encode(first)[:, :width], self._encode(second)[:, :width], apart[rows])

@@ -292,7 +292,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
 
     @property
     def labels_(self) -> NDArray:
-        """The cluster of each row of `embedding_`, from 0 for the largest; -1 if it has no place."""
+        """The cluster of each row of `embedding_`, from 0 for the largest; -1 if not placed."""
         return self._fitted.clusters.labels
 
     @property

@@ -45,11 +45,7 @@ class Points:
     def of(
         cls, panel: Panel, options: MapOptions, traits: Traits, min_pairs: int
     ) -> "Points":
-        if panel.values.shape[1] > MAX_CHANNELS:
-            raise InputError(
-                f"The series have {panel.values.shape[1]:,} channels, and the map takes at most "
-                f"{MAX_CHANNELS}. An array is read as (series, channels, steps)."
-            )
+        check_channels(panel)
         series, starts, lengths = np.arange(len(panel)), np.zeros(len(panel), int), panel.lengths
         if window := options.window:
             series, starts = _windows(lengths, window, options.stride or window // 2)
@@ -143,6 +139,14 @@ class Points:
         if len(self.usable) < len(self):
             advice = " Their coordinates are NaN, and locate() gives the status of each."
             warnings.warn(self.explain_unusable() + advice, NarrowsWarning, stacklevel=stacklevel)
+
+
+def check_channels(panel: Panel) -> None:
+    if panel.values.shape[1] > MAX_CHANNELS:
+        raise InputError(
+            f"The series have {panel.values.shape[1]:,} channels, and the map takes at most "
+            f"{MAX_CHANNELS}. An array is read as (series, channels, steps)."
+        )
 
 
 def _local_days(panel: Panel, starts: NDArray, lengths: NDArray) -> NDArray:

@@ -160,8 +160,7 @@ def _try_out(model: MapModel) -> None:
     """Pass a made-up series through and back, so that mismatched layers fail now, in NumPy."""
     extractor = model.extractor
     values = np.random.default_rng(0).standard_normal((MIN_STEPS, len(extractor.units)))
-    values.flags.writeable = False
-    spans = Spans(values, np.array([0]), np.array([MIN_STEPS]), np.zeros((1, len(model.traits))))
+    spans = Spans.whole(values, len(model.traits))
     z = model.place(model.encode(spans.batch(standardize=True)))
     model.decoder.magnification(extractor, z.reshape(1, extractor.options.n_components))
     model.decoder.readouts(extractor, z)

@@ -11,6 +11,7 @@ from narrows.mapping.analysis._clusters import (
 )
 from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest, trustworthiness
 from narrows.mapping.analysis._novelty import KEPT_SHARES, LOST_SHARES, Allowance, Isolation, rise
+from narrows.mapping.analysis._segments import find_regimes
 from narrows.mapping.analysis._wording import Wording
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "contrast",
     "cut_into",
     "find_clusters",
+    "find_regimes",
     "nearest",
     "rise",
     "spread_labels",

@@ -12,7 +12,7 @@ from narrows.mapping.analysis._novelty import Allowance, Isolation, Tail
 from narrows.mapping.analysis._wording import Wording
 from narrows.mapping.features import Summary
 
-# The shares of healthy series that become alerts by their encoding, and by their amplitude or level.
+# The shares of healthy series that become alerts by their encoding, and by amplitude or level.
 _FALSE_ALERTS, _FALSE_SIZE_ALERTS = 0.01, 0.0005
 # However closely the fitted series agree, an alert takes this factor in amplitude, or a shift in
 # level of this many times the amplitude.
@@ -97,7 +97,7 @@ class Monitor:
 
     @cached_property
     def _size_limits(self) -> tuple[NDArray, NDArray]:
-        """The reference's sizes, and the limits of a Student's t fitted to their 90th percentile."""
+        """The reference's sizes, and limits from a Student's t fitted to their 90th percentile."""
         sizes = self._sizes(self.summary)
         freedom = min(len(sizes) / 2, 30)
         reach = stdtrit(freedom, 1 - _FALSE_SIZE_ALERTS / sizes.shape[1]) / 1.645

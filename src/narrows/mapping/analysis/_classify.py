@@ -15,7 +15,7 @@ _GRAPH_SERIES, _LABELLED_SERIES = 3_000, 1_500
 _PASSES, _SMOOTHING, _NEIGHBORS = 3, 0.75, 6
 _RIDGE = 0.4
 # The belief in log(sharpness) before any label is seen: its mean and standard deviation.
-_USUAL_SHARPNESS, _SHARPNESS_DOUBT = np.log(5), 0.5
+_USUAL_SHARPNESS, _SHARPNESS_DOUBT = np.log(7), 0.5
 _SCORED_TOGETHER = 2_048
 
 
@@ -58,7 +58,8 @@ def _smoothed(x: NDArray, order: NDArray) -> NDArray:
     """Unit vectors, each pulled toward the smoothed vectors of its neighbours in the graph."""
     nodes = x[_evenly(order, _GRAPH_SERIES)].astype(np.float32)
     k = int(np.clip(len(nodes) // 8, 1, _NEIGHBORS))
-    graph, smooth = Overlap.none(len(nodes)).graph(nodes, k), nodes
+    links = Overlap.none(len(nodes)).graph(nodes, k)
+    graph, smooth = links + links.T, nodes
     for _ in range(_PASSES):
         around = graph @ smooth / graph.sum(axis=1)[:, None]
         smooth = _SMOOTHING * around + (1 - _SMOOTHING) * nodes

@@ -6,20 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import ClusterNode, cut_tree, linkage, to_tree
+from scipy.cluster.hierarchy import ClusterNode, linkage, to_tree
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
+from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from narrows.mapping.analysis._neighbors import Overlap
 
 _NEIGHBORS = 12
 # The resolution of modularity. Lower gives fewer clusters.
-_RESOLUTION = 0.4
-# Series differ if their halves agree this far beyond chance, in standard deviations.
-_AGREEMENT = 4.0
+_RESOLUTION = 0.17
+# The weight of a link that only one of its ends chose, beside 1 for a mutual one.
+_ONE_SIDED = 0.03
+# Series differ if their halves correlate this much, and this many deviations beyond chance.
+_LEAST_DEPENDENCE, _SIGNIFICANCE = 0.1, 5.0
 # Or if their means are this many standard deviations apart. Halves of a Gaussian are 2.7 apart.
-_SEPARATION = 5.0
+_SEPARATION = 5.5
 # With n series the gap must be wider by this much over n. Encodings are about 1 apart, and a gap
 # near the second figure is rounding.
 _DOUBT, _LEAST_GAP = 12, 0.01
@@ -27,7 +31,7 @@ _SMALLEST = 3
 
 
 class Halves(NamedTuple):
-    """The encodings of the two halves of some series, no two of which overlap, and their rows."""
+    """The encodings of a piece of each half of some series that do not overlap, and their rows."""
 
     first: NDArray
     second: NDArray
@@ -35,8 +39,10 @@ class Halves(NamedTuple):
 
 
 def cut_into(z: NDArray, count: int) -> NDArray:
-    """Ward's clusters of the places `z`, numbered from the largest."""
-    return _by_size(cut_tree(linkage(z, "ward"), count)[:, 0])
+    """k-means clusters of the places `z`, numbered from the largest."""
+    count = min(count, len(np.unique(z, axis=0)))
+    with threadpool_limits(1, "openmp"):  # Its threads would hang a process that is forked later.
+        return _by_size(KMeans(count, n_init=8, random_state=0).fit_predict(z))
 
 
 def find_clusters(
@@ -49,7 +55,8 @@ def find_clusters(
     differ by more than the chance in their own values.
     """
     root, nodes = to_tree(linkage(z, "average"), rd=True)
-    graph = overlap.graph(projected, min(_NEIGHBORS, len(z) // 4))
+    links = overlap.graph(projected, min(_NEIGHBORS, len(z) // 4))
+    graph = links.multiply(links.T).sqrt() + _ONE_SIDED * (links + links.T)
     splits, labels = _worth_splitting(nodes, graph), np.zeros(len(z), int)
     apart, waiting = np.isin(np.arange(len(z)), overlap.disjoint()), [root]
     while waiting:
@@ -83,7 +90,7 @@ def _is_mixed(
 ) -> bool:
     """Whether a branch holds more than one process. Of windows, only those `apart` count."""
     here = np.isin(halves.rows, node.pre_order())
-    if _agreement(halves.first[here], halves.second[here]) > _AGREEMENT:
+    if _dependent(halves.first[here], halves.second[here]):
         return True
     groups = [encodings[rows[apart[rows]]] for rows in _pruned(node, splits)]
     groups = [group for group in groups if len(group) >= _SMALLEST]
@@ -98,17 +105,27 @@ def _pruned(node: ClusterNode, splits: NDArray) -> Iterator[NDArray]:
         yield np.array(node.pre_order())
 
 
-def _agreement(first: NDArray, second: NDArray) -> float:
-    """How much more a series' first half is like its own second half than like others', as a z.
+def _dependent(first: NDArray, second: NDArray) -> bool:
+    """Whether series with like first halves have like second halves, which one process rules out.
 
-    The halves of series from one process depart from the mean independently, which gives about 0.
+    This is the bias-corrected correlation of Székely and Rizzo (2013), on cosines.
     """
-    if len(first) < 2 * _SMALLEST:
-        return 0.0
-    first, second = (normalize(half - half.mean(axis=0)) for half in (first, second))
-    products = first @ second.T
-    others = (np.sum(products**2) - np.sum(products.diagonal() ** 2)) / (len(first) - 1)
-    return float(np.trace(products) / np.sqrt(others + 1e-12))
+    count = len(first)
+    if count < 2 * _SMALLEST:
+        return False
+    one, other = map(_centred_cosines, (first, second))
+    correlation = np.vdot(one, other) / np.sqrt(np.vdot(one, one) * np.vdot(other, other) + 1e-20)
+    return correlation > max(_LEAST_DEPENDENCE, _SIGNIFICANCE / np.sqrt(count * (count - 3) / 2))
+
+
+def _centred_cosines(x: NDArray) -> NDArray:
+    x = normalize(x - x.mean(axis=0))
+    cosines = x @ x.T
+    np.fill_diagonal(cosines, 0)
+    means = cosines.sum(axis=1) / (len(x) - 2)
+    cosines += means.sum() / (len(x) - 1) - means - means[:, None]
+    np.fill_diagonal(cosines, 0)
+    return cosines
 
 
 def _separation(one: NDArray, other: NDArray) -> float:

@@ -80,12 +80,11 @@ class Overlap(NamedTuple):
         )
 
     def graph(self, x: NDArray, k: int) -> csr_array:
-        """Symmetric weights between each point and its `k` nearest, which fall with their rank."""
+        """The weights of links from each point to its `k` nearest, which fall with their rank."""
         rows = self.neighbors(x, k)[0]
         weights = np.tile(rank_weights(rows.shape[1]), len(x))
         starts = np.arange(0, rows.size + 1, rows.shape[1])
-        graph = csr_array((weights, rows.ravel(), starts), shape=(len(x), len(x)))
-        return graph + graph.T
+        return csr_array((weights, rows.ravel(), starts), shape=(len(x), len(x)))
 
     def disjoint(self) -> NDArray:
         """The rows of as many points as can be had with no two overlapping, in their order."""

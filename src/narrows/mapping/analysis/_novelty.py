@@ -17,7 +17,7 @@ _LEAST_DISTANCE = 1e-3
 _GROSS = 5
 # The tail is fitted to a quarter of the scores, or to this many.
 _TAIL_SCORES = 10
-#: The shares of a series' length, and of its values, by which fitted series are tried short or gappy.
+#: Fitted series are tried with these shares of their length kept, and of their values lost.
 KEPT_SHARES, LOST_SHARES = (0.75, 0.45, 0.2), (0.01, 0.05, 0.25)
 
 
@@ -70,10 +70,9 @@ class Isolation(NamedTuple):
         barred = np.abs(own[fitted, None] - positions[self.wide]) < exclusion
         squares[fitted] = np.where(barred, np.inf, squares[fitted])
         rank = min(max(round(_LARGEST_ODD_GROUP * len(some)), _LEAST_WIDE_RANK), len(some) - 1)
-        at = np.partition(squares, rank, axis=1)[:, rank] + np.einsum(
-            "ij,ij->i", encodings, encodings
-        )
-        wide = np.where(np.isfinite(at), np.sqrt(np.maximum(at, 0)), near)
+        at = np.argpartition(squares, rank, axis=1)[:, rank]
+        reached = np.isfinite(squares[np.arange(len(at)), at])
+        wide = np.where(reached, np.linalg.norm(encodings - some[at], axis=1), near)
         rows = np.where(found, rows, np.maximum(rows[:, :1], 0))
         return near + _LEAST_DISTANCE, wide + _LEAST_DISTANCE, rows
 

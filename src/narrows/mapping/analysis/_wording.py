@@ -48,7 +48,8 @@ class Wording:
 
     def contrast(self, deviations: NDArray, most: int) -> str:
         """The few most telling differences of one row, no two of a kind."""
-        evidence, phrases = self._evidence(deviations[None])[0], {}
+        evidence = self._evidence(deviations[None])[0]
+        phrases: dict[tuple, str] = {}
         for at in np.argsort(-evidence)[: np.sum(evidence >= 0.5 * evidence.max())]:
             kind, channel, _ = self._columns[at % len(self._columns)]
             group = kind if kind in _WORDS else "", channel, at // len(self._columns)

@@ -73,6 +73,11 @@ class Spans(NamedTuple):
     traits: NDArray
     clock: Callable[[NDArray, NDArray], NDArray] | None = None
 
+    @classmethod
+    def whole(cls, values: NDArray, traits: int = 0) -> "Spans":
+        """All of `values`, as one span."""
+        return cls(_frozen(values), np.array([0]), np.array([len(values)]), np.zeros((1, traits)))
+
     def take(self, chosen: NDArray | slice) -> "Spans":
         starts, lengths, traits = self.starts[chosen], self.lengths[chosen], self.traits[chosen]
         return self._replace(starts=starts, lengths=lengths, traits=traits)
@@ -86,11 +91,19 @@ class Spans(NamedTuple):
         status, signatures = _screen(self.values, starts, lengths, washout, min_pairs)
         return self._replace(starts=starts, lengths=lengths), status, signatures
 
-    def halves(self, washout: int, min_pairs: int) -> tuple["Spans", "Spans", NDArray]:
-        """The first and second halves of the spans of which both are usable, and their rows."""
-        half = self.lengths // 2
+    def halves(
+        self, washout: int, min_pairs: int, most: int | None = None
+    ) -> tuple["Spans", "Spans", NDArray]:
+        """The first and second halves of the spans of which both are usable, and their rows.
+
+        Given `most`, a piece of that length is taken from anywhere in each half.
+        """
+        half, rng = self.lengths // 2, np.random.default_rng(0)
+        lengths = half if most is None else np.minimum(half, most)
         (first, early, _), (second, late, _) = (
-            self._replace(starts=starts, lengths=half).screen(washout, min_pairs)
+            self._replace(starts=starts + rng.integers(half - lengths + 1), lengths=lengths).screen(
+                washout, min_pairs
+            )
             for starts in (self.starts, self.starts + half)
         )
         rows = np.flatnonzero((early == OK) & (late == OK))
@@ -117,7 +130,7 @@ class Spans(NamedTuple):
 
 def _frozen(values: NDArray) -> NDArray:
     """As a panel holds its values, so that the kernels are not compiled a second time."""
-    values = np.ascontiguousarray(values)
+    values = np.ascontiguousarray(values).view()
     values.flags.writeable = False
     return values
 

@@ -1,0 +1,99 @@
+"""Whether a stretch of a recording holds two regimes: a kernel two-sample test, in time order."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter
+
+#: Features are averaged in cells, of which this many make one time scale.
+CELLS_PER_SCALE = 4
+#: The shortest regime, in time scales.
+SHORTEST = 3
+# A stretch is tested in at most this many groups of cells.
+_GROUPS = 192
+# Groups less than this many scales apart share values, so their likeness is no evidence.
+_BAND = 1.5
+# The ridge of the whitening, as a share of the total variance.
+_RIDGE = 0.04
+
+
+class Stretch(NamedTuple):
+    """How alike the groups of cells in a stretch are, after whitening their features.
+
+    Attributes
+    ----------
+    likeness : (groups, groups)
+        Centred, and 0 where not `apart`.
+    edges : (groups + 1,)
+        In cells.
+    scale
+        The groups in one time scale.
+    duals
+        The two factors that turn a contrast between groups into a direction among the features.
+    """
+
+    likeness: NDArray
+    apart: NDArray
+    edges: NDArray
+    scale: float
+    duals: tuple[NDArray, NDArray]
+
+    @classmethod
+    def of(cls, cells: NDArray) -> "Stretch":
+        count = min(len(cells), _GROUPS)
+        edges, scale = (
+            np.arange(count + 1) * len(cells) // count,
+            CELLS_PER_SCALE * count / len(cells),
+        )
+        x = np.add.reduceat(cells, edges[:-1]) / np.diff(edges)[:, None]
+        x -= x.mean(axis=0)
+        spread = x.std(axis=0)
+        spread += spread.mean() + 1e-4
+        x /= spread
+        products = x @ x.T
+        ridge = _RIDGE * np.trace(products) + 1e-3
+        inverse = np.linalg.inv(products + ridge * np.eye(count))
+        each = np.arange(count)
+        apart = np.abs(each[:, None] - each) >= _BAND * max(scale, 1)
+        likeness, others = -ridge * inverse * apart, np.maximum(apart.sum(axis=1), 1)
+        for _ in range(3):
+            means = likeness.sum(axis=1) / others
+            likeness = (likeness - means - means[:, None] + means.mean()) * apart
+        return cls(likeness, apart, edges, scale, (inverse, x / spread))
+
+    def best_part(self, from_start: bool) -> tuple[int, int] | None:
+        """The run of groups that is most unlike the rest, if there is room for one."""
+        count, least = len(self.likeness), max(SHORTEST * self.scale, 3)
+        sums = np.pad(self.likeness, (1, 0)).cumsum(axis=0).cumsum(axis=1)
+        stops, corners = np.arange(count + 1), sums.diagonal()
+        starts = stops[: 1 if from_start else None, None]
+        sizes = stops - starts
+        allowed = (sizes >= least) & ((starts == 0) | (starts >= least)) & (stops <= count - least)
+        if not allowed.any():
+            return None
+        within = corners[starts] + corners - 2 * sums[: len(starts)]
+        gains = np.where(allowed, within / np.maximum(sizes * (count - sizes), 1), -np.inf)
+        start, stop = np.unravel_index(gains.argmax(), gains.shape)
+        return int(start), int(stop)
+
+    def evidence(self, start: int, stop: int) -> float:
+        """How unlike the rest a run of groups is, in standard deviations of what is left over."""
+        contrast = self._contrast(start, stop)
+        pattern = np.outer(contrast, contrast) * self.apart
+        match = np.vdot(pattern, self.likeness)
+        left = self.likeness - pattern * match / (np.vdot(pattern, pattern) + 1e-12)
+        # Sums over the band's width count what neighbouring groups have in common.
+        width = max(round(_BAND * self.scale), 1)
+        noise = (uniform_filter(left, width, mode="constant") * width)[self.apart]
+        return float(match / (contrast @ contrast) / np.sqrt(2 * np.mean(noise**2) + 1e-12))
+
+    def direction(self, start: int, stop: int) -> NDArray:
+        """The weights of features that best tell a run of groups from the rest."""
+        inverse, features = self.duals
+        return self._contrast(start, stop) @ inverse @ features
+
+    def _contrast(self, start: int, stop: int) -> NDArray:
+        inside = np.zeros(len(self.likeness))
+        inside[start:stop] = 1
+        return inside - inside.mean()
