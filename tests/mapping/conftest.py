@@ -20,6 +20,25 @@ def ringing():
 
 
 @pytest.fixture(scope="session")
+def process():
+    """Make (count, length) series of one named process."""
+
+    def make(kind, count, length=300, seed=0):
+        rng = np.random.default_rng([seed, *kind.encode()])
+        noise = rng.standard_normal((count, 100 + length))
+        phases = np.arange(100 + length) / 4 + rng.uniform(0, 7, (count, 1))
+        return {
+            "white": noise,
+            "red": lfilter([0.6], [1, -0.8], noise),
+            "ringing": lfilter([0.24], [1, -1.6, 0.9], noise),
+            "sine": 1.35 * np.sin(phases) + 0.3 * noise,
+            "counts": rng.poisson(0.5, noise.shape).astype(float),
+        }[kind][:, 100:]
+
+    return make
+
+
+@pytest.fixture(scope="session")
 def long_frame():
     def make(block, ids=None):
         ids = [f"s{i}" for i in range(len(block))] if ids is None else ids

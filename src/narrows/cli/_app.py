@@ -53,6 +53,16 @@ def _map(
         run_map(reading, mapping, fitting, running, outputs or [])
 
 
+@app.command("segment")
+@grouped
+def _segment(reading: InputFlags, outputs: Outputs = None) -> None:
+    """Cut recordings into regimes, with no window or count to give."""
+    with terminal():
+        from narrows.cli._segment import run_segment
+
+        run_segment(reading, outputs or [])
+
+
 @app.command("forecast")
 @grouped
 def _forecast(

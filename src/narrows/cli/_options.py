@@ -75,7 +75,20 @@ class RunFlags:
 
 @dataclass(frozen=True)
 class MapFlags:
-    label: Annotated[str | None, Option(metavar="COL", help="Colour by this column.")] = None
+    label: Annotated[
+        str | None, Option(metavar="COL", help="Colour by this column, and fill its blanks.")
+    ] = None
+    clusters: Annotated[
+        int | None, Option(min=1, metavar="N", help="How many clusters.", show_default="found")
+    ] = None
+    timing: Annotated[
+        Literal["auto", "ignore", "aligned"] | None,
+        Option(help="Whether it counts when things happen.", show_default="auto"),
+    ] = None
+    scale: Annotated[
+        Literal["ignore", "compare"] | None,
+        Option(help="Whether level and amplitude count on the map.", show_default="ignore"),
+    ] = None
     window: Annotated[int | None, Option(min=1, help="Map windows of this many steps.")] = None
     stride: Annotated[int | None, Option(min=1, help="Steps between windows.")] = None
     fold: Annotated[bool, Option("--fold", help="Fold uneven curves on their period.")] = False

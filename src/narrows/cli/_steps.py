@@ -24,6 +24,8 @@ class CommandSteps:
         Gives a fitted model's table for a panel, and a function that makes its pictures' scene.
     job
         The arguments of `Job` that give the same table for one batch.
+    streamed
+        Gives more such arguments, from the fitted model and a function that draws a sample.
     """
 
     check: Callable[[Panel], Any]
@@ -31,3 +33,4 @@ class CommandSteps:
     apply: Callable[[Any, Panel], Result]
     job: dict[str, Any]
     other_inputs: Sequence[Path] = ()
+    streamed: Callable[[Any, Callable[[], Panel]], dict[str, Any]] = lambda model, sample: {}

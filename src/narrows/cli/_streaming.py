@@ -2,6 +2,8 @@
 
 import hashlib
 import warnings
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from narrows.cli._options import RunFlags
 from narrows.cli._outputs import is_table, save_model, write_outputs
 from narrows.cli._steps import CommandSteps
 from narrows.cli._terminal import say
-from narrows.data import InputError, NarrowsWarning, Schema
+from narrows.data import InputError, NarrowsWarning, Panel, Schema
 from narrows.distributed import batches
 from narrows.distributed.batches import BatchReader, Partition
 from narrows.distributed.job import Job, refuse_joint
@@ -67,9 +69,13 @@ def stream(
             f"Found {len(data.counts.hashes):,} series, about {data.counts.sizes.sum():,.0f} values"
         )
         times = data.times if Schema.of(model).sums_events else None
-        model = _prepare(model, work, data, times, parts, running, outputs)
+        sample = cache(
+            lambda: as_panel(data.sample(model.random_state or 0), model, "Sampled", times)
+        )
+        model = _prepare(model, work, sample, parts, running, outputs)
+        job = Job(model, **work.job, **work.streamed(model, sample), all_times=times)
         try:
-            statuses = data.run(Job(model, **work.job, all_times=times), parts, tables)
+            statuses = data.run(job, parts, tables)
         except BaseException:
             say(f"Finished parts are kept in {parts.folder}. The same command resumes from them.")
             raise
@@ -104,8 +110,7 @@ def _parts(
 def _prepare(
     model: Any,
     work: CommandSteps,
-    data: ParquetStream,
-    times: Any,
+    sample: Callable[[], Panel],
     parts: Checkpoint,
     running: RunFlags,
     outputs: list[Path],
@@ -116,8 +121,7 @@ def _prepare(
     if running.model is None and not must_fit:
         model = narrows.load(parts.model)
     if must_fit or pictures:
-        panel = as_panel(data.sample(model.random_state or 0), model, "Sampled", times)
-        work.check(panel)
+        work.check(panel := sample())
     if must_fit:
         work.fit(model, panel)
     parts.open()

@@ -13,6 +13,7 @@ from narrows.data._cadence import Grid, find_grid, grid_at, grid_of_events
 from narrows.data._nested import as_long
 from narrows.data._panel import Panel
 from narrows.data._photometry import band_by_band, folded
+from narrows.data._rates import at_one_rate
 from narrows.data._regular import binned, on_grid, refuse_strays
 from narrows.data._rows import Rows, read_rows
 from narrows.data._schema import Schema
@@ -64,7 +65,10 @@ def _convert(data: Any, schema: Schema, like: Step | None, all_times: Any) -> Pa
         rows = read_rows(frame, rules)
         if dates_only:
             rows = replace(rows, clock=replace(rows.clock, dates_only=True))
-        panel = _evened(rows, rules, stated or like, all_times)
+        if (filtered := at_one_rate(rows, rules, like)) is not None:
+            panel, schema = filtered, replace(schema, rates_="filtered")
+        else:
+            panel = _evened(rows, rules, stated or like, all_times)
     if stated and schema.resample is None:
         firsts = panel.stamps(np.arange(len(panel)), 0).unique()
         anchored = panel.dated and stated.calendar is None

@@ -31,6 +31,8 @@ class Schema:
     n_jobs: int | None = None
     magnitudes_: bool | None = None
     format1_: bool = False
+    #: How recordings at other sample rates are read: see `_rates`.
+    rates_: str = "binned"
 
     @classmethod
     def of(cls, estimator: object) -> "Schema":

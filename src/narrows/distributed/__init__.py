@@ -1,5 +1,5 @@
 """Run a fitted model over more series than fit in memory, here or on a Dask cluster."""
 
-from narrows.distributed._frames import locate, predict
+from narrows.distributed._frames import classify, locate, predict, segment
 
-__all__ = ["locate", "predict"]
+__all__ = ["classify", "locate", "predict", "segment"]

@@ -1,15 +1,17 @@
 """Dask frames in, lazy Dask frames out."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from narrows.data import InputError, NarrowsWarning, Schema, Step, to_panel
+from narrows.data import InputError, NarrowsWarning, Panel, Schema, Step, to_panel
 from narrows.distributed.job import Job, refuse_joint
 
 if TYPE_CHECKING:
@@ -37,6 +39,70 @@ def locate(model: "SeriesMap", frame: "dd.DataFrame") -> "dd.DataFrame":
     """
     check_is_fitted(model)
     return _mapped(Job(model), frame, None)
+
+
+def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.DataFrame":
+    """Spread a few labels over every series of a Dask frame, lazily.
+
+    Parameters
+    ----------
+    frame
+        As for `locate`. The rows of the labelled series are gathered at once, to learn from.
+    labels
+        A mapping or Series by id. An id may also be that of a fitted series.
+
+    Returns
+    -------
+    dask.dataframe.DataFrame
+        The columns of `SeriesMap.classify`, in no particular order of series.
+    """
+    from narrows.mapping import LabelSpreader, fitted_map, place
+
+    check_is_fitted(model)
+    if not isinstance(labels, Mapping | pd.Series):
+        raise InputError(f"labels must be a mapping or Series by id, not {type(labels).__name__}.")
+    keyed = _with_key_columns(frame, Schema.of(model))
+    ids = pd.Series(labels).dropna().index.astype(str).tolist()
+    rows = keyed[keyed[vars(model)["id_col"]].astype(str).isin(ids)].compute()
+    spreader = LabelSpreader.fit(
+        fitted_map(model), place(model, rows) if len(rows) else None, labels
+    )
+    return _mapped(Job(model, table=partial(_classified, spreader)), frame, None)
+
+
+def _classified(spreader: Any, model: "SeriesMap", panel: Panel) -> pd.DataFrame:
+    from narrows.mapping import fitted_map, place
+
+    placed = place(model, panel)
+    columns = placed.points.bounds() | spreader.columns(fitted_map(model), placed)
+    table = panel.frame(placed.points.series, columns)
+    # One type must serve every partition, and any may have a series with no label.
+    return table.assign(label=table["label"].convert_dtypes())
+
+
+def segment(frame: "dd.DataFrame", **options: Any) -> "dd.DataFrame":
+    """Cut every recording of a Dask frame into regimes, lazily.
+
+    Parameters
+    ----------
+    frame
+        As for `locate`.
+    options
+        Those of `narrows.segment` that say how to read the data.
+
+    Returns
+    -------
+    dask.dataframe.DataFrame
+        The columns of `narrows.segment`, in no particular order of series.
+    """
+    reader = SimpleNamespace(**vars(Schema(**options, rates_="match")), step_=Step())
+    return _mapped(Job(reader, table=_segmented), frame, None)
+
+
+def _segmented(reader: Any, panel: Panel) -> pd.DataFrame:
+    from narrows.mapping import Segments
+
+    return panel.native(Segments.of(panel, reader.n_jobs).table())
 
 
 def predict(

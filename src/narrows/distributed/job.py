@@ -1,7 +1,7 @@
 """The work done on one partition, the same on one machine and on a cluster."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +20,8 @@ class Job:
         Columns, constant within a series, to copy beside its place.
     all_times
         The distinct times of all partitions, where rows are events to be summed.
+    table
+        Gives the result for the model and a panel, where that is neither places nor forecasts.
     """
 
     model: Any
@@ -28,6 +30,7 @@ class Job:
     X_df: Any = None
     labels: Sequence[str] = ()
     all_times: Any = None
+    table: Callable[[Any, Panel], pd.DataFrame] | None = None
 
     def on_one_core(self) -> "Job":
         """The same job for a worker whose other cores are busy with other partitions."""
@@ -42,13 +45,15 @@ class Job:
     def with_statuses(self, frame: pd.DataFrame | Panel) -> tuple[pd.DataFrame, dict[str, int]]:
         """The result with a status column, and how many series or windows have each status."""
         panel = to_panel(frame, Schema.of(self.model), self.model.step_, self.all_times)
-        if self.h is None:
+        if self.table is not None:
+            table = rated = self.table(self.model, panel)
+        elif self.h is None:
             table = rated = labelled(self.model.locate(panel), panel, self.labels)
         else:
             table = self.model.predict(self.h, df=panel, X_df=self.X_df, level=self.level)
             rated = self.model.status(panel)
             table = table.merge(rated, how="left")
-        return table, rated["status"].value_counts().to_dict()
+        return table, rated["status"].value_counts().to_dict() if "status" in rated else {}
 
 
 def shows_status(columns: Iterable[str], statuses: Iterable[str]) -> bool:

@@ -1,6 +1,16 @@
 """The map: a reservoir, its readouts, and an autoencoder judged by how well they predict."""
 
-from narrows.mapping._estimator import SeriesMap, build_view, fill_labels, place
+from narrows.mapping._estimator import SeriesMap, build_view, fitted_map, place
+from narrows.mapping._labels import LabelSpreader, has_blank_classes
 from narrows.mapping._segment import Segments, segment
 
-__all__ = ["Segments", "SeriesMap", "build_view", "fill_labels", "place", "segment"]
+__all__ = [
+    "LabelSpreader",
+    "Segments",
+    "SeriesMap",
+    "build_view",
+    "fitted_map",
+    "has_blank_classes",
+    "place",
+    "segment",
+]

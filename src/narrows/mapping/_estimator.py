@@ -19,7 +19,7 @@ from narrows.mapping._fitted import FittedMap
 from narrows.mapping._fitting import fit_map
 from narrows.mapping._format1 import plain_readouts
 from narrows.mapping._index import PointIndex
-from narrows.mapping._labels import classify
+from narrows.mapping._labels import LabelSpreader
 from narrows.mapping._points import Placement, Points
 from narrows.mapping._saving import pack, unpack
 from narrows.mapping.decoding import BURN_IN
@@ -149,7 +149,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn a map of the series in `X`: a long frame, an array or a list. `y` is ignored."""
         options = MapOptions.of(self.get_params())
-        self.map_ = fit_map(to_panel(X, Schema.of(options)), options)
+        self.map_ = fit_map(to_panel(X, replace(Schema.of(options), rates_="match")), options)
         return self
 
     def transform(self, X: Any) -> NDArray:
@@ -182,7 +182,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         """
         points = self._points(X)
         placed = self._fitted.place(points, self._jobs, encodings=True, judged=True)
-        columns = classify(self._fitted, placed, labels)
+        columns = LabelSpreader.fit(self._fitted, placed, labels).columns(self._fitted, placed)
         return points.source.frame(points.series, points.bounds() | columns)
 
     def encode(self, X: Any) -> NDArray:
@@ -316,6 +316,11 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         return self._fitted.model.traits.magnitudes
 
     @property
+    def rates_(self) -> str:
+        """How recordings at other sample rates are read, as `narrows.data.Schema` takes it."""
+        return self.map_.rates if "map_" in vars(self) else "match"
+
+    @property
     def format1_(self) -> bool:
         """Whether the map comes from a format 1 file, and so folds as that release did."""
         return self._fitted.format1
@@ -369,9 +374,9 @@ def place(model: SeriesMap, data: Any, just_fitted: bool = False) -> Placement:
     return fitted.place(points, model._jobs, encodings=True, judged=True)
 
 
-def fill_labels(model: SeriesMap, placed: Placement, labels: Any) -> dict[str, Any]:
-    """The columns of `SeriesMap.classify`, for points that are already placed."""
-    return classify(model._fitted, placed, labels)
+def fitted_map(model: SeriesMap) -> FittedMap:
+    """What a `LabelSpreader` needs of a map."""
+    return model._fitted
 
 
 def build_view(

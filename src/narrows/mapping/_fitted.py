@@ -39,13 +39,17 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True)
 class FittedMap:
-    """A model saved without its data has no `index`, and no `answers`; nor has one of `format1`."""
+    """A model saved without its data has no `index`, and no `answers`; nor has one of `format1`.
+
+    `rates` is how recordings at other sample rates are read, as `Schema` takes it.
+    """
 
     model: MapModel
     index: PointIndex | None
     answers: Answers | None
     step: Step
     quality: float
+    rates: str
     format1: bool = False
 
     @property

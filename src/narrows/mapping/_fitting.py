@@ -59,7 +59,10 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
         clusters = sample.clusters(rows, z, sample.halves(), wording)
         answers = Answers(summaries, sample.allowance(Summary.of(summary)), clusters)
         quality = trustworthiness(sampled[apart], z[rows[apart]])
-    return FittedMap(model, PointIndex.of(points, z, encodings, rows), answers, panel.step, quality)
+    index, filtered = PointIndex.of(points, z, encodings, rows), panel.schema.rates_ == "filtered"
+    return FittedMap(
+        model, index, answers, panel.step, quality, "filtered" if filtered else "finer"
+    )
 
 
 def _points_to_fit(panel: Panel, options: MapOptions, traits: Traits) -> tuple[Points, bool]:

@@ -1,6 +1,7 @@
 """From the labels that a user gives for a few series to a label for each."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,54 +11,88 @@ from narrows.compute import serial_blas
 from narrows.data import InputError, Panel
 from narrows.mapping._fitted import FittedMap
 from narrows.mapping._points import Placement
-from narrows.mapping.analysis import spread_labels
+from narrows.mapping.analysis import Classifier
 
 MAX_CLASSES = 300
 
 
-def classify(fitted: FittedMap, placed: Placement, labels: Any) -> dict[str, Any]:
-    """The columns ``label`` and ``confidence``, with a row for each placed point.
+@dataclass(frozen=True)
+class LabelSpreader:
+    """`given` holds the labels by id, and `names` the label of each class."""
 
-    A labelled id is sought among those points, and else among the fitted ones.
-    """
-    points, index = placed.points, fitted.index
-    given = _by_id(labels, points.source)
-    codes, names = pd.factorize(given, sort=False)
-    ids, rows = points.source.ids[points.series], points.usable
-    own = _rows_of(ids, given.index)
-    encodings, owners = placed.encodings[rows], own[rows]
-    strange = np.setdiff1d(np.arange(len(given)), own)
-    if index is not None:
-        earlier = np.where(np.isin(at := _rows_of(index.ids, given.index), strange), at, -1)
-        # The training series fill in the space between a few new ones.
-        helping = np.setdiff1d(index.sample, placed.matches)
-        helping = np.union1d(helping, index.usable[earlier[index.usable] >= 0])
-        encodings = np.vstack([encodings, index.encodings[helping]])
-        owners, strange = np.r_[owners, earlier[helping]], np.setdiff1d(strange, earlier)
-    if len(strange):
-        raise InputError(
-            f"labels names {len(strange):,} id(s) that are neither in the data nor fitted, such "
-            f"as {given.index[strange[:1]].tolist()[0]!r}."
-        )
-    present, classes = np.unique(codes[owners[owners >= 0]], return_inverse=True)
-    if not 2 <= len(present) <= MAX_CLASSES:
-        raise InputError(
-            f"labels must name 2 to {MAX_CLASSES} classes among the series that can be placed, "
-            f"and names {len(present):,}."
-        )
-    known = np.full(len(owners), -1)
-    known[owners >= 0] = classes
-    with serial_blas():
-        best, chance = spread_labels(fitted.model.project(encodings), known, owners)
-    # A series that cannot be placed keeps any label that it was given.
-    found, confidence = np.where(own >= 0, codes[own], -1), np.where(own >= 0, 1.0, np.nan)
-    found[rows], confidence[rows] = present[best[: len(rows)]], chance[: len(rows)]
-    label = names.take(found) if found.min() >= 0 else pd.array(names).take(found, allow_fill=True)
-    return {"label": label, "confidence": confidence}
+    given: pd.Series
+    names: pd.Index
+    classifier: Classifier
+
+    @classmethod
+    def fit(cls, fitted: FittedMap, placed: Placement | None, labels: Any) -> "LabelSpreader":
+        """A labelled id is sought among the placed points, and else among the fitted ones."""
+        index, own = fitted.index, np.empty(0, int)
+        given = _by_id(labels, None if placed is None else placed.points.source)
+        encodings, owners, matches = np.empty((0, fitted.model.n_features), np.float32), own, own
+        if placed is not None:
+            points, matches = placed.points, placed.matches
+            own = _rows_of(points.source.ids, given)[points.series]
+            encodings, owners = placed.encodings[points.usable], own[points.usable]
+        absent = np.setdiff1d(np.arange(len(given)), own)
+        if index is not None:
+            earlier = np.where(np.isin(at := _rows_of(index.ids, given), absent), at, -1)
+            # The training series fill in the space between a few new ones.
+            helping = np.setdiff1d(index.sample, matches)
+            helping = np.union1d(helping, index.usable[earlier[index.usable] >= 0])
+            encodings = np.vstack([encodings, index.encodings[helping]])
+            owners, absent = np.r_[owners, earlier[helping]], np.setdiff1d(absent, earlier)
+        if len(absent):
+            raise InputError(
+                f"labels names {len(absent):,} id(s) that are neither in the data nor fitted, such "
+                f"as {given.index[absent[:1]].tolist()[0]!r}."
+            )
+        classes = np.full(len(owners), -1)
+        classes[owners >= 0], names = pd.factorize(given.iloc[owners[owners >= 0]])
+        if not 2 <= len(names) <= MAX_CLASSES:
+            raise InputError(
+                f"labels must name 2 to {MAX_CLASSES} classes among the series that can be placed, "
+                f"and names {len(names):,}."
+            )
+        with serial_blas():
+            return cls(
+                given, names, Classifier.fit(fitted.model.project(encodings), classes, owners)
+            )
+
+    def columns(self, fitted: FittedMap, placed: Placement, labels: Any = None) -> dict[str, Any]:
+        """``label`` and ``confidence`` for each point. A label that was given stays as it is.
+
+        `labels` are those of these points, if the spreader was fitted on others.
+        """
+        points, rows = placed.points, placed.points.usable
+        given = self.given if labels is None else _by_id(labels, points.source)
+        found, confidence = np.full(len(points), -1), np.full(len(points), np.nan)
+        with serial_blas():
+            found[rows], confidence[rows] = self.classifier(
+                fitted.model.project(placed.encodings[rows])
+            )
+        own = _rows_of(points.source.ids, given)[points.series]
+        found[own >= 0], confidence[own >= 0] = len(self.names) + own[own >= 0], 1.0
+        choices = self.names.append(pd.Index(given)) if len(given) else self.names
+        if (found < 0).any():  # Whole numbers and truth values need a type that can be blank.
+            choices = pd.Index(pd.Series(choices).convert_dtypes(convert_string=False))
+        return {"label": choices.array.take(found, allow_fill=True), "confidence": confidence}
 
 
-def _by_id(labels: Any, panel: Panel) -> pd.Series:
-    """The labels that are not blank, indexed by id."""
+def has_blank_classes(column: pd.Series) -> bool:
+    """Whether a column looks like classes, of which some are known and some are not."""
+    known = _not_blank(column)
+    measured = known.dtype.kind == "f" and bool((known % 1).any())
+    return len(known) < len(column) and 2 <= known.nunique() <= MAX_CLASSES and not measured
+
+
+def _not_blank(labels: pd.Series) -> pd.Series:
+    labels = labels.dropna().infer_objects()
+    return labels[labels.astype(str).str.strip() != ""]
+
+
+def _as_series(labels: Any, panel: Panel) -> pd.Series:
+    """Labels in any of the forms that `SeriesMap.classify` takes, indexed by id."""
     if isinstance(labels, str):
         labels = panel.column(labels).set_axis(panel.ids)
     if hasattr(labels, "columns"):
@@ -76,8 +111,12 @@ def _by_id(labels: Any, panel: Panel) -> pd.Series:
                 f"a column, or a label or None for each of the {len(panel):,} series."
             )
         labels = pd.Series(list(labels), panel.ids, dtype=object)
-    labels = pd.Series(labels).dropna().infer_objects()
-    labels = labels[labels.astype(str).str.strip() != ""]
+    return pd.Series(labels)
+
+
+def _by_id(labels: Any, panel: Panel | None) -> pd.Series:
+    """The labels that are not blank, each id once."""
+    labels = _not_blank(pd.Series(labels) if panel is None else _as_series(labels, panel))
     pairs = pd.DataFrame({"id": labels.index.astype(str), "label": labels.array})
     labels = labels[~pairs.duplicated().to_numpy()]
     if len(twice := labels.index[labels.index.astype(str).duplicated()]):
@@ -85,6 +124,6 @@ def _by_id(labels: Any, panel: Panel) -> pd.Series:
     return labels
 
 
-def _rows_of(ids: pd.Index, labelled: pd.Index) -> np.ndarray:
+def _rows_of(ids: pd.Index, given: pd.Series) -> np.ndarray:
     """Ids are compared as text, so that 7 in a frame and "7" from a file agree."""
-    return labelled.astype(str).get_indexer(ids.astype(str))
+    return given.index.astype(str).get_indexer(ids.astype(str))

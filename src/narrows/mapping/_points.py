@@ -42,9 +42,7 @@ class Points:
     min_steps: int
 
     @classmethod
-    def of(
-        cls, panel: Panel, options: MapOptions, traits: Traits, min_pairs: int
-    ) -> "Points":
+    def of(cls, panel: Panel, options: MapOptions, traits: Traits, min_pairs: int) -> "Points":
         check_channels(panel)
         series, starts, lengths = np.arange(len(panel)), np.zeros(len(panel), int), panel.lengths
         if window := options.window:

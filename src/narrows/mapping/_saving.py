@@ -32,6 +32,7 @@ def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str,
         "quality": fitted.quality,
         "features": model.extractor.columns,
         **model.traits.pack()[0],
+        "rates": fitted.rates,
         "format1": fitted.format1,
         "clusters": [] if fitted.answers is None else fitted.answers.clusters.descriptions,
     }
@@ -47,7 +48,9 @@ def unpack(stored: Stored, options: MapOptions) -> FittedMap:
     index = _unpack_index(stored, model) if "points.ids" in stored.arrays else None
     answers = None if index is None or meta["format1"] else _unpack_answers(stored, index)
     step = Step.from_json(meta["step"])
-    return FittedMap(model, index, answers, step, float(meta["quality"]), meta["format1"])
+    return FittedMap(
+        model, index, answers, step, float(meta["quality"]), meta["rates"], meta["format1"]
+    )
 
 
 def _pack_model(model: MapModel) -> dict[str, NDArray]:

@@ -36,6 +36,8 @@ def segment(
     freq: str | float | None = None,
     step: str | float | None = None,
     resample: str | float | None = None,
+    agg: str | None = None,
+    timezone: str | None = None,
     n_jobs: int | None = None,
     ax: "Axes | None" = None,
 ) -> Any:
@@ -47,7 +49,7 @@ def segment(
     ----------
     data
         Whatever `SeriesMap.fit` takes.
-    id_col, time_col, target_col, freq, step, resample, n_jobs
+    id_col, time_col, target_col, freq, step, resample, agg, timezone, n_jobs
         As for `SeriesMap`.
     ax
         Matplotlib axes in which to draw the regimes as a coloured timeline.
@@ -65,12 +67,7 @@ def segment(
     [0, 1, 0]
     """
     schema = Schema(
-        id_col=id_col,
-        time_col=time_col,
-        target_col=target_col,
-        freq=freq,
-        step=step,
-        resample=resample,
+        id_col, time_col, target_col, freq, step, resample, agg, timezone, rates_="match"
     )
     found = Segments.of(to_panel(data, schema), check("n_jobs", n_jobs, JOBS))
     if ax is not None:

@@ -1,6 +1,6 @@
 """Pages and figures of plain results. Nothing here knows an estimator."""
 
-from narrows.view._views import ForecastView, MapView, View
+from narrows.view._views import ForecastView, MapView, TimelineView, View
 from narrows.view.content import (
     DecoderGrid,
     Forecasts,
@@ -23,6 +23,7 @@ __all__ = [
     "Page",
     "Scores",
     "Surprises",
+    "TimelineView",
     "View",
     "Windows",
     "color_columns",

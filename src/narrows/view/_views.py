@@ -1,4 +1,4 @@
-"""A map, a forecast or a backtest, with the ways to show it: a page, a figure or a file."""
+"""A map, a forecast or a timeline, with the ways to show it: a page, a figure or a file."""
 
 import os
 from abc import ABC, abstractmethod
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from narrows.data import InputError
 from narrows.io import atomic
-from narrows.view.content import ForecastContent, MapContent
+from narrows.view.content import ForecastContent, MapContent, TimelineContent
 from narrows.view.pages import Page, forecast_page, map_page
 
 if TYPE_CHECKING:
@@ -86,3 +86,19 @@ class ForecastView(ForecastContent, View):
         from narrows.view.figures import draw_forecast
 
         draw_forecast(figure, self, self.figure_rows())
+
+
+class TimelineView(TimelineContent, View):
+    def page(self) -> Page:
+        raise InputError("Regimes have a figure but no page. End the name in .png or .pdf.")
+
+    def plot(self, ax: "Axes") -> None:
+        from narrows.view.figures import draw_timeline
+
+        draw_timeline(ax, self)
+
+    def draw(self, figure: "Figure") -> None:
+        from narrows.view.figures import timeline_size
+
+        figure.set_size_inches(timeline_size(self))
+        self.plot(figure.add_subplot())

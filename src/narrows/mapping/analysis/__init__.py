@@ -1,7 +1,7 @@
 """Answers drawn from encodings: neighbours, alerts, clusters and labels; and regimes."""
 
 from narrows.mapping.analysis._alerts import DEAD_SEVERITY, Alerts, Monitor
-from narrows.mapping.analysis._classify import spread_labels
+from narrows.mapping.analysis._classify import Classifier
 from narrows.mapping.analysis._clusters import (
     Halves,
     contrast,
@@ -21,6 +21,7 @@ __all__ = [
     "NO_POSITION",
     "Alerts",
     "Allowance",
+    "Classifier",
     "Halves",
     "Isolation",
     "Monitor",
@@ -32,7 +33,6 @@ __all__ = [
     "find_regimes",
     "nearest",
     "rise",
-    "spread_labels",
     "trustworthiness",
     "typical_members",
 ]

@@ -1,5 +1,7 @@
 """Spreading a few labels: smooth the series over their neighbours, then fit a kernel ridge."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
@@ -7,7 +9,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.preprocessing import normalize
 
 from narrows.compute import chunks
-from narrows.mapping.analysis._neighbors import Overlap, nearest, rank_weights
+from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest, rank_weights
 
 # The graph has at most this many series, and the ridge about this many labelled ones.
 _GRAPH_SERIES, _LABELLED_SERIES = 3_000, 1_500
@@ -19,31 +21,50 @@ _USUAL_SHARPNESS, _SHARPNESS_DOUBT = np.log(7), 0.5
 _SCORED_TOGETHER = 2_048
 
 
-def spread_labels(x: NDArray, classes: NDArray, owners: NDArray) -> tuple[NDArray, NDArray]:
-    """The likeliest class of each row of `x`, and the chance that it is right.
+class Classifier(NamedTuple):
+    """Gives a class to any series, from the graph and the labels that it was fitted on.
 
-    Parameters
+    Attributes
     ----------
-    classes
-        Numbers from 0, or -1 where the class is not known.
-    owners
-        The series that each row is from. Windows of one series do not vouch for each other.
+    nodes, smooth
+        The series of the graph, before and after smoothing.
+    known, weights
+        The labelled series after smoothing, and the weights that give the log odds of each class.
     """
-    order = np.argsort(x @ np.cos(np.arange(x.shape[1]) ** 2))  # Whatever order they came in.
-    x = _smoothed(x, order)
-    count = classes.max() + 1
-    known = np.concatenate(
-        [_evenly(order[classes[order] == c], _quota(classes, c)) for c in range(count)]
-    )
-    targets = np.eye(count)[classes[known]]
-    inverse = np.linalg.inv(_kernel(x[known], x[known]) + _RIDGE * np.eye(len(known)))
-    weights = inverse @ (targets - 1 / count)
-    sharpness = _calibrate(inverse, weights, classes[known], owners[known])
-    best, chance = np.empty(len(x), int), np.empty(len(x))
-    for part in chunks(np.ones(len(x)), _SCORED_TOGETHER):
-        chances = softmax(sharpness * _kernel(x[part], x[known]) @ weights, axis=1)
-        best[part], chance[part] = chances.argmax(axis=1), chances.max(axis=1)
-    return np.where(classes < 0, best, classes), np.where(classes < 0, chance, 1.0)
+
+    nodes: NDArray
+    smooth: NDArray
+    known: NDArray
+    weights: NDArray
+
+    @classmethod
+    def fit(cls, x: NDArray, classes: NDArray, owners: NDArray) -> "Classifier":
+        """`classes` counts from 0, or is -1. Windows of one series share one of `owners`."""
+        order = np.argsort(x @ np.cos(np.arange(x.shape[1]) ** 2))  # Whatever order they came in.
+        nodes = smooth = x[_evenly(order, _GRAPH_SERIES)].astype(np.float32)
+        links = Overlap.none(len(nodes)).graph(nodes, _neighbors(nodes))
+        graph = links + links.T
+        for _ in range(_PASSES):
+            around = graph @ smooth / graph.sum(axis=1)[:, None]
+            smooth = _SMOOTHING * around + (1 - _SMOOTHING) * nodes
+        count = classes.max() + 1
+        rows = np.hstack(
+            [_evenly(order[classes[order] == c], _quota(classes, c)) for c in range(count)]
+        )
+        known = _smoothed(x[rows], nodes, smooth)
+        inverse = np.linalg.inv(_kernel(known, known) + _RIDGE * np.eye(len(rows)))
+        weights = inverse @ (np.eye(count)[classes[rows]] - 1 / count)
+        sharpness = _calibrate(inverse, weights, classes[rows], owners[rows])
+        return cls(nodes, smooth, known, sharpness * weights)
+
+    def __call__(self, x: NDArray) -> tuple[NDArray, NDArray]:
+        """The likeliest class of each row, and the chance that it is right."""
+        best, chance = np.empty(len(x), int), np.empty(len(x))
+        for part in chunks(np.ones(len(x)), _SCORED_TOGETHER) if len(x) else []:
+            likeness = _kernel(_smoothed(x[part], self.nodes, self.smooth), self.known)
+            chances = softmax(likeness @ self.weights, axis=1)
+            best[part], chance[part] = chances.argmax(axis=1), chances.max(axis=1)
+        return best, chance
 
 
 def _quota(classes: NDArray, one: int) -> int:
@@ -54,21 +75,15 @@ def _evenly(rows: NDArray, most: int) -> NDArray:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
 
 
-def _smoothed(x: NDArray, order: NDArray) -> NDArray:
-    """Unit vectors, each pulled toward the smoothed vectors of its neighbours in the graph."""
-    nodes = x[_evenly(order, _GRAPH_SERIES)].astype(np.float32)
-    k = int(np.clip(len(nodes) // 8, 1, _NEIGHBORS))
-    links = Overlap.none(len(nodes)).graph(nodes, k)
-    graph, smooth = links + links.T, nodes
-    for _ in range(_PASSES):
-        around = graph @ smooth / graph.sum(axis=1)[:, None]
-        smooth = _SMOOTHING * around + (1 - _SMOOTHING) * nodes
-    out, shares = np.empty_like(x), rank_weights(k)
-    for part in chunks(np.ones(len(x)), _SCORED_TOGETHER):
-        queries, each = x[part].astype(np.float32), np.arange(len(nodes))
-        rows = nearest(queries, nodes, k, each, np.full(len(queries), -1))[0]
-        out[part] = _SMOOTHING * (shares @ smooth[rows]) + (1 - _SMOOTHING) * x[part]
-    return normalize(out)
+def _neighbors(nodes: NDArray) -> int:
+    return int(np.clip(len(nodes) // 8, 1, _NEIGHBORS))
+
+
+def _smoothed(x: NDArray, nodes: NDArray, smooth: NDArray) -> NDArray:
+    """Unit vectors, each pulled toward the smoothed vectors of its nearest nodes."""
+    k, positions = _neighbors(nodes), np.arange(len(nodes))
+    rows = nearest(x.astype(np.float32), nodes, k, positions, np.full(len(x), NO_POSITION))[0]
+    return normalize(_SMOOTHING * (rank_weights(k) @ smooth[rows]) + (1 - _SMOOTHING) * x)
 
 
 def _kernel(x: NDArray, known: NDArray) -> NDArray:

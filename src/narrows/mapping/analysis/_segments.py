@@ -17,7 +17,7 @@ from narrows.mapping.analysis._two_sample import CELLS_PER_SCALE, SHORTEST, Stre
 LEAST_STEPS = 64
 # A cut needs this much evidence, or this times the root of the recording's length in time scales.
 # Long recordings need more, or every slow drift within a regime would count, up to a limit.
-_LEAST_EVIDENCE, _EVIDENCE_GROWTH, _MOST_EVIDENCE = 2.8, 0.45, 7.0
+_LEAST_EVIDENCE, _EVIDENCE_GROWTH, _MOST_EVIDENCE = 4.0, 0.55, 8.0
 # A cut is proposed on this share of that, since other changes nearby may blur it.
 _PROPOSED = 0.7
 # A stretch of more cells is searched in two halves, which overlap by this many each way.

@@ -39,9 +39,9 @@ def find_time_scale(y: NDArray) -> TimeScale:
     lags = np.union1d(np.arange(1, min(top, _SHORT_LAGS) + 1), longer.astype(int))
     y = y[:, :: -(-y.shape[1] // _CHANNELS)]
     places = np.sort(np.random.default_rng(0).integers(len(y) - top, size=_PLACES))
-    variogram = sum(
-        np.sqrt(np.abs(x[places + lags[:, None]] - x[places])).mean(axis=1) for x in y.T
-    )
+    variogram = np.zeros(len(lags))
+    for x in y.T:
+        variogram += np.sqrt(np.abs(x[places + lags[:, None]] - x[places])).mean(axis=1)
     period = _period(lags, variogram)
     if period > _SHORT_LAGS and _is_blocky(y, period):
         within = lags <= min(period / 2, _SHORT_LAGS)

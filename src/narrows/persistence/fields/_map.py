@@ -11,6 +11,7 @@ FIELDS = Fields(
         "features": list,
         "traits": list,
         "magnitudes": bool | None,
+        "rates": str,
         "format1": bool,
         # What sets each cluster apart, in words.
         "clusters": list,

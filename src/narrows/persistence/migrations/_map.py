@@ -49,6 +49,7 @@ def from_format1(
         "features": list(_features(options, views, range(channels), range(directions))),
         "traits": _TRAITS if options["fold"] and options["metric"] == "balanced" else [],
         "magnitudes": None,
+        "rates": "binned",
         "format1": True,
         "clusters": [],
     }, renamed

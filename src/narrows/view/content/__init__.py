@@ -8,7 +8,7 @@ from narrows.view.content._forecast import (
     Surprises,
     rows_to_draw,
 )
-from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, ON_DARK, Legend, legend
+from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, ON_DARK, PALETTE, Legend, legend
 from narrows.view.content._light_curves import band_colors, observations, period_text
 from narrows.view.content._map import DecoderGrid, MapContent, MapDetails, Windows
 from narrows.view.content._shorten import kept_rows, shorten
@@ -20,11 +20,13 @@ from narrows.view.content._text import (
     time_text,
     wall_clock,
 )
+from narrows.view.content._timeline import TimelineContent
 
 __all__ = [
     "MARKERS",
     "NOVELTY_EDGES",
     "ON_DARK",
+    "PALETTE",
     "DecoderGrid",
     "ForecastContent",
     "Forecasts",
@@ -33,6 +35,7 @@ __all__ = [
     "MapDetails",
     "Scores",
     "Surprises",
+    "TimelineContent",
     "Windows",
     "band_colors",
     "channel_names",

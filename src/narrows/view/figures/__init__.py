@@ -2,5 +2,6 @@
 
 from narrows.view.figures._forecast import draw_forecast
 from narrows.view.figures._map import MAP_SIZE, draw_map
+from narrows.view.figures._timeline import draw_timeline, timeline_size
 
-__all__ = ["MAP_SIZE", "draw_forecast", "draw_map"]
+__all__ = ["MAP_SIZE", "draw_forecast", "draw_map", "draw_timeline", "timeline_size"]

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -11,7 +10,18 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from narrows.data import Panel
 from narrows.view.content import ForecastContent, Forecasts, Scores, wall_clock
-from narrows.view.figures._style import AMBER, BLUE, INK, PLAIN, QUIET, RULE, clipped, frame, key
+from narrows.view.figures._style import (
+    AMBER,
+    BLUE,
+    INK,
+    PLAIN,
+    QUIET,
+    RULE,
+    clipped,
+    date_axis,
+    frame,
+    key,
+)
 
 _BAND = 0.17
 
@@ -76,9 +86,7 @@ def _series(ax: Axes, panel: Panel, forecasts: Forecasts, row: int) -> None:
     ax.set_axisbelow(True)
     ax.margins(x=0.01)
     if panel.dated:
-        # The times are already those of the wall clock, which no zone setting may shift.
-        locator = AutoDateLocator(tz="UTC", minticks=3, maxticks=8)
-        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, "UTC"))
+        date_axis(ax)
 
 
 def _by_lead(errors: Axes, coverage: Axes, scores: Scores, forecasts: Forecasts) -> None:

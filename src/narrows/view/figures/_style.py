@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 INK, QUIET, RULE, BLUE, AMBER = "#1d2530", "#667080", "#e8eaed", "#0072b2", "#c98500"
@@ -25,6 +26,12 @@ def frame(ax: Axes, xlabel: object, ylabel: object, title: str = "") -> None:
     ax.set_xlabel(clipped(xlabel), fontsize=9, **PLAIN)
     ax.set_ylabel(clipped(ylabel), fontsize=9, **PLAIN)
     ax.set_title(title, loc="left", fontsize=10, **PLAIN)
+
+
+def date_axis(ax: Axes) -> None:
+    # The times are already those of the wall clock, which no zone setting may shift.
+    locator = AutoDateLocator(tz="UTC", minticks=3, maxticks=8)
+    ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, "UTC"))
 
 
 def key(

@@ -1,0 +1,55 @@
+"""Clusters: as many as were planted, and one where none were."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from narrows import InputError, NarrowsWarning
+
+
+def test_planted_clusters_are_found_described_and_assigned(fitted, ringing):
+    assert adjusted_rand_score(np.arange(60) % 3, fitted.labels_) == 1
+    table = fitted.clusters_
+    assert table["size"].tolist() == [20, 20, 20]
+    for cluster, typical in zip(table["cluster"], table["typical"], strict=True):
+        assert fitted.labels_[fitted.ids_.get_indexer(typical)].tolist() == [cluster] * 3
+    for cluster, angle in zip(fitted.labels_[:3], [0.4, 1.2, 2.2], strict=True):
+        band = table["description"][cluster].partition("more power at periods of ")[2].split()
+        assert 0.7 * float(band[0]) < 2 * np.pi / angle < 1.4 * float(band[2])
+    assert fitted.locate(ringing(30, seed=1))["cluster"].tolist() == fitted.labels_[:30].tolist()
+
+
+@pytest.mark.parametrize("kind", ["white", "ringing", "sine", "counts"])
+@pytest.mark.parametrize("count", [15, 200])
+def test_one_process_is_one_cluster(quick, process, kind, count):
+    rng = np.random.default_rng(0)
+    series = [y[: rng.integers(150, 400)] for y in process(kind, count, 400)]
+    model = quick(n_steps=150).fit(series)
+    assert not model.labels_.any()
+    assert model.clusters_["description"][0].startswith("no structure found")
+
+
+def test_a_small_kind_is_a_cluster_beside_a_large_one(quick, process):
+    series = np.vstack([process("white", 200), process("red", 20), process("ringing", 8)])
+    model = quick(n_steps=400).fit(series)
+    assert model.labels_.tolist() == [0] * 200 + [1] * 20 + [2] * 8
+
+
+def test_windows_of_noise_are_one_cluster_and_no_threads(quick, process):
+    model = quick(window=500, stride=100, n_steps=400).fit(process("white", 1, 20_000))
+    assert len(model.clusters_) == 1
+    assert model.quality_ < 0.78
+    z = model.embedding_
+    steps, chance = (np.median(np.linalg.norm(z[k:] - z[:-k], axis=1)) for k in (1, 20))
+    assert steps > 0.3 * chance
+
+
+def test_a_given_count_and_series_outside_the_sample(quick, ringing):
+    series = [*ringing(90), np.ones(300)]
+    with pytest.warns(NarrowsWarning):
+        model = quick(n_clusters=5, max_train=45, n_steps=200).fit(series)
+    assert model.clusters_["size"].tolist() == np.bincount(model.labels_[:90]).tolist()
+    assert (len(model.clusters_), model.labels_[90]) == (5, -1)
+    assert model.locate(series[:90])["cluster"].tolist() == model.labels_[:90].tolist()
+    with pytest.raises(InputError, match="n_clusters=7 is more than the 6"):
+        quick(n_clusters=7).fit(ringing(6))
