@@ -1,4 +1,4 @@
-"""Sort labelled recordings, such as bearing faults, then place new ones with the saved map.
+"""Sort recordings, such as bearing faults, from a few labels, and watch new ones for alerts.
 
 python examples/faults.py [FILE]      FILE needs a column `label`.
 """
@@ -12,18 +12,19 @@ labels = recordings.groupby("unique_id")["label"].first()
 is_new = recordings["unique_id"].isin(labels.sample(frac=0.25, random_state=0).index)
 
 # The map never sees the labels.
-narrows.SeriesMap(random_state=0).fit(recordings[~is_new]).save("faults.narrows")
+model = narrows.SeriesMap(random_state=0).fit(recordings[~is_new])
+model.save("faults.narrows")
+print(model.clusters_[["size", "description"]].to_string())
 
-# Later, or elsewhere: each new recording takes the commonest label of its neighbours.
-model = narrows.load("faults.narrows")
-neighbors = model.neighbors(recordings[is_new], k=5)
-votes = neighbors["neighbor_id"].map(labels).groupby(neighbors["unique_id"])
-verdicts = votes.agg(lambda names: names.mode()[0])
-print(
-    f"{(verdicts == labels[verdicts.index]).sum()} of {len(verdicts)} new recordings sorted right"
-)
+# Later, or elsewhere: somebody has named five fitted recordings of each kind.
+model, new = narrows.load("faults.narrows"), recordings[is_new]
+known = labels[model.ids_].groupby(labels).sample(5, random_state=0)
+verdicts = model.classify(new, known).set_index("unique_id")["label"]
+print(f"{(verdicts == labels[verdicts.index]).sum()} of {len(verdicts)} new ones sorted right")
 
-places = model.locate(recordings[is_new])
-print(f"{(places['novelty'] > 99).sum()} are unlike nearly all of the fitted ones")
+# One sensor sticks halfway through its recording.
+stuck = (new["unique_id"] == verdicts.index[0]) & (new["ds"] > new["ds"].median())
+alerts = model.locate(new.assign(y=new["y"].mask(stuck, 0.0))).query("severity > 1")
+print(alerts[["unique_id", "severity", "reason"]].to_string(index=False))
 
 model.explore(recordings, color="label").save("faults.html")

@@ -5,25 +5,28 @@ python examples/regimes.py [FILE]
 
 import sys
 
-from sklearn.cluster import HDBSCAN
+import matplotlib.pyplot as plt
+import numpy as np
 
 import narrows
 
 if len(sys.argv) > 1:
     recordings = narrows.read(sys.argv[1])
 else:
-    recordings = narrows.datasets.cauchy(n_per_class=1, length=12_000)
-    recordings.loc[5_200:5_260, "y"] = 0.0  # a stuck sensor, for novelty to find
+    kinds = narrows.datasets.narma(n_per_class=2, length=3_000)["y"].to_numpy().reshape(3, 2, -1)
+    recordings = np.hstack([kinds[0, 0], kinds[1, 0], kinds[0, 1], kinds[2, 0]])
+    recordings[4_200:4_260] = recordings[4_200]  # a stuck sensor, too brief to be a regime
 
-model = narrows.SeriesMap(window=1_000, random_state=0).fit(recordings)
-windows = model.locate(recordings).dropna()
-windows["regime"] = HDBSCAN(min_cluster_size=15, copy=True).fit_predict(windows[["z1", "z2"]])
+figure, ax = plt.subplots(figsize=(10, 4), layout="constrained")
+segments = narrows.segment(recordings, ax=ax)
+figure.savefig("regimes.png")
+plt.close(figure)
+print(segments.to_string(index=False))
 
-print("Windows of each recording in each regime (-1 is none):")
-print(windows.groupby(["unique_id", "regime"]).size().unstack(fill_value=0).to_string())
+model = narrows.SeriesMap(window=500, random_state=0).fit(recordings)
+windows = model.locate(recordings)
 print("\nThe oddest windows:")
-print(
-    windows.nlargest(5, "novelty")[["unique_id", "start", "end", "novelty"]].to_string(index=False)
-)
+columns = ["unique_id", "start", "end", "severity", "reason"]
+print(windows.nlargest(5, "severity")[columns].to_string(index=False))
 
-model.explore(recordings, color="unique_id").save("regimes.html")
+model.explore(recordings).save("regimes.html")

@@ -23,11 +23,10 @@ def run(tmp_path, monkeypatch):
 
 
 def test_regimes(run):
-    windows = run("regimes")["windows"]
-    oddest = windows.loc[windows["novelty"].idxmax()]
-    assert oddest["unique_id"] == windows["unique_id"].iloc[0]
-    assert oddest["start"] <= 5_200 <= oddest["end"]
-    assert windows["regime"].max() == 3
+    names = run("regimes")
+    oddest = names["windows"].nlargest(1, "severity").iloc[0]
+    assert oddest["start"] <= 4_200 <= oddest["end"]
+    assert names["segments"]["regime"].tolist() == [0, 1, 0, 2]
 
 
 def test_faults_on_real_bearings(run, data_dir):
@@ -37,6 +36,7 @@ def test_faults_on_real_bearings(run, data_dir):
 
 def test_faults(run):
     names = run("faults")
+    assert names["alerts"].nlargest(1, "severity")["unique_id"].item() == names["verdicts"].index[0]
     assert (names["verdicts"] == names["labels"][names["verdicts"].index]).mean() > 0.95
 
 

@@ -14,6 +14,7 @@ from narrows.cli._inputs import step_option
 from narrows.cli._terminal import with_flags
 
 IDS = ["007", "07", "7", "NA", "=1+1", "1234567890123456789", "1234567890123456788"]
+ANSWERS = ["cluster", "severity", "reason"]
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +47,7 @@ def test_map_writes_every_form_and_a_model_that_repeats_it(command, shops):
     assert "20 series of 120 steps (step 1 day, no gaps)" in said
     assert "id: Store; time: Date; value: Value" in said
     exact, text = pd.read_parquet("m.parquet"), narrows.read("m.csv")
-    assert list(exact) == ["unique_id", "z1", "z2", "novelty", "status", "kind"]
+    assert list(exact) == ["unique_id", "z1", "z2", "novelty", "status", *ANSWERS, "kind"]
     assert list(exact["unique_id"][:7]) == list(text["unique_id"][:7]) == IDS
     assert list(exact["kind"]) == ["flat", "weekly"] * 10
     assert "\n=1+1" not in Path("m.csv").read_text().replace('"', "")

@@ -99,7 +99,8 @@ def test_gaps_and_shortness_are_no_novelty_and_hide_no_fault(monitor, process, k
     gappy = np.where(np.random.default_rng(0).random(new.shape) < 0.05, np.nan, new)
     for series in (gappy, new[:, :400]):
         table = model.locate(series)
-        assert 0.005 < np.mean(table["novelty"][:200] > 95) < 0.11
+        assert np.mean(table["novelty"][:200] > 95) < 0.1
+        assert 25 < table["novelty"][:200].median() < 65
         assert (table["severity"][200:] > 1).all()
 
 

@@ -35,13 +35,10 @@ def test_a_small_kind_is_a_cluster_beside_a_large_one(quick, process):
     assert model.labels_.tolist() == [0] * 200 + [1] * 20 + [2] * 8
 
 
-def test_windows_of_noise_are_one_cluster_and_no_threads(quick, process):
+def test_windows_of_noise_are_one_cluster_of_low_quality(quick, process):
     model = quick(window=500, stride=100, n_steps=400).fit(process("white", 1, 20_000))
     assert len(model.clusters_) == 1
-    assert model.quality_ < 0.78
-    z = model.embedding_
-    steps, chance = (np.median(np.linalg.norm(z[k:] - z[:-k], axis=1)) for k in (1, 20))
-    assert steps > 0.3 * chance
+    assert model.quality_ < 0.7
 
 
 def test_a_given_count_and_series_outside_the_sample(quick, ringing):

@@ -107,7 +107,7 @@ def test_sample_rates_are_matched_and_leave_no_trace(quick, resample, tmp_path):
         alone = model.transform(data[data["unique_id"] == one])
         np.testing.assert_allclose(alone, model.embedding_[[one]], atol=1e-3)
     with pytest.raises(InputError, match="resample="):
-        model.transform(recordings([2_000]))
+        model.set_params(resample=None).transform(recordings([2_000]))
 
 
 def test_the_filter_keeps_what_the_new_rate_can_hold_and_restores_gaps():

@@ -13,7 +13,7 @@ from narrows.mapping._folded import Traits
 from narrows.mapping._index import PointIndex
 from narrows.mapping._model import MapModel
 from narrows.mapping._points import Points
-from narrows.mapping.analysis import Wording, trustworthiness
+from narrows.mapping.analysis import Overlap, Wording, trustworthiness
 from narrows.mapping.features import (
     MAX_DIRECTIONS,
     MIN_PAIRS,
@@ -28,6 +28,7 @@ from narrows.mapping.options import MIN_STEPS, MapOptions
 _FORM_CELLS = 2**25
 # Where this share of the series is too short for readouts, all are mapped by their timing.
 _NEARLY_ALL = 0.9
+_FEWEST_SPACED = 10
 
 
 def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
@@ -88,6 +89,10 @@ def _draw_sample(points: Points, options: MapOptions, rng: np.random.Generator) 
             f"n_clusters={options.n_clusters} is more than the "
             f"{min(len(usable), options.max_train):,} series that the map is trained on."
         )
+    if options.window:
+        # Windows that are mostly the same values would draw each other into threads.
+        spaced = usable[Overlap(points.positions[usable], options.window // 2).disjoint()]
+        usable = spaced if len(spaced) >= max(options.n_clusters or 0, _FEWEST_SPACED) else usable
     keys = points.source.keys()[points.series[usable], 0]
     order = usable[np.lexsort((keys, points.signatures[usable]))]
     width = options.n_units + supported_lags(points.spans.take(usable), options) + 1

@@ -74,8 +74,8 @@ class LabelSpreader:
         own = _rows_of(points.source.ids, given)[points.series]
         found[own >= 0], confidence[own >= 0] = len(self.names) + own[own >= 0], 1.0
         choices = self.names.append(pd.Index(given)) if len(given) else self.names
-        if (found < 0).any():  # Whole numbers and truth values need a type that can be blank.
-            choices = pd.Index(pd.Series(choices).convert_dtypes(convert_string=False))
+        if (found < 0).any() and choices.dtype.kind in "iub":  # These types cannot be blank.
+            choices = pd.Index(pd.Series(choices).convert_dtypes())
         return {"label": choices.array.take(found, allow_fill=True), "confidence": confidence}
 
 

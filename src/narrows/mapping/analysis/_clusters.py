@@ -166,4 +166,4 @@ def contrast(encodings: NDArray, inside: NDArray) -> NDArray:
     """How each feature of the series `inside` departs from the others', in standard deviations."""
     ours, theirs = encodings[inside], encodings[~inside]
     deviation = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / 2)
-    return (ours.mean(axis=0) - theirs.mean(axis=0)) / (deviation + 0.2 * deviation.mean() + 1e-6)
+    return (ours.mean(axis=0) - theirs.mean(axis=0)) / (deviation + deviation.mean() + 1e-6)

@@ -13,6 +13,7 @@ _TAPS = np.arange(-3, 4)
 _LINES, _WIDEST = 4, 8
 # Readouts on each line, for one channel and at most.
 _READOUTS, _MOST_READOUTS = 96, 256
+_PAIRED = 0.5
 _STEPS_TOGETHER = 2_048
 
 
@@ -44,11 +45,16 @@ class Indicators(NamedTuple):
             np.arange(count),
         )
         for line in weights:
-            # A third also read a second channel, and so see how the two go together.
-            for readouts in (each, rng.permutation(each)[: count // 3]):
-                taps = rng.standard_normal((len(readouts), len(_TAPS)))
-                taps -= taps.mean(axis=1, keepdims=True) * (readouts % 6 > 0)[:, None]
-                line[readouts % 2, :, rng.permutation(len(readouts)) % channels, readouts] = taps
+            taps = rng.standard_normal((count, len(_TAPS)))
+            taps -= taps.mean(axis=1, keepdims=True) * (each % 6 > 0)[:, None]
+            own = rng.permutation(count) % channels
+            line[each % 2, :, own, each] = taps
+            # Some add or subtract a second channel, and so see how the two go together.
+            paired = each[rng.random(count) < _PAIRED * (channels > 1)]
+            other = (own[paired] + rng.integers(1, max(channels, 2), len(paired))) % channels
+            line[paired % 2, :, other, paired] = taps[paired] * rng.choice(
+                [-1, 1], (len(paired), 1)
+            )
         self = cls(spacings, weights.reshape(_LINES, -1, count), np.empty(0))
         outputs = self._outputs(y, rng.integers(len(y), size=count))
         # The margin keeps rounding from deciding where values repeat.

@@ -98,7 +98,7 @@ class Allowance(NamedTuple):
         # The values that single gaps take are allowed for with those gaps.
         kept = summary.present / (1 - rate) / self.present
         short = np.interp(-np.log(kept), -np.log([1, *KEPT_SHARES]), [0, *self.short])
-        gappy = np.interp(np.sqrt(rate), np.sqrt([0, *lost * (1 - lost)]), [0, *self.gappy])
+        gappy = np.interp(rate, [0, *lost * (1 - lost)], [0, *self.gappy])
         return 0.5 * np.log(np.exp(2 * short) + np.exp(2 * gappy) - 1)
 
 

@@ -27,6 +27,7 @@ _IMBALANCE = 10
 # A part is compared with this many earlier regimes, those whose means are nearest.
 _CANDIDATES = 3
 _CELLS_TOGETHER = 1_024
+_BLURRED = CELLS_PER_SCALE
 _SHORTEST_CELLS = SHORTEST * CELLS_PER_SCALE
 
 Mapper = Callable[[Callable, list], Iterable]
@@ -140,11 +141,14 @@ class _Search:
 
     def _test(self, before: int, cut: int, after: int) -> tuple[float, int]:
         """The evidence for one cut between two others, and its best place."""
+        # The cells beside those others see something of what lies beyond them.
+        before += _BLURRED * (before > 0)
+        after -= _BLURRED * (after < len(self.cells))
+        if min(cut - before, after - cut) < _SHORTEST_CELLS - 1:
+            return 0.0, cut
         first, stop = _balanced(before, cut, after)
         stretch = Stretch.of(self.cells[first:stop])
-        if min(cut - before, after - cut) < _SHORTEST_CELLS - 1 or not (
-            part := stretch.best_part(from_start=True)
-        ):
+        if (part := stretch.best_part(from_start=True)) is None:
             return 0.0, cut
         return stretch.evidence(*part), first + int(stretch.edges[part[1]])
 
@@ -159,9 +163,7 @@ def _unlikeness(one: NDArray, other: NDArray) -> float:
     most = min(_IMBALANCE * min(len(one), len(other)), 4 * _SEARCHED_CELLS)
     one, other = (
         part[
-            (spare := max((len(part) - most) // 2, min(CELLS_PER_SCALE, len(part) // 8))) : len(
-                part
-            )
+            (spare := max((len(part) - most) // 2, min(_BLURRED, len(part) // 8))) : len(part)
             - spare
         ]
         for part in (one, other)

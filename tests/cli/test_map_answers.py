@@ -1,0 +1,60 @@
+"""Clusters, labels, alerts and regimes on the command line."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+KINDS = ["smooth", "rough"] * 15
+
+
+@pytest.fixture
+def pumps(command):
+    """Two kinds of series, of which the first four are labelled."""
+    noise = np.random.default_rng(0).standard_normal((30, 300))
+    y = np.ravel([lfilter([1], [1, -0.7 * (-1) ** i], e) for i, e in enumerate(noise)])
+    ids, kind = np.arange(30).repeat(300), np.repeat([*KINDS[:4], *[None] * 26], 300)
+    table = pd.DataFrame({"unique_id": ids, "ds": np.arange(9_000) % 300, "y": y, "kind": kind})
+    table.to_csv("pumps.csv", index=False)
+    table.to_parquet("pumps.parquet")
+    return table
+
+
+@pytest.mark.parametrize("source", ["pumps.csv", "pumps.parquet --stream"])
+def test_clusters_are_listed_and_blank_labels_filled(command, pumps, source):
+    said = command(f"map {source} --label kind -o out.csv").stderr
+    table = pd.read_csv("out.csv").sort_values("unique_id")
+    assert "2 clusters" in said
+    assert table["kind"].tolist() == KINDS
+    assert (table["confidence"] == 1).tolist() == [True] * 4 + [False] * 26
+    assert table.groupby("kind")["cluster"].nunique().tolist() == [1, 1]
+
+
+def test_flags_shape_the_fit_and_a_saved_map_raises_alerts(command, pumps):
+    said = command("map pumps.csv --clusters 3 --scale compare --timing ignore --save m").stderr
+    assert "3 clusters" in said
+    pumps.assign(y=pumps["y"] * np.where(pumps["unique_id"] == 5, 10, 1)).to_parquet("new.parquet")
+    command("map new.parquet --model m -o out.csv")
+    worst = pd.read_csv("out.csv").nlargest(1, "severity").iloc[0]
+    assert (worst["unique_id"], "amplitude" in worst["reason"]) == (5, True)
+    assert "--clusters applies" in command("map pumps.csv --model m --clusters 2", status=1).stderr
+
+
+def test_one_process_is_said_to_have_no_structure(command):
+    np.save("noise.npy", np.random.default_rng(0).standard_normal((40, 200)))
+    assert "no structure found" in command("map noise.npy").stderr
+
+
+def test_segment(command):
+    y = np.random.default_rng(0).standard_normal(1_800) * np.repeat([1, 4, 1], 600)
+    times = pd.date_range("2024", periods=1_800, freq="min")
+    pd.DataFrame({"time": times, "flow": y}).to_csv("flow.csv", index=False)
+    assert "Found 2 change(s)" in command("segment flow.csv -o r.csv -o r.png").stderr
+    table = pd.read_csv("r.csv", parse_dates=["start", "end"])
+    assert table["regime"].tolist() == [0, 1, 0]
+    assert abs(table["start"][1] - times[600]) < pd.Timedelta(minutes=20)
+    assert Path("r.png").read_bytes().startswith(b"\x89PNG")
+    assert command("segment flow.csv").stdout.startswith("unique_id,start,end,regime")
+    assert ".png" in command("segment flow.csv -o r.html", status=1).stderr
