@@ -10,7 +10,7 @@ import argparse
 import numpy as np
 import pandas as pd
 from common import report
-from map_protocol import REAL, SEEDS, SYNTHETIC, UNTUNED, ask_peer, load, with_mean
+from map_protocol import ALIGNED, REAL, SEEDS, SYNTHETIC, UNTUNED, ask_peer, load, with_mean
 
 from narrows import SeriesMap
 
@@ -21,10 +21,13 @@ PRESETS = {
     "paper": SeriesMap.paper(washout=50).get_params(),
 }
 ABLATIONS = {
+    "no-equation-6": {"objective": "detached"},
+    "no-readouts": {"readouts": False},
     "no-resonators": {"resonators": False},
-    "no-ranks": {"views": ("changes",)},
-    "no-changes": {"views": ("ranks",)},
-    "no-views": {"views": ()},
+    "no-patterns": {"patterns": False},
+    "no-changes": {"views": ()},
+    "with-ranks": {"views": ("ranks", "changes")},
+    "no-timing": {"timing": "ignore"},
     "one-horizon": {"horizons": (1,)},
     "no-shrinkage": {"shrinkage": 0.0},
     "no-bias": {"bias": 0.0},
@@ -59,7 +62,7 @@ def main() -> None:
     parser.add_argument("--ablation", action="store_true")
     args = parser.parse_args()
     usual = ["default", *ABLATIONS] if args.ablation else [*PRESETS, *PEERS]
-    names, table = REAL if args.ablation else REAL + SYNTHETIC + UNTUNED, {}
+    names, table = REAL if args.ablation else REAL + ALIGNED + SYNTHETIC + UNTUNED, {}
     for column in args.columns or usual:
         if column in PEERS:
             table[f"{column}+UMAP"] = theirs(column, names)

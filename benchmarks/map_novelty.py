@@ -21,7 +21,9 @@ def scores(data: Collection, catch22: np.ndarray, seed: int, label: str) -> dict
     first, second = data.halves(seed)
     first = first[data.labels[first] != label]
     # Novelty is measured before the autoencoder, so training it would change nothing.
-    model = SeriesMap(n_steps=0, n_lags=0, random_state=seed).fit(data.panel.take(first))
+    model = SeriesMap(n_steps=0, n_lags=0, n_clusters=1, random_state=seed).fit(
+        data.panel.take(first)
+    )
     found = {"narrows": model.locate(data.panel.take(second))["novelty"]}
     table = StandardScaler().fit(catch22[first]).transform(catch22)
     peers = {

@@ -89,6 +89,9 @@ def ask_peer(job: str, *arguments):
 
 
 def with_mean(table: pd.DataFrame) -> pd.DataFrame:
-    """Add the mean over the twelve real collections, right below them."""
+    """Add the mean over the twelve real collections, and over the aligned ones, below them."""
     real = table.loc[REAL]
-    return pd.concat([real, real.mean().to_frame("**mean**").T, table.drop(REAL)]).round(3)
+    parts = [real, real.mean().to_frame("**mean**").T]
+    if len(aligned := table[table.index.isin(ALIGNED)]):
+        parts += [aligned, aligned.mean().to_frame("**mean of aligned**").T]
+    return pd.concat([*parts, table.drop(REAL + ALIGNED, errors="ignore")]).round(3)

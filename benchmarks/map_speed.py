@@ -1,6 +1,6 @@
 """The map's timed jobs, each beside its fastest peer, on random AR(2) series of 1,000 steps.
 
-    python benchmarks/map_speed.py [encode] [transform] [whole] [command]
+    python benchmarks/map_speed.py [encode] [transform] [locate] [whole] [command]
 
 Each figure is the best of a few runs, so compiled code is cached.
 """
@@ -63,6 +63,17 @@ def transform() -> dict:
     }
 
 
+def locate() -> dict:
+    block = ar2(5_000)
+    model = SeriesMap(random_state=0).fit(block[:2_000])
+    return {
+        "job": "locate, ms a series",
+        "narrows": best(lambda: model.locate(block[2_000:])) / 3,
+        "peer": "catch22 on every core",
+        "peer's": ask_peer("catch22_seconds", block, os.cpu_count()) / 5,
+    }
+
+
 def whole() -> dict:
     path = OUT / "ar2.npy"
     np.save(path, ar2(20_000))
@@ -92,7 +103,7 @@ def command() -> dict:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (encode, transform, whole, command)}
+    jobs = {job.__name__: job for job in (encode, transform, locate, whole, command)}
     table = pd.DataFrame([jobs[name]() for name in sys.argv[1:] or jobs])
     if "peer's" in table:
         table["times as fast"] = table["peer's"] / table["narrows"]

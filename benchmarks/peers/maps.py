@@ -89,6 +89,16 @@ def reservoirpy_seconds(block):
     return time.perf_counter() - start
 
 
+def clasp(series):
+    """The first step of each segment of each recording, and the seconds after compiling."""
+    from claspy.segmentation import BinaryClaSPSegmentation
+
+    BinaryClaSPSegmentation().fit_predict(series[0].copy())
+    start = time.perf_counter()
+    found = [np.append(0, BinaryClaSPSegmentation().fit_predict(y.copy())) for y in series]
+    return found, time.perf_counter() - start
+
+
 def whole(path):
     from sklearn.preprocessing import StandardScaler
     from umap import UMAP

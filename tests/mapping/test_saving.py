@@ -9,6 +9,7 @@ from narrows.persistence._container import Stored, write_container
 MODELS = {
     "default": SeriesMap(),
     "paper": SeriesMap.paper(n_units=20, reservoir="random", metric="raw", objective="l2"),
+    "no readouts": SeriesMap(readouts=False, objective="detached", n_clusters=2, timing="aligned"),
     "unusual": SeriesMap(3, window=100, scale="compare", views=[], horizons=(2, 3), hidden=(5,)),
 }
 
@@ -22,6 +23,7 @@ def test_a_loaded_map_gives_the_same_results(model, ringing, long_frame, tmp_pat
     pd.testing.assert_frame_equal(loaded.locate(data), model.locate(data))
     pd.testing.assert_frame_equal(loaded.neighbors(data), model.neighbors(data))
     np.testing.assert_allclose(loaded.inverse_transform(z, 9, 0), model.inverse_transform(z, 9, 0))
+    pd.testing.assert_frame_equal(loaded.clusters_, model.clusters_)
     assert (loaded.quality_, loaded.step_) == (model.quality_, model.step_)
 
 

@@ -64,14 +64,15 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         the pooled readout by `shrinkage`.
     n_lags
         The decoded readout also sees up to this many past values, which sharpens its spectrum.
-    views, resonators, patterns
-        Also read the series' "changes" or "ranks", listen with a bank of resonators, and count
-        ordinal patterns.
+    readouts, views, resonators, patterns
+        The features: readouts of the values, and of their "changes" or "ranks"; a bank of
+        resonators; and counts of ordinal patterns.
     metric
         Compare series by "balanced" blocks of features, or by "whitened" or "raw" readouts.
     hidden, objective, neighbor_weight, jitter, n_steps
         The autoencoder's hidden layers. Its loss: equation 6 ("coupled"), the "log" of that, or
-        equation 5 ("l2"), plus this much of t-SNE's. The noise on its inputs, and its updates.
+        equation 5 ("l2"), plus this much of t-SNE's; if "detached", the first shapes only the
+        decoder. The noise on its inputs, and its updates.
     max_train
         Train on at most this many series. The rest are placed, and count as fitted.
     id_col, time_col, target_col, freq, step, resample, agg, timezone, fold
@@ -112,6 +113,7 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         ridge: float = 0.01,
         shrinkage: float = 0.3,
         views: Sequence[str] = ("changes",),
+        readouts: bool = True,
         resonators: bool = True,
         patterns: bool = True,
         metric: str = "balanced",

@@ -118,7 +118,7 @@ def _objective(target: DecoderTarget, options: MapOptions) -> tuple[NDArray, flo
     """The forms of the loss that was asked for, and the size of a readout's coordinates."""
     forms, own, rows = target
     spread = float(np.sqrt(np.mean(own * own))) or 1.0
-    if options.objective == "log":
+    if options.objective in ("log", "detached"):
         return forms, spread
     if options.objective == "l2":
         return distance_forms(own) / (spread**2 * own.shape[-1]), spread

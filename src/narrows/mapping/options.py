@@ -49,12 +49,13 @@ _RULES = {
     "horizons": several(whole(1, 10**6), 1, 32),
     "views": several(one_of("ranks", "changes"), 0, 2),
     "resonators": one_of(True, False),
+    "readouts": one_of(True, False),
     "patterns": one_of(True, False),
     "timing": one_of("auto", "ignore", "aligned"),
     "n_clusters": optional(whole(1, 1_000)),
     "metric": one_of("balanced", "whitened", "raw"),
     "hidden": several(whole(1, 2_048), 1, 8),
-    "objective": one_of("log", "coupled", "l2"),
+    "objective": one_of("log", "coupled", "l2", "detached"),
     "neighbor_weight": number(0, 1e6),
     "jitter": number(0, 10),
     "n_steps": whole(0, 10**7),
@@ -74,6 +75,8 @@ class MapOptions(SimpleNamespace):
         self = cls(**params)
         if self.stride is not None and self.window is None:
             raise InputError("stride= is the distance between windows, and needs window=.")
+        if not (self.readouts or self.resonators or self.patterns):
+            raise InputError("readouts=False needs resonators or patterns to describe the series.")
         if self.scale == "raw" and (self.resonators or self.metric == "balanced"):
             raise InputError(
                 "scale='raw' is for SeriesMap.paper(). To let level and scale count in the default "

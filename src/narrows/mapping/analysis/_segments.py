@@ -15,9 +15,9 @@ from narrows.mapping.analysis._two_sample import CELLS_PER_SCALE, SHORTEST, Stre
 
 #: A recording of fewer values is one regime.
 LEAST_STEPS = 64
-# A cut needs this much evidence, or this times the root of the recording's length in time scales.
+# A cut needs this much evidence, or a multiple of a power of the recording's length in scales.
 # Long recordings need more, or every slow drift within a regime would count, up to a limit.
-_LEAST_EVIDENCE, _EVIDENCE_GROWTH, _MOST_EVIDENCE = 4.0, 0.55, 8.0
+_LEAST_EVIDENCE, _EVIDENCE_GAIN, _EVIDENCE_POWER, _MOST_EVIDENCE = 3.8, 1.25, 1 / 3, 8.0
 # A cut is proposed on this share of that, since other changes nearby may blur it.
 _PROPOSED = 0.7
 # A stretch of more cells is searched in two halves, which overlap by this many each way.
@@ -75,7 +75,7 @@ def find_regimes(y: NDArray, each: Mapper = map) -> tuple[NDArray, NDArray]:
 
 
 def _needed(scales: float) -> float:
-    return float(np.clip(_EVIDENCE_GROWTH * np.sqrt(scales), _LEAST_EVIDENCE, _MOST_EVIDENCE))
+    return float(np.clip(_EVIDENCE_GAIN * scales**_EVIDENCE_POWER, _LEAST_EVIDENCE, _MOST_EVIDENCE))
 
 
 @dataclass(frozen=True)

@@ -76,11 +76,12 @@ def gradients(
     encoded = forward(net.encoder, inputs)
     decoded = forward(net.decoder, encoded[-1][:count])
     u = spread * decoded[-1].reshape(*forms.shape[:2], -1)
-    slope = readout_slope(u, forms, log=options.objective == "log")
+    slope = readout_slope(u, forms, log=options.objective in ("log", "detached"))
     slope = (spread * slope.reshape(count, -1)).astype(inputs.dtype)
     of_decoder, slope = backward(net.decoder, decoded, slope)
     at_map = np.zeros_like(encoded[-1])
-    at_map[:count] = slope @ net.decoder[0][:-1].T
+    if options.objective != "detached":
+        at_map[:count] = slope @ net.decoder[0][:-1].T
     if options.neighbor_weight:
         slope = neighbor_slope(_MAP_GAIN * encoded[-1], pull)
         at_map += options.neighbor_weight * _MAP_GAIN * slope

@@ -172,7 +172,7 @@ class FeatureExtractor:
 
     @property
     def min_pairs(self) -> int:
-        return MIN_PAIRS if "values" in self._picks else MIN_TIMED_PAIRS
+        return MIN_TIMED_PAIRS if self._picks.keys() <= TIMING_BINS.keys() else MIN_PAIRS
 
     def features(self, batch: SeriesBatch) -> NDArray:
         """The values of `columns`, (series, features)."""
@@ -217,7 +217,7 @@ class FeatureExtractor:
         """Kinds that one pass computes, each as (channels, series, columns)."""
         options, several = self.options, len(self.units) > 1
         families: list[tuple[bool, Sequence[str], Callable[[SeriesBatch], Iterable]]] = [
-            (True, self.views, self._whitened_readouts),
+            (options.readouts, self.views, self._whitened_readouts),
             (options.resonators, ["loudness", "burstiness"], _resonances),
             (several and options.metric == "balanced", ["correlation"], _correlations),
             (options.scale == "compare", ["level", "spread"], self._levels),

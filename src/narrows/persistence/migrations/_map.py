@@ -31,7 +31,12 @@ _TRAITS = ["fold_period", "fold_power", "fold_amplitude", "fold_asymmetry"]
 def from_format1(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    options = meta["params"] | {"patterns": False, "timing": "ignore", "n_clusters": None}
+    options = meta["params"] | {
+        "readouts": True,
+        "patterns": False,
+        "timing": "ignore",
+        "n_clusters": None,
+    }
     views = ["values", *options["views"]]
     groups = _GROUPS | {f"basis{i}": (f"readouts.{v}", _BASIS) for i, v in enumerate(views, 1)}
     names = _SINGLE | {
