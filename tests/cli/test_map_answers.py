@@ -42,6 +42,14 @@ def test_flags_shape_the_fit_and_a_saved_map_raises_alerts(command, pumps):
     assert "--clusters applies" in command("map pumps.csv --model m --clusters 2", status=1).stderr
 
 
+def test_a_label_named_like_an_answer_is_kept(command, pumps):
+    pumps.assign(severity=pumps["unique_id"] % 3).to_parquet("named.parquet")
+    command("map named.parquet --label severity -o out.csv")
+    table = pd.read_csv("out.csv")
+    assert table["severity"].tolist() == [0, 1, 2] * 10
+    assert table["severity_found"].median() < 1
+
+
 def test_one_process_is_said_to_have_no_structure(command):
     np.save("noise.npy", np.random.default_rng(0).standard_normal((40, 200)))
     assert "no structure found" in command("map noise.npy").stderr

@@ -7,8 +7,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import narrows
-from narrows.mapping.analysis._indicators import Indicators
-from narrows.mapping.analysis._two_sample import Stretch
+from narrows.mapping.segmentation._indicators import Indicators
+from narrows.mapping.segmentation._two_sample import Stretch
 
 
 def check(table, cuts, regimes, within=40):

@@ -102,7 +102,8 @@ def _filled(
     """The table of places, with the blanks of `column` filled in."""
     placed = place(model, panel) if placed is None else placed
     found = spreader.columns(fitted_map(model), placed, column)
-    return placed.frame().assign(**{column: found["label"], "confidence": found["confidence"]})
+    table = labelled(placed.frame(), panel, [column])
+    return table.assign(**{column: found["label"], "confidence": found["confidence"]})
 
 
 def _model(

@@ -9,6 +9,8 @@ import pandas as pd
 
 from narrows.data import InputError, Panel, Schema, to_panel
 
+_ANSWERS = ("cluster", "severity", "reason")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -73,7 +75,8 @@ def refuse_joint(model: Any) -> None:
 
 
 def labelled(places: pd.DataFrame, panel: Panel, labels: Sequence[str]) -> pd.DataFrame:
-    """Join labels to a table of places by id."""
+    """Join labels to a table of places by id. An answer whose name a label has makes way for it."""
+    places = places.rename(columns={name: f"{name}_found" for name in _ANSWERS if name in labels})
     series = panel.ids.get_indexer(places[panel.schema.id_col])
     names = [name for name in labels if name not in places]
     return places.assign(**{name: panel.column(name).array.take(series) for name in names})

@@ -12,8 +12,8 @@ from scipy.ndimage import binary_opening
 from narrows.compute import in_threads, serial_blas
 from narrows.data import Panel, Schema, offsets_of, owners, to_panel
 from narrows.mapping._points import check_channels
-from narrows.mapping.analysis import find_regimes
 from narrows.mapping.features import Spans
+from narrows.mapping.segmentation import find_regimes
 from narrows.options import JOBS, check
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Answers drawn from encodings: neighbours, alerts, clusters and labels; and regimes."""
+"""Answers drawn from encodings: neighbours, alerts, clusters and labels."""
 
 from narrows.mapping.analysis._alerts import DEAD_SEVERITY, Alerts, Monitor
 from narrows.mapping.analysis._classify import Classifier
@@ -11,7 +11,6 @@ from narrows.mapping.analysis._clusters import (
 )
 from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest, trustworthiness
 from narrows.mapping.analysis._novelty import KEPT_SHARES, LOST_SHARES, Allowance, Isolation, rise
-from narrows.mapping.analysis._segments import find_regimes
 from narrows.mapping.analysis._wording import Wording
 
 __all__ = [
@@ -30,7 +29,6 @@ __all__ = [
     "contrast",
     "cut_into",
     "find_clusters",
-    "find_regimes",
     "nearest",
     "rise",
     "trustworthiness",

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from narrows.mapping.analysis._indicators import Indicators
-from narrows.mapping.analysis._time_scale import find_time_scale
-from narrows.mapping.analysis._two_sample import CELLS_PER_SCALE, SHORTEST, Stretch
+from narrows.mapping.segmentation._indicators import Indicators
+from narrows.mapping.segmentation._time_scale import find_time_scale
+from narrows.mapping.segmentation._two_sample import CELLS_PER_SCALE, SHORTEST, Stretch
 
 #: A recording of fewer values is one regime.
 LEAST_STEPS = 64
