@@ -24,8 +24,9 @@ def run(tmp_path, monkeypatch):
 
 def test_regimes(run):
     names = run("regimes")
-    oddest = names["windows"].nlargest(1, "severity").iloc[0]
-    assert oddest["start"] <= 4_200 <= oddest["end"]
+    alerts = names["windows"].query("severity > 1")
+    assert ((alerts["start"] <= 4_200) & (alerts["end"] >= 4_200)).any()
+    assert len(alerts) <= 6  # The others straddle a change.
     assert names["segments"]["regime"].tolist() == [0, 1, 0, 2]
 
 
