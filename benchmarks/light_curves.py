@@ -183,7 +183,7 @@ def periods() -> pd.DataFrame:
     return pd.DataFrame({k: judged(our_periods, frame) for k, (frame, _) in rr_lyrae().items()}).T
 
 
-def astropy(every: int = 15) -> pd.DataFrame:
+def astropy(every: int = 40) -> pd.DataFrame:
     results = {
         f"{who}, {name}": judged(search, frame)
         for name, (frame, _) in rr_lyrae(every).items()
