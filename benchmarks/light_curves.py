@@ -210,7 +210,7 @@ def planted(seed: int = 1) -> pd.DataFrame:
     return pd.DataFrame(results).T
 
 
-def cost(copies: int = 2) -> pd.DataFrame:
+def cost(copies: int = 1) -> pd.DataFrame:
     """The whole command, with a saved map, on copies of Stripe 82's stars."""
     from narrows import SeriesMap
 

@@ -48,3 +48,10 @@ def test_a_figure_shows_each_point_with_its_error_the_right_way_up(stars, magnit
         assert np.ptp(bars[0].get_segments()[0][:, 1]) == pytest.approx(0.04)
         assert insets[name].yaxis_inverted() == magnitudes
         assert np.ptp(insets[name].get_ylim()) < 2
+
+
+def test_a_column_that_is_blank_for_every_star_can_be_shown(stars):
+    model = fitted(stars)
+    assert model.locate(stars)["fold_timescale"].isna().all()
+    ax = model.plot(stars, color="fold_timescale", ax=Figure().add_subplot())
+    assert ax.get_legend().get_texts()[0].get_text() == "no value"

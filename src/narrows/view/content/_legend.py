@@ -60,7 +60,7 @@ def legend(column: pd.Series, edges: tuple[float, ...] | None = None) -> Legend:
 
 def _is_measurement(column: pd.Series) -> bool:
     """Numbers and dates are, but for a few whole numbers and for long ones, which are names."""
-    if column.dtype.kind in "iu" and column.abs().max() > 2**53:
+    if column.dtype.kind in "iu" and (column.abs() > 2**53).any():
         return False
     whole = column.dtype.kind in "iu" or (
         column.dtype.kind == "f" and (column.dropna() % 1 == 0).all()
