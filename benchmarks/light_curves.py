@@ -1,6 +1,6 @@
-"""Light curves: maps, periods, planted stars and cost, beside light-curve + UMAP and Astropy.
+"""Light curves: maps, periods and planted stars, beside light-curve + UMAP and Astropy.
 
-    python benchmarks/light_curves.py [maps] [periods] [astropy] [planted] [cost] [peers]
+    python benchmarks/light_curves.py [maps] [periods] [astropy] [planted] [peers]
 
 For a map, classes of ten or more are kept. For each of three seeds the stars are halved, a map is
 fitted to one half without labels, and the five nearest fitted stars vote on each star of the other.
@@ -9,9 +9,7 @@ fitted to one half without labels, and the five nearest fitted stars vote on eac
 import argparse
 import json
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -115,19 +113,14 @@ def by_seed(results: dict[str, list[float]]) -> pd.DataFrame:
 
 
 def maps() -> pd.DataFrame:
-    from narrows.data import Schema, to_panel
-
     frame, labels = load()
     panel = folded(frame)
-    centred = frame["y"] - frame.groupby("unique_id")["y"].transform("median")
     found = panel.static
     pace = found["fold_period"].fillna(found["fold_timescale"]).fillna(1)
     logs = np.log(np.c_[pace, found["fold_amplitude"]])
     results = {
         "ASAS": map_scores(panel, labels),
-        "ASAS, less each median": map_scores(folded(frame.assign(y=centred)), labels),
         "ASAS, period against amplitude": scores(lambda a, b, seed: (logs[a], logs[b]), labels),
-        "ASAS, resample=5": map_scores(to_panel(frame, Schema(resample=5)), labels),
     }
     for name, (frame, labels) in rr_lyrae().items():
         results[f"RR Lyrae types, {name}"] = map_scores(folded(frame), labels)
@@ -210,29 +203,8 @@ def planted(seed: int = 1) -> pd.DataFrame:
     return pd.DataFrame(results).T
 
 
-def cost(copies: int = 1) -> pd.DataFrame:
-    """The whole command, with a saved map, on copies of Stripe 82's stars."""
-    from narrows import SeriesMap
-
-    frame = rr_lyrae()["all bands"][0].drop(columns=["period", "visit"])
-    survey = pd.concat(frame.assign(unique_id=frame["unique_id"] + f"-{k}") for k in range(copies))
-    results, stars = {}, survey["unique_id"].nunique()
-    with tempfile.TemporaryDirectory() as name:
-        data, model, out = (Path(name) / part for part in ("in.parquet", "map", "out.parquet"))
-        survey.to_parquet(data, index=False, row_group_size=20_000)
-        SeriesMap(fold=True, random_state=0).fit(rr_lyrae(10)["all bands"][0]).save(model)
-        for how in ("--stream", "--scheduler=local"):
-            start = time.perf_counter()
-            run_process(
-                [sys.executable, "-m", "narrows", "map", data, "--model", model, how, "-o", out]
-            )
-            seconds = time.perf_counter() - start
-            results[how] = {"stars": stars, "seconds": seconds, "ms a star": seconds / stars * 1e3}
-    return pd.DataFrame(results).T
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (maps, periods, astropy, planted, cost, peers)}
+    parts = {part.__name__: part for part in (maps, periods, astropy, planted, peers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument("--in-peers", action="store_true", help=argparse.SUPPRESS)
