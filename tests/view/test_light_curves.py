@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from playwright.sync_api import expect
 
 from narrows import SeriesMap
 from narrows.data import Schema, to_panel
-from narrows.view.content import observations
+from narrows.view.content import band_colors, observations
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +56,17 @@ def test_a_column_that_is_blank_for_every_star_can_be_shown(stars):
     assert model.locate(stars)["fold_timescale"].isna().all()
     ax = model.plot(stars, color="fold_timescale", ax=Figure().add_subplot())
     assert ax.get_legend().get_texts()[0].get_text() == "no value"
+
+
+def test_the_page_shows_each_band_against_phase_and_time_with_brighter_up(stars, visit):
+    tab = visit(fitted(stars).explore(stars))
+    tab.search("pulsator\n")
+    expect(tab.locator("#side")).to_contain_text("Folded on 0.61")
+    expect(tab.locator("#side .chart")).to_have_count(2)
+    g, r = (tab.pixels("#side .chart canvas.picture", color) for color in band_colors(2))
+    assert r[:, 1].mean() < g[:, 1].mean()
+    # The star is brightest at phase 0.5.
+    assert r[r[:, 1].argmin(), 0] == pytest.approx(r[:, 0].mean(), abs=0.15 * np.ptp(r[:, 0]))
+    tab.search("steady\n")
+    expect(tab.locator("#side")).to_contain_text("no significant period")
+    expect(tab.locator("#side .chart")).to_have_count(1)

@@ -11,6 +11,7 @@ from narrows.data import Panel
 from narrows.io import escape
 from narrows.view.content import NOVELTY_EDGES, DecoderGrid, MapContent, legend, text
 from narrows.view.pages._fan_chart import fan_block, fan_header
+from narrows.view.pages._light_curves import curves_block, curves_header, rounded_traits
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
 from narrows.view.pages._series import axis_header, axis_times, series_block
@@ -30,9 +31,13 @@ def map_page(content: MapContent) -> Page:
     def block(rows: np.ndarray) -> dict[str, Any]:
         part, near = panel.take(rows), neighbors[rows].astype(np.int32)
         statistics[rows] = summary_statistics(part.values, part.offsets)
-        facts = content.columns.iloc[rows].astype(object)
+        facts = rounded_traits(content.columns.iloc[rows]).astype(object)
         return {
-            **series_block(part, _kept_values(panel)),
+            **(
+                series_block(part, _kept_values(panel))
+                if part.curves is None
+                else {"curve": curves_block(part.curves, len(panel))}
+            ),
             **({"fan": fan_block(fans, panel, rows, max(3 * fans.h, 24))} if fans else {}),
             "status": text(status[rows]),
             "facts": [text(row) for row in facts.where(facts.notna(), "").to_numpy()],
@@ -46,6 +51,7 @@ def map_page(content: MapContent) -> Page:
         "colorings": _colorings(content, statistics),
         "statistics": {"values": statistics.ravel(), "lags": LAGS, "periods": PERIODS},
         "grid": _grid(grid),
+        "curves": None if panel.curves is None else curves_header(panel.curves),
         "fan": fans and fan_header(fans, panel),
     }
     return Page("map", content.title or "Map of series", index, blocks)

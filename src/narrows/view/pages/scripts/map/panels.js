@@ -12,6 +12,7 @@ import { index } from "../common/store.js";
 import { camera, nearest } from "./camera.js";
 import { comparison } from "./compare.js";
 import { nodePlace } from "./decoder-grid.js";
+import { lightCurveCharts } from "./light-curves.js";
 import { swatch } from "./scatter.js";
 import { entryOf, hasNewAndFitted, isShown, nameOf, noveltyOf, placed, state } from "./state.js";
 import { pictureOf, tiles } from "./tiles.js";
@@ -20,6 +21,7 @@ const heading = (title) =>
   el("div.bar", el("h2", title), el("button.close", { title: "Back to the start (Esc)" }, "Close"));
 
 function seriesChart(i, series) {
+  if (series.curve) return lightCurveCharts(series.curve);
   const kept = series.values.length / index.channels.length;
   return [
     chart({ ...pictureOf(i, series), label: "The series" }),

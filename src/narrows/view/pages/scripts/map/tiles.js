@@ -4,11 +4,14 @@ import { sparkline } from "../chart/lanes.js";
 import { channelLanes } from "../chart/series.js";
 import { caption, el, pagedList } from "../common/dom.js";
 import { index, loadSeries } from "../common/store.js";
+import { lightCurvePicture } from "./light-curves.js";
 import { colorOf, nameOf, noteOf } from "./state.js";
 
 /** What a chart or a sparkline of point `i` draws. */
-export const pictureOf = (i, series) =>
-  series.missing ? series : { axis: index.axis, lanes: channelLanes(series, colorOf(i)) };
+export function pictureOf(i, series) {
+  if (series.curve) return lightCurvePicture(series.curve);
+  return series.missing ? series : { axis: index.axis, lanes: channelLanes(series, colorOf(i)) };
+}
 
 export function tile(i, name = nameOf(i), note = noteOf(i)) {
   const waiting = el("div.spark");
