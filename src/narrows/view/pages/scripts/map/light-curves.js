@@ -7,6 +7,7 @@ import { formatCount } from "../common/format.js";
 import { groupBy, range } from "../common/numbers.js";
 import { index } from "../common/store.js";
 
+const PHASE = { name: "phase", format: (phase) => phase.toFixed(3) };
 const hasPeriod = ({ phase }) => Number.isFinite(phase[0]);
 
 /** The lane of a curve against `x`. With `levelled`, its bands are moved to one level. */
@@ -43,7 +44,7 @@ export function lightCurveCharts(curve) {
   const against = (axis, x, label) => chart({ axis, lanes: [laneOf(curve, x)], hidden, label });
   return [
     hasPeriod(curve) && el("h3", `Folded on ${curve.period}`),
-    hasPeriod(curve) && against({ name: "phase" }, curve.phase, "The observations against phase"),
+    hasPeriod(curve) && against(PHASE, curve.phase, "The observations against phase"),
     el("h3", hasPeriod(curve) ? "Against time" : "Against time: no significant period"),
     against(index.curves.axis, curve.time, "The observations against time"),
     curve.value.length < curve.total &&
