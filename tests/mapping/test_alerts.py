@@ -104,6 +104,13 @@ def test_gaps_and_shortness_are_no_novelty_and_hide_no_fault(monitor, process, k
         assert (table["severity"][200:] > 1).all()
 
 
+def test_very_little_data_on_either_side_is_no_fault(monitor, process):
+    short = monitor(process("white", 40, 2_000)).locate(process("white", 50, 40, seed=1))
+    overlapping = monitor(process("white", 1, 250), window=100, stride=5)
+    assert (short["severity"] > 1).mean() < 0.15
+    assert overlapping.locate(process("white", 1, 100, seed=1))["severity"][0] < 50
+
+
 @pytest.fixture(scope="module")
 def bearings(data_dir):
     frame = pd.read_parquet(data_dir / "maps" / "cwru_bearing.parquet")

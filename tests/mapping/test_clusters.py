@@ -48,5 +48,6 @@ def test_a_given_count_and_series_outside_the_sample(quick, ringing):
     assert model.clusters_["size"].tolist() == np.bincount(model.labels_[:90]).tolist()
     assert (len(model.clusters_), model.labels_[90]) == (5, -1)
     assert model.locate(series[:90])["cluster"].tolist() == model.labels_[:90].tolist()
+    assert len(quick(n_clusters=3).fit([series[0]] * 5).clusters_) == 1
     with pytest.raises(InputError, match="n_clusters=7 is more than the 6"):
         quick(n_clusters=7).fit(ringing(6))

@@ -105,7 +105,8 @@ class TrainingSample:
         if count is None:
             found = find_clusters(z[rows], projected, encodings, self.overlap.take(some), halves)
         else:
-            found = cut_into(z[rows], count)
+            # Copies of one series differ only by rounding, and cannot be parted.
+            found = cut_into(z[rows], min(count, len(np.unique(encodings.round(3), axis=0))))
         labels, placed = np.full(len(z), -1), np.isfinite(z[:, 0])
         labels[placed] = found[KDTree(z[rows]).query(z[placed])[1]]
         labels[rows] = found
@@ -126,5 +127,5 @@ class TrainingSample:
                 batch.with_gaps(lost, options.scale != "raw") if lost else batch
             )
 
-        found = self.model.extractor.each(work, spans, options.n_jobs, "Calibrating")
+        found = self.model.extractor.each(work, spans, 1, "Calibrating")
         return np.vstack([self.encodings[:0], *found])

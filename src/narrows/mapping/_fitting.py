@@ -1,11 +1,14 @@
 """The course of a fit."""
 
 from dataclasses import replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import serial_blas
+from narrows.compute import in_threads, serial_blas
 from narrows.data import InputError, Panel
 from narrows.mapping._answers import TrainingSample
 from narrows.mapping._fitted import Answers, FittedMap, gather
@@ -37,7 +40,8 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
     rng = np.random.default_rng(options.random_state)
     rows = _draw_sample(points, options, rng)
     points.warn(stacklevel=4)
-    seed, rest, trained = int(rng.integers(2**63)), np.setdiff1d(points.usable, rows), []
+    seed, rest, jobs = int(rng.integers(2**63)), np.setdiff1d(points.usable, rows), options.n_jobs
+    done: list[Any] = []
     spans, overlap = points.spans.take(rows), points.overlap.take(rows)
     with serial_blas():
         bare, sampled, summary, target = MapModel.untrained(spans, overlap, options, seed, dynamics)
@@ -45,20 +49,29 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
         encodings = np.full((len(points), sampled.shape[1]), np.nan, dtype=np.float32)
         summaries = np.full((len(points), summary.shape[1]), np.nan)
         encodings[rows], summaries[rows] = sampled, summary
+        sample = TrainingSample(bare, spans, overlap, sampled)
+
+        def train() -> None:
+            """Train on this thread, while others try the sample in halves, short and gappy."""
+            trials = [sample.halves, partial(sample.allowance, Summary.of(summary))]
+            training = partial(bare.trained, sampled, overlap, target, rng)
+            done.extend(
+                in_threads(call, trials, jobs, "Calibrating", lambda: done.append(training()))
+            )
+
         # Training keeps one core busy, so the others read the rest of the series meanwhile.
         reading = bare.extractor.each(
             lambda batch: [bare.encode(batch), summarize(batch)],
             points.spans.take(rest),
-            options.n_jobs,
+            jobs,
             "Placing",
-            meanwhile=lambda: trained.append(bare.trained(sampled, overlap, target, rng)),
+            meanwhile=train,
         )
         gather(reading, rest, [encodings, summaries])
-        model, apart = trained[0], overlap.disjoint()
-        z, sample = model.place(encodings), TrainingSample(model, spans, overlap, sampled)
+        model, halves, allowance = done
+        z, apart = model.place(encodings), overlap.disjoint()
         wording = Wording(model.extractor.columns, traits.names, points.channels, panel.step)
-        clusters = sample.clusters(rows, z, sample.halves(), wording)
-        answers = Answers(summaries, sample.allowance(Summary.of(summary)), clusters)
+        answers = Answers(summaries, allowance, sample.clusters(rows, z, halves, wording))
         quality = trustworthiness(sampled[apart], z[rows[apart]])
     index, filtered = PointIndex.of(points, z, encodings, rows), panel.schema.rates_ == "filtered"
     return FittedMap(

@@ -40,7 +40,6 @@ class Halves(NamedTuple):
 
 def cut_into(z: NDArray, count: int) -> NDArray:
     """k-means clusters of the places `z`, numbered from the largest."""
-    count = min(count, len(np.unique(z, axis=0)))
     with threadpool_limits(1, "openmp"):  # Its threads would hang a process that is forked later.
         return _by_size(KMeans(count, n_init=8, random_state=0).fit_predict(z))
 

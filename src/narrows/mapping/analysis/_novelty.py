@@ -44,6 +44,8 @@ class Isolation(NamedTuple):
 
     @classmethod
     def fit(cls, encodings: NDArray, overlap: Overlap) -> "Isolation":
+        if len(overlap.disjoint()) <= _NEIGHBORS:  # Windows that overlap are then all there is.
+            overlap = overlap._replace(exclusion=1)
         # Even steps along a sorted list give each group its share, whatever order the rows are in.
         order = np.argsort(encodings @ np.cos(np.arange(encodings.shape[1]) ** 2))
         steps = np.linspace(0, len(order) - 1, min(len(order), _WIDE_SERIES)).astype(int)
@@ -98,6 +100,8 @@ class Allowance(NamedTuple):
         # The values that single gaps take are allowed for with those gaps.
         kept = summary.present / (1 - rate) / self.present
         short = np.interp(-np.log(kept), -np.log([1, *KEPT_SHARES]), [0, *self.short])
+        # Past the shortest that was tried, noise grows as the root of the shortfall.
+        short += 0.5 * np.log(np.maximum(KEPT_SHARES[-1] / kept, 1))
         gappy = np.interp(rate, [0, *lost * (1 - lost)], [0, *self.gappy])
         return 0.5 * np.log(np.exp(2 * short) + np.exp(2 * gappy) - 1)
 
