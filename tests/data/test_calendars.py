@@ -7,6 +7,7 @@ from pandas.tseries import offsets
 
 import narrows
 from narrows.data import InputError, NarrowsWarning, Schema, Step, future_covariates, to_panel
+from narrows.persistence.migrations._options import options_from_format1
 
 
 def long(times, name="a", y=None):
@@ -215,3 +216,13 @@ def test_a_mistyped_year_is_named(year, resample):
     with pytest.raises(InputError, match=rf"{year}-05-10 in series 'a'.*freq="):
         to_panel(long(days), Schema(resample=resample))
     assert to_panel(long(days), Schema(freq="D")).lengths[0] > 400
+
+
+@pytest.mark.parametrize("rule", ["W-WED", "QE-NOV"])
+def test_format_1_bins_by_the_length_of_a_frequency_alone(rule):
+    frame = long(pd.date_range("2024-01-05", periods=400))
+    panel = to_panel(frame, Schema(**options_from_format1({"resample": rule})))
+    starts = frame["ds"].dt.to_period(rule[0]).dt.start_time
+    expected = frame.groupby(starts)["y"].mean()
+    assert stamps(panel) == list(expected.index)
+    np.testing.assert_allclose(panel.values[:, 0], expected)

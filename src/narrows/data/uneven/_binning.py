@@ -1,5 +1,6 @@
 """Rows at any times, gathered into even bins."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,10 @@ class Bins(NamedTuple):
 
 
 def time_bins(times: NDArray, offsets: Ints, clock: Clock, rule: Any) -> Bins:
-    """Bin as `pandas.DataFrame.resample` does, or numbers by multiples of `rule`."""
+    """Bin as `pandas.DataFrame.resample` does, or numbers by multiples of `rule`.
+
+    A bare step, as model files hold, has no anchor: its bins count from 1970, and all are kept.
+    """
     step = Step.parse(rule, "resample")
     stride, calendar = clock.stride(step), step.kind in CALENDAR_KINDS
     if clock.numeric != (step.kind == "number") or (
@@ -33,14 +37,17 @@ def time_bins(times: NDArray, offsets: Ints, clock: Clock, rule: Any) -> Bins:
         raise InputError(f"Bins of {step} do not suit these times. Give resample= {wanted}.")
     if clock.numeric and (times.dtype.kind == "f" or stride % 1):
         return Bins(_numbered(times, offsets, stride) * float(stride), Clock("float64"))
-    if step.calendar is not None and not step.calendar.daily:
-        counts = clock.count(step.unit, times) // int(stride) * int(stride)
-        return Bins(clock.stamp(step.unit, counts, counts, counts), clock)
+    bare = isinstance(rule, Mapping)
+    if calendar and clock.dated and (bare or step.calendar is not None):
+        monday = 4 if step.kind == "day" and step.size % 7 == 0 else 0
+        counts = (clock.count(step.unit, times) - monday) // int(stride) * int(stride) + monday
+        return Bins(clock.stamp(step.unit, counts, np.ones_like(counts), 0 * counts), clock)
     if calendar and clock.dated:
         return _of_days(times, clock, to_offset(rule))
-    origin = _midnights(clock, clock.count("day", times[[times.argmin()]])) if clock.dated else 0
+    first = clock.count("day", times[[times.argmin()]])
+    origin = _midnights(clock, first) if clock.dated and not bare else 0
     labels = origin + (times - origin) // int(stride) * int(stride)
-    return Bins(labels, clock, None if clock.numeric else (labels, labels + int(stride)))
+    return Bins(labels, clock, None if clock.numeric or bare else (labels, labels + int(stride)))
 
 
 def _midnights(clock: Clock, days: Ints) -> Ints:

@@ -4,6 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from narrows.persistence.migrations._options import options_from_format1
+
 _RENAMED = {
     "factors": "calibration.factors",
     "copula": "calibration.copula",
@@ -17,7 +19,7 @@ _MARGIN = 64
 def from_format1(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    model = meta["model"]
+    model, history = meta["model"], meta["history"]
     design, geometry = model["design"], model["design"]["geometry"]
     settings = {
         **{k: design[k] for k in ("window", "members", "cycles", "future", "past", "static")},
@@ -27,7 +29,9 @@ def from_format1(
         "margin": _MARGIN,
     }
     migrated = {
-        **{k: meta[k] for k in ("options", "step", "seasons", "h", "history")},
+        **{k: meta[k] for k in ("step", "seasons", "h")},
+        "options": options_from_format1(meta["options"]),
+        "history": history and history | {"schema": options_from_format1(history["schema"])},
         "training_steps": meta["steps"],
         "features": {"builder": "format1", "settings": settings, "columns": None},
         "network": {k: model["sizes"][k] for k in ("hidden", "latent", "width", "gaussian")},

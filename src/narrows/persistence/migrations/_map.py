@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.persistence.migrations._options import options_from_format1
+
 _BASIS = ("pooled", "centre", "whiten", "unwhiten")
 _GROUPS = {
     "reservoir": ("reservoir", ("coupling", "wiring", "drive", "bias", "lags")),
@@ -31,7 +33,7 @@ _TRAITS = ["fold_period", "fold_power", "fold_amplitude", "fold_asymmetry"]
 def from_format1(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    options = meta["params"] | {
+    options = options_from_format1(meta["params"]) | {
         "readouts": True,
         "patterns": False,
         "timing": "ignore",
