@@ -14,7 +14,7 @@ from narrows.ragged import owners
 
 Names = str | Sequence[str] | None
 # Rows of one id and time are looked for in this many. The estimators look in all.
-_CHECKED_ROWS = 100_000
+_CHECKED_ROWS = 20_000
 
 
 def read(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from narrows.errors import InputError
@@ -55,8 +56,8 @@ class Table:
     title: str = "series"
 
     def files_of(self, rows: Sequence[int] | Ints) -> Ints:
-        if len(self.lengths) == 1:
-            return np.zeros(len(rows), dtype=np.int64)
+        if isinstance(rows, pd.RangeIndex) and len(rows) == sum(self.lengths):
+            return np.repeat(np.arange(len(self.lengths)), self.lengths)
         return np.searchsorted(np.cumsum(self.lengths), rows, side="right")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from narrows.io.cells import PERIOD, TEXT, YEAR, Kinds, kind_of_cell, kind_of_ce
 from narrows.io.inference._columns import Columns, joined, noted, row_numbers
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference._roles import measurements
-from narrows.io.inference.time import find_time, part_in, part_named, to_times
+from narrows.io.inference.time import SPELLED_OUT, find_time, part_in, part_named, to_times
 from narrows.ragged import Ints
 
 # Up to this many unnamed columns, in a much longer table, are a series each.
@@ -65,13 +66,12 @@ def _dated(free: Kinds) -> list[str]:
 
 def _periods(free: Kinds) -> list[str]:
     """The columns that are named for months, quarters, weeks or hours, but for no year."""
-    numbers = pd.Index(of_kind(free, "number", "blank"), dtype=TEXT)
-    # M1, S1 and T1 are as often the names of machines, sensors and tests.
-    plain = numbers[numbers.str.match("(?i)q|[a-z]{2}")]
+    numbers = of_kind(free, "number", "blank")
+    plain = list(filter(SPELLED_OUT.match, numbers))
     if len(plain) > 2 and (named := part_named(plain)):
-        return list(plain[~np.isnan(named[1])])
-    hours = numbers[numbers.str.fullmatch(r"(?i)(?:he|hr|hour|h)[ _]?(?:[01]?\d|2[0-4])")]
-    return list(hours) if len(hours) == 24 else []
+        return list(compress(plain, ~np.isnan(named[1])))
+    hours = [n for n in numbers if re.fullmatch(r"(?i)(?:he|hr|hour|h)[ _]?(?:[01]?\d|2[0-4])", n)]
+    return hours if len(hours) == 24 else []
 
 
 def _numbered(free: Kinds) -> list[str]:

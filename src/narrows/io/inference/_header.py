@@ -101,7 +101,7 @@ def _names_time(row: Row, kinds: Sequence[Kind]) -> bool:
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(list(filter(str.strip, row)))
 
 
 def _count(row: Row, *kinds: str) -> int:

@@ -59,13 +59,10 @@ def find_ids(columns: Columns, time: pd.Series | None) -> list[str]:
     kept = [name for name in options.keep if columns.kinds[name] == "text" or names.id_rank(name)]
     if not choices + kept:
         return []
-    if (
-        len(choices) == 1
-        and not kept
-        and names.id_rank(choices[0]) > 1 + (free[choices[0]] != "text")
-    ):
-        head = frame[choices[0]].iloc[:100_000]
-        if head.nunique() < len(head) / 2:  # A sure name, and no serial number: spare the search.
+    if len(choices) == 1 and not kept:  # With a sure name, and no serial number, spare the search.
+        rank, head = names.id_rank(choices[0]), frame[choices[0]].iloc[:20_000]
+        sure = rank == 3 or (free[choices[0]] == "text" and rank > (head.nunique() == 1))
+        if sure and head.nunique() < len(head) / 2 and (rank > 1 or time is not None):
             return choices
     files = columns.files
     groups = _Groups(frame[choices + kept], {_FILE: files, _TIME: files if time is None else time})

@@ -22,8 +22,8 @@ from narrows.io.names import FILE, alike, resolve
 from narrows.io.options import EmptyError, ReadOptions
 from narrows.io.table import OVERFLOW, Report, Table
 
-# Remarks are looked for in this many last rows, and in all only if a cell then resists.
-_LAST_ROWS = 20_000
+# In a large table remarks are looked for at the end, and in all rows only if a cell resists.
+_LARGE, _LAST_ROWS = 20_000, 200
 
 
 def to_long(
@@ -40,7 +40,7 @@ def to_long(
     kinds = {n: kind for n, kind in kinds_of(frame, samples, options).items() if n != OVERFLOW}
     if options.decimal is None:
         options = replace(options, decimal=table.decimal or _decimal(samples, kinds, table))
-    for first_row in dict.fromkeys([max(0, len(frame) - _LAST_ROWS), 0]):
+    for first_row in dict.fromkeys([len(frame) - _LAST_ROWS if len(frame) > _LARGE else 0, 0]):
         columns = Columns(frame, kinds, table, options, Report())
         try:
             drop_remarks(columns, first_row)

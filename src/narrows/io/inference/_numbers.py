@@ -93,14 +93,14 @@ def to_numbers(column: pd.Series, options: ReadOptions, report: Report | None = 
     """Return a column as numbers, with NaN for blanks, or refuse the first cell that is neither."""
     numbers = column if column.dtype.kind in "iufb" else None
     if numbers is None:
-        text = column.astype(TEXT)
+        text = column if is_text(column) else column.astype(TEXT)
         quick = text if options.decimal != "," else None
         if options.decimal == "," and not text.str.contains(".", regex=False).any():
             quick = text.str.replace(",", ".")
         if quick is None or (numbers := cast(quick, pa.float64())) is None:
             numbers = _parse(text, options, report or Report())
-    codes = pd.to_numeric([v.replace(",", ".") for v in options.na_values or ()], errors="coerce")
-    if len(codes):
+    if options.na_values:
+        codes = pd.to_numeric([v.replace(",", ".") for v in options.na_values], errors="coerce")
         numbers = numbers.mask(numbers.isin([*codes, *codes.astype(np.float32)]))
     return numbers
 

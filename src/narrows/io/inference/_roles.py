@@ -17,7 +17,7 @@ from narrows.io.names import matching
 from narrows.io.options import ReadOptions, listing
 
 _MANY = 8
-_SAMPLED_CELLS, _SAMPLED_ROWS, _STRETCHES = 20_000, 500, 10
+_SAMPLED_CELLS, _SAMPLED_ROWS, _STRETCHES = 10_000, 500, 10
 
 
 def sample_cells(frame: pd.DataFrame) -> dict[str, list[str]]:

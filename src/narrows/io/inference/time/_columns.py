@@ -1,5 +1,6 @@
 """Which column holds the time, or which columns together do."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from narrows.errors import InputError
 from narrows.io import names
 from narrows.io.cells import Kind, Kinds, of_kind, refuse
 from narrows.io.inference._numbers import to_numbers
-from narrows.io.inference.time._periods import RANGES, assemble, part_named
+from narrows.io.inference.time._periods import RANGES, SPELLED_OUT, assemble, part_named
 from narrows.io.inference.time._spellings import to_times
 from narrows.io.names import is_called, matching
 from narrows.io.options import ReadOptions, listing
@@ -24,7 +25,8 @@ _NEXT = {"year": "month", "month": "day", "date": "hour", "day": "hour", "hour":
 
 def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[str]:
     """Return the column of whole times, or else of years, then those of finer parts."""
-    found = {name: part_in(frame[name], kind) for name, kind in free.items()}
+    maybe = [name for name in free if free[name] != "number" or names.part_called(name)]
+    found = {name: part_in(frame[name], free[name]) for name in maybe}
     parts = {name: part for part in names.PARTS for name in found if found[name] == part}
     time = _whole_times(
         frame, {n: k for n, k in free.items() if n not in parts}, "year" in parts.values(), options
@@ -60,20 +62,15 @@ def part_in(column: pd.Series, kind: Kind) -> str | None:
     called = names.part_called(str(column.name))
     if kind == "blank" or column.dtype.kind in "Mb" or (kind == "number" and called is None):
         return None
-    cells = pd.Index(column.iloc[:_ENOUGH].dropna().unique()[:60]).astype(str)
+    cells = list(map(str, column.iloc[:_ENOUGH].dropna().unique()[:60].tolist()))
     if kind == "time":
-        clocks = cells.str.match(r"(?i)(?:0 days )?\d\d?(?::\d\d| ?[ap]m)").mean() > 0.5
-        return "hour" if clocks else called if called == "year" else None
+        clocks = sum(bool(re.match(r"(?i)(?:0 days )?\d\d?(?::\d\d| ?[ap]m)", c)) for c in cells)
+        return "hour" if 2 * clocks > len(cells) else called if called == "year" else None
     if kind == "text":
-        # M1, S1 and T1 are as often the names of machines, sensors and tests.
-        sure = (
-            called
-            or is_called(str(column.name), "period")
-            or cells.str.match("(?i)q|[a-z]{2}").all()
-        )
+        sure = called or is_called(str(column.name), "period") or all(map(SPELLED_OUT.match, cells))
         named = part_named(cells, called) if sure else None
         return named[0] if named else called if called in ("quarter", "month", "week") else None
-    numbers = pd.to_numeric(cells, errors="coerce").dropna()
+    numbers = pd.to_numeric(pd.Index(cells), errors="coerce").dropna()
     if called == "hour" and numbers.max() > 24 and (numbers.max() < 100 or any(numbers % 100 > 59)):
         return None  # Neither hours, nor hours and minutes as 0930.
     within = (numbers % 1 == 0) & (numbers >= 0) & (numbers <= _LIMITS[called or ""])

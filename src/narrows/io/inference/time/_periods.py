@@ -26,6 +26,8 @@ _LETTERS = {
     "month": "m",
     "week": "w|wk|week|kw|cw",
 }
+#: Q1, Jan and Week 5 are periods, but M1, S1 and T1 are as often machines, sensors and tests.
+SPELLED_OUT = re.compile("q|[a-z]{2}", re.IGNORECASE)
 _ROMAN = ("i", "ii", "iii", "iv")
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _YEAR_NAME = rf"(?:fy ?|cy ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?{NOTE}"
