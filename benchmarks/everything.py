@@ -112,8 +112,6 @@ def worker(job, name):
     calls |= {"save": lambda: model.save(path), "load": lambda: narrows.load(path)}
     if job == "map":
         calls["read"] = lambda: narrows.read(OUT / f"{name}.parquet")
-        if name in SCALED:
-            calls["read, a CSV a series"] = lambda: narrows.read(OUT / name)
     print(json.dumps([{"data": name, "call": k, **measure(call)} for k, call in calls.items()]))
 
 
@@ -165,10 +163,6 @@ def main(wanted):
     for name in COLLECTIONS:
         if not (OUT / f"{name}.parquet").exists():
             collection(name).to_parquet(OUT / f"{name}.parquet")
-        if name in SCALED and not (OUT / name).exists():
-            (OUT / name).mkdir()
-            for key, rows in pd.read_parquet(OUT / f"{name}.parquet").groupby("unique_id"):
-                rows[["ds", "y"]].to_csv(OUT / name / f"{key}.csv", index=False)
     for part in wanted or ("map", "forecast", "commands", "peers"):
         methods(part) if part in ("map", "forecast") else globals()[part]()
 

@@ -5,7 +5,6 @@ import sys
 import time
 from pathlib import Path
 
-import pandas as pd
 import pyarrow.parquet as pq
 from chronos import BaseChronosPipeline
 from maps import spectrum
@@ -21,7 +20,7 @@ H = 24
 def calls(path, bolt):
     frame = pq.read_table(path).to_pandas()
     block = frame["y"].to_numpy().reshape(frame["unique_id"].nunique(), -1).copy()
-    model, folder = make_pipeline(StandardScaler(), UMAP()), Path(path).with_suffix("")
+    model = make_pipeline(StandardScaler(), UMAP())
 
     def forecast(rows, h=H):
         for batch in as_tensor(rows).float().split(64):
@@ -29,9 +28,6 @@ def calls(path, bolt):
 
     return {
         ("read", "PyArrow"): lambda: pq.read_table(path).to_pandas(),
-        ("read, a CSV a series", "pandas"): lambda: pd.concat(
-            {file.stem: pd.read_csv(file, parse_dates=["ds"]) for file in folder.iterdir()}
-        ),
         ("map fit", "spectrum + UMAP"): lambda: model.fit(spectrum(block)),
         # UMAP returns its stored embedding for the very data that it was fitted on.
         ("transform", "spectrum + UMAP"): lambda: model.transform(spectrum(block[:, 1:])),

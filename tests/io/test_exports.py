@@ -210,6 +210,28 @@ def test_a_folder_is_decided_once(write, series, tmp_path, kind):
     assert series(read(tmp_path / "in")) == expected
 
 
+def test_files_with_columns_of_their_own_are_not_padded(write, series, tmp_path, monkeypatch):
+    monkeypatch.setattr("narrows.io.table._FREE_CELLS", 0)
+    for at in range(40):
+        write(f"d,a{at},b{at}\n{ROWS}", f"{at}.csv")
+    assert series(read(tmp_path)) == {f"{k}{at}": AB[k] for k in AB for at in range(40)}
+
+
+def test_totals_of_groups_are_skipped(read_text):
+    cells = {"N,tea": 1, "N,jam": 2, "N,Total": 3, "S,tea": 4, "S,jam": 5, "All Saints,tea": 0.5}
+    cells |= {"Total,jam": 7}
+    rows = (f"{key},{t},{y * t}" for key, y in cells.items() for t in range(1, 5))
+    with pytest.warns(NarrowsWarning, match="'N/Total', 'Total/jam'"):
+        assert read_text("r,p,t,v\n" + "\n".join(rows))["unique_id"].nunique() == 5
+
+
+def test_decimals_in_a_frame_are_numbers():
+    frame = pl.DataFrame({"ds": [1, 2], "y": [3, 4], "price": [5, 6]}).cast(pl.Decimal(9, 0))
+    panel = to_panel(frame, Schema(past_cols="price"))
+    assert (list(panel.covariates["price"]), panel.stamps(0, 2)[0]) == ([5, 6], 3)
+    assert panel.covariates["price"].dtype == float
+
+
 def test_a_bad_cell_is_found_among_many_files(write, tmp_path):
     for at in range(30):
         write(f"t,v\n0,1\n1,{'oops' if at == 17 else at}\n2,3", f"{at}.csv")

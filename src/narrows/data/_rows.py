@@ -216,7 +216,8 @@ def _numbers(column: pd.Series) -> NDArray[np.float64]:
 
 def _covariate(column: pd.Series) -> Covariate:
     column = column.infer_objects()
-    return _numbers(column) if column.dtype.kind in "biuf" else pd.Categorical(column)
+    numeric = column.dtype.kind in "biuf" or pd.api.types.infer_dtype(column) == "decimal"
+    return _numbers(column) if numeric else pd.Categorical(column)
 
 
 def _in_time_order(rows: Rows, order: Ints | None) -> tuple[Rows, bool]:

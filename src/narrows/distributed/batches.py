@@ -134,7 +134,7 @@ class BatchReader:
         whole = [
             replace(parts[0], cells=concat([p.cells for p in parts])) for parts in files.values()
         ]
-        return stack([replace(table, lengths=[len(table.cells)]) for table in whole])
+        return stack([replace(table, lengths=[len(table.cells)]) for table in whole])[0]
 
     def batches(self, partition: Partition, keys_only: bool = False) -> Iterator[pa.Table]:
         """The same batches on every reading of a partition; those of small files are joined."""

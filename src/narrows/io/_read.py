@@ -39,12 +39,13 @@ def read_files(files: Sequence[Path], options: ReadOptions) -> pd.DataFrame:
     """Read files as one long frame. Their tables are stacked first, and then interpreted once."""
     report, named = Report(), dict(zip(series_names(files), files, strict=True))
     tables, frames, empty = _load(named, options, report)
-    if tables:
-        sources = [named[name] for table in tables for name in table.names]
-        with blaming(sources):
-            table = replace(stack(tables), title=title_of(sources))
+    with blaming(files):
+        tables = stack(tables) if tables else []
+    for table in tables:
+        sources = [named[name] for name in table.names]
         with blaming(sources, table):
-            frames = {table.names[0]: table_to_long(table, options, report)[0]} | frames
+            titled = replace(table, title=title_of(sources))
+            frames[table.names[0]] = table_to_long(titled, options, report)[0]
     if not frames:
         raise InputError(f"{named[empty[0]]}: it is empty, or has no rows of data.")
     long = combine(list(frames.values()), [named[name] for name in frames], list(frames))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from narrows.ragged import Ints
 
 #: The column for cells that lie to the right of the header.
 OVERFLOW = "(no header)"
+_FREE_CELLS, _MOST_NAMES = 1_000_000, 2_000
 
 
 @dataclass
@@ -61,28 +63,41 @@ class Table:
         return np.searchsorted(np.cumsum(self.lengths), rows, side="right")
 
 
-def stack(tables: Sequence[Table]) -> Table:
-    """Put tables end to end, matching their columns by name."""
-    if len(tables) == 1:
-        return tables[0]
-    check_size(sum(len(table.cells) for table in tables))
+def stack(tables: Sequence[Table]) -> list[Table]:
+    """Put tables end to end, matching their columns by name.
+
+    Where that would be mostly blanks, as if each file had columns of its own, only tables with
+    the same columns are joined.
+    """
+    check_size(rows := sum(len(table.cells) for table in tables))
     known: dict[str, None] = {}
+    alike: dict[frozenset[str], list[Table]] = {}
     aligned = []
     for table in tables:
-        aligned.append(respelled(table, tables[0], known))
-        known |= dict.fromkeys(aligned[-1].cells.column_names)
+        aligned.append(table := respelled(table, tables[0], known))
+        known |= dict.fromkeys(table.cells.column_names)
+        alike.setdefault(frozenset(table.cells.column_names), []).append(table)
+    cells = sum(len(table.cells) * table.cells.num_columns for table in tables)
+    sparse = rows * len(known) > max(10 * cells, _FREE_CELLS)
+    return list(map(_joined, alike.values() if sparse else [aligned]))
+
+
+def _joined(tables: list[Table]) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    known = {name for table in tables for name in table.cells.column_names}
     lacking: dict[str, list[int]] = {}
     names: list[str] = []
-    for table in aligned:
-        for column in known.keys() - set(table.cells.column_names):
+    for table in tables:
+        for column in known - set(table.cells.column_names):
             lacking.setdefault(column, []).extend(range(len(names), len(names) + len(table.names)))
         names += table.names
     decimals = {table.decimal for table in tables}
     return Table(
-        concat([table.cells for table in aligned]),
+        concat([table.cells for table in tables]),
         names,
         [length for table in tables for length in table.lengths],
-        frozenset().union(*(table.untyped for table in aligned)),
+        frozenset().union(*(table.untyped for table in tables)),
         frozenset().union(*(table.folders for table in tables)),
         lacking,
         tables[0].separator,
@@ -125,7 +140,7 @@ def respelled(table: Table, first: Table, known: dict[str, None]) -> Table:
     own, model = table.cells.column_names, first.cells.column_names
     if not known or known.keys() >= set(own):
         return table
-    spare = {plain(name): name for name in known.keys() - set(own)}
+    spare = {plain(name): name for name in islice(known, _MOST_NAMES) if name not in own}
     renamed = {
         name: spare.pop(plain(name))
         for name in own

@@ -144,6 +144,8 @@ def _typed(column: pd.Series) -> tuple[pd.Series, bool]:
     if isinstance(column.dtype, pd.ArrowDtype):
         column = pa.array(column).to_pandas().rename(column.name)
     column = column.infer_objects()
+    if pd.api.types.infer_dtype(column) == "decimal":
+        column = column.astype(np.float64 if (column % 1).any() else np.int64)
     if column.dtype.kind in "iufmM":
         return column, False
     dates_only = pd.api.types.infer_dtype(column) == "date"

@@ -13,7 +13,9 @@ from narrows.io.options import EmptyError, listing
 from narrows.io.table import OVERFLOW
 
 # With no times to go by, a footer is looked for in this many rows at the end of each file.
-_FOOTER_ROWS, _END_ROWS = 50, 50_000
+_FOOTER_ROWS = 50
+# A total's name is looked for in this many rows at either end, and its sum at this many times.
+_END_ROWS, _TIMES_COMPARED = 50_000, 50
 _PROSE = re.compile(
     r"(?i)^(?:[*#©†(\[]|[\W_]+$|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}"
 )
@@ -90,7 +92,13 @@ def fill_down(columns: Columns) -> None:
         if column.isna().mean() < 1 / 3:
             break
         sparse.append(name)
-    if sparse and sparse != list(columns.kinds):
+    # Each block starts the next column again, and has a name of its own.
+    if (
+        sparse
+        and sparse[-1] != name
+        and not column.is_unique
+        and frame[sparse[0]].dropna().is_unique
+    ):
         columns.report.notes.append(f"Filled the blanks of {listing(sparse)} from above")
         columns.frame = frame.assign(**{name: frame[name].ffill() for name in sparse})
 
@@ -98,28 +106,35 @@ def fill_down(columns: Columns) -> None:
 def drop_totals(long: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """Drop the series that are called a total or an average, and are that of the others."""
     if (totals := columns.options.totals) is None:
-        # In a large table a total comes first, last, or with the others at each time.
-        ends = pd.concat([long["unique_id"][:_END_ROWS], long["unique_id"][-_END_ROWS:]])
-        called = filter(re.compile(names.TOTAL).search, map(str, ends.unique().tolist()))
-        totals = tuple(name for name in called if _sums_up(long, name))
-        columns.settle(totals=totals)
+        columns.settle(totals=(totals := _find_totals(long)))
         if totals:
             columns.report.warnings.append(f"Skipped what only sums up others: {listing(totals)}")
-    return (
-        long[~long["unique_id"].astype(str).isin(totals)].reset_index(drop=True) if totals else long
-    )
+    if not totals:
+        return long
+    return long[~long["unique_id"].astype(str).isin(totals)].reset_index(drop=True)
 
 
-def _sums_up(long: pd.DataFrame, name: str) -> bool:
-    others = pd.Index(long["unique_id"].unique()).astype(str)
-    others = others[~others.str.contains(names.TOTAL)]
-    # North/Total sums up the series of North, and Total/tea those of tea.
-    words = set(re.findall(r"\w+", re.sub(names.TOTAL, "", name)))
-    members = others[[words <= set(re.findall(r"\w+", other)) for other in others]]
-    key, channel = long["unique_id"].astype(str), long.attrs["narrows"]["channels"][0]
-    parts = long[key.isin(members if len(members) else others)].groupby("ds")[channel]
-    own = long[key == name].groupby("ds")[channel].first().dropna()
-    sums, counts = parts.sum().reindex(own.index), parts.count().reindex(own.index)
-    rounded = (own % 1 == 0).all() and own.abs().median() > 10 * counts.max()
-    slack = 0.005 * own.abs() + rounded * counts / 2
-    return any(((own - whole).abs() <= slack).mean() >= 0.8 for whole in (sums, sums / counts))
+def _find_totals(long: pd.DataFrame) -> tuple[str, ...]:
+    # In a large table a total comes first, last, or with the others at each time.
+    ends = pd.concat([long["unique_id"][:_END_ROWS], long["unique_id"][-_END_ROWS:]])
+    if not any(map(re.compile(names.TOTAL).search, map(str, ends.unique().tolist()))):
+        return ()
+    times, channel = long["ds"].unique(), long.attrs["narrows"]["channels"][0]
+    some = long[long["ds"].isin(times[:: len(times) // _TIMES_COMPARED + 1])]
+    wide = some.groupby(["ds", some["unique_id"].astype(str)])[channel].first().unstack()
+    called = wide.columns.str.contains(names.TOTAL)
+    words = wide.columns[~called].to_series().str.findall(r"\w+").explode()
+    holders, totals = words.groupby(words).groups, []
+    for name in wide.columns[called]:
+        # North/Total sums up the series of North, and Total/tea those of tea.
+        members = wide.columns[~called]
+        for word in re.findall(r"\w+", re.sub(names.TOTAL, "", name)):
+            members = members.intersection(holders.get(word, members))
+        own = wide[name].dropna()
+        sums, count = wide.loc[own.index, members].sum(axis=1), len(members)
+        rounded = (own % 1 == 0).all() and own.abs().median() > 10 * count
+        slack = 0.005 * own.abs() + rounded * count / 2
+        wholes = [sums, wide.loc[own.index, members].mean(axis=1)][: 1 + (count > 2)]
+        if own.any() and any(((own - whole).abs() <= slack).mean() >= 0.8 for whole in wholes):
+            totals.append(name)
+    return tuple(totals)
