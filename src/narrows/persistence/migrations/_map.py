@@ -33,7 +33,7 @@ _TRAITS = ["fold_period", "fold_power", "fold_amplitude", "fold_asymmetry"]
 def from_format1(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    options = options_from_format1(meta["params"]) | {
+    options: dict[str, Any] = options_from_format1(meta["params"]) | {
         "readouts": True,
         "patterns": False,
         "timing": "ignore",
