@@ -1,5 +1,6 @@
 """Made-up results whose every property is known, and a real browser to open them in."""
 
+import io
 import os
 import shutil
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from playwright import sync_api
 
 from narrows.data import Schema, to_panel
@@ -20,6 +22,7 @@ from narrows.view import (
     Surprises,
 )
 
+BROWSER = os.environ.get("NARROWS_BROWSER", "chromium")
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -168,14 +171,16 @@ def real_input(monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    path = shutil.which(BROWSER) or shutil.which(f"{BROWSER}-browser")
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    sync_api.expect.set_options(timeout=15_000)
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{BROWSER} is not on PATH")
+    sync_api.expect.set_options(timeout=30_000)
     with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=path, args=[*FLAGS, "--disable-3d-apis"]
-        )
+        if "firefox" in BROWSER:  # This channel drives an ordinary Firefox, over WebDriver BiDi.
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            flags = [*FLAGS, "--disable-3d-apis"]
+            browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield browser
         browser.close()
 
@@ -219,6 +224,20 @@ class Tab:
         )
         return np.array(found.split(), float).reshape(-1, 2)
 
+    def words(self, selector):
+        return " ".join(self.inner_text(selector).split())
+
+    def brightness(self):
+        return imread(io.BytesIO(self.screenshot()))[..., :3].mean()
+
+    def clipped(self, selector):
+        """The text of those elements that overflow, or that stick out of what holds them."""
+        script = """(root, selector) => [...root.querySelectorAll(selector)].filter((node) =>
+            [node, node.parentNode].some((n) =>
+                n.scrollWidth > n.clientWidth + 1 || n.scrollHeight > n.clientHeight + 1)
+        ).map((node) => node.textContent)"""
+        return _evaluate(self.locator("html"), script, selector)
+
     def width(self):
         return _evaluate(self.locator("html"), "(root) => root.scrollWidth")
 
@@ -247,6 +266,8 @@ def visit(browser, real_input, tmp_path):
     tabs = []
 
     def visit(source, phone=False, settle=True):
+        if phone and "firefox" in BROWSER:
+            pytest.skip("Only Chromium can act as a phone.")
         path = source
         if hasattr(source, "save"):
             source.save(path := tmp_path / "page.html")

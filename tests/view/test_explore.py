@@ -1,5 +1,8 @@
 """What the estimators hand to pages and figures, against their own public results."""
 
+import warnings
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -80,7 +83,7 @@ def test_labels_that_cannot_be_joined_are_refused(model, df):
 
 def test_the_page_has_the_models_places_neighbours_and_decoder(model, df):
     map_view = build_view(model, place(model, df))
-    neighbors, decoded, _ = map_view.details()
+    neighbors, decoded, *_ = map_view.details()
     np.testing.assert_allclose(map_view.z, model.embedding_, atol=1e-4)
     assert not map_view.is_new.any()
     assert IDS[neighbors].ravel().tolist() == model.neighbors(df, k=6)["neighbor_id"].tolist()
@@ -140,7 +143,7 @@ def test_windows_are_forecast_from_their_own_ends(df, forecaster, visit):
     map_view = build_view(model, place(model, two), ["a", "b"], forecaster, 3)
     assert map_view.columns["label"].tolist() == ["a"] * 7 + ["b"] * 7
     assert build_view(model, place(model, two), "unique_id").columns["unique_id"].nunique() == 2
-    neighbors, _, forecasts = map_view.details()
+    neighbors, _, forecasts, _ = map_view.details()
     assert not set(neighbors[0]) & {0, 1, 2, 3}  # Itself, and the windows that overlap it.
     np.testing.assert_allclose(forecasts.median[1], forecaster.predict(3, df=two[12:60])["RIB"])
     expect(visit(map_view).locator("#recording option")).to_have_text([str(i) for i in IDS[:2]])
@@ -176,6 +179,8 @@ def test_one_step_with_no_interval_from_the_stored_history(forecaster, visit):
 
 def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
     uneven = pd.concat([df[STEPS - 30 : STEPS].drop(index=117), df[2 * STEPS - 30 : 2 * STEPS - 2]])
+    late = df[3 * STEPS - 2 : 3 * STEPS]
+    uneven = pd.concat([uneven, late])
     with pytest.warns(NarrowsWarning):
         result = backtest(Forecaster(random_state=0), uneven, h=4, n_windows=3, step_size=2)
     view = backtest_view(result)
@@ -185,5 +190,61 @@ def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
     np.testing.assert_array_equal(view.forecasts.upper[window, 0, lead], result.frame["RIB-hi-80"])
     np.testing.assert_array_equal(view.forecasts.naive[window, lead], result.naive)
     worst = result.by_series["RIB", "MASE"].idxmax()
-    expect(visit(view).locator("#name")).to_have_text(str(IDS[worst]))
+    tab = visit(view)
+    expect(tab.locator("#name")).to_have_text(str(IDS[worst]))
+    tab.search(f"{IDS[2]}\n")
+    expect(tab.locator("#about")).to_contain_text("it starts after the last cutoff")
     assert view.figure().axes[0].get_title("left").startswith(str(IDS[worst]))
+
+
+def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit, tmp_path):
+    model = SeriesMap(window=48, stride=3, n_steps=10, random_state=0).fit(df[:STEPS])
+    view = build_view(model, place(model, df[2 * STEPS : 3 * STEPS]))
+    assert "a window every 3 steps" in view.summary
+    assert {True, False} == set((view.details().neighbors >= len(view.panel)).ravel())
+    tab = visit(view)
+    box = tab.locator("#marks").bounding_box()
+    left, top, right, bottom = 2, box["y"] + 2, box["width"] - 2, box["y"] + box["height"] - 2
+    tab.click("#lasso")
+    tab.drag((left, top), (right, top), (right, bottom), (left, bottom))
+    expect(tab.locator("#side h2")).to_have_text("50 selected")
+    expect(tab.locator(".period")).to_have_text("Within 2010-01-31 to 2019-12-31")
+    with tab.expect_download() as download:
+        tab.get_by_text("Export ids").click()
+    table = pd.read_csv(download.value.path(), parse_dates=["start", "end"])
+    expected = model.locate(pd.concat([df[2 * STEPS : 3 * STEPS], df[:STEPS]]))[list(table)]
+    assert table.to_numpy().tolist() == expected.to_numpy().tolist()
+
+
+def test_a_click_on_the_darkest_mark_of_the_timeline_picks_its_window(visit):
+    y = np.random.default_rng(0).normal(size=(1, 6000))
+    model = SeriesMap(window=600, stride=4, n_steps=10, random_state=0).fit(y)
+    view = build_view(model, place(model, y), "novelty")
+    tab = visit(replace(view, novelty=np.where(np.arange(len(view.z)) == 700, 99.5, 18.0)))
+    marks = tab.pixels("#strip .picture", "#230a1c", 5)
+    tab.mouse.click(*marks[len(marks) // 2])
+    expect(tab.locator(".facts")).to_contain_text("novelty99.5")
+
+
+def test_a_joint_forecast_on_the_map_has_its_own_dates(model, df, visit):
+    early = df[: 3 * STEPS].drop(index=range(STEPS - 6, STEPS)).drop(columns="period")
+    with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
+        joint = Forecaster(joint=True, max_steps=1, random_state=0).fit(
+            early.groupby("unique_id").tail(12), h=3
+        )
+    tab = visit(build_view(model, place(model, early), None, joint, 3))
+    tab.search(f"{IDS[0]}\n")
+    tab.locator("[aria-label^='The forecast']").click()
+    tab.keyboard.press("End")
+    last = joint.predict(3, df=early)["ds"][2]
+    assert tab.words("#side .tip:visible").startswith(f"{last:%F} forecast")
+
+
+def test_a_spike_within_the_horizon_comes_first_and_into_view(forecaster, df, visit, monkeypatch):
+    monkeypatch.setattr("narrows.forecasting.explore._SURPRISES", 3 * COUNT)
+    spiked = df.assign(y=df["y"].mask(df.index == 26 * STEPS - 23, 99))
+    tab = visit(forecaster.explore(24, spiked))
+    tab.locator("#side .tile").last.click()
+    tab.choose("#order", "recent surprise")
+    expect(tab.locator("#name")).to_have_text(str(IDS[25]))
+    expect(tab.locator("#side .tile").first).to_be_in_viewport()

@@ -3,7 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+import pytest
 from playwright.sync_api import expect
+
+from narrows.view import ForecastAnswers
 
 INK, BLUE, RED, AMBER = "#1d2530", "#0072b2", "#d55e00", "#c98500"
 
@@ -82,9 +86,76 @@ def test_a_backtest_shows_the_worst_first_with_truth_and_scores(visit, backtest,
         "seasonal naive 997 steps ahead 12"
     )
     assert " ".join(tab.inner_text(".report tr:has-text('MASE')").split()) == (
-        "MASE 9.000 2.000 5.000 2.000"
+        "Error (MASE) 9.000 2.000 5.000 2.000"
     )
     assert tab.locator(".report b").all_inner_texts()[:2] == ["2.000", "2.000"]
     x, y = tab.pixels(".report .picture", BLUE).T
     assert np.corrcoef(x, y)[0, 1] > 0.2  # Coverage falls with the lead.
     assert len(tab.pixels(".picture", AMBER)) > 50
+
+
+def test_a_range_that_holds_too_few_values_is_marked_and_never_bold(visit, backtest):
+    scores = backtest.scores
+    summary = scores.summary.copy()
+    summary["coverage 80"], summary["coverage 95"] = [0.33, 0.2], [0.8, 0.95]
+    tab = visit(replace(backtest, scores=scores._replace(summary=summary)))
+    expect(tab.locator(".report .lane")).to_have_text(
+        [
+            f"{aim}% range {got}% inside, aiming at {aim}% (dotted): too few"
+            for aim, got in ((80, 33), (95, 80))
+        ]
+    )
+    assert tab.words(".report tr:has-text('80%') >> nth=0").endswith("33.0% too few 20.0% too few")
+    assert not {"33.0%", "20.0%"} & set(tab.locator(".report td b").all_inner_texts())
+    failing, line = (tab.pixels(".report .picture", color)[:, 0] for color in (RED, BLUE))
+    assert line.min() < failing.min() < line.max() <= failing.max()  # The first lead holds.
+
+
+def test_overlapping_forecasts_are_shown_side_by_side_or_alone(visit, backtest):
+    one = {k: v[[0] * 20] for k, v in vars(backtest.forecasts).items() if isinstance(v, np.ndarray)}
+    forecasts = replace(backtest.forecasts, **one | {"origin": 65 + np.arange(20)})
+    tab = visit(replace(backtest, forecasts=forecasts))
+    tab.locator("#side .tile").last.click()
+    expect(tab.locator("#cutoff option").first).to_have_text("2 of 20, side by side")
+    assert reading(tab, right_edge(tab)).count("steps ahead") == 1
+    both = tab.pixels("#plot .picture", BLUE, 20)[:, 0]
+    tab.choose("#cutoff", "from 2021-10-31 16")
+    alone = tab.pixels("#plot .picture", BLUE, 20)[:, 0]
+    assert np.ptp(alone) == pytest.approx(np.ptp(both) / 2, rel=0.15)
+    assert alone.min() < both.min()
+
+
+def test_paths_stay_in_view_and_an_empty_strip_is_left_out(visit, forecast_view):
+    paths, surprises = forecast_view.details()
+    details = paths + 500, surprises._replace(bits=np.nan * surprises.bits)
+    tab = visit(replace(forecast_view, details=lambda: details))
+    assert "600" in tab.locator(".value-tick").all_inner_texts()
+    expect(tab.locator(".lane b")).to_have_text(["y", "Surprise"])
+
+
+def test_tiers_effects_covariates_and_incidents(visit, forecast_view):
+    median, steps = forecast_view.forecasts.median, np.ones((10, 12))
+    hours = forecast_view.panel.stamps(2, [10, 12])
+    answers = ForecastAnswers(
+        {"baseline": median - 1, "price": -2 * steps, "season 24": 3 * steps, "rain": 0 * steps},
+        {"price": (np.full(960, 4.5), 9.25 * steps)},
+        pd.DataFrame(
+            {"series": [2], "start": hours[:1], "end": hours[1:], "excess": [-30.0], "size": [8.0]}
+        ),
+    )
+    tiers = np.array(["series"] * 7 + ["total", "State", "State"])
+    tab = visit(replace(forecast_view, tiers=tiers, answers=lambda: answers))
+    expect(tab.locator("#name")).to_have_text(forecast_view.panel.ids[7])
+    assert reading(tab, right_edge(tab)).endswith(
+        "baseline 806 from price -2 from season of 24 steps +3 price 9.25"
+    )
+    tab.choose("#tier", "State")
+    assert tab.locator("#side .tile b").all_text_contents() == list(forecast_view.panel.ids[8:])
+    tab.choose("#tier", "all")
+    tab.choose("#order", "worst incident")
+    expect(tab.locator(".incident")).to_have_text(
+        "2021-10-29 10:00 to 2021-10-29 12:00 Europe/Berlin 30 less than expected in all"
+    )
+    assert not tab.words(".span").startswith("2021-10-29 to")
+    tab.click(".incident")
+    assert tab.words(".span").startswith("2021-10-29 to")

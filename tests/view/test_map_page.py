@@ -54,7 +54,7 @@ def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, m
     expect(names(tab)).to_have_text(awkward[1:4])
     tab.hover("#side .overlay")
     tab.mouse.wheel(0, -100)
-    expect(tab.locator("#side .span")).to_have_text("time 59 to 525")
+    expect(tab.locator("#side .span").first).to_have_text("time 59 to 525")
     tab.hover("h1")
     tab.keyboard.press("Escape")
     expect(names(tab).first).to_have_text("s39")  # The most novel.
@@ -92,7 +92,12 @@ def test_a_lasso_describes_and_exports_its_series(visit, map_view, awkward, tmp_
     expect(tab.locator("#side h2")).to_have_text("20 selected")
     assert names(tab).all_text_contents()[:10] == awkward
     verdicts = set(tab.locator(".finding b").all_inner_texts())
-    assert {"More cycles of 8 to 16 steps", "Less spiky", "Smoother from step to step"} < verdicts
+    assert verdicts == {
+        "More cycles of 8 to 16 steps",
+        "Less spiky",
+        "Smoother from step to step",
+        "More rhythmic",
+    }
     expect(tab.locator("#side")).to_contain_text("Autocorrelation at lag 1 is typically 0.85")
     table = export(tab, tmp_path)
     assert table["unique_id"][1] == "'=1+1"
@@ -101,6 +106,46 @@ def test_a_lasso_describes_and_exports_its_series(visit, map_view, awkward, tmp_
     lasso(tab, spikes)
     expect(tab.locator("#side h2")).to_have_text("19 selected")
     assert "Spikier" in tab.locator(".finding b").all_inner_texts()
+
+
+def test_a_selection_outlasts_a_look_at_one_series_and_exports_what_is_shown(
+    visit, map_view, tmp_path
+):
+    tab = visit(map_view)
+    lasso(tab, np.r_[tab.pixels("#points", SINES), tab.pixels("#points", LONE)])
+    names(tab).nth(2).click()
+    expect(tab.locator("#side h2")).to_have_text("007")
+    tab.get_by_role("button", name="Close").click()
+    expect(tab.locator("#side h2")).to_have_text("20 selected")
+    tab.locator("#legend").get_by_text("<i>lone</i>").click()
+    expect(tab.locator("#side")).to_contain_text("The legend hides 19 more")
+    assert export(tab, tmp_path)["unique_id"].tolist() == [map_view.ids[0]]
+    tab.keyboard.press("Escape")
+    expect(tab.locator("#side")).to_contain_text("Most novel")
+
+
+def test_a_new_point_does_not_hide_the_fitted_one_under_it(visit, map_view):
+    z = map_view.z.copy()
+    z[39] = z[0]
+    # Whichever of the two is drawn last.
+    for is_new in (np.arange(41) == 39, np.arange(41) == 0):
+        tab = visit(replace(map_view, z=z, is_new=is_new))
+        assert min(len(tab.pixels("#points", color)) for color in (LONE, LAST)) > 20
+
+
+@pytest.mark.parametrize("phone", [False, True])
+def test_long_ids_and_labels_are_shown_whole(visit, map_view, backtest, phone):
+    ids = pd.Index(
+        [f"plant-north/line-{i:02}/compressor/discharge-pressure-mean" for i in range(41)]
+    )
+    columns = pd.DataFrame({"kind": [f"a long name for class number {i % 12}" for i in range(41)]})
+    long_map = replace(map_view, ids=ids, columns=columns, color="kind")
+    for view in (long_map, replace(backtest, panel=replace(backtest.panel, ids=ids[:10]))):
+        tab = visit(view, phone=phone)
+        tab.search("line")
+        assert tab.locator("#side .caption > *").count() >= 20
+        assert tab.clipped("#side .caption > *, .chip, .chip span, .report td") == []
+        assert tab.width() == tab.viewport_size["width"]
 
 
 def test_groups_of_one_kind_are_not_told_apart(visit, map_view):
@@ -168,7 +213,7 @@ def test_a_phone_taps_and_pinches(visit, map_view, awkward):
     (x, y), sines = centre(tab, LONE), centre(tab, SINES)
     tab.touchscreen.tap(x + 5, y)
     expect(tab.locator("#side h2")).to_have_text(awkward[0])
-    expect(tab.locator("#side .chart")).to_be_in_viewport()
+    expect(tab.locator("#side .chart").first).to_be_in_viewport()
     touch = tab.context.new_cdp_session(tab.page)
     for kind, gap in (("touchStart", 100), ("touchMove", 150)):
         fingers = [{"x": x, "y": y, "id": 0}, {"x": x + gap, "y": y, "id": 1}]
@@ -183,9 +228,8 @@ def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view, tmp_path):
     )
     recordings, owner, start = to_panel(whole, Schema()), np.zeros(41, int), 600 * np.arange(41)
     panel = recordings.cut(owner, start, start + 600)
-    tab = visit(
-        replace(map_view, ids=panel.ids, panel=panel, windows=Windows(recordings, owner, start))
-    )
+    windows = Windows(recordings, owner, start, pd.DataFrame({"start": start, "end": start + 599}))
+    tab = visit(replace(map_view, ids=panel.ids, panel=panel, windows=windows))
     sines, spikes = (
         tab.pixels("#strip .picture", SINES, 10),
         tab.pixels("#strip .picture", SPIKES, 10),
@@ -202,6 +246,7 @@ def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view, tmp_path):
     tab.mouse.click(*moment(2))
     expect(tab.locator("#side h2")).to_have_text("rec · 1200")
     tab.drag(moment(4.6), moment(7.4))
+    expect(tab.locator(".period")).to_have_text("Within time 3000 to 4799")
     table = export(tab, tmp_path)
     assert table.to_numpy().tolist() == [["rec", f"{s}", f"{s + 599}"] for s in (3000, 3600, 4200)]
 
@@ -221,7 +266,10 @@ def test_a_pinned_series_shows_its_forecast(visit, map_view, forecast_view):
     tab = visit(replace(map_view, details=lambda: details._replace(forecasts=forecasts)))
     tab.mouse.click(*centre(tab, LONE))
     expect(tab.locator("#side")).to_contain_text("The next 12 steps")
-    history, forecast = (tab.pixels("h3 + .chart .picture", c, 20) for c in (INK, "#0072b2"))
+    history, forecast = (
+        tab.pixels(".area:has([aria-label^='The forecast']) .picture", c, 20)
+        for c in (INK, "#0072b2")
+    )
     assert forecast[:, 0].min() > history[:, 0].max()
 
 

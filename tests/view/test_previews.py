@@ -9,7 +9,7 @@ from scipy.stats import kurtosis
 
 from narrows.data import offsets_of
 from narrows.view.content import kept_rows, shorten
-from narrows.view.pages._statistics import LAGS, PERIODS, summary_statistics
+from narrows.view.pages._statistics import PERIODS, summary_statistics
 
 
 @given(st.lists(st.integers(0, 90), min_size=1, max_size=6), st.integers(1, 3), st.integers(0, 99))
@@ -56,7 +56,7 @@ def test_statistics_agree_with_scipy():
             power[(frequency <= edges[b]) & (frequency > edges[b + 1])].sum() for b in range(7)
         ]
         assert row[0] == pytest.approx(kurtosis(y, fisher=False))
-        assert row[1:3] == pytest.approx([np.mean(z[lag:] * z[:-lag]) for lag in LAGS])
+        assert row[1] == pytest.approx(np.mean(z[1:] * z[:-1]))
         assert row[3:] == pytest.approx(shares / power.sum(), abs=0.005)
 
 
@@ -71,3 +71,11 @@ def test_statistics_survive_gaps_and_are_undefined_where_nothing_varies():
     assert np.isnan(found[[1, 3, 4]]).all()
     assert found[5, 3:].argmax() == PERIODS.index(16)
     assert np.isnan(summary_statistics(np.empty((0, 1)), np.zeros(3, int))).all()
+
+
+@pytest.mark.parametrize("period", [3, 7, 12, 20, 40, 50])
+def test_a_cycle_of_any_period_has_more_rhythm_than_noise_or_drift(period):
+    noise = np.random.default_rng(period).normal(size=1000)
+    series = [np.sin(np.arange(1000) * 2 * np.pi / period) + 0.3 * noise, noise, noise.cumsum()]
+    found = summary_statistics(np.concatenate(series)[:, None], 1000 * np.arange(4))[:, 2]
+    assert found[0] > 0.6 > 0.2 > found[1:].max()

@@ -71,5 +71,5 @@ def test_a_notebook_gets_as_many_series_as_fit(map_view, monkeypatch):
 
 
 def test_an_unknown_form_is_refused(map_view, tmp_path):
-    with pytest.raises(InputError, match=r"\.html, \.png or \.pdf"):
+    with pytest.raises(InputError, match=r"\.html, \.png, \.pdf or \.svg"):
         map_view.save(tmp_path / "map.doc")

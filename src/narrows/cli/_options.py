@@ -122,7 +122,7 @@ class ForecastFlags:
 
 Outputs = Annotated[
     list[Path] | None,
-    Option("--output", "-o", help="A .csv, .parquet, .html, .png or .pdf file. May be repeated."),
+    Option("--output", "-o", help="A .csv, .parquet, .html, .png, .pdf or .svg file. May be repeated."),
 ]
 
 

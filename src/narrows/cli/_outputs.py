@@ -14,7 +14,7 @@ from narrows.data import InputError
 from narrows.io import csv_text, write_table
 
 TABLES = (".csv", ".parquet")
-PICTURES = (".html", ".png", ".pdf")
+PICTURES = (".html", ".png", ".pdf", ".svg")
 
 
 def is_table(path: Path) -> bool:

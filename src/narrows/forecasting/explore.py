@@ -46,7 +46,7 @@ def forecast_view(
     forecasts = Forecasts.from_columns(
         np.arange(len(panel)), panel.lengths, forecast, "RIB", levels
     )
-    last = max(_SURPRISES // len(panel), 3)
+    last = max(_SURPRISES // len(panel), forecasts.h)
 
     def details() -> tuple[np.ndarray, Surprises]:
         model = forecaster.model_
@@ -95,6 +95,17 @@ def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
     scores = Scores(backtest.summary, backtest.by_series, backtest.by_lead)
-    return ForecastView(
-        title, summary, panel, replace(forecasts, naive=dense(backtest.naive)), scores=scores
-    )
+    forecasts = replace(forecasts, naive=dense(backtest.naive))
+    return ForecastView(title, summary, panel, forecasts, _untested(backtest), scores=scores)
+
+
+def _untested(backtest: Backtest) -> np.ndarray:
+    """For each series "ok", or why it has no forecast."""
+    series = np.arange(len(backtest.panel))
+    late = backtest.panel.stamps(series, 0) > backtest.frame["cutoff"].max()
+    reasons = [
+        "ok",
+        "it starts after the last cutoff, so there was nothing to forecast from",
+        "it has no value in the windows after the cutoffs",
+    ]
+    return np.array(reasons)[np.where(np.isin(series, backtest.series), 0, 2 - late)]

@@ -9,12 +9,15 @@ from scipy.spatial import KDTree
 
 from narrows.compute import in_threads
 from narrows.data import InputError
+from narrows.data.time import Timeline, read_times
 from narrows.mapping._fitted import FittedMap
 from narrows.mapping._points import Placement
+from narrows.mapping._segment import Segments
 from narrows.mapping.analysis import nearest
 from narrows.view import (
     DecoderGrid,
     Forecasts,
+    MapAnswers,
     MapDetails,
     MapView,
     Windows,
@@ -45,7 +48,9 @@ def map_view(
         raise InputError("horizon= needs a fitted Forecaster as forecaster=.")
     if placed is None:
         ids, z = fitted.stored.ids, _plane(fitted.stored.z)
-        columns, name = color_columns(pd.DataFrame(index=ids), color)
+        columns, name = color_columns(pd.DataFrame(index=ids), _unless_clusters(fitted, color))
+        if fitted.answers:
+            columns, name = _with_clusters(columns, name, color, fitted.clusters.labels)
         return MapView(title, "", ids, z, fitted.own_novelty, np.zeros(len(z), bool), columns, name)
 
     _check_size(placed)
@@ -59,19 +64,49 @@ def map_view(
             np.r_[novelty, fitted.own_novelty[others]],
         )
     fresh = np.r_[~placed.fitted, np.zeros(len(others), bool)]
-    columns, name = color_columns(_known(placed, color), color, ids[len(panel) :])
-    windows = Windows(points.source, points.series, points.starts) if points.window else None
+    known = _known(placed, color)
+    columns, name = color_columns(known, _unless_clusters(fitted, color, known), ids[len(panel) :])
+    answers = None
+    if placed.cluster is not None and fitted.answers:
+        cluster = np.r_[placed.cluster, fitted.clusters.labels[others]]
+        columns, name = _with_clusters(columns, name, color, cluster)
+        descriptions = list(fitted.clusters.descriptions)
+        severity, reason = np.asarray(placed.severity), np.asarray(placed.reason)
+        answers = MapAnswers(cluster, columns.columns[-1], descriptions, severity, reason)
+    windows = _windows(fitted, placed, others) if points.window else None
 
     def details() -> MapDetails:
-        fans = None if forecaster is None else _fans(forecaster, placed, horizon)
+        forecasts = None if forecaster is None else _forecasts(forecaster, placed, horizon)
+        regimes = Segments.of(points.source, n_jobs).view() if points.window else None
         return MapDetails(
-            _neighbors(fitted, placed, others, n_jobs), _decoded(fitted, placed, z), fans
+            _neighbors(fitted, placed, others, n_jobs),
+            _decoded(fitted, placed, z),
+            forecasts,
+            regimes,
         )
 
     return MapView(
         title, _summary(fitted, placed, len(others)), ids, _plane(z), novelty, fresh, columns, name,
-        panel, placed.status, windows, details,
+        panel, placed.status, windows, details, answers,
     )  # fmt: skip
+
+
+def _unless_clusters(fitted: FittedMap, color: Any, known: Any = ()) -> Any:
+    """``color``, or None if it asks for the map's own clusters."""
+    own = isinstance(color, str) and color == "cluster" and color not in known
+    return None if own and fitted.answers else color
+
+
+def _with_clusters(
+    columns: pd.DataFrame, name: str | None, color: Any, cluster: np.ndarray
+) -> tuple[pd.DataFrame, str | None]:
+    """Add the clusters as the last column. If there are several, they are the default colours."""
+    column = "cluster (of the map)" if "cluster" in columns else "cluster"
+    columns = columns.assign(
+        **{column: pd.Categorical.from_codes(cluster, pd.RangeIndex(cluster.max() + 1))}
+    )
+    asked = isinstance(color, str) and color == "cluster" and name is None
+    return columns, column if asked or (color is None and cluster.max() > 0) else name
 
 
 def _check_size(placed: Placement) -> None:
@@ -99,6 +134,23 @@ def _other_fitted(fitted: FittedMap, placed: Placement) -> np.ndarray:
     return rows[KDTree(fitted.stored.z[placed.matches[placed.fitted]]).query(z)[0] > 1e-5 * z.std()]
 
 
+def _windows(fitted: FittedMap, placed: Placement, others: np.ndarray) -> Windows:
+    points = placed.points
+    times = pd.DataFrame(points.bounds())
+    if len(others) and fitted.stored.starts is not None:
+        starts = fitted.stored.starts[others]
+        raw, clock = read_times(starts.to_series())
+        grid = Timeline.starting(fitted.step, clock, raw, _month_days(starts))
+        ends = clock.index(grid.raw(np.arange(len(raw)), np.array((points.window or 1) - 1)))
+        times = pd.concat([times, pd.DataFrame({"start": starts, "end": ends})], ignore_index=True)
+    return Windows(points.source, points.series, points.starts, times)
+
+
+def _month_days(times: pd.Index) -> np.ndarray | None:
+    """The day on which a monthly series through each of `times` falls; 31 is any month's last."""
+    return np.where(times.is_month_end, 31, times.day) if times.dtype.kind == "M" else None
+
+
 def _known(placed: Placement, color: Any) -> pd.DataFrame:
     """The columns that the data holds for each point."""
     points, static = placed.points, placed.panel.static
@@ -113,12 +165,14 @@ def _known(placed: Placement, color: Any) -> pd.DataFrame:
 def _summary(fitted: FittedMap, placed: Placement, others: int) -> str:
     points, coordinates = placed.points, placed.z.shape[1]
     unusable = len(points) - len(points.usable)
+    stride = points.window and (fitted.options.stride or points.window // 2)
     return headline(
         placed.panel,
+        f"a window every {stride:,} steps" if stride else "",
         f"{unusable:,} could not be placed" if unusable else "",
         f"beside {others:,} fitted earlier" if others else "",
         f"the first 2 of {coordinates} coordinates" if coordinates > 2 else "",
-        f"trustworthiness {fitted.quality:.2f}",
+        f"true neighbours kept: {fitted.quality:.2f} of 1 (trustworthiness)",
         noun="windows" if points.window else "series",
     )
 
@@ -126,14 +180,14 @@ def _summary(fitted: FittedMap, placed: Placement, others: int) -> str:
 def _neighbors(
     fitted: FittedMap, placed: Placement, others: np.ndarray, n_jobs: int | None
 ) -> np.ndarray:
-    """Among the series that the page can draw, joined by the other fitted ones if those are few."""
+    """Among the placed series and the other fitted ones."""
     points, exclusion = placed.points, placed.points.window or 1
     rows, found = points.usable, np.full((len(points), _NEIGHBORS), -1)
     if not len(rows):
         return found
     z, encodings, positions = placed.z[rows], placed.encodings[rows], points.positions[rows]
     tiles = np.array_split(KDTree(z).indices, 2 ** (len(z) // _TILE).bit_length())
-    if len(others) and len(rows) <= 3 * _NEIGHBORS:
+    if len(others):
         rows = np.r_[rows, len(points) + np.arange(len(others))]
         z, encodings = (
             np.r_[z, fitted.stored.z[others]],
@@ -180,9 +234,16 @@ def _decoded(fitted: FittedMap, placed: Placement, z: np.ndarray) -> DecoderGrid
     return DecoderGrid(x, y, series.reshape(len(y), len(x), channels, steps), stretch)
 
 
-def _fans(forecaster: Any, placed: Placement, horizon: int | None) -> Forecasts:
+def _forecasts(forecaster: Any, placed: Placement, horizon: int | None) -> Forecasts:
     panel = replace(placed.panel, backend="pandas")
     if placed.points.window:  # Each is forecast from its own end, as a series of its own.
         panel = replace(panel, ids=pd.RangeIndex(len(panel)), named=False)
     forecast = forecaster.predict(horizon, df=panel, level=_LEVELS)
-    return Forecasts.from_columns(np.arange(len(panel)), panel.lengths, forecast, "RIB", _LEVELS)
+    # A joint forecaster starts all its forecasts together, however early a series ends.
+    series = np.arange(len(panel))
+    begins = read_times(forecast[panel.schema.time_col].iloc[:: len(forecast) // len(panel)])[0]
+    begun, ended = (
+        Timeline.starting(panel.step, panel.timeline.clock, raw).ticks
+        for raw in (begins, panel.raw_times(series, panel.lengths))
+    )
+    return Forecasts.from_columns(series, panel.lengths + begun - ended, forecast, "RIB", _LEVELS)

@@ -3,7 +3,9 @@
 from narrows.view._views import ForecastView, MapView, TimelineView, View
 from narrows.view.content import (
     DecoderGrid,
+    ForecastAnswers,
     Forecasts,
+    MapAnswers,
     MapDetails,
     Scores,
     Surprises,
@@ -16,8 +18,10 @@ from narrows.view.pages import Page
 
 __all__ = [
     "DecoderGrid",
+    "ForecastAnswers",
     "ForecastView",
     "Forecasts",
+    "MapAnswers",
     "MapDetails",
     "MapView",
     "Page",

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,14 +35,15 @@ class View(ABC):
         return figure
 
     def save(self, path: str | os.PathLike[str]) -> Path | None:
-        """Write ``.html``, ``.png`` or ``.pdf`` atomically. Returns any side folder."""
+        """Write ``.html``, ``.png``, ``.pdf`` or ``.svg`` atomically. Returns any side folder."""
         suffix = Path(path).suffix.lower()
         if suffix == ".html":
             return self.page().save(path)
-        if suffix not in (".png", ".pdf"):
-            raise InputError(f"Cannot draw into {path}: end its name in .html, .png or .pdf.")
+        if suffix not in (".png", ".pdf", ".svg"):
+            raise InputError(f"Cannot draw into {path}: end its name in .html, .png, .pdf or .svg.")
+        figure = self.figure()
         with atomic(path) as temporary:
-            self.figure().savefig(temporary, dpi=170)
+            figure.savefig(temporary, dpi=max(170, 1000 / figure.get_figwidth()))
         return None
 
 
@@ -49,21 +51,23 @@ class MapView(MapContent, View):
     def page(self) -> Page:
         return map_page(self)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw into ``ax``, or into a new pyplot figure."""
-        from narrows.view.figures import MAP_SIZE, draw_map
+    def plot(self, ax: "Axes | None" = None, examples: int | None = None) -> "Axes":
+        """Draw into ``ax``, or into a new pyplot figure, with up to ``examples`` inset series."""
+        from narrows.view.figures import draw_map, map_size
 
+        if examples is not None and not (isinstance(examples, Integral) and examples >= 0):
+            raise InputError(f"examples={examples!r} is not a count. Give 0 or more, or None.")
         if ax is None:
             import matplotlib.pyplot as plt
 
-            ax = plt.figure(figsize=MAP_SIZE, layout="constrained").add_subplot()
-        draw_map(ax, self)
+            ax = plt.figure(figsize=map_size(), layout="constrained").add_subplot()
+        draw_map(ax, self, examples)
         return ax
 
     def draw(self, figure: "Figure") -> None:
-        from narrows.view.figures import MAP_SIZE
+        from narrows.view.figures import map_size
 
-        figure.set_size_inches(MAP_SIZE)
+        figure.set_size_inches(map_size())
         self.plot(figure.add_subplot())
 
 

@@ -2,6 +2,7 @@
 
 from narrows.view.content._coloring import color_columns
 from narrows.view.content._forecast import (
+    ForecastAnswers,
     ForecastContent,
     Forecasts,
     Scores,
@@ -10,7 +11,7 @@ from narrows.view.content._forecast import (
 )
 from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, ON_DARK, PALETTE, Legend, legend
 from narrows.view.content._light_curves import band_colors, observations, period_text
-from narrows.view.content._map import DecoderGrid, MapContent, MapDetails, Windows
+from narrows.view.content._map import DecoderGrid, MapAnswers, MapContent, MapDetails, Windows
 from narrows.view.content._shorten import kept_rows, shorten
 from narrows.view.content._text import (
     channel_names,
@@ -28,9 +29,11 @@ __all__ = [
     "ON_DARK",
     "PALETTE",
     "DecoderGrid",
+    "ForecastAnswers",
     "ForecastContent",
     "Forecasts",
     "Legend",
+    "MapAnswers",
     "MapContent",
     "MapDetails",
     "Scores",

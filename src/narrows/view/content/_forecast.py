@@ -94,6 +94,24 @@ class Surprises(NamedTuple):
     bits: np.ndarray
 
 
+class ForecastAnswers(NamedTuple):
+    """What a forecaster says beside its forecasts. Each may be empty.
+
+    Attributes
+    ----------
+    effects
+        The baseline and each effect, as (series, h), which add up to the median.
+    covariates
+        The past of each numeric covariate, by row of the panel, and its future (series, h).
+    incidents
+        Ordered by ``series``: the times ``start`` and ``end``, ``excess`` and ``size``.
+    """
+
+    effects: Mapping[str, np.ndarray]
+    covariates: Mapping[str, tuple[np.ndarray, np.ndarray]]
+    incidents: pd.DataFrame
+
+
 class Scores(NamedTuple):
     """A backtest's scores, for a model and then for the naive forecast.
 
@@ -113,9 +131,12 @@ class ForecastContent:
     Attributes
     ----------
     status : (series,)
-        "ok", or why a series' forecast is a fallback.
+        "ok", or why a series' forecast is a fallback, or why it has none.
     details
-        Gives the sample paths (forecasts, paths, h) and the surprises. Only a page calls it.
+        Gives the sample paths (forecasts, paths, h) and the surprises. Only a page calls it,
+        and likewise ``answers``.
+    tiers : (series,)
+        With a hierarchy, the tier of each: the series' own comes first, then "total" and so down.
     """
 
     title: str
@@ -125,6 +146,8 @@ class ForecastContent:
     status: np.ndarray | None = None
     details: Callable[[], tuple[np.ndarray, Surprises]] | None = None
     scores: Scores | None = None
+    tiers: np.ndarray | None = None
+    answers: Callable[[], ForecastAnswers] | None = None
 
     def figure_rows(self, ids: Sequence[Any] | None = None) -> np.ndarray:
         """The series asked for, else the first few, or a backtest's from worst to best."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.view.content._forecast import Forecasts
+from narrows.view.content._timeline import TimelineContent
 
 
 class DecoderGrid(NamedTuple):
@@ -26,14 +27,39 @@ class MapDetails(NamedTuple):
     neighbors: np.ndarray
     grid: DecoderGrid
     forecasts: Forecasts | None = None
+    regimes: TimelineContent | None = None
 
 
 class Windows(NamedTuple):
-    """For series cut from ``recordings``: each one's recording, and its first step in that."""
+    """For series cut from ``recordings``: each one's recording, and its first step in that.
+
+    ``times`` has the ``start`` and ``end`` of every point, those that were only fitted too.
+    """
 
     recordings: Panel
     recording: np.ndarray
     start: np.ndarray
+    times: pd.DataFrame
+
+
+class MapAnswers(NamedTuple):
+    """What the map says of its points.
+
+    Attributes
+    ----------
+    cluster : (points,)
+        -1 for a point in none. The page's column of the same numbers is named ``column``.
+    descriptions
+        What sets each cluster apart.
+    severity, reason : (series,)
+        How odd each series is, where above 1 is an alert, and in what way.
+    """
+
+    cluster: np.ndarray
+    column: str
+    descriptions: list[str]
+    severity: np.ndarray
+    reason: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -65,3 +91,4 @@ class MapContent:
     status: np.ndarray | None = None
     windows: Windows | None = None
     details: Callable[[], MapDetails] | None = None
+    answers: MapAnswers | None = None

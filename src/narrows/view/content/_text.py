@@ -50,6 +50,6 @@ def headline(panel: Panel, *notes: str, noun: str = "series") -> str:
     parts = [
         f"{len(panel):,} {noun} of {' to '.join(lengths)} steps",
         f"{channels} channels" if channels > 1 else "",
-        f"{panel.step} apart" if panel.step.kind not in ("none", "number") else "",
+        f"a value every {panel.step}" if panel.step.kind not in ("none", "number") else "",
     ]
     return " · ".join(filter(None, [*parts, *notes]))

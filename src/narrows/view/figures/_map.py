@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -20,19 +21,48 @@ from narrows.view.content import (
     shorten,
 )
 from narrows.view.figures._light_curves import draw_light_curve
-from narrows.view.figures._style import INK, PLAIN, QUIET, clipped, frame, key
+from narrows.view.figures._style import (
+    INK,
+    LETTER,
+    NARROW,
+    PLAIN,
+    QUIET,
+    clipped,
+    em,
+    figure_width,
+    frame,
+    keep_inside,
+    key_outside,
+    width_in_ems,
+)
 
-MAP_SIZE = (9.6, 6.0)
 _ASPECT = 1.5
 #: Examples sit in a grid of slots over the axes. The points leave its outer columns empty.
-_SLOTS = np.array([6, 7])
-_EXAMPLES = 12
+_SLOTS, _NARROW_SLOTS = np.array([6, 7]), np.array([4, 4])
+_EXAMPLES, _NARROW_EXAMPLES = 12, 4
+_OPACITY = 0.85
 _ROUNDS = 9
 #: Points closer than this share of the axes are one place.
 _SAME_PLACE = 1e-6
 
 
-def draw_map(ax: Axes, content: MapContent) -> None:
+def map_size() -> tuple[float, float]:
+    """A narrow figure is taller, since its legend lies below."""
+    width = figure_width()
+    return width, (0.625 * width if width / em() > 1.3 * NARROW else 0.6 * width + 12 * em())
+
+
+def draw_map(ax: Axes, content: MapContent, examples: int | None = None) -> None:
+    """Draw the points and up to ``examples`` series, by default as many as suit the width."""
+    narrow = width_in_ems(ax) < NARROW
+    slots = _NARROW_SLOTS if narrow else _SLOTS
+    if examples is None:
+        examples = _NARROW_EXAMPLES if narrow else _EXAMPLES
+    _draw_points(ax, content, slots, examples if content.panel is not None else 0)
+    keep_inside(ax)
+
+
+def _draw_points(ax: Axes, content: MapContent, slots: np.ndarray, examples: int) -> None:
     rows = np.flatnonzero(np.isfinite(content.z).all(axis=1))
     if content.color is None:
         colors = legend(pd.Series(content.novelty), NOVELTY_EDGES)
@@ -56,20 +86,20 @@ def draw_map(ax: Axes, content: MapContent) -> None:
         inks = zip(band_colors(len(curves.bands)), curves.bands, strict=True)
         items += [(_handle(ink, "|"), f"band {band}") for ink, band in inks]
     name = "novelty" if content.color is None else str(content.color)
-    key(ax, items, name, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1)
-    frame(ax, "z1", "z2", clipped(content.title, 80))
+    key_outside(ax, items, name)
+    frame(ax, "z1", "z2", clipped(content.title, int(1.4 * width_in_ems(ax))))
     if not len(rows):
         return
     if content.windows and len(content.windows.recordings) == 1:
         ax.plot(*content.z[: len(content.windows.start)].T, color=INK, alpha=0.2, lw=0.5, zorder=0)
 
     low, high = content.z[rows].min(axis=0), content.z[rows].max(axis=0)
-    filled = [0.92 if content.panel is None else 0.96 * (1 - 2 / _SLOTS[0]), 0.92]
+    filled = [0.96 * (1 - 2 / slots[0]) if examples else 0.92, 0.92]
     size = (((high - low) / filled / [_ASPECT, 1]).max() or 1) * np.array([_ASPECT, 1])
     corner = (low + high - size) / 2
     ax.set(xlim=corner[0] + [0, size[0]], ylim=corner[1] + [0, size[1]], aspect="equal")
-    if content.panel is not None:
-        _examples(ax, content.panel, (content.z - corner) / size, rows, colors)
+    if content.panel is not None and examples:
+        _examples(ax, content.panel, (content.z - corner) / size, rows, colors, slots, examples)
 
 
 def _handle(color: str, marker: str = "o", **style: str) -> Line2D:
@@ -78,27 +108,26 @@ def _handle(color: str, marker: str = "o", **style: str) -> Line2D:
 
 def _scatter(ax: Axes, z: np.ndarray, rows: np.ndarray, colors: Legend, hollow: np.ndarray) -> None:
     _, inks, markers = (np.array(part)[colors.codes] for part in zip(*colors.entries, strict=True))
-    area = 12_000 / np.clip(len(rows), 600, 8000)
+    area = 12_000 * min(width_in_ems(ax) / NARROW, 1) ** 2 / np.clip(len(rows), 600, 8000)
     for marker in MARKERS:
         if len(own := rows[markers[rows] == marker]):
             ax.scatter(
                 z[own, 0],
                 z[own, 1],
-                s=area,
+                s=area * (1 + hollow[own]),
                 marker=marker,
-                facecolors=np.where(hollow[own], "#ffffff", inks[own]),
+                facecolors=to_rgba_array(inks[own], _OPACITY * ~hollow[own]),
                 edgecolors=inks[own],
                 linewidths=hollow[own] * np.sqrt(area) / 5,
-                alpha=0.85,
                 rasterized=len(rows) > 10_000,
             )
 
 
-def _typical(points: np.ndarray, classes: np.ndarray) -> list[int]:
+def _typical(points: np.ndarray, classes: np.ndarray, count: int) -> list[int]:
     """Points that stand for the rest: in each k-means cluster, the middle of its largest class."""
     # Each seed is the point farthest from those before it, so that a small group gets one too.
     seeds = points[:1]
-    while len(seeds) < _EXAMPLES and (gaps := cdist(points, seeds).min(axis=1)).max() > _SAME_PLACE:
+    while len(seeds) < count and (gaps := cdist(points, seeds).min(axis=1)).max() > _SAME_PLACE:
         seeds = np.r_[seeds, points[[gaps.argmax()]]]
     # With more threads, OpenMP can hang in a process that is forked later.
     with threadpool_limits(1, "openmp"):
@@ -110,14 +139,14 @@ def _typical(points: np.ndarray, classes: np.ndarray) -> list[int]:
     return chosen
 
 
-def _assign(points: np.ndarray, centres: np.ndarray) -> list[tuple[int, int]]:
+def _assign(points: np.ndarray, centres: np.ndarray, slots: np.ndarray) -> list[tuple[int, int]]:
     """Pair points with slots by short lines, none of which passes under another example."""
     costs = cdist(points * [_ASPECT, 1], centres * [_ASPECT, 1]) ** 2
     along = np.linspace(0, 1, 40)[:, None, None]
     for _ in range(30):
         i, slot = linear_sum_assignment(costs)
         lines = points[i] + along * (centres[slot] - points[i])
-        under = (np.abs(lines[:, :, None] - centres[slot]) * _SLOTS < [0.44, 0.4]).all(axis=3)
+        under = (np.abs(lines[:, :, None] - centres[slot]) * slots < [0.44, 0.4]).all(axis=3)
         hidden = under.any(axis=0).sum(axis=1) > 1
         costs[i[hidden], slot[hidden]] += 1
         if not hidden.any():
@@ -125,16 +154,26 @@ def _assign(points: np.ndarray, centres: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(i[~hidden], slot[~hidden], strict=True))
 
 
-def _examples(ax: Axes, panel: Panel, at: np.ndarray, rows: np.ndarray, colors: Legend) -> None:
+def _examples(
+    ax: Axes,
+    panel: Panel,
+    at: np.ndarray,
+    rows: np.ndarray,
+    colors: Legend,
+    slots: np.ndarray,
+    count: int,
+) -> None:
     """Give typical series the nearest empty slots; ``at`` is in fractions of the axes."""
     given = rows[rows < len(panel)]
     if not len(given):
         return
-    chosen = given[_typical(at[given] * [_ASPECT, 1], colors.codes[given] * (not colors.ordered))]
-    covered = np.histogramdd(at[rows], bins=_SLOTS, range=[(0, 1), (0, 1)])[0]
-    centres = (np.argwhere(covered == 0) + 0.5) / _SLOTS
-    size = np.array([0.88, 0.66]) / _SLOTS
-    for i, slot in _assign(at[chosen], centres):
+    covered = np.histogramdd(at[rows], bins=slots, range=[(0, 1), (0, 1)])[0]
+    centres = (np.argwhere(covered == 0) + 0.5) / slots
+    size = np.array([0.88, 0.56]) / slots
+    classes = colors.codes[given] * (not colors.ordered)
+    chosen = given[_typical(at[given] * [_ASPECT, 1], classes, min(count, len(centres)))]
+    letters = max(int(0.85 * width_in_ems(ax) / slots[0] / LETTER), 6)
+    for i, slot in _assign(at[chosen], centres, slots):
         row, centre, entry = chosen[i], centres[slot], colors.entries[colors.codes[chosen[i]]]
         ax.plot(*np.c_[at[row], centre], color=QUIET, lw=0.5, transform=ax.transAxes)
         ax.plot(*at[row], "o", ms=7, mfc="none", mec=INK, mew=0.7, transform=ax.transAxes)
@@ -145,7 +184,7 @@ def _examples(ax: Axes, panel: Panel, at: np.ndarray, rows: np.ndarray, colors: 
         else:
             draw_light_curve(inset, series.curves)
         name = panel.ids[row] if colors.ordered else entry.label
-        inset.set_title(clipped(name, 22), loc="left", fontsize=7, pad=2, **PLAIN)
+        inset.set_title(clipped(name, letters), loc="left", fontsize="x-small", pad=2, **PLAIN)
 
 
 def _draw_series(inset: Axes, series: Panel, color: str) -> None:

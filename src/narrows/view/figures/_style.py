@@ -3,14 +3,35 @@
 from collections.abc import Sequence
 from typing import Any
 
+import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox, ScaledTranslation
 
 INK, QUIET, RULE, BLUE, AMBER = "#1d2530", "#667080", "#e8eaed", "#0072b2", "#c98500"
 #: For any text that may be a user's, so that ``$x$`` is not set as mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+#: Widths in ems, the size of Matplotlib's font: a usual figure, and the least that is not narrow.
+_WIDE, NARROW = 69, 42
+#: The width of a letter of small text, and of a legend's entry without its letters.
+LETTER, _HANDLE = 0.5, 3
+
+
+def em() -> float:
+    """The size of Matplotlib's font in inches, by which everything in a figure is measured."""
+    return float(mpl.rcParams["font.size"]) / 72
+
+
+def figure_width() -> float:
+    """In inches: that of ``figure.figsize`` if the user has set it, and else a wide one."""
+    width = mpl.rcParams["figure.figsize"][0]
+    return _WIDE * em() if width == mpl.rcParamsDefault["figure.figsize"][0] else width
+
+
+def width_in_ems(ax: Axes) -> float:
+    return ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi / em()
 
 
 def clipped(name: object, most: int = 40) -> str:
@@ -22,15 +43,15 @@ def clipped(name: object, most: int = 40) -> str:
 def frame(ax: Axes, xlabel: object, ylabel: object, title: str = "") -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(QUIET)
-    ax.tick_params(color=QUIET, labelsize=8)
-    ax.set_xlabel(clipped(xlabel), fontsize=9, **PLAIN)
-    ax.set_ylabel(clipped(ylabel), fontsize=9, **PLAIN)
-    ax.set_title(title, loc="left", fontsize=10, **PLAIN)
+    ax.tick_params(color=QUIET, labelsize="small")
+    ax.set_xlabel(clipped(xlabel), fontsize="small", **PLAIN)
+    ax.set_ylabel(clipped(ylabel), fontsize="small", **PLAIN)
+    ax.set_title(title, loc="left", fontsize="medium", **PLAIN)
 
 
 def date_axis(ax: Axes) -> None:
     # The times are already those of the wall clock, which no zone setting may shift.
-    locator = AutoDateLocator(tz="UTC", minticks=3, maxticks=8)
+    locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(int(width_in_ems(ax) / 6), 6))
     ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, "UTC"))
 
 
@@ -40,9 +61,43 @@ def key(
     """Add a legend. Labels go in afterwards, since Matplotlib may drop one such as ``_a``."""
     handles = [handle for handle, _ in items]
     legend = on.legend(
-        handles, [""] * len(items), frameon=False, fontsize=8, alignment="left", **where
+        handles, [""] * len(items), frameon=False, fontsize="small", alignment="left", **where
     )
     for artist, (_, label) in zip(legend.get_texts(), items, strict=True):
         artist.set(text=clipped(label), **PLAIN)
     legend.set_title(clipped(title))
-    legend.get_title().set(fontsize=9, **PLAIN)
+    legend.get_title().set(fontsize="small", **PLAIN)
+
+
+def legend_columns(items: Sequence[tuple[Artist, str]], ems: float) -> int:
+    """How many of a legend's entries fit side by side."""
+    entry = _HANDLE + LETTER * max(len(clipped(label)) for _, label in items)
+    return max(1, min(len(items), int(ems / entry)))
+
+
+def key_outside(ax: Axes, items: Sequence[tuple[Artist, str]], title: str) -> None:
+    """A legend to the right of the axes or, where they are narrow, below them."""
+    where: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    if width_in_ems(ax) < NARROW:
+        below_label = ScaledTranslation(0, -2.6 * em(), ax.figure.dpi_scale_trans)
+        where = {
+            "loc": "upper center",
+            "bbox_to_anchor": (0.5, 0),
+            "bbox_transform": ax.transAxes + below_label,
+            "ncols": legend_columns(items, width_in_ems(ax)),
+        }
+    key(ax, items, title, handletextpad=0.3, handlelength=1.2, columnspacing=0.8, **where)
+
+
+def keep_inside(ax: Axes) -> None:
+    """Shrink axes until their labels and legend fit the figure, unless a layout engine will."""
+    figure = ax.get_figure(root=True)
+    if figure is None or figure.get_layout_engine() is not None:
+        return
+    room = ax.figure.bbox.padded(-0.3 * em() * figure.dpi)
+    for _ in range(4):  # Ticks, and an aspect that is fixed, change with the size.
+        ax.apply_aspect()
+        used, box = ax.get_tightbbox() or ax.bbox, ax.bbox
+        low, high = box.p0 + (room.p0 - used.p0).clip(0), box.p1 - (used.p1 - room.p1).clip(0)
+        if (high > low).all() and (high - low < box.size).any():
+            ax.set_position(Bbox([low, high]).transformed(ax.figure.transSubfigure.inverted()))

@@ -7,8 +7,18 @@ from matplotlib.dates import date2num
 from matplotlib.patches import Patch
 
 from narrows.data import Panel
-from narrows.view.content import PALETTE, TimelineContent, shorten, wall_clock
-from narrows.view.figures._style import INK, PLAIN, clipped, date_axis, frame, key
+from narrows.view.content import PALETTE, TimelineContent, shorten, time_name, wall_clock
+from narrows.view.figures._style import (
+    INK,
+    PLAIN,
+    clipped,
+    date_axis,
+    em,
+    figure_width,
+    frame,
+    keep_inside,
+    key_outside,
+)
 
 _LANES, _CHANNELS, _POINTS = 16, 4, 3_000
 _COLORS = [color for row in PALETTE for color in row if color != "#222222"]
@@ -16,7 +26,7 @@ _HEIGHT, _SHADE = 0.42, 0.4
 
 
 def timeline_size(content: TimelineContent) -> tuple[float, float]:
-    return 9.6, 1.3 + min(1.3 * len(content.panel), 0.5 * _LANES)
+    return figure_width(), em() * (10 + min(9 * len(content.panel), 3.6 * _LANES))
 
 
 def draw_timeline(ax: Axes, content: TimelineContent) -> None:
@@ -40,8 +50,7 @@ def draw_timeline(ax: Axes, content: TimelineContent) -> None:
     title = clipped(content.title, 60)
     if len(shown) < len(panel):
         title += f" (the {len(shown)} of {len(panel):,} recordings with the most segments)"
-    time = panel.schema.time_col
-    frame(ax, ("date" if panel.dated else "time") if time == "ds" else time, "", title.strip())
+    frame(ax, time_name(panel), "", title.strip())
     if panel.dated:
         date_axis(ax)
     count = content.regimes[np.isin(content.series, shown)].max() + 1
@@ -53,7 +62,8 @@ def draw_timeline(ax: Axes, content: TimelineContent) -> None:
         for k, color in enumerate(_COLORS[:count])
     ]
     heading = "regime" if len(shown) == 1 else "regime, in each"
-    key(ax, items, heading, loc="upper left", bbox_to_anchor=(1, 1))
+    key_outside(ax, items, heading)
+    keep_inside(ax)
 
 
 def _times(panel: Panel, series: int, positions: np.ndarray) -> np.ndarray:

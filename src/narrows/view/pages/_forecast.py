@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrows.data import spans
-from narrows.view.content import ForecastContent, Scores, text
+from narrows.data import Panel, spans
+from narrows.view.content import PALETTE, ForecastAnswers, ForecastContent, Scores, text
 from narrows.view.pages._fan_chart import fan_block, fan_header
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
-from narrows.view.pages._series import axis_header
+from narrows.view.pages._series import axis_header, axis_times
 
 #: A page shares this many past values among its series; each gets at least five horizons.
 _HISTORY_BUDGET = 600_000
@@ -20,6 +20,7 @@ _HISTORY_BUDGET = 600_000
 def forecast_page(content: ForecastContent) -> Page:
     paths, surprises = content.details() if content.details else (None, None)
     panel, forecasts = content.panel, replace(content.forecasts, paths=paths)
+    answers = content.answers() if content.answers else None
     history = max(min(_HISTORY_BUDGET // len(panel), 50_000), 5 * forecasts.h, 60)
 
     def block(rows: np.ndarray) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def forecast_page(content: ForecastContent) -> Page:
         for name, values in surprises._asdict().items() if surprises else ():
             kept = values[spans(panel.offsets[rows] + start, counts)]
             fields[name] = ragged(kept.astype(fields["values"]["values"].dtype), counts)
-        return fields
+        return fields | (_answers_block(answers, panel, rows, start) if answers else {})
 
     index = {
         **axis_header(panel),
@@ -40,10 +41,51 @@ def forecast_page(content: ForecastContent) -> Page:
         "seriesCount": len(panel),
         "fan": fan_header(forecasts, panel),
         "leastRecentTail": surprises and _least_recent_tail(content, surprises.tail),
+        "tiers": None if content.tiers is None else _tiers(content.tiers),
+        "answers": answers and _answers_header(answers, len(panel)),
         "scores": content.scores and _tables(content, content.scores),
     }
     title = content.title or ("Backtest" if content.scores else "Forecast")
     return Page("forecast", title, index, pack_blocks(len(panel), block))
+
+
+def _tiers(tiers: np.ndarray) -> dict[str, Any]:
+    """The tiers from the top down, which puts the series' own last."""
+    codes, names = pd.factorize(tiers)
+    return {"names": text(np.roll(names, -1)), "of": ((codes - 1) % len(names)).astype(np.int32)}
+
+
+def _answers_header(answers: ForecastAnswers, count: int) -> dict[str, Any]:
+    worst = answers.incidents.groupby("series")["size"].agg(["max", "size"])
+    worst = worst.reindex(range(count), fill_value=0)
+    return {
+        "effects": text(answers.effects),
+        "colors": [*PALETTE[0][1:], *PALETTE[1]],
+        "covariates": text(answers.covariates),
+        "worstIncident": worst["max"].to_numpy(np.float64),
+        "incidentCount": worst["size"].to_numpy(np.int32),
+    }
+
+
+def _answers_block(
+    answers: ForecastAnswers, panel: Panel, rows: np.ndarray, start: np.ndarray
+) -> dict[str, Any]:
+    """Effects and covariates go by number, so that no user's name is the name of a field."""
+    counts, ones = panel.lengths[rows] - start, np.ones(len(rows), int)
+    past = spans(panel.offsets[rows] + start, counts)
+    incidents = answers.incidents[answers.incidents["series"].isin(rows)]
+    owner = incidents["series"].to_numpy(int) - rows[0]
+    columns = {name: incidents[name].to_numpy(np.float64) for name in ("excess", "size")}
+    columns |= {name: axis_times(pd.Index(incidents[name])) for name in ("start", "end")}
+    found = np.bincount(owner, minlength=len(rows))
+    return {
+        "effects": {k: ragged(v[rows], ones) for k, v in enumerate(answers.effects.values())},
+        "covariates": {
+            k: {"past": ragged(before[past], counts), "ahead": ragged(ahead[rows], ones)}
+            for k, (before, ahead) in enumerate(answers.covariates.values())
+        },
+        "incidents": {name: ragged(column, found) for name, column in columns.items()},
+    }
 
 
 def _least_recent_tail(content: ForecastContent, tail: np.ndarray) -> np.ndarray:
@@ -62,7 +104,6 @@ def _tables(content: ForecastContent, scores: Scores) -> dict[str, Any]:
         return [{name: table[m, name].to_numpy(np.float64) for name in names} for m in models]
 
     return {
-        "models": models,
         "names": names,
         "overall": [row.to_numpy(np.float64) for _, row in scores.summary.iterrows()],
         "bySeries": columns(scores.by_series.reindex(range(len(content.panel)))),

@@ -9,13 +9,21 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.io import escape
-from narrows.view.content import NOVELTY_EDGES, DecoderGrid, MapContent, legend, text
+from narrows.view.content import (
+    NOVELTY_EDGES,
+    DecoderGrid,
+    MapAnswers,
+    MapContent,
+    TimelineContent,
+    legend,
+    text,
+)
 from narrows.view.pages._fan_chart import fan_block, fan_header
 from narrows.view.pages._light_curves import curves_block, curves_header, rounded_traits
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
 from narrows.view.pages._series import axis_header, axis_times, series_block
-from narrows.view.pages._statistics import LAGS, PERIODS, summary_statistics
+from narrows.view.pages._statistics import MEASURES, PERIODS, summary_statistics
 
 #: A page shares this many values among its series, but gives each at least and at most these.
 _VALUE_BUDGET, _LEAST_VALUES, _MOST_VALUES = 2_500_000, 256, 100_000
@@ -25,8 +33,8 @@ def map_page(content: MapContent) -> Page:
     if content.panel is None or content.status is None or content.details is None:
         raise ValueError("A page needs the series, their status and the details.")
     panel, status = content.panel, content.status
-    neighbors, grid, fans = content.details()
-    statistics = np.empty((len(panel), 1 + len(LAGS) + len(PERIODS)), np.float32)
+    neighbors, grid, fans, regimes = content.details()
+    statistics = np.empty((len(panel), len(MEASURES) + len(PERIODS)), np.float32)
 
     def block(rows: np.ndarray) -> dict[str, Any]:
         part, near = panel.take(rows), neighbors[rows].astype(np.int32)
@@ -40,6 +48,7 @@ def map_page(content: MapContent) -> Page:
             ),
             **({"fan": fan_block(fans, panel, rows, max(3 * fans.h, 24))} if fans else {}),
             "status": text(status[rows]),
+            **({"reason": text(content.answers.reason[rows])} if content.answers else {}),
             "facts": [text(row) for row in facts.where(facts.notna(), "").to_numpy()],
             "neighbors": ragged(near[near >= 0], (near >= 0).sum(axis=1)),
         }
@@ -49,8 +58,10 @@ def map_page(content: MapContent) -> Page:
         **axis_header(panel),
         **_points(content, panel),
         "colorings": _colorings(content, statistics),
-        "statistics": {"values": statistics.ravel(), "lags": LAGS, "periods": PERIODS},
+        "statistics": {"values": statistics.ravel(), "measures": MEASURES, "periods": PERIODS},
         "grid": _grid(grid),
+        "answers": content.answers and _answers(content.answers),
+        "regimes": regimes and _regimes(regimes),
         "curves": None if panel.curves is None else curves_header(panel.curves),
         "fan": fans and fan_header(fans, panel),
     }
@@ -61,15 +72,14 @@ def _points(content: MapContent, panel: Panel) -> dict[str, Any]:
     table = pd.DataFrame({panel.schema.id_col: text(content.ids)})
     windows: dict[str, Any] | None = None
     if content.windows:
-        recordings, recording, _ = content.windows
+        recordings, recording, _, times = content.windows
         windows = {
             "names": text(recordings.ids),
             "recordings": series_block(recordings, _kept_values(recordings, share=0.2)),
             "recording": recording.astype(np.int32),
         }
-        for name, position in (("start", 0), ("end", panel.lengths - 1)):
-            stamps = panel.stamps(np.arange(len(panel)), position)
-            windows[name], table[name] = axis_times(stamps), pd.Series(text(stamps))
+        for name, stamps in times.items():
+            windows[name], table[name] = axis_times(pd.Index(stamps)), text(stamps)
     return {
         "summary": content.summary,
         "ids": text(content.ids),
@@ -84,9 +94,28 @@ def _points(content: MapContent, panel: Panel) -> dict[str, Any]:
     }
 
 
+def _answers(answers: MapAnswers) -> dict[str, Any]:
+    return {
+        "cluster": answers.cluster.astype(np.int32),
+        "column": answers.column,
+        "descriptions": answers.descriptions,
+        "severity": answers.severity.astype(np.float32),
+    }
+
+
+def _regimes(found: TimelineContent) -> dict[str, Any]:
+    """For each recording: the times at which its segments start and end, and their regimes."""
+    counts = np.bincount(found.series, minlength=len(found.panel))
+    start, end = (
+        axis_times(found.panel.stamps(found.series, at)) for at in (found.firsts, found.lasts)
+    )
+    columns = {"start": start, "end": end, "regime": found.regimes.astype(np.int32)}
+    return {name: ragged(column, counts) for name, column in columns.items()}
+
+
 def _colorings(content: MapContent, statistics: np.ndarray) -> list[dict[str, Any]]:
     """Every way to colour the points, the chosen one first."""
-    extra = pd.DataFrame(statistics[:, :2], columns=["spikiness", "smoothness"])
+    extra = pd.DataFrame(statistics[:, : len(MEASURES)], columns=MEASURES)
     extra = extra.reindex(range(len(content.z)))
     legends = [
         ("novelty", legend(pd.Series(content.novelty), NOVELTY_EDGES)),

@@ -1,10 +1,12 @@
 // Which time the pointer or a key picks in a chart, and the values there.
 
-import { countBelow, range } from "../common/numbers.js";
+import { clamp, countBelow, range } from "../common/numbers.js";
 import { rowsWithin } from "./lanes.js";
 
 /** Within this many pixels, the lane under the pointer decides the time. */
 const REACH = 12;
+/** Among values within this many pixels, height decides too, so that a thin spike can be read. */
+const CROWD = 3;
 
 const readable = (lane) => lane.layers.filter((layer) => layer.name && layer.read);
 
@@ -15,13 +17,17 @@ export function timeNear({ lanes, x, timeAt }, span, [left, top]) {
     const detour = top >= lane.top && top <= lane.bottom ? 0 : REACH;
     for (const layer of readable(lane)) {
       const [start, stop] = rowsWithin(layer, span);
-      const next = countBelow(layer.x, timeAt(left));
-      const rows = layer.scattered
-        ? range(stop - start).map((k) => start + k)
-        : [Math.min(next, stop) - 1, Math.max(next, start)].filter((k) => k >= start && k < stop);
-      for (const k of rows) {
-        const above = layer.scattered ? lane.y(layer.columns[0][k]) - top : 0;
-        const distance = Math.hypot(x(layer.x[k]) - left, above) + detour;
+      const near = (side) => countBelow(layer.x, timeAt(left + side * CROWD)) + side;
+      const [first, last] = layer.scattered
+        ? [start, stop]
+        : [clamp(near(-1), start, stop - 1), clamp(near(1), start + 1, stop)];
+      for (let k = first; k < last && start < stop; k++) {
+        const [beside, above] = [x(layer.x[k]) - left, lane.y(layer.columns[0]?.[k]) - top];
+        const distance =
+          detour +
+          (layer.scattered
+            ? Math.hypot(beside, above)
+            : Math.abs(beside) + Math.min(Math.abs(above) / 10, CROWD) || Math.abs(beside) + CROWD);
         if (distance < least) [best, least] = [layer.x[k], distance];
       }
     }

@@ -70,3 +70,7 @@ export function showHeading(summary) {
   $("title").textContent = document.title;
   $("summary").textContent = summary;
 }
+
+export function download(file, lines) {
+  el("a", { href: URL.createObjectURL(new Blob(lines, { type: "text/csv" })), download: file }).click();
+}

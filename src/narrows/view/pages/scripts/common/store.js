@@ -60,7 +60,7 @@ export function rowOf(table, i) {
 
 /** All that is kept about series `i`, or `{ missing }` saying why there is nothing. */
 export async function loadSeries(i) {
-  if (i >= index.seriesCount) return { missing: "A fitted series that was not given to this page." };
+  if (i >= index.seriesCount) return { missing: "Fitted earlier, and not given to this page." };
   const number = Math.floor(i / index.block);
   const read = async () => unpack(embedded(`block-${number}`) ?? (await fromSideFolder(number)));
   if (!blocks.has(number)) blocks.set(number, read());

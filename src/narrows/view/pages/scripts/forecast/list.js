@@ -6,12 +6,15 @@ import { $, caption, el, pagedList } from "../common/dom.js";
 import { formatNumber } from "../common/format.js";
 import { range } from "../common/numbers.js";
 import { findIds, index, loadSeries } from "../common/store.js";
+import { answers } from "./answers.js";
 import { scores } from "./scores.js";
 import { formatChance } from "./surprises.js";
 
 // Each order gives a series its key, the largest coming first, and the note beside its id.
 const mase = (i, model = 0) => scores.bySeries[model].MASE[i];
-const maseNote = (i) => `MASE ${formatNumber(mase(i))}`;
+const maseNote = (i) => `error ${formatNumber(mase(i))}`;
+const incidentNote = (i, count = answers.incidentCount[i]) =>
+  count ? `${count} incident${count > 1 ? "s" : ""}` : "";
 export const orders = scores
   ? {
       "worst first": [mase, maseNote],
@@ -23,7 +26,10 @@ export const orders = scores
       "data order": [(i) => -i, maseNote],
     }
   : {
-      "data order": [(i) => -i, () => ""],
+      "data order": [(i) => -i - (index.tiers?.of[i] ?? 0) * index.seriesCount, () => ""],
+      ...(answers?.incidentCount.some(Boolean) && {
+        "worst incident": [(i) => answers.worstIncident[i], incidentNote],
+      }),
       "recent surprise": [
         (i) => -index.leastRecentTail[i],
         (i) => (index.leastRecentTail[i] >= 0 ? formatChance(index.leastRecentTail[i]) : ""),
@@ -47,9 +53,12 @@ function tile(i, note) {
 export function drawList() {
   const [key, note] = orders[$("order").value];
   const keys = Float64Array.from(index.ids, (_, i) => (Number.isNaN(key(i)) ? -Number.MAX_VALUE : key(i)));
+  const tier = $("tier").selectedIndex - 1;
   const rows = findIds(
     $("search").value,
-    range(index.seriesCount).sort((a, b) => keys[b] - keys[a]),
+    range(index.seriesCount)
+      .filter((i) => tier < 0 || index.tiers.of[i] === tier)
+      .sort((a, b) => keys[b] - keys[a]),
   );
   $("side").replaceChildren(
     rows.length

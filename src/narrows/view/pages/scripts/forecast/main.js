@@ -6,6 +6,7 @@ import { remember, rememberedName } from "../common/address.js";
 import { $, el, listen, showHeading } from "../common/dom.js";
 import { formatCount, formatTime } from "../common/format.js";
 import { index, loadSeries } from "../common/store.js";
+import { answerLanes, answers, incidentLayers, incidentList } from "./answers.js";
 import { drawList, markChosen, orders } from "./list.js";
 import { scoreReport, scores } from "./scores.js";
 import { surpriseLanes, surpriseLayers } from "./surprises.js";
@@ -37,7 +38,11 @@ function offerCutoffs(series) {
 function drawChart() {
   const { series } = state;
   const alone = $("cutoff").selectedIndex - 1;
-  const { lanes, span, past } = fanOf(series, HORIZONS, alone < 0 ? undefined : [alone]);
+  const { lanes, span, past, times } = fanOf(series, HORIZONS, alone < 0 ? undefined : [alone]);
+  if (answers) {
+    lanes[0].layers.unshift(...incidentLayers(series));
+    lanes.push(...answerLanes(series, times));
+  }
   if (series.tail) {
     lanes[0].layers.push(...surpriseLayers(series, past));
     lanes.push(...surpriseLanes(series, past));
@@ -45,6 +50,12 @@ function drawChart() {
   state.recent = span;
   state.chart = chart({ axis: index.axis, lanes, span, hidden, label: "The series and its forecast" });
   $("plot").replaceChildren(state.chart);
+}
+
+function showIncident(from, to) {
+  const margin = Math.max(to - from, (state.recent[1] - state.recent[0]) / 4);
+  state.chart.show([from - margin, to + margin]);
+  state.chart.scrollIntoView({ block: "nearest" });
 }
 
 async function choose(i) {
@@ -62,6 +73,7 @@ async function choose(i) {
   } else {
     offerCutoffs(series);
     drawChart();
+    if (answers) $("below").append(...incidentList(series, showIncident));
   }
   document.body.ariaBusy = false;
 }
@@ -72,6 +84,7 @@ const rememberedRow = () => index.ids.indexOf(rememberedName());
 listen($("recent"), { click: () => state.chart?.show(state.recent) });
 listen($("all"), { click: () => state.chart?.show([-Infinity, Infinity]) });
 listen($("cutoff"), { change: drawChart });
+listen($("tier"), { change: chooseFirst });
 listen($("order"), { change: chooseFirst });
 listen($("search"), { input: drawList, keydown: ({ key }) => key === "Enter" && chooseFirst() });
 listen($("side"), { click: ({ target }) => target.closest(".tile") && choose(target.closest(".tile").row) });
@@ -79,6 +92,8 @@ addEventListener("hashchange", () => rememberedRow() >= 0 && choose(rememberedRo
 
 showHeading(index.summary);
 $("order").append(...Object.keys(orders).map((name) => new Option(name)));
+$("tiers").hidden = !index.tiers;
+$("tier").append(...["all", ...(index.tiers?.names ?? [])].map((name) => new Option(name)));
 document.body.classList.toggle("single", index.seriesCount === 1);
 const [first] = drawList();
 choose(rememberedRow() >= 0 ? rememberedRow() : first);

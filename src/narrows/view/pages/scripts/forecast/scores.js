@@ -1,14 +1,29 @@
 // A backtest's scores: a table beside the naive forecast's, and the coverage at each lead.
 
 import { chart } from "../chart/chart.js";
-import { backdrop, curve } from "../chart/layers.js";
-import { AMBER, BLUE, horizontalLine, INK } from "../common/canvas.js";
+import { backdrop, curve, points } from "../chart/layers.js";
+import { AMBER, BLUE, horizontalLine, INK, RED } from "../common/canvas.js";
 import { el, table } from "../common/dom.js";
 import { formatPercent } from "../common/format.js";
 import { range } from "../common/numbers.js";
 import { index } from "../common/store.js";
 
 export const scores = index.scores;
+
+/** A range fails if this many times more values fall outside it than should. */
+const TOO_MANY_MISSES = 1.5;
+const fails = (share, level) => 1 - share > TOO_MANY_MISSES * (1 - level / 100);
+
+function plainName(name) {
+  const [kind, level] = name.split(" ");
+  const names = {
+    MASE: "Error (MASE)",
+    quantile: "Error of the ranges (quantile loss)",
+    coverage: `Values inside the ${level}% range`,
+    width: `Width of the ${level}% range`,
+  };
+  return names[kind] ?? name;
+}
 
 function scoreText(name, value) {
   if (!Number.isFinite(value)) return "–";
@@ -21,12 +36,15 @@ function scoreTable(i) {
       ...scores.bySeries.map((model) => model[name][i]),
       ...scores.overall.map((model) => model[k]),
     ];
-    const miss = (value) =>
-      name.startsWith("coverage") ? Math.abs(value - name.split(" ")[1] / 100) : value;
-    const isBetter = (c) => !name.startsWith("width") && miss(values[c]) < miss(values[c ^ 1]);
-    return [name, ...values.map((value, c) => el(isBetter(c) ? "b" : "span", scoreText(name, value)))];
+    const [kind, level] = name.split(" ");
+    const miss = (value) => (kind === "coverage" ? Math.abs(value - level / 100) : value);
+    const cell = (value, c, _, text = scoreText(name, value)) => {
+      if (kind === "coverage" && fails(value, level)) return el("span.failing", text, el("small", "too few"));
+      return el(kind !== "width" && miss(value) < miss(values[c ^ 1]) ? "b" : "span", text);
+    };
+    return [plainName(name), ...values.map(cell)];
   });
-  const node = table(["", scores.models[0], "naive", scores.models[0], "naive"], rows);
+  const node = table(["", "forecast", "naive", "forecast", "naive"], rows);
   node.prepend(
     el(
       "tr",
@@ -42,17 +60,20 @@ function coverageChart() {
   const x = range(index.fan.h).map((k) => k + 1);
   const lanes = index.fan.levels.map((level) => {
     const [ours, naive] = scores.byLead.map((model) => model[`coverage ${level}`]);
+    const overall = scores.overall[0][scores.names.indexOf(`coverage ${level}`)];
+    const failing = ours.map((share) => (fails(share, level) ? share : NaN));
     const line = (name, y, style) => curve({ name, group: name, x, y, format: formatPercent, ...style });
     const aim = ({ ctx, left, right, y }) => horizontalLine(ctx, left, right, y(level / 100), INK, 1, [1, 3]);
     return {
       name: `${level}% range`,
-      note: "",
+      note: `${formatPercent(overall)} inside, aiming at ${level}% (dotted)${fails(overall, level) ? ": too few" : ""}`,
       include: [level / 100, 1],
       format: formatPercent,
       layers: [
         backdrop(aim),
         line("seasonal naive", naive, { color: AMBER, width: 1.2, dash: [4, 4] }),
         line("forecast", ours, { color: BLUE, width: 2 }),
+        points({ x, y: failing, color: RED, radius: 3.2, group: "too few inside", order: 1 }),
       ],
     };
   });
@@ -63,7 +84,11 @@ export function scoreReport(i) {
   const titled = (title, note, content) => el("div", el("h3", title, el("span.quiet", note)), content);
   return el(
     "div.report",
-    titled("Scores", "Better in bold. Errors and widths are in seasonal differences.", scoreTable(i)),
-    titled("Coverage by steps ahead", "Share of all values inside each interval.", coverageChart()),
+    titled(
+      "Scores",
+      "Better in bold. An error of 1 is what repeating the last season (naive) made in the past.",
+      scoreTable(i),
+    ),
+    titled("Do the ranges hold?", "The share of all series’ values inside each (coverage).", coverageChart()),
   );
 }

@@ -7,11 +7,12 @@ import { $, caption, el, onToggle, showTip } from "../common/dom.js";
 import { findIds, index, loadSeries } from "../common/store.js";
 import { camera, screenOf } from "./camera.js";
 import { redraw, redrawMarks } from "./draw.js";
-import { pinnedPanel, searchPanel, selectionPanel, welcomePanel } from "./panels.js";
+import { pinnedPanel, searchPanel, welcomePanel } from "./panels.js";
 import { swatch } from "./scatter.js";
-import { allRows, hasNewAndFitted, NO_FOCUS, nameOf, noteOf, noveltyOf, state } from "./state.js";
+import { selectionPanel } from "./selection.js";
+import { allRows, hasNewAndFitted, isShown, NO_FOCUS, nameOf, noteOf, noveltyOf, state } from "./state.js";
 import { pictureOf } from "./tiles.js";
-import { showRecording, windows } from "./timeline.js";
+import { showRecording, timeline, windows } from "./timeline.js";
 
 export async function hover(i, withTip = false) {
   if (i === state.hover) return;
@@ -31,16 +32,16 @@ export function drawPanel() {
   $("side").replaceChildren(...state.panel().flat().filter(Boolean));
 }
 
-/** Replace what is pinned or selected by `focus`, and the side panel by `panel`. */
+/** Put a point or a place in `focus`, with its `panel`. Any selection stays. */
 export function show(focus, panel) {
-  const hadSelection = state.selected;
+  const before = state.selected;
   Object.assign(state, NO_FOCUS, focus, { panel });
   remember(state.pinned === null ? null : nameOf(state.pinned));
   hover(null);
   drawPanel();
   $("side").scrollTop = 0;
   if ($("side").getBoundingClientRect().top < 0) scrollTo(0, 0); // On a phone it is the page that scrolls.
-  if (hadSelection || state.selected) redraw();
+  if (before !== state.selected) redraw();
   else redrawMarks();
 }
 
@@ -54,22 +55,40 @@ export async function pin(i) {
   show({ pinned: i, neighbors: series.neighbors ?? [] }, () => pinnedPanel(i, series));
 }
 
-export function select(rows) {
+function showGroup(rows, groupPanel) {
+  show({ selected: rows && new Set(rows), groupPanel }, groupPanel);
+}
+
+/** Select `rows`. The panel, and what it exports, hold those of them that the legend shows. */
+export function select(rows, title) {
   rows.sort((a, b) => a - b);
-  if (rows.length) show({ selected: new Set(rows) }, () => selectionPanel(rows));
+  if (rows.length) showGroup(rows, () => selectionPanel(rows.filter(isShown), rows.length, title));
   else clear();
 }
 
 export function clear() {
   $("search").value = "";
-  show({}, welcomePanel);
+  showGroup(null, welcomePanel);
+}
+
+/** From a point or a place back to the selection, and from that to the start. */
+export function goBack() {
+  if (state.selected && state.panel !== state.groupPanel) show({}, state.groupPanel);
+  else clear();
 }
 
 export function search() {
   const found = findIds($("search").value, allRows);
-  if ($("search").value) show({ selected: new Set(found) }, () => searchPanel(found));
+  if ($("search").value) showGroup(found, () => searchPanel(found));
   else clear();
   return found;
+}
+
+/** Draw all that depends on the colours, or on which of them are shown. */
+export function recolor() {
+  drawPanel();
+  timeline.chart?.redraw();
+  redraw();
 }
 
 /** Legend entries are filters: pressing some shows only those, and pressing none shows all. */
@@ -83,8 +102,7 @@ export function drawLegend() {
     );
     return onToggle(button, () => {
       if (!filter.delete(value)) filter.add(value);
-      drawPanel();
-      redraw();
+      recolor();
     });
   };
   const role = (label, isNew) => chip(state.roles, isNew, { label, color: INK, marker: "o" }, isNew);

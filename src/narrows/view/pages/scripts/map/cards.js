@@ -5,8 +5,8 @@ import { $ } from "../common/dom.js";
 import { clamp, extent, groupBy, mean, range } from "../common/numbers.js";
 import { index } from "../common/store.js";
 import { camera, nearest, screenOf } from "./camera.js";
-import { entryOf, nameOf, state } from "./state.js";
-import { tile } from "./tiles.js";
+import { entryOf, state } from "./state.js";
+import { shortName, tile } from "./tiles.js";
 
 const SAMPLE = 1500;
 const LEAST_CELL = 16;
@@ -99,7 +99,7 @@ export function drawCards(visible) {
     }
   });
   const tiles = cards.map(({ i, bounds: [x, y, width, height] }) => {
-    const card = tile(i, state.coloring.ordered ? nameOf(i) : entryOf(i).label, "");
+    const card = tile(i, state.coloring.ordered ? shortName(i) : entryOf(i).label, "");
     card.classList.toggle("classes", !state.coloring.ordered);
     card.style.cssText = `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
     return card;

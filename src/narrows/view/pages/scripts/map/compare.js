@@ -1,14 +1,16 @@
 // How selected series differ from the rest, in words and small charts, by the numbers of _statistics.py.
 
-import { BLUE, fillBox, label, liveCanvas } from "../common/canvas.js";
+import { BLUE, FAINT, fillBox, label, liveCanvas } from "../common/canvas.js";
 import { el } from "../common/dom.js";
 import { formatPercent } from "../common/format.js";
 import { clamp, extent, mean } from "../common/numbers.js";
 import { index } from "../common/store.js";
 import { placed } from "./state.js";
 
-const { periods, lags, values: statisticValues } = index.statistics;
-const statistic = (i, k) => statisticValues[i * (1 + lags.length + periods.length) + k];
+const { periods, measures, values: statisticValues } = index.statistics;
+const statistic = (i, k) => statisticValues[i * (measures.length + periods.length) + k];
+export const spectrumOf = (i) => periods.map((_, b) => statistic(i, measures.length + b));
+export const bandValues = (rows, b) => knownValues(rows, measures.length + b);
 
 /** The known values of statistic `k` among `rows`, sorted. */
 function knownValues(rows, k) {
@@ -43,7 +45,7 @@ function pairedBars(ours, theirs, leftEnd, rightEnd) {
     const [top, pitch] = [Math.max(...ours, ...theirs), width / ours.length];
     [
       [ours, BLUE],
-      [theirs, "#c3c8cf"],
+      [theirs, FAINT],
     ].forEach(([shares, color], side) => {
       shares.forEach((share, k) => {
         const tall = Math.max(0.5, ((height - 14) * share) / top);
@@ -78,7 +80,7 @@ function measureFinding(ours, theirs, measure, [less, more, topic], scale = (val
 }
 
 function spectrumFinding(rows, rest) {
-  const bands = periods.map((_, b) => [rows, rest].map((group) => knownValues(group, 1 + lags.length + b)));
+  const bands = periods.map((_, b) => [rows, rest].map((group) => bandValues(group, b)));
   const [ours, theirs] = [0, 1].map((side) => bands.map((band) => mean(band[side])));
   const excess = ours.map((share, b) => share - theirs[b]);
   const b = excess.indexOf(Math.max(...excess));
@@ -98,22 +100,24 @@ function spectrumFinding(rows, rest) {
 }
 
 /** The findings about `rows`, the clearest difference first. */
-export function comparison(rows) {
-  const chosen = new Set(rows);
-  const rest = placed.filter((i) => i < index.seriesCount && !chosen.has(i));
+export function comparison(selected) {
+  // Points that were only fitted have no series to measure.
+  const [chosen, measured] = [new Set(selected), placed.filter((i) => i < index.seriesCount)];
+  const [rows, rest] = [true, false].map((side) => measured.filter((i) => chosen.has(i) === side));
   const both = (k) => [knownValues(rows, k), knownValues(rest, k)];
   if (both(0).some((values) => !values.length)) return [];
-  const words = [
-    ["Rougher from step to step", "Smoother from step to step", "smoothness"],
-    ["Quicker to forget", "Slower to forget", "memory"],
-  ];
+  const wordings = {
+    spikiness: ["Kurtosis", ["Less spiky", "Spikier", "spikiness"], Math.log],
+    smoothness: [
+      "Autocorrelation at lag 1",
+      ["Rougher from step to step", "Smoother from step to step", "smoothness"],
+    ],
+    rhythm: ["Rhythm, from 0 to 1,", ["Less rhythmic", "More rhythmic", "rhythm"]],
+  };
   const findings = [
     spectrumFinding(rows, rest),
-    measureFinding(...both(0), "Kurtosis", ["Less spiky", "Spikier", "spikiness"], Math.log),
-    ...lags.flatMap((lag, k) =>
-      both(1 + k).every((v) => v.length)
-        ? measureFinding(...both(1 + k), `Autocorrelation at lag ${lag}`, words[k])
-        : [],
+    ...measures.flatMap((measure, k) =>
+      both(k).every((values) => values.length) ? measureFinding(...both(k), ...wordings[measure]) : [],
     ),
   ];
   return findings

@@ -31,7 +31,6 @@ export function redraw() {
     drawPoints(area, state.visible, state.selected, state.coloring);
     if (isOn($("stretch"))) drawMagnification(area);
     $("caption").hidden = !isOn($("stretch"));
-    timeline.chart?.redraw();
     redrawMarks();
     cardTimer = setTimeout(() => {
       if (isOn($("examples")) && !state.selected) drawCards(state.visible);

@@ -5,7 +5,8 @@ import { darkMode } from "../common/canvas.js";
 import { $, isOn, listen, onToggle, showHeading } from "../common/dom.js";
 import { gestures } from "../common/gestures.js";
 import { index } from "../common/store.js";
-import { clear, drawLegend, drawPanel, hover, pin, search, select, show } from "./actions.js";
+import { drawLegend, drawPanel, goBack, hover, pin, recolor, search, select, show } from "./actions.js";
+import { clusterText, membersOf } from "./answers.js";
 import { camera, inPolygon, nearest } from "./camera.js";
 import { nodeNear } from "./decoder-grid.js";
 import { redraw, redrawMarks } from "./draw.js";
@@ -61,8 +62,10 @@ if (windows) {
 
 // Tiles and Close come and go with the panels, so the body listens for them.
 document.body.addEventListener("click", ({ target }) => {
-  if (target.closest(".tile")) pin(target.closest(".tile").row);
-  else if (target.matches(".close")) clear();
+  const cluster = target.closest(".cluster")?.cluster;
+  if (cluster !== undefined) select(membersOf(cluster), clusterText(cluster));
+  else if (target.closest(".tile")) pin(target.closest(".tile").row);
+  else if (target.matches(".close")) goBack();
 });
 for (const type of ["pointerenter", "pointerleave"]) {
   const light = ({ target }) => target.matches(".tile") && hover(type === "pointerenter" ? target.row : null);
@@ -73,8 +76,7 @@ $("coloring").append(...colorings.map(({ name }) => new Option(name)));
 $("coloring").addEventListener("change", () => {
   Object.assign(state, { coloring: colorings[$("coloring").selectedIndex], shownCodes: new Set() });
   drawLegend();
-  drawPanel();
-  redraw();
+  recolor();
 });
 listen($("search"), {
   input: search,
@@ -87,7 +89,7 @@ listen($("reset"), {
   },
 });
 for (const id of ["lasso", "examples", "stretch"]) onToggle($(id), redraw);
-addEventListener("keydown", ({ key }) => key === "Escape" && clear());
+addEventListener("keydown", ({ key }) => key === "Escape" && goBack());
 darkMode.addEventListener("change", redraw);
 
 function pinRemembered() {

@@ -4,21 +4,21 @@ import { chart } from "../chart/chart.js";
 import { curve } from "../chart/layers.js";
 import { fanOf } from "../chart/series.js";
 import { RED } from "../common/canvas.js";
-import { el, listen } from "../common/dom.js";
-import { formatCount, formatEstimate, formatPercent } from "../common/format.js";
+import { el } from "../common/dom.js";
+import { formatCount, formatEstimate } from "../common/format.js";
 import { TOUCH } from "../common/gestures.js";
-import { groupBy, mean, range } from "../common/numbers.js";
+import { mean, range } from "../common/numbers.js";
 import { index } from "../common/store.js";
+import { alertList, answers, clusterList, clusterText, oddity, severityOf } from "./answers.js";
 import { camera, nearest } from "./camera.js";
-import { comparison } from "./compare.js";
 import { nodePlace } from "./decoder-grid.js";
+import { labelOf, labelSummary } from "./labels.js";
 import { lightCurveCharts } from "./light-curves.js";
-import { swatch } from "./scatter.js";
-import { entryOf, hasNewAndFitted, isShown, nameOf, noveltyOf, placed, state } from "./state.js";
+import { hasNewAndFitted, isShown, nameOf, noveltyOf, placed } from "./state.js";
 import { pictureOf, tiles } from "./tiles.js";
 
-const heading = (title) =>
-  el("div.bar", el("h2", title), el("button.close", { title: "Back to the start (Esc)" }, "Close"));
+export const heading = (title) =>
+  el("div.bar", el("h2", title), el("button.close", { title: "Go back (Esc)" }, "Close"));
 
 function seriesChart(i, series) {
   if (series.curve) return lightCurveCharts(series.curve);
@@ -58,6 +58,9 @@ export function welcomePanel() {
         [TOUCH ? "Drag and pinch" : "Drag and scroll", " to move and zoom."],
       ].map(([action, result]) => el("li", el("b", action), result)),
     ),
+    labelSummary(),
+    alertList(),
+    clusterList(),
     el("h3", "Most novel"),
     el("p.quiet", "A novelty of 99 means odder than 99% of the fitted series."),
     tiles(
@@ -79,6 +82,8 @@ export function pinnedPanel(i, series) {
   const facts = [
     ...index.columns.map((name, k) => [name, series.facts?.[k]]),
     ["novelty", noveltyOf(i).slice(8)],
+    ["severity", severityOf(i)],
+    ["named", labelOf(i)],
     ["steps", series.steps && formatCount(series.steps)],
     ["role", hasNewAndFitted && (index.isNew[i] ? "newly placed" : "fitted")],
     ["not on the map", Number.isNaN(index.x[i]) && series.status],
@@ -91,6 +96,10 @@ export function pinnedPanel(i, series) {
       "dl.facts",
       facts.filter(([, value]) => value).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
     ),
+    answers?.descriptions.length > 1 &&
+      answers.cluster[i] >= 0 &&
+      el("p.member", clusterText(answers.cluster[i])),
+    oddity(i, series),
     series.fan && [
       el("h3", `The next ${index.fan.h} steps`),
       chart({ axis: index.axis, ...fanOf(series.fan, 3), label: "The forecast" }),
@@ -127,33 +136,4 @@ export function placePanel(node) {
       4,
     ),
   ];
-}
-
-export function selectionPanel(rows) {
-  const findings = comparison(rows);
-  const common = groupBy(rows, (i) => state.coloring.codes[i])
-    .slice(0, 4)
-    .map((group) => ({ entry: entryOf(group[0]), count: group.length }));
-  const title = heading(`${formatCount(rows.length)} selected`);
-  title.lastChild.before(listen(el("button.primary", "Export ids"), { click: () => exportIds(rows) }));
-  return [
-    title,
-    el(
-      "p.tally",
-      common.map(({ entry, count }) =>
-        el("span", swatch(entry), entry.label, el("span.quiet", formatPercent(count / rows.length))),
-      ),
-    ),
-    findings.length && [
-      el("h3", el("span.ours", "These"), " against ", el("span.quiet", "the rest")),
-      ...findings,
-    ],
-    el("h3", "The series"),
-    tiles(rows, 24),
-  ];
-}
-
-function exportIds(rows) {
-  const table = new Blob([index.csv[0], ...rows.map((i) => index.csv[i + 1])], { type: "text/csv" });
-  el("a", { href: URL.createObjectURL(table), download: "selection.csv" }).click();
 }

@@ -14,9 +14,11 @@ export const colorings = index.colorings.map(({ entries, ...rest }) => ({
   ...rest,
   entries: entries.map(([label, color, marker]) => ({ label, color, marker })),
 }));
-export const NO_FOCUS = { pinned: null, neighbors: [], selected: null, node: null };
+export const NO_FOCUS = { pinned: null, neighbors: [], node: null };
 export const state = {
   ...NO_FOCUS,
+  selected: null,
+  groupPanel: null,
   coloring: colorings[0],
   shownCodes: new Set(),
   roles: new Set(),
@@ -30,8 +32,7 @@ export const isShown = (i) =>
   passes(state.shownCodes, state.coloring.codes[i]) && passes(state.roles, index.isNew[i]);
 
 export const nameOf = (i) =>
-  index.ids[i] +
-  (index.windows && i < index.seriesCount ? ` · ${formatTime(index.windows.start[i], index.axis)}` : "");
+  index.ids[i] + (index.windows ? ` · ${formatTime(index.windows.start[i], index.axis)}` : "");
 export const entryOf = (i) => state.coloring.entries[state.coloring.codes[i]];
 export const colorOf = (i) => (state.coloring.ordered ? INK : entryOf(i).color);
 export const noveltyOf = (i) =>

@@ -1,9 +1,9 @@
 // For windows cut from long recordings: one recording along time, linked both ways to the map.
 
 import { chart } from "../chart/chart.js";
-import { backdrop } from "../chart/layers.js";
+import { backdrop, notes } from "../chart/layers.js";
 import { channelLanes } from "../chart/series.js";
-import { fillBox, HIGHLIGHT, INK, polyline } from "../common/canvas.js";
+import { fillBox, HIGHLIGHT, INK, label, polyline } from "../common/canvas.js";
 import { $ } from "../common/dom.js";
 import { countBelow } from "../common/numbers.js";
 import { index, rowOf } from "../common/store.js";
@@ -13,6 +13,8 @@ import { entryOf, isShown, placed, state } from "./state.js";
 /** The ribbon is made of cells this many pixels wide, which a pointer can hit. */
 const CELL = 3;
 const RIBBON_HEIGHT = 12;
+const REGIME_HEIGHT = 16;
+const REGIME_COLORS = ["#56b4e966", "#e69f0066", "#009e7366", "#cc79a766", "#99993366", "#d55e0066"];
 const MOST_CHANNELS = 3;
 
 export const windows = index.windows;
@@ -50,14 +52,38 @@ function drawLit({ ctx, x, left, lanes }) {
   }
 }
 
+/** The regimes of a recording as numbered blocks, which the readout names. */
+function regimeLane({ start, end, regime }, times) {
+  function draw({ ctx, x, left, right, top, bottom }) {
+    regime.forEach((number, k) => {
+      const [from, to] = [Math.max(x(start[k]), left), Math.min(x(end[k]), right)];
+      if (from > to) return;
+      fillBox(
+        ctx,
+        REGIME_COLORS[number % REGIME_COLORS.length],
+        from,
+        top,
+        Math.max(to - from - 1, 1),
+        bottom - top,
+      );
+      const text = to - from > 60 ? `regime ${number}` : `${number}`;
+      if (to - from > 14) label(ctx, text, (from + to) / 2, (top + bottom) / 2 + 1, "center", INK);
+    });
+  }
+  const read = (k) => `${regime[Math.min(countBelow(end, times[k]), regime.length - 1)]}`;
+  return { height: REGIME_HEIGHT, layers: [backdrop(draw), notes({ name: "regime", x: times, read })] };
+}
+
 export function showRecording(number) {
   if (number === timeline.number) return;
   $("recording").value = number;
   const rows = placed.filter((i) => i < index.seriesCount && windows.recording[i] === number);
   const centres = rows.map((i) => (windows.start[i] + windows.end[i]) / 2);
   const { hover, pin, select } = timeline.on;
+  const channels = channelLanes(rowOf(windows.recordings, number)).slice(0, MOST_CHANNELS);
   const lanes = [
-    ...channelLanes(rowOf(windows.recordings, number)).slice(0, MOST_CHANNELS),
+    ...channels,
+    ...(index.regimes ? [regimeLane(rowOf(index.regimes, number), channels[0].layers[0].x)] : []),
     { height: RIBBON_HEIGHT, layers: [backdrop(drawRibbon)] },
   ];
   const at = (time, scales) => (time === null ? null : windowAt(scales.x(time), scales));

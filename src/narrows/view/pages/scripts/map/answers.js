@@ -1,0 +1,81 @@
+// What the map says: its clusters, and why a series is odd.
+
+import { chart } from "../chart/chart.js";
+import { band, curve } from "../chart/layers.js";
+import { QUIET, RED } from "../common/canvas.js";
+import { el, pagedList } from "../common/dom.js";
+import { formatCount, formatNumber, formatPercent } from "../common/format.js";
+import { index } from "../common/store.js";
+import { bandValues, spectrumOf } from "./compare.js";
+import { swatch } from "./scatter.js";
+import { allRows, entryOf, isShown, placed, state } from "./state.js";
+import { tiles } from "./tiles.js";
+
+export const answers = index.answers;
+/** A usual spectrum needs this many other series. */
+const LEAST_USUAL = 5;
+
+export const membersOf = (cluster) => placed.filter((i) => answers.cluster[i] === cluster);
+export const clusterText = (cluster) => `Cluster ${cluster}: ${answers.descriptions[cluster]}`;
+export const isAlert = (i) => answers?.severity[i] > 1;
+export const severityOf = (i) => (answers?.severity[i] >= 0 ? formatNumber(answers.severity[i], 0.01) : "");
+
+/** A button for each cluster. main.js selects the members of the one that is pressed. */
+export function clusterList() {
+  if (!answers) return [];
+  if (answers.descriptions.length === 1) return el("p.quiet", `One cluster: ${answers.descriptions[0]}.`);
+  const button = (cluster, members = membersOf(cluster)) =>
+    el(
+      "button.cluster",
+      { cluster, hidden: !members.length },
+      members.length && state.coloring.name === answers.column && swatch(entryOf(members[0])),
+      el("span", clusterText(cluster)),
+      el("span.quiet", formatCount(members.length)),
+    );
+  return [el("h3", "Clusters"), pagedList("clusters", [...answers.descriptions.keys()], 6, (k) => button(k))];
+}
+
+/** The alerts, the worst first, among them series such as dead sensors that have no place. */
+export function alertList() {
+  const rows = allRows.filter((i) => isAlert(i) && isShown(i));
+  rows.sort((a, b) => answers.severity[b] - answers.severity[a]);
+  return rows.length
+    ? [
+        el("h3", `${formatCount(rows.length)} ${rows.length > 1 ? "alerts" : "alert"}`),
+        el("p.quiet", "Odder than chance explains: a severity above 1."),
+        tiles(rows, 4, (i) => `severity ${severityOf(i)}`),
+      ]
+    : [];
+}
+
+/** The share of a series' variance at each length of cycle, against that of the other series. */
+function spectrumChart(i) {
+  const others = placed.filter((k) => k < index.seriesCount && k !== i);
+  const fitted = others.filter((k) => !index.isNew[k]);
+  const usual = fitted.length >= LEAST_USUAL ? fitted : others;
+  if (usual.length < LEAST_USUAL || Number.isNaN(spectrumOf(i)[0])) return [];
+  const { periods } = index.statistics;
+  const sorted = periods.map((_, b) => bandValues(usual, b));
+  const [low, middle, high] = [0.1, 0.5, 0.9].map((q) =>
+    sorted.map((all) => all[Math.round(q * (all.length - 1))]),
+  );
+  const [x, name] = [[...periods.keys()], usual === fitted ? "usual" : "other new series"];
+  const layers = [
+    band({ x, low, high, color: QUIET, group: name }),
+    curve({ x, y: middle, color: QUIET, name, group: name, format: formatPercent }),
+    curve({ x, y: spectrumOf(i), color: RED, width: 2, name: "this", group: "this", format: formatPercent }),
+  ];
+  const format = (b) => (b + 1 < periods.length ? `${periods[b]}–${periods[b + 1]}` : `${periods[b]}+`);
+  return chart({
+    axis: { name: "cycles of", unit: "steps", format },
+    lanes: [{ name: "Spectrum", note: "share of the movement", include: [0], format: formatPercent, layers }],
+    label: "Its spectrum against the usual one",
+  });
+}
+
+export function oddity(i, { reason, curve: lightCurve }) {
+  const title = isAlert(i) ? "Why it is odd" : "How it compares";
+  // A light curve is folded or uneven, so its steps have no cycles to count.
+  const spectrum = i < index.seriesCount && !lightCurve ? [spectrumChart(i)].flat() : [];
+  return reason || spectrum.length ? [el("h3", title), reason && el("p.reason", reason), ...spectrum] : [];
+}

@@ -1,0 +1,49 @@
+// The panel of a selection: what it holds, when it lies, how it differs, and its export.
+
+import { download, el, listen } from "../common/dom.js";
+import { formatCount, formatPercent, formatTimes } from "../common/format.js";
+import { extent, groupBy } from "../common/numbers.js";
+import { index } from "../common/store.js";
+import { comparison } from "./compare.js";
+import { namingBox } from "./labels.js";
+import { heading } from "./panels.js";
+import { swatch } from "./scatter.js";
+import { entryOf, state } from "./state.js";
+import { tiles } from "./tiles.js";
+
+function tally(rows) {
+  const groups = groupBy(rows, (i) => state.coloring.codes[i]).slice(0, 4);
+  const share = (group, entry = entryOf(group[0])) =>
+    el("span", swatch(entry), entry.label, el("span.quiet", formatPercent(group.length / rows.length)));
+  return el("p.tally", ...groups.map((group) => share(group)));
+}
+
+function period(rows) {
+  const times = ["start", "end"].map((side) => rows.map((i) => index.windows[side][i]));
+  return el("p.period", `Within ${formatTimes(index.axis, ...extent(...times))}`);
+}
+
+/** `rows` are those that the legend shows of the `total` selected. */
+export function selectionPanel(rows, total, note) {
+  const title = heading(`${formatCount(rows.length)} selected`);
+  const hidden =
+    total > rows.length && el("p.quiet", `The legend hides ${formatCount(total - rows.length)} more.`);
+  if (!rows.length) return [title, hidden];
+  const click = () => download("selection.csv", [index.csv[0], ...rows.map((i) => index.csv[i + 1])]);
+  title.lastChild.before(listen(el("button.primary", "Export ids"), { click }));
+  const findings = comparison(rows);
+  return [
+    title,
+    note && el("p", note),
+    hidden,
+    index.windows && period(rows),
+    tally(rows),
+    namingBox(rows),
+    findings.length && [
+      el("h3", el("span.ours", "These"), " against ", el("span.quiet", "the rest")),
+      ...findings,
+    ],
+    el("h3", "The series"),
+    tiles(rows, 24),
+  ];
+}

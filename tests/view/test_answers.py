@@ -1,0 +1,70 @@
+"""The map's clusters, alerts and regimes on its page, and labels on their way to `classify`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import narrows
+
+STEPS = 300
+
+
+def frame(series):
+    return pd.concat(
+        pd.DataFrame({"unique_id": k, "ds": range(len(y)), "y": y}) for k, y in series.items()
+    )
+
+
+@pytest.fixture(scope="module")
+def df():
+    noise = np.random.default_rng(0).normal(size=(60, STEPS))
+    sine = 3 * np.sin(np.arange(STEPS) / 2)
+    return frame({f"s{i}": y + sine * (i < 36) for i, y in enumerate(noise)})
+
+
+@pytest.fixture(scope="module")
+def model(df):
+    return narrows.SeriesMap(n_clusters=2, n_steps=50, random_state=0).fit(df)
+
+
+def test_clusters_colour_the_map_and_once_named_can_classify(model, df, visit):
+    tab = visit(model.explore(df))
+    expect(tab.locator("#coloring option").first).to_have_text("cluster")
+    for cluster, name in enumerate(["sines", 'noise, "white"']):
+        expect(tab.locator(".cluster").nth(cluster)).to_contain_text(
+            model.clusters_["description"][cluster]
+        )
+        tab.locator(".cluster").nth(cluster).click()
+        expect(tab.locator("#side h2")).to_have_text(f"{model.clusters_['size'][cluster]} selected")
+        tab.click(".naming input")
+        tab.keyboard.type(f"{name}\n")
+        tab.keyboard.press("Escape")
+    tab.reload()
+    with tab.expect_download() as download:
+        tab.get_by_text("Export labels").click()
+    labels = model.classify(df, pd.read_csv(download.value.path()))["label"]
+    assert labels.tolist() == ["sines"] * 36 + ['noise, "white"'] * 24
+
+
+def test_an_alert_says_why_beside_its_spectrum(model, df, visit):
+    odd = frame({"drift": np.random.default_rng(1).normal(size=STEPS).cumsum()})
+    (reason,) = model.locate(odd)["reason"]
+    tab = visit(model.explore(pd.concat([df, odd])))
+    tab.locator("#side .tile", has_text="severity").first.click()
+    expect(tab.locator("#side h2")).to_have_text("drift")
+    expect(tab.locator(".reason")).to_have_text(reason)
+    tab.locator(".reason + .chart .overlay").click()
+    tab.keyboard.press("End")
+    *place, _, usual, _, own = tab.words("#side .tip:visible").split()
+    assert place == ["cycles", "of", "128+", "steps"]
+    assert int(own[:-1]) > 10 > int(usual[:-1])
+
+
+def test_the_timeline_has_the_regimes(visit):
+    y = np.random.default_rng(0).normal(size=(1, 3000)) * np.repeat([1, 4, 1], 1000)
+    tab = visit(narrows.SeriesMap(window=200, n_steps=10, random_state=0).fit(y).explore(y))
+    box = tab.locator("#strip .overlay").bounding_box()
+    for share, regime in ((0.2, 0), (0.5, 1), (0.85, 0)):
+        tab.mouse.move(box["x"] + share * box["width"], box["y"] + 40)
+        assert tab.words("#strip .tip").endswith(f"regime {regime}")
