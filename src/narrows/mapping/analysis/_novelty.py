@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest
 from narrows.mapping.features import Summary
 
-_NEIGHBORS = 3
+# A series is explained by this many neighbours, and its isolation is measured to the nearest few.
+_NEIGHBORS, _MEASURED = 3, 2
 # A group of less than this share of the series cannot vouch for itself, if it is far from the rest.
 _LARGEST_ODD_GROUP, _LEAST_WIDE_RANK, _WIDE_SERIES = 0.06, 5, 400
+# For a typical series the distance that leaves such a group is scaled to this share of the other.
+_WIDE_SHARE = 0.95
 # Encodings are about 1 apart, and distances smaller than this are rounding.
 _LEAST_DISTANCE = 1e-3
 # Fitted series this many deviations above the median are no guide to how healthy ones score.
@@ -34,7 +37,7 @@ class Isolation(NamedTuple):
     wide
         The rows that stand for the whole reference in the second distance.
     gain
-        The scale that makes the two distances agree for a typical series.
+        The scale that makes the two distances nearly agree for a typical series.
     """
 
     encodings: NDArray
@@ -51,7 +54,7 @@ class Isolation(NamedTuple):
         steps = np.linspace(0, len(order) - 1, min(len(order), _WIDE_SERIES)).astype(int)
         self = cls(encodings, overlap, order[steps], 1.0)
         near, wide, _ = self._distances(encodings[self.wide], overlap.positions[self.wide])
-        return self._replace(gain=float(np.median(near) / np.median(wide)))
+        return self._replace(gain=float(_WIDE_SHARE * np.median(near) / np.median(wide)))
 
     def __call__(self, encodings: NDArray, own: NDArray) -> tuple[NDArray, NDArray]:
         """The log of each series' isolation, and the rows of its neighbours.
@@ -65,7 +68,8 @@ class Isolation(NamedTuple):
         positions, exclusion = self.overlap
         rows, distances = nearest(encodings, self.encodings, _NEIGHBORS, positions, own, exclusion)
         found = np.isfinite(distances)
-        near = distances.sum(axis=1, where=found) / np.maximum(found.sum(axis=1), 1)
+        measured = found & (np.arange(_NEIGHBORS) < _MEASURED)
+        near = distances.sum(axis=1, where=measured) / np.maximum(measured.sum(axis=1), 1)
         some = self.encodings[self.wide]
         squares = np.einsum("ij,ij->i", some, some) - 2 * (encodings @ some.T)
         fitted = np.flatnonzero(own != NO_POSITION)
