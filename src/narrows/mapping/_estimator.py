@@ -242,13 +242,22 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         model = self._fitted.model
         return model.decoder.magnification(model.extractor, self._places(z))
 
-    def plot(self, data: Any = None, *, color: Any = None, ax: "Axes | None" = None, examples: int | None = None) -> "Axes":
+    def plot(
+        self,
+        data: Any = None,
+        *,
+        color: Any = None,
+        ax: "Axes | None" = None,
+        examples: int | None = None,
+    ) -> "Axes":
         """Draw the fitted points, or else the series in `data`, with examples drawn in place.
 
         `color` is a column of `data`, "novelty", an array in order, or a mapping by id.
         `examples` is the most series to draw; by default 12, or 4 in narrow axes.
         """
-        return build_view(self, None if data is None else place(self, data), color).plot(ax, examples)
+        return build_view(self, None if data is None else place(self, data), color).plot(
+            ax, examples
+        )
 
     def explore(
         self, data: Any, *, color: Any = None, forecaster: Any = None, horizon: int | None = None
