@@ -1,36 +1,37 @@
-"""Score the default forecaster on six panels, as the mean of three seeds.
+"""Score the forecaster on the nineteen tasks, as the mean of three seeds.
 
-With --rolled, the network is trained for a third of the horizon, and paths roll through the rest.
+With --no-train it uses the pretrained network as it is, which no seed changes. --weights scores
+other weights that way, such as those of `python -m pretraining --beta 5 --folder FOLDER`.
 """
 
 import argparse
+from pathlib import Path
 
 import pandas as pd
 from common import report
-from forecast_protocol import TASKS, evaluate, geometric_mean, load, windows
+from forecast_protocol import TASKS, geometric_mean, load, run
 
-import narrows
-
-
-def run(name, seed, rolled):
-    task, df = TASKS[name], load(name)
-    model = narrows.Forecaster(task.season, random_state=seed)
-    model.fit(next(windows(df, task))[0], task.h // 3 if rolled else task.h)
-    scores = evaluate(model, df, task, totals=True)
-    relative = scores["quantile loss"] / task.chronos
-    return {"set": name, "of Chronos-2": relative, **scores, "network's share": model.model_.share}
+from narrows.forecasting.network import _pretrained
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--rolled", action="store_true")
+    parser.add_argument("--no-train", action="store_true")
+    parser.add_argument("--weights", type=Path)
     args = parser.parse_args()
-    runs = pd.DataFrame([run(name, seed, args.rolled) for seed in args.seeds for name in TASKS])
+    untrained = args.no_train or args.weights
+    seeds, options = ([0], {"max_steps": 0}) if untrained else (args.seeds, {})
+    _pretrained.PATH = args.weights or _pretrained.PATH
+    runs = pd.DataFrame(
+        {"set": name, **run(load(name), task, random_state=seed, **options)}
+        for seed in seeds
+        for name, task in TASKS.items()
+    )
     table = runs.groupby("set", sort=False).mean()
-    name = "forecast_rolled" if args.rolled else "forecast_accuracy"
+    name = "forecast_untrained" if untrained else "forecast_accuracy"
     report(name, table)
-    by_seed = runs["of Chronos-2"].to_numpy().reshape(len(args.seeds), -1)
+    by_seed = runs["of Chronos-2"].to_numpy().reshape(len(seeds), -1)
     summary = {
         "of Chronos-2": geometric_mean(table["of Chronos-2"]),
         "by seed": ", ".join(f"{geometric_mean(row):.3f}" for row in by_seed),

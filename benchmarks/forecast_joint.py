@@ -29,14 +29,11 @@ def errors(model, df, task):
     return np.nanmean(np.abs(missed)) / size, np.sqrt(np.nanmean(missed**2)) / size
 
 
-def panel_total_coverage(model, df, task):
-    """How often the 80% interval for the sum over all series, at each step, holds."""
-    held = []
-    for past, truth in windows(df, task):
-        paths = model.simulate(task.h, 200, df=past).RIB.to_numpy().reshape(len(truth), 200, -1)
-        low, high = np.quantile(paths.sum(axis=0), [0.1, 0.9], axis=0)
-        held.append((low <= truth.sum(axis=0)) & (truth.sum(axis=0) <= high))
-    return np.mean(held)
+def naive(df, task):
+    """The seasonal naive forecast's errors one step ahead, over the same steps."""
+    tested = df.left < task.h * task.windows
+    missed, size = df.groupby("unique_id").y.diff(task.season)[tested], df.y[tested].abs().mean()
+    return {"NMAE 1": missed.abs().mean() / size, "NRMSE 1": np.sqrt((missed**2).mean()) / size}
 
 
 def compare(name, df, task):
@@ -45,11 +42,12 @@ def compare(name, df, task):
         "joint": narrows.Forecaster(task.season, joint=True, random_state=0),
         "paper(), joint": narrows.Forecaster.paper(joint=True, random_state=0),
     }
+    yield {"set": name, "form": "seasonal naive", **naive(df, task)}
     for form, model in models.items():
         model.fit(next(windows(df, task))[0], task.h)
         one_step = errors(model, df, task._replace(h=1, windows=task.h * task.windows))
-        scores = [*one_step, *errors(model, df, task), panel_total_coverage(model, df, task)]
-        names = ["NMAE 1", "NRMSE 1", "NMAE h", "NRMSE h", "sum covered 80"]
+        scores = [*one_step, *errors(model, df, task)]
+        names = ["NMAE 1", "NRMSE 1", "NMAE h", "NRMSE h"]
         yield {"set": name, "form": form, **dict(zip(names, scores, strict=True))}
 
 

@@ -16,7 +16,7 @@ def run(tmp_path, monkeypatch):
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
         names = runpy.run_path(str(EXAMPLES / f"{name}.py"))
-        assert Path(f"{name}.html").exists()
+        assert name == "planning" or Path(f"{name}.html").exists()
         return names
 
     return run
@@ -39,6 +39,12 @@ def test_faults(run):
     names = run("faults")
     assert names["alerts"].nlargest(1, "severity")["unique_id"].item() == names["verdicts"].index[0]
     assert (names["verdicts"] == names["labels"][names["verdicts"].index]).mean() > 0.95
+
+
+def test_planning(run):
+    names = run("planning")
+    assert names["model"].anomalies()["unique_id"].tolist() == ["South/jam"]
+    assert names["why"]["promotion"].min() > 30
 
 
 def test_sales(run):

@@ -1,4 +1,4 @@
-"""Time one peer on M4 Hourly: `forecast_m4.py nhits|chronos HISTORY.parquet`. Prints JSON."""
+"""Time one peer on M4 Hourly: `forecast_m4.py nhits|chronos|bolt HISTORY.parquet`. Prints JSON."""
 
 import json
 import logging
@@ -46,7 +46,20 @@ def chronos(history):
     return {"fit": 0.0, "forecast": time.perf_counter() - start}
 
 
+def bolt(history):
+    import torch
+    from chronos import BaseChronosPipeline
+
+    peer = BaseChronosPipeline.from_pretrained("amazon/chronos-bolt-small", device_map="cpu")
+    series = [
+        torch.tensor(y.to_numpy("float32")[-2048:]) for _, y in history.groupby("unique_id").y
+    ]
+    start = time.perf_counter()
+    for at in range(0, len(series), 64):
+        peer.predict_quantiles(series[at : at + 64], prediction_length=H, quantile_levels=DECILES)
+    return {"fit": 0.0, "forecast": time.perf_counter() - start}
+
+
 if __name__ == "__main__":
-    print(
-        json.dumps({"nhits": nhits, "chronos": chronos}[sys.argv[1]](pd.read_parquet(sys.argv[2])))
-    )
+    peer = {"nhits": nhits, "chronos": chronos, "bolt": bolt}[sys.argv[1]]
+    print(json.dumps(peer(pd.read_parquet(sys.argv[2]))))

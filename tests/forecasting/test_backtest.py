@@ -23,7 +23,7 @@ class Spy(BaseEstimator):
         self.mean_, self.seasons_ = np.nanmean(panel.values), (4,)
         return self
 
-    def predict(self, h, df, X_df, level):
+    def predict(self, h, df, X_df, level, point):
         series, leads = np.divmod(np.arange(len(df) * h), h)
         own = pd.Series(df.values[:, 0]).groupby(df.rows()[0]).mean().to_numpy()
         centre = (self.mean_ + own[series]) / 2 + (X_df["price"].ravel() if X_df else 0)
@@ -32,7 +32,9 @@ class Spy(BaseEstimator):
             for k in level or ()
             for side, sign in (("lo", -1), ("hi", 1))
         }
-        return df.frame(series, {"RIB": centre, **bounds}, df.lengths[series] + leads)
+        return df.frame(
+            series, {"RIB": centre, **bounds, "RIB-mean": centre}, df.lengths[series] + leads
+        )
 
 
 def panel_of(dated, lengths=(40, 37, 20)):
@@ -95,7 +97,7 @@ def test_scores_agree_with_utilsforecast():
     past = frame.drop(frame.groupby("unique_id").tail(6).index)
     table = result.frame.drop(columns="cutoff").assign(SeasonalNaive=result.naive)
     mase = losses.mase(table, ["RIB", "SeasonalNaive"], 4, past)
-    np.testing.assert_allclose(result.summary["MASE"], mase[["RIB", "SeasonalNaive"]].mean())
+    np.testing.assert_allclose(result.summary["MASE"][:2], mase[["RIB", "SeasonalNaive"]].mean())
     names = [f"RIB-lo-{k}" for k in (80, 60, 40, 20)] + ["RIB"]
     names += [f"RIB-hi-{k}" for k in (20, 40, 60, 80)]
     pinball = losses.scaled_mqloss(table, {"RIB": names}, np.arange(1, 10) / 10, 4, past)

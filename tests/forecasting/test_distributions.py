@@ -7,10 +7,9 @@ import pytest
 from scipy import stats
 
 from narrows import Forecaster, read
-from narrows.data import to_panel
 from narrows.forecasting import distribution
 from narrows.forecasting.distribution import SCORES
-from narrows.forecasting.training import _calibration
+from narrows.forecasting.training import _schedule
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +28,9 @@ def test_gaussian_knots_give_gaussian_quantiles_scores_and_mean():
         distribution.score_of(knots.repeat(21, 0), 3 + 2 * scores), scores, atol=1e-12
     )
     floored = stats.norm(3, 2).expect(lb=0)
-    assert distribution.mean_of(knots, np.zeros(1)) == pytest.approx(floored, rel=2e-3)
+    assert distribution.Marginals.plain(knots, np.zeros(1)).mean() == pytest.approx(
+        floored, rel=2e-3
+    )
 
 
 def test_keyed_draws_are_independent_normals():
@@ -38,23 +39,31 @@ def test_keyed_draws_are_independent_normals():
     assert np.abs(np.corrcoef(draws) - np.eye(20)).max() < 0.06
 
 
-def test_copula_recovers_a_planted_correlation():
-    basis, planted = distribution.kernels(np.arange(1, 17), 4), np.zeros(distribution.KERNELS)
-    planted[[0, 1, 8]] = 0.5, 0.2, 0.3
-    factor = distribution.lead_factor(planted, 4, 16)
-    scores = np.random.default_rng(0).standard_normal((5000, 16)) @ factor.T
-    found = _calibration._copula(scores, np.ones_like(scores), basis)
-    np.testing.assert_allclose(np.tensordot(found, basis, 1), factor @ factor.T, atol=0.04)
+def test_a_hurdle_gives_its_zeros_and_its_scores_invert_its_values():
+    plain = distribution.Marginals.plain(np.exp(1 + SCORES[None] / 2), np.zeros(1))
+    marginals = plain._replace(zero=np.array([0.7]), whole=np.array([True]))
+    scores = stats.norm.ppf((np.arange(2000) + 0.5) / 2000)
+    values = marginals.at(scores[None])[0]
+    assert (values == 0).mean() == pytest.approx(0.7, abs=1e-3)
+    assert marginals.mean() == pytest.approx(values.mean(), rel=0.01)
+    low, high = marginals.take(np.zeros(2000, int)).score_range(values)
+    assert ((low <= scores + 1e-9) & (scores <= high + 1e-9)).all()
 
 
-@pytest.mark.parametrize("stretch", [0.6, 1.0, 2.0])
-def test_calibration_undoes_a_wrong_width(fitted, seasonal, stretch):
-    panel, rng = to_panel(seasonal), np.random.default_rng(0)
-    features = fitted.model_.builder.read(panel)
-    held = _calibration.HeldOut(features, panel.lengths - 40, rng)
-    centres = held.truth + rng.standard_normal(len(held.truth))
-    factors = held._factors(centres[:, None] + SCORES / stretch)
-    np.testing.assert_allclose(factors[[2, 8]], stretch, rtol=0.07)
+def test_each_series_paths_have_its_own_correlation():
+    basis, planted = distribution.kernels(np.arange(1, 17), 4), np.zeros((2, distribution.KERNELS))
+    planted[0, [0, 1, 8]], planted[1, 2] = (0.5, 0.2, 0.3), 1
+    scores = distribution.across_leads(
+        np.random.default_rng(0).normal(size=(9000, 2, 16)), planted, 4
+    )
+    for own, weights in zip(scores.swapaxes(0, 1), planted, strict=True):
+        np.testing.assert_allclose(np.cov(own.T), np.tensordot(weights, basis, 1), atol=0.05)
+
+
+@pytest.mark.parametrize("stretch", [0.6, 1.0, 1.9])
+def test_calibration_moves_towards_the_right_width(stretch):
+    factors = _schedule._factors(stretch * np.random.default_rng(0).standard_normal(20_000))
+    np.testing.assert_allclose(factors[[2, 8]], stretch**_schedule._CALIBRATION, rtol=0.03)
 
 
 def test_training_learns_a_law_that_no_candidate_knows():
@@ -62,7 +71,7 @@ def test_training_learns_a_law_that_no_candidate_knows():
     y = np.random.default_rng(0).uniform(0.1, 0.9, (160, 150))
     for t in range(1, 150):
         y[:, t] = 3.99 * y[:, t - 1] * (1 - y[:, t - 1])
-    model = Forecaster(1, max_steps=300, random_state=0).fit(y[:60], h=1)
+    model = Forecaster(1, random_state=0).fit(y[:60], h=1)
     errors = model.predict(1, df=y[60:, :-1]).RIB - y[60:, -1]
     assert errors.abs().mean() < 0.25 * np.abs(y[60:, -1] - np.median(y)).mean()
 
@@ -72,7 +81,6 @@ def test_it_beats_the_seasonal_naive_forecast_on_unseen_series(fitted, unseen):
     errors = fitted.predict(12, df=past).RIB.to_numpy().reshape(-1, 12) - truth[:, :12]
     naive = past.y.to_numpy().reshape(-1, 150)[:, -12:] - truth[:, :12]
     assert fitted.seasons_ == (12,)
-    assert fitted.model_.share > 0
     assert np.abs(errors).mean() < 0.8 * np.abs(naive).mean()
 
 
@@ -135,12 +143,13 @@ def test_surprise_finds_a_spike_and_is_calm_elsewhere(request, model, long, wave
     assert (rest[rest.ds > 30]["tail"] < 0.2).mean() == pytest.approx(0.2, abs=0.08)
 
 
-@pytest.mark.parametrize("model", ["fitted", "poster"])
 @pytest.mark.parametrize(("spike", "low", "high"), [(15, 5, np.inf), (0, 0.5, 2)])
-def test_bits_rise_at_a_spike_and_not_without_one(request, model, long, waves, spike, low, high):
+def test_the_posters_bits_rise_at_a_spike_and_not_without_one(
+    poster, long, waves, spike, low, high
+):
     y = waves(20, 150, seed=9)
     y[:, 120] += spike
-    bits = request.getfixturevalue(model).surprise(long(y)).groupby("ds").bits.mean()
+    bits = poster.surprise(long(y)).groupby("ds").bits.mean()
     assert low < bits.loc[120:121].mean() / bits.loc[30:119].mean() < high
 
 
@@ -148,7 +157,7 @@ def test_bits_rise_at_a_spike_and_not_without_one(request, model, long, waves, s
 def test_a_steps_surprise_is_the_same_when_it_is_the_last(request, model, seasonal):
     model, one = request.getfixturevalue(model), seasonal[:150].drop(index=[97, 98])
     whole = model.surprise(one).set_index("ds")
-    for last in (1, 96, 99, 100):
+    for last in (3, 8, 96, 99, 100):
         found = model.surprise(one[one.ds <= last]).set_index("ds").loc[last]
         assert list(found.iloc[1:]) == pytest.approx(list(whole.loc[last].iloc[1:]), rel=1e-3)
 

@@ -116,6 +116,7 @@ def test_a_file_gives_the_same_output(request, model, seasonal, tmp_path):
         ("settings", "cycles", ["moon"]),
         ("settings", "season", 0),
         ("settings", "max_lead", 10**9),
+        ("settings", "long_season", 0),
     ],
 )
 def test_a_file_whose_sizes_do_not_fit_is_refused(fitted, tmp_path, part, name, value):
@@ -145,10 +146,11 @@ def test_a_forked_pool_does_not_hang(fitted):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_fit_in_a_forked_worker_is_refused_at_once(fitted, seasonal):
-    pool = multiprocessing.get_context("fork").Pool(1)
-    with pool, pytest.raises(InputError, match="spawn"):
-        pool.apply_async(clone(fitted).fit, (seasonal,)).get(timeout=60)
+def test_a_fit_in_a_forked_worker_finishes_or_is_refused_at_once(fitted, poster, seasonal):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(clone(fitted).fit, (seasonal,)).get(timeout=120).n_steps_ > 0
+        with pytest.raises(InputError, match="spawn"):
+            pool.apply_async(clone(poster).fit, (seasonal,)).get(timeout=60)
 
 
 @pytest.mark.filterwarnings("ignore:.*simple forecast")

@@ -20,7 +20,7 @@ from narrows.forecasting.features.format1._statistics import (
     RunningStatistics,
     TimeScales,
 )
-from narrows.forecasting.training import _examples
+from narrows.forecasting.training import _sampler
 
 
 def statistics_of(series, timescales, spare=0):
@@ -108,17 +108,20 @@ def test_extending_the_statistics_is_like_having_seen_the_values():
     np.testing.assert_allclose(statistics.table[kept, statistics.starts[1] :], whole[kept, 1:])
 
 
-def test_dated_series_are_held_out_from_one_time():
+def test_dated_series_are_held_out_at_the_same_times():
     spans = {"a": ("2020-01-01", 100), "b": ("2020-02-01", 65), "c": ("2020-01-01", 30)}
     parts = (
         pd.DataFrame({"unique_id": name, "ds": pd.date_range(start, periods=n), "y": 1.0})
         for name, (start, n) in spans.items()
     )
     panel = to_panel(pd.concat(parts))
-    limits = _examples.split(panel, 7, aligned=True)
-    assert panel.stamps(0, limits[0])[0] == panel.stamps(1, limits[1])[0]
-    assert 7 <= 100 - limits[0] <= 33
-    assert limits[2] == 30
+    series, positions = panel.rows()
+    held = pd.Series(
+        _sampler.held_out(panel, series, positions, 7), panel.stamps(series, positions)
+    )
+    assert (held.groupby(level=0).nunique() == 1).all()
+    assert held.sort_index().iloc[-1]
+    assert 0.1 < held.mean() < 0.2
 
 
 @pytest.mark.parametrize("season", [2, 4, 7, 12, 52, 288])

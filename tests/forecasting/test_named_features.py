@@ -12,8 +12,8 @@ import narrows
 from narrows import Forecaster
 from narrows.data import Schema, to_panel
 from narrows.forecasting import network
-from narrows.forecasting._checks import check_settings
 from narrows.forecasting.features import BUILDERS, Format1Builder, Queries, recent
+from narrows.forecasting.features._context import Coding
 from narrows.forecasting.features.format1._features import Format1Features
 
 PINNED = Path(__file__).parent / "format1_features.json"
@@ -32,10 +32,34 @@ def planted():
     return pd.concat([one.assign(unique_id="a", kind="x"), other])
 
 
+def format1_builder(estimator, panel):
+    """What the first release chose for a season of 7 and a horizon of 14."""
+
+    def codings(names, columns):
+        return [Coding.of(name, columns[name]) for name in names]
+
+    lags, schema = estimator.lags, panel.schema
+    return Format1Builder(
+        season=7,
+        max_lead=14 if lags else 1,
+        window=12 if lags else 48,
+        members=1,
+        min_history=9,
+        long_season=49,
+        memory=256 if lags else 1_024,
+        lags=lags,
+        margin=64,
+        cycles=["season", "week", "year"] * lags,
+        future=codings(schema.futures, panel.covariates),
+        past=codings(schema.covariates[len(schema.futures) :], panel.covariates),
+        static=codings(schema.statics, panel.static),
+    )
+
+
 def named_values(estimator):
     """Each named feature, at a few origins and leads."""
     panel = to_panel(planted(), Schema.of(estimator))
-    builder = Format1Builder.of(check_settings(estimator.get_params()), panel, (7,), 14)
+    builder = format1_builder(estimator, panel)
     features, columns = builder.read(panel), builder.columns
     leads = np.array([[1], [5], [9], [14], [3]])
     queries = Queries(np.array([0, 0, 0, 1, 1]), np.array([15, 147, 880, 500, 60]), 0, 0, leads)
@@ -73,7 +97,8 @@ class WiderFeatures(Format1Features):
 
     def decoder_inputs(self, origins):
         candidates = len(self.builder.columns.candidates) - 1
-        return np.insert(super().decoder_inputs(origins), [0, candidates, candidates], 7, axis=1)
+        context = candidates + len(self.builder.columns.effects) - 1
+        return np.insert(super().decoder_inputs(origins), [0, candidates, context], 7, axis=1)
 
 
 class WiderBuilder(Format1Builder):
@@ -89,12 +114,16 @@ class WiderBuilder(Format1Builder):
         return WiderFeatures.of(self, panel, h, ahead)
 
 
-def test_a_saved_model_ignores_newer_features(fitted, tmp_path, monkeypatch):
+def test_a_saved_model_ignores_newer_features(tmp_path, monkeypatch):
+    fitted = narrows.load(PINNED.parents[1] / "format1" / "forecaster.narrows")
+    future = pd.read_parquet(PINNED.parents[1] / "format1" / "data.parquet")
     fitted.save(tmp_path / "m")
     monkeypatch.setitem(BUILDERS, "format1", WiderBuilder)
     loaded = narrows.load(tmp_path / "m")
     assert loaded.model_.sizes.candidates == fitted.model_.sizes.candidates + 1
-    pd.testing.assert_frame_equal(loaded.predict(level=[80]), fitted.predict(level=[80]), rtol=1e-5)
+    pd.testing.assert_frame_equal(
+        *(m.predict(6, X_df=future, level=[80]) for m in (loaded, fitted)), rtol=1e-5
+    )
 
 
 def test_each_member_of_a_joint_model_keeps_its_own_weights():
@@ -107,10 +136,9 @@ def test_each_member_of_a_joint_model_keeps_its_own_weights():
 
 
 @pytest.mark.parametrize("window", [12, 200, 1_024])
-@pytest.mark.parametrize("build", [Forecaster, Forecaster.paper])
-def test_forecasts_read_the_whole_window_that_training_does(build, window, waves):
+def test_the_posters_forecasts_read_the_whole_window_that_training_does(window, waves):
     panel = to_panel(waves(1, 3_000))
-    builder = Format1Builder.of(check_settings(build(window=window).get_params()), panel, (12,), 12)
+    builder = Format1Builder.of(Forecaster.paper(window=window), panel, 12)
 
     def window_of(history):
         queries = Queries(np.array([0]), history.lengths - 1, 0, 0, 1)

@@ -7,7 +7,6 @@ import pytest
 from scipy import integrate, stats
 
 from narrows.forecasting import distribution, network
-from narrows.forecasting.features import NetworkInputs
 from narrows.forecasting.training._descent import objective
 from narrows.forecasting.training._examples import Examples
 
@@ -70,11 +69,14 @@ def test_kl_equals_its_integral(window):
 def test_objective_is_the_posters(window, beta):
     weights, (x, seen, noise) = random_weights(SIZES), window
     y, slots = np.linspace(-1, 1, STEPS, dtype=np.float32), np.arange(STEPS)
-    inputs = NetworkInputs(x, seen, slots, 0 * slots, np.zeros((STEPS, 1), np.float32))
-    examples = Examples(inputs, noise, 1, y, np.ones(STEPS, np.float32))
+    none, backs = np.zeros((1, STEPS), np.float32), STEPS - 1 - slots[None]
+    windows = x.swapaxes(0, 1), seen.swapaxes(0, 1), none[..., None]
+    examples = Examples(
+        *windows, backs, 0 * backs, 1 + 0 * backs, y[None], none, none, none + 1, np.ones(1)
+    )
     mu, sd, nats = np.transpose(list(by_the_poster(weights, x[:, 0], noise[:, 0])))
     expected = np.mean(-stats.norm.logpdf(y, mu, sd) + beta * nats) - np.log(2 * np.pi) / 2
-    found = jax.jit(objective, static_argnums=1)(weights, SIZES, examples, beta)
+    found = jax.jit(objective, static_argnums=1)(weights, SIZES, examples, (noise, none), beta)[0]
     assert found == pytest.approx(expected, rel=1e-4)
 
 
@@ -86,7 +88,7 @@ def test_numpy_and_jax_agree():
 
     def forward(weights, x, seen, noise, side, scan=network.loop):
         states = network.recur(weights, sizes, x, seen, noise, scan)[0]
-        return network.decode(weights, sizes, states[-1], np.arange(4) % 3, side)
+        return network.decode(weights, sizes, states[-1], np.arange(4) % 3, side).knots
 
     compiled = jax.jit(lambda *a: forward(*a, scan=jax.lax.scan))(*jax.tree.map(jnp.array, inputs))
     assert forward(*inputs).dtype == np.float32
@@ -106,5 +108,8 @@ def test_a_blank_step_leaves_the_state_alone(window):
 def test_pinball_loss_is_least_at_the_true_quantiles():
     draws = stats.expon.ppf((np.arange(4000) + 0.5) / 4000)
     truth = np.tile(stats.expon.ppf(distribution.PROBABILITIES), (len(draws), 1))
-    losses = [network.loss(truth * k, draws, False).mean() for k in (0.9, 1, 1.1)]
+    losses = [
+        distribution.pinball(draws[:, None] - truth * k, distribution.PROBABILITIES).mean()
+        for k in (0.9, 1, 1.1)
+    ]
     assert losses[1] < min(losses[0], losses[2])

@@ -10,6 +10,7 @@ import typer
 import narrows
 from narrows.cli._options import (
     FitFlags,
+    ForecasterFlags,
     ForecastFlags,
     InputFlags,
     MapFlags,
@@ -68,18 +69,24 @@ def _segment(reading: InputFlags, outputs: Outputs = None) -> None:
 def _forecast(
     reading: InputFlags,
     forecasting: ForecastFlags,
+    modelling: ForecasterFlags,
     fitting: FitFlags,
     running: RunFlags,
     future: Annotated[
         str | None, typer.Option(metavar="FILE", help="The coming values of --future-col.")
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add a column for each effect.")
+    ] = False,
     outputs: Outputs = None,
 ) -> None:
     """Forecast every series, with intervals."""
     with terminal():
         from narrows.cli._forecast import run_forecast
 
-        run_forecast(reading, forecasting, fitting, running, future, outputs or [])
+        run_forecast(
+            reading, forecasting, modelling, fitting, running, future, explain, outputs or []
+        )
 
 
 @app.command("backtest")
@@ -87,6 +94,7 @@ def _forecast(
 def _backtest(
     reading: InputFlags,
     forecasting: ForecastFlags,
+    modelling: ForecasterFlags,
     fitting: FitFlags,
     windows: Annotated[int, typer.Option(min=1, help="How many cutoffs.")] = 1,
     step_size: Annotated[
@@ -95,11 +103,29 @@ def _backtest(
     refit: Annotated[bool, typer.Option("--refit", help="Fit again at each cutoff.")] = False,
     outputs: Outputs = None,
 ) -> None:
-    """Score forecasts of the latest values, beside the seasonal naive forecast."""
+    """Score forecasts of the latest values, beside two simple forecasts."""
     with terminal():
         from narrows.cli._forecast import run_backtest
 
-        run_backtest(reading, forecasting, fitting, (windows, step_size, refit), outputs or [])
+        run_backtest(
+            reading, forecasting, modelling, fitting, (windows, step_size, refit), outputs or []
+        )
+
+
+@app.command("anomalies")
+@grouped
+def _anomalies(
+    reading: InputFlags,
+    modelling: ForecasterFlags,
+    fitting: FitFlags,
+    model: Annotated[Path | None, typer.Option(help="Use this saved model; fit nothing.")] = None,
+    outputs: Outputs = None,
+) -> None:
+    """List the incidents in every series, the worst first."""
+    with terminal():
+        from narrows.cli._forecast import run_anomalies
+
+        run_anomalies(reading, modelling, fitting, model, outputs or [])
 
 
 @app.command("demo")

@@ -1,19 +1,20 @@
-"""`narrows forecast` and `narrows backtest`."""
+"""`narrows forecast`, `narrows backtest` and `narrows anomalies`."""
 
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import narrows
 from narrows.cli._inputs import open_model, read_options, read_panel, time_arguments, title_of
-from narrows.cli._options import FitFlags, ForecastFlags, InputFlags, RunFlags
-from narrows.cli._outputs import check_outputs, write_outputs
+from narrows.cli._options import FitFlags, ForecasterFlags, ForecastFlags, InputFlags, RunFlags
+from narrows.cli._outputs import check_outputs, print_table, write_outputs
 from narrows.cli._pipeline import run
 from narrows.cli._steps import CommandSteps, Result
 from narrows.cli._terminal import say
 from narrows.data import InputError, Panel, Schema, future_covariates
-from narrows.distributed.job import shows_status
+from narrows.distributed.job import shows_status, with_id_parts
 from narrows.forecasting import (
     Backtest,
     Forecaster,
@@ -25,32 +26,45 @@ from narrows.forecasting import (
 from narrows.io import find_files
 
 _LEVELS = (80, 95)
+# The leads that a model is fitted for when it is to follow incidents.
+_INCIDENT_LEADS = 12
 
 
 def run_forecast(
     reading: InputFlags,
     forecasting: ForecastFlags,
+    modelling: ForecasterFlags,
     fitting: FitFlags,
     running: RunFlags,
     future: str | None,
+    explain: bool,
     outputs: list[Path],
 ) -> None:
     h = check_horizon("--horizon", forecasting.horizon)
     level = check_levels(forecasting.level or _LEVELS)
-    model = _model(reading, forecasting, fitting, running)
+    model = _model(reading, modelling, fitting, running.model, forecasting.by)
+    updates = running.model is not None and running.save is not None
+    if (updates or explain) and (running.stream or running.scheduler):
+        raise InputError(
+            "An update and --explain work in memory. Leave out --stream and --scheduler."
+        )
     names = Schema.of(model).futures
     X_df = _read_future(future, names, reading, model)
 
     def check(panel: Panel) -> None:
-        check_size(len(panel), h, 1 + 2 * len(level), "columns")
-        future_covariates(panel, X_df, names, h)
+        check_size(len(panel), h, 2 + 2 * len(level), "columns")
+        if running.model is None:
+            future_covariates(panel, X_df, names, h)
 
     def fit(model: Forecaster, panel: Panel) -> None:
         seasons = " and ".join(map(str, model.fit(panel, h=h).seasons_))
         say(f"Fitted a forecaster with {f'seasons of {seasons} steps' if seasons else 'no season'}")
 
     def apply(model: Forecaster, panel: Panel) -> Result:
-        table = model.predict(h, df=panel, X_df=X_df, level=level)
+        parts = panel
+        if running.model is not None:
+            panel = model.update(panel).history_ if updates else model._continued(panel)
+        table = model.predict(h, df=panel, X_df=X_df, level=level, point="both")
 
         def scene() -> Any:
             from narrows.forecasting.explore import forecast_view
@@ -59,25 +73,61 @@ def run_forecast(
                 model, panel, h, level, X_df, forecast=table, title=title_of(reading)
             )
 
-        rated = model.status(panel)
-        marked = shows_status(table, rated["status"])
-        return table.merge(rated, how="left") if marked else table, scene
+        rated, shown = model.status(panel), table
+        if explain:
+            effects = model.explain(h, df=panel, X_df=X_df).iloc[:, 3:]
+            shown = pd.concat([table, effects], axis=1)
+        if shows_status(table, rated["status"]):
+            statuses = dict(zip(rated["unique_id"].astype(str), rated["status"], strict=True))
+            shown = shown.assign(status=shown["unique_id"].astype(str).map(statuses).fillna("ok"))
+        return with_id_parts(shown, parts, panel), scene
 
-    job = {"h": h, "level": level, "X_df": X_df}
+    job = {"h": h, "level": level, "X_df": X_df, "for_command": True}
     others = find_files(future) if future else []
-    work = CommandSteps(check, fit, apply, job, others)
+    work = CommandSteps(check, fit, apply, job, others, in_memory=updates or explain)
     run(model, work, reading, running, outputs)
+
+
+def run_anomalies(
+    reading: InputFlags,
+    modelling: ForecasterFlags,
+    fitting: FitFlags,
+    saved: Path | None,
+    outputs: list[Path],
+) -> None:
+    model, files = _model(reading, modelling, fitting, saved), find_files(reading.files)
+    check_outputs(outputs, None, [*files, *filter(None, [saved])])
+    panel = whole = read_panel(files, reading, model)
+    if saved is None:
+        model.fit(panel, h=_INCIDENT_LEADS)
+    else:
+        whole = model._continued(panel)
+    table = model.anomalies(whole)
+    # The stored history gives the file's first values a past, but its own incidents are not news.
+    starts = pd.Series(panel.stamps(np.arange(len(panel)), 0), panel.ids.astype(str))
+    table = table[table["end"] >= starts[table["unique_id"].astype(str)].array]
+    say(f"Found {len(table):,} incident(s) in {table['unique_id'].nunique():,} series")
+
+    def scene() -> Any:
+        from narrows.forecasting.explore import forecast_view
+
+        return forecast_view(model, whole, 1, _LEVELS, title=title_of(reading))
+
+    write_outputs(outputs, table := with_id_parts(table, panel), scene)
+    if not outputs:
+        print_table(table)
 
 
 def run_backtest(
     reading: InputFlags,
     forecasting: ForecastFlags,
+    modelling: ForecasterFlags,
     fitting: FitFlags,
     cutoffs: tuple[int, int | None, bool],
     outputs: list[Path],
 ) -> None:
     level = check_levels(forecasting.level or _LEVELS)
-    model = _model(reading, forecasting, fitting, RunFlags())
+    model = _model(reading, modelling, fitting, None, forecasting.by)
     check_outputs(outputs, None, files := find_files(reading.files))
     panel = read_panel(files, reading, model)
     windows, step_size, refit = cutoffs
@@ -89,7 +139,7 @@ def run_backtest(
 
         return backtest_view(result, title=title_of(reading))
 
-    write_outputs(outputs, result.frame, scene)
+    write_outputs(outputs, with_id_parts(result.frame, panel), scene)
 
 
 def _print_scores(result: Backtest) -> None:
@@ -100,24 +150,34 @@ def _print_scores(result: Backtest) -> None:
     if result.unscaled:
         say(f"  {result.unscaled:,} with a constant or too short past count in coverage only")
     print(result.summary.T.to_string(float_format="{:.3f}".format, na_rep="undefined"))
+    if len(result.by_tier) > 1:
+        tiers = result.by_tier["RIB"].rename_axis(None)
+        print("\nRIB, by tier:", tiers.to_string(float_format="{:.3f}".format), sep="\n")
 
 
 def _model(
-    reading: InputFlags, forecasting: ForecastFlags, fitting: FitFlags, running: RunFlags
+    reading: InputFlags,
+    modelling: ForecasterFlags,
+    fitting: FitFlags,
+    saved: Path | None,
+    by: list[str] | None = None,
 ) -> Forecaster:
-    if running.model is not None:
-        names = ("season", "joint", "future_col", "past_col", "static_col")
-        flags = {f"--{name.replace('_', '-')}": getattr(forecasting, name) for name in names}
-        flags |= {"--paper": fitting.paper, "--save": running.save}
-        return open_model(running.model, "Forecaster", reading, flags)
+    if saved is not None:
+        flags = {f"--{name.replace('_', '-')}": value for name, value in vars(modelling).items()}
+        return open_model(
+            saved, "Forecaster", reading, flags | {"--paper": fitting.paper, "--by": by}
+        )
     given: dict[str, Any] = {
-        "season_length": forecasting.season,
-        "joint": forecasting.joint,
-        "future_cols": forecasting.future_col,
-        "past_cols": forecasting.past_col,
-        "static_cols": forecasting.static_col,
+        "season_length": modelling.season,
+        "joint": modelling.joint,
+        "hierarchy": [[name.strip() for name in names.split(",")] for names in by or ()],
+        "holidays": modelling.holidays,
+        "future_cols": modelling.future_col,
+        "past_cols": modelling.past_col,
+        "static_cols": modelling.static_col,
     }
     given = {name: value for name, value in given.items() if value}
+    given |= {"max_steps": 0} if modelling.no_train else {}
     build = Forecaster.paper if fitting.paper else Forecaster
     return build(random_state=fitting.seed, **given, **time_arguments(reading))
 

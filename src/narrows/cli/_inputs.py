@@ -53,6 +53,9 @@ def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> d
         if not options[name]:
             told = getattr(schema, name)
             options[name] = None if told == getattr(Schema, name) else told
+    # One night's rows say little of which column is what, so they are read as the history was.
+    if (history := getattr(model, "history_", None)) is not None and history.id_parts:
+        options["id_col"] = options["id_col"] or list(history.id_parts)
     options["na_values"] = options["na_values"] or None
     return {**options, "keep": [*keep, *schema.described]}
 

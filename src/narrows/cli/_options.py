@@ -110,11 +110,25 @@ class ForecastFlags:
         list[float] | None,
         Option(metavar="PERCENT", help="An interval. May be repeated.", show_default="80, 95"),
     ] = None
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COL,COL", help="Also forecast totals by these columns. May be repeated."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class ForecasterFlags:
     season: Annotated[
         list[int] | None,
         Option(min=1, help="Steps in a season. May be repeated.", show_default="found"),
     ] = None
-    joint: Annotated[bool, Option("--joint", help="Model all series as one vector.")] = False
+    joint: Annotated[bool, Option("--joint", help="Forecast each from the others too.")] = False
+    holidays: Annotated[
+        str | None, Option(metavar="PLACE", help="Whose holidays count, such as DE or AU-VIC.")
+    ] = None
+    no_train: Annotated[bool, Option("--no-train", help="Use the pretrained network as it is.")] = (
+        False
+    )
     future_col: Annotated[list[str] | None, _column(help="A covariate known in advance.")] = None
     past_col: Annotated[list[str] | None, _column(help="A covariate known up to now.")] = None
     static_col: Annotated[list[str] | None, _column(help="A covariate fixed per series.")] = None
@@ -122,7 +136,11 @@ class ForecastFlags:
 
 Outputs = Annotated[
     list[Path] | None,
-    Option("--output", "-o", help="A .csv, .parquet, .html, .png, .pdf or .svg file. May be repeated."),
+    Option(
+        "--output",
+        "-o",
+        help="A .csv, .parquet, .xlsx, .html, .png, .pdf or .svg. May be repeated.",
+    ),
 ]
 
 

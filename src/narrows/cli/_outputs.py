@@ -13,7 +13,7 @@ from narrows.cli._terminal import say
 from narrows.data import InputError
 from narrows.io import csv_text, write_table
 
-TABLES = (".csv", ".parquet")
+TABLES = (".csv", ".parquet", ".xlsx")
 PICTURES = (".html", ".png", ".pdf", ".svg")
 
 

@@ -15,10 +15,12 @@ def run(
     model: Any, work: CommandSteps, reading: InputFlags, running: RunFlags, outputs: list[Path]
 ) -> None:
     files, labels = find_files(reading.files), work.job.get("labels", ())
-    inputs = [*files, *work.other_inputs, *filter(None, [running.model])]
+    inputs = [*files, *work.other_inputs]
     check_outputs(outputs, running.save, inputs)
+    check_outputs(outputs, None, list(filter(None, [running.model])))
     options = read_options(reading, model, labels)
-    if (reader := batches_to_stream(files, options, model, running, outputs)) is not None:
+    reader = None if work.in_memory else batches_to_stream(files, options, model, running, outputs)
+    if reader is not None:
         stream(model, work, files, reader, running, outputs)
         return
     panel = read_panel(files, reading, model, labels)
@@ -28,5 +30,7 @@ def run(
         save_model(model, running.save)
     table, scene = work.apply(model, panel)
     write_outputs(outputs, table, scene)
+    if running.model is not None:  # An updated model replaces the old one only if all went well.
+        save_model(model, running.save)
     if not outputs and running.save is None:
         print_table(table)

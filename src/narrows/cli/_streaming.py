@@ -41,8 +41,10 @@ def batches_to_stream(
         return None
     try:
         refuse_joint(model)
-        if not any(map(is_table, outputs)):
-            raise InputError(f"{values:,} values are read in batches. Add -o FILE.parquet.")
+        if not any(map(is_table, outputs)) or any(p.suffix.lower() == ".xlsx" for p in outputs):
+            raise InputError(
+                f"{values:,} values are read in batches. Write them with -o FILE.parquet."
+            )
         return partitions, BatchReader.of(partitions, ReadOptions.of(**options))
     except InputError:
         if needed:

@@ -1,5 +1,6 @@
 """The internal form of a collection of series, and the ways into and out of it."""
 
+from narrows.data._append import append
 from narrows.data._convert import to_panel
 from narrows.data._files import read
 from narrows.data._future import future_covariates
@@ -18,6 +19,7 @@ __all__ = [
     "Schema",
     "Step",
     "Timeline",
+    "append",
     "future_covariates",
     "hash_ids",
     "offsets_of",

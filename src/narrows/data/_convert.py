@@ -78,7 +78,9 @@ def _convert(data: Any, schema: Schema, like: Step | None, all_times: Any) -> Pa
                 f"{firsts[0]}. Leave it out, or change the data's step with resample=."
             )
     quantity = facts.get("value") if schema.targets == ["y"] else None
-    return replace(panel, schema=schema, backend=backend, quantity=quantity)
+    parts = str(facts.get("id")).split(", ")
+    parts = parts if len(parts) > 1 and set(parts) <= set(panel.static) else []
+    return replace(panel, schema=schema, backend=backend, quantity=quantity, id_parts=parts)
 
 
 def _as_pandas(data: Any, schema: Schema) -> tuple[pd.DataFrame | None, str, bool]:

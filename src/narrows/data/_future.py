@@ -36,7 +36,9 @@ def future_covariates(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> 
     future: dict[str, NDArray] = {name: np.asarray(known.covariates[name])[rows] for name in names}
     for name, values in future.items():
         future[name] = values = _as_in_history(values, panel.covariates[name], name)
-        if (lacking := ~covered | pd.isna(values)).any():
+        if (
+            lacking := ~covered | (pd.isna(values) & ~_has_blank_category(panel.covariates[name]))
+        ).any():
             i, lead = np.argwhere(lacking)[0]
             raise InputError(
                 f"X_df= has no {name!r} for series {panel.ids.tolist()[i]!r} at "
@@ -48,7 +50,12 @@ def future_covariates(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> 
 
 def _read(panel: Panel, X_df: Any, names: Sequence[str]) -> tuple[Panel, bool]:
     schema = replace(
-        panel.schema, target_col=None, future_cols=names, past_cols=None, static_cols=None
+        panel.schema,
+        target_col=None,
+        future_cols=names,
+        past_cols=None,
+        static_cols=None,
+        hierarchy=None,
     )
     columns = [*getattr(X_df, "columns", ()), *getattr(getattr(X_df, "index", ()), "names", ())]
     if schema.time_col not in columns:
@@ -67,6 +74,11 @@ def _read(panel: Panel, X_df: Any, names: Sequence[str]) -> tuple[Panel, bool]:
             f"{panel.stamps(0, 0).dtype}. Give both the same type and time zone."
         )
     return known, shared
+
+
+def _has_blank_category(history: Covariate) -> np.bool_:
+    """A column of events is often blank where there is none."""
+    return np.bool_(isinstance(history, pd.Categorical) and history.isna().any())
 
 
 def _as_in_history(values: NDArray, history: Covariate, name: str) -> NDArray:

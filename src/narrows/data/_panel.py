@@ -1,6 +1,6 @@
 """The one internal form of a collection of series."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -40,8 +40,8 @@ class Panel:
         False where the ids are mere positions in an array.
     backend
         The frame library in which results are returned.
-    quantity
-        What the file called the values, where `narrows.read` renamed them.
+    quantity, id_parts
+        What the file called the values, and the columns of a compound id, from `narrows.read`.
     curves
         The observations behind folded series.
     """
@@ -57,6 +57,7 @@ class Panel:
     named: bool = True
     backend: str = "pandas"
     quantity: str | None = None
+    id_parts: Sequence[str] = ()
     curves: LightCurves | None = None
 
     def __post_init__(self) -> None:
@@ -141,6 +142,9 @@ class Panel:
     def stamps(self, series: ArrayLike, positions: ArrayLike) -> pd.Index:
         """The times at positions counted from each series' first row, also past its end."""
         return self.timeline.clock.index(self.raw_times(series, positions))
+
+    def with_values(self, values: NDArray) -> "Panel":
+        return replace(self, values=values)
 
     def take(self, series: ArrayLike) -> "Panel":
         """Whole series, by position or by mask."""

@@ -27,6 +27,7 @@ class Schema:
     future_cols: Names = None
     past_cols: Names = None
     static_cols: Names = None
+    hierarchy: Any = None
     # Folding also takes these from a map: its threads, and what its fit settled.
     n_jobs: int | None = None
     magnitudes_: bool | None = None
@@ -62,11 +63,20 @@ class Schema:
     def described(self) -> list[str]:
         """The named columns that are no ids, times or values, and that a reader has to keep."""
         photometry = filter(None, (self.error_col, self.band_col, self.period_col))
-        return [*self.covariates, *self.statics, *photometry]
+        return [*self.covariates, *self.kept, *photometry]
 
     @property
     def statics(self) -> list[str]:
         return _listed(self.static_cols)
+
+    @property
+    def groupings(self) -> list[list[str]]:
+        return [_listed(grouping) for grouping in self.hierarchy or ()]
+
+    @property
+    def kept(self) -> list[str]:
+        """The static columns that a model keeps: its covariates, and those of its hierarchy."""
+        return list(dict.fromkeys(self.statics + [k for names in self.groupings for k in names]))
 
 
 def _listed(names: Names) -> list[str]:

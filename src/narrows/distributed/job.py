@@ -20,6 +20,9 @@ class Job:
     ----------
     labels
         Columns, constant within a series, to copy beside its place.
+    for_command
+        Whether forecasts go on from the model's stored history, and come with their mean and with
+        the parts of a compound id.
     all_times
         The distinct times of all partitions, where rows are events to be summed.
     table
@@ -33,6 +36,7 @@ class Job:
     labels: Sequence[str] = ()
     all_times: Any = None
     table: Callable[[Any, Panel], pd.DataFrame] | None = None
+    for_command: bool = False
 
     def on_one_core(self) -> "Job":
         """The same job for a worker whose other cores are busy with other partitions."""
@@ -52,9 +56,15 @@ class Job:
         elif self.h is None:
             table = rated = labelled(self.model.locate(panel), panel, self.labels)
         else:
-            table = self.model.predict(self.h, df=panel, X_df=self.X_df, level=self.level)
-            rated = self.model.status(panel)
+            continues = self.for_command and self.model.history_ is not None
+            whole = self.model._continued(panel) if continues else panel
+            point = "both" if self.for_command else "median"
+            table = self.model.predict(
+                self.h, df=whole, X_df=self.X_df, level=self.level, point=point
+            )
+            rated = self.model.status(whole)
             table = table.merge(rated, how="left")
+            table = with_id_parts(table, panel) if self.for_command else table
         return table, rated["status"].value_counts().to_dict() if "status" in rated else {}
 
 
@@ -67,11 +77,29 @@ def shows_status(columns: Iterable[str], statuses: Iterable[str]) -> bool:
 
 
 def refuse_joint(model: Any) -> None:
-    if getattr(model, "joint", False):
+    if getattr(model, "joint", False) or getattr(model, "hierarchy", None) is not None:
         raise InputError(
-            "With joint=True every forecast needs all series at once, so the data cannot be "
+            "With joint=True or hierarchy= all series are needed at once, so the data cannot be "
             "split into partitions. Fit without it, or forecast in memory."
         )
+
+
+def with_id_parts(table: pd.DataFrame, *panels: Panel) -> pd.DataFrame:
+    """Put the parts of a compound id beside it. A total has those that its series share."""
+    names = [name for name in panels[0].id_parts if name in panels[0].static and name not in table]
+    if not names:
+        return table
+    known = [
+        panel.static.reindex(columns=names).set_axis(panel.ids.astype(str)) for panel in panels
+    ]
+    if panels[-1].schema.hierarchy is not None:
+        from narrows.forecasting import Hierarchy  # A map has no need of the forecaster.
+
+        totals = Hierarchy.of(panels[-1], panels[-1].schema.groupings)
+        known.append(totals.columns.reindex(columns=names).set_axis(totals.ids))
+    parts = pd.concat(known).groupby(level=0, sort=False).first()
+    parts = parts.reindex(table.iloc[:, 0].astype(str)).set_axis(table.index)
+    return pd.concat([table.iloc[:, :1], parts, table.iloc[:, 1:]], axis=1)
 
 
 def labelled(places: pd.DataFrame, panel: Panel, labels: Sequence[str]) -> pd.DataFrame:

@@ -3,5 +3,14 @@
 from narrows.forecasting._checks import check_horizon, check_levels, check_size
 from narrows.forecasting._forecaster import Forecaster
 from narrows.forecasting.evaluation import Backtest, backtest
+from narrows.forecasting.prediction import Hierarchy
 
-__all__ = ["Backtest", "Forecaster", "backtest", "check_horizon", "check_levels", "check_size"]
+__all__ = [
+    "Backtest",
+    "Forecaster",
+    "Hierarchy",
+    "backtest",
+    "check_horizon",
+    "check_levels",
+    "check_size",
+]

@@ -10,3 +10,5 @@ Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
 kernel = compute.kernel(fastmath={"reassoc", "contract"})
+#: For a function that runs once a step. A call would cost more than it does.
+inlined = compute.kernel(fastmath={"reassoc", "contract"}, forceinline=True)

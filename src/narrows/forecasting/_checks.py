@@ -1,15 +1,18 @@
 """Checks of what the user asks for, made before any long work."""
 
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data import InputError, Panel, hash_ids
-from narrows.options import JOBS, SEED, check, check_all, number, one_of, optional, whole
+from narrows.data import InputError, NarrowsWarning, Panel, hash_ids
+from narrows.options import JOBS, SEED, Rule, check, check_all, number, one_of, optional, whole
 
 # The most values that one call may return: series × steps × (paths, or columns).
 MOST_VALUES = 500_000_000
@@ -18,12 +21,23 @@ LONGEST_HORIZON = 100_000
 LONGEST_LEAD = 1_024
 LAYER_SIZE, _STEPS = whole(1, 1_024), whole(1, LONGEST_HORIZON)
 
+
+def _is_groupings(value: Any) -> bool:
+    def names(grouping: Any) -> bool:
+        return isinstance(grouping, list | tuple) and all(isinstance(k, str) for k in grouping)
+
+    return isinstance(value, list | tuple) and all(isinstance(g, str) or names(g) for g in value)
+
+
 _RULES = {
-    **dict.fromkeys(("hidden_size", "latent_size", "decoder_size", "window"), LAYER_SIZE),
-    "max_steps": whole(1),
+    **dict.fromkeys(("hidden_size", "latent_size", "decoder_size", "window"), optional(LAYER_SIZE)),
+    "max_steps": whole(0),
     "max_lead": optional(_STEPS),
     "output": one_of("quantiles", "gaussian"),
-    "beta": number(0),
+    "hierarchy": optional(
+        Rule(_is_groupings, 'a list of groupings, such as [["State"], ["State", "Industry"]]')
+    ),
+    "beta": optional(number(0)),
     "n_jobs": JOBS,
     "random_state": SEED,
 }
@@ -80,8 +94,31 @@ def check_panel(panel: Panel) -> None:
     if not len(panel):
         raise InputError("There are no series.")
     lacking = [name for name in schema.covariates if name not in panel.covariates]
-    if lacking := lacking + [name for name in schema.statics if name not in panel.static]:
+    if lacking := lacking + [name for name in schema.kept if name not in panel.static]:
         raise InputError(f"The model needs the column {lacking[0]!r}, which the data lacks.")
+
+
+def check_new_rows(df: Any, panel: Panel) -> None:
+    """Rows without times of their own would be laid over the start of the stored history."""
+    schema, index = panel.schema, getattr(df, "index", None)
+    names = [*getattr(df, "columns", ()), *getattr(index, "names", ())]
+    if not (isinstance(df, Panel) or panel.dated or schema.time_col in names):
+        raise InputError(f"New rows need their times, in a column {schema.time_col!r}.")
+    check_panel(replace(panel, schema=replace(schema, static_cols=None, hierarchy=None)))
+
+
+def warn_of_other_ids(X_df: Any, panel: Panel, fitted: Panel) -> None:
+    """Name a series that has coming covariates, and would silently get no forecast."""
+    if panel.schema.id_col not in getattr(X_df, "columns", ()):
+        return
+    named = pd.Index(np.asarray(X_df[panel.schema.id_col])).unique().astype(str)
+    if len(others := named.difference(panel.ids.astype(str)).difference(fitted.ids.astype(str))):
+        warnings.warn(
+            f"X_df= names {len(others):,} series that have no history, such as {others[0]!r}, and "
+            "they get no forecast. To forecast a new series, give it one row with a blank value.",
+            NarrowsWarning,
+            stacklevel=4,
+        )
 
 
 def check_members(panel: Panel, fitted: NDArray[np.uint64]) -> None:

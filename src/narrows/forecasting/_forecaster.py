@@ -1,21 +1,21 @@
 """The estimator."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from narrows import persistence
-from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
-from narrows.forecasting import _checks, features, prediction, training
+from narrows.data import InputError, Panel, Schema, Step, append, future_covariates, to_panel
+from narrows.forecasting import _checks, _frames, features, prediction, training
 from narrows.forecasting._saving import pack_model, unpack_model
+from narrows.forecasting.effects import check_holidays
 from narrows.forecasting.evaluation import cross_validation
-from narrows.forecasting.prediction import surprises
 from narrows.options import check, one_of, whole
 
 if TYPE_CHECKING:
@@ -30,39 +30,41 @@ _PAPER: dict[str, Any] = {
     "output": "gaussian",
     "max_lead": 1,
     "calibrate": False,
-    "window": 48,
-    "hidden_size": 16,
-    "latent_size": 4,
-    "decoder_size": 32,
-    "beta": 0.01,
 }
 
 
 class Forecaster(BaseEstimator):
-    """Probabilistic forecasts of many series, from one recurrent information bottleneck.
+    """Probabilistic forecasts of many series, from a pretrained recurrent information bottleneck.
 
     Parameters
     ----------
     season_length
         One or two season lengths in steps, or 1 for none. By default they are found.
     joint
-        Read all series as one vector, and correlate their paths. Otherwise each stands alone.
+        Forecast each series from the others too. With `lags` off, the cell reads them as a vector.
     future_cols, past_cols, static_cols
         Covariates known in advance, known up to the present, and constant within a series.
-    beta
-        The price of a nat through the bottleneck.
-    hidden_size, latent_size, decoder_size, window
-        The sizes of h_t, z_t and the decoder's layers, and the steps that the GRU runs over.
+    holidays
+        A country, or a country and a region, such as "AU-VIC", whose holidays have an effect.
+    hierarchy
+        Groupings by static columns, such as ``[["State"], ["State", "Industry"]]``. Their totals,
+        and the grand total, are forecast too, and add up.
     max_steps
-        The most gradient steps. Held-out data may stop training sooner.
+        The most gradient steps; held-out data may stop training sooner. With 0, the pretrained
+        network is used as it is.
+    beta
+        The price of a nat through the bottleneck. If given, the cell is trained too.
+    hidden_size, latent_size, decoder_size, window
+        The sizes of h_t, z_t and the decoder's layers, and the steps that the GRU runs over. Any
+        but the pretrained network's make a network that is trained from nothing.
     lags
-        Give the decoder seasonal candidates and the calendar, which bypass the bottleneck.
+        Give the decoder candidate forecasts and effects, which bypass the bottleneck.
     output
         "quantiles", trained by pinball loss, or "gaussian", trained by likelihood.
     max_lead
-        The furthest lead forecast directly; by default the `h` of `fit`. Paths roll on past it.
+        The furthest lead trained; by default the `h` of `fit`. With `lags` off, paths roll past it.
     calibrate
-        Size the intervals, and blend in or fall back on a simple forecast, by held-out data.
+        Size the intervals by held-out data.
     latent_noise
         False trains on the mean of z_t, which removes the bottleneck.
     id_col, time_col, target_col, freq, step, resample, agg, timezone
@@ -79,7 +81,7 @@ class Forecaster(BaseEstimator):
     history_
         The recent past of the fitted series, from which `predict` starts when given no `df`.
     n_steps_
-        The gradient steps behind the network; 0 if none was trained.
+        The gradient steps taken on these data; 0 if the pretrained network is used as it is.
     """
 
     def __init__(
@@ -90,11 +92,13 @@ class Forecaster(BaseEstimator):
         future_cols: Names = None,
         past_cols: Names = None,
         static_cols: Names = None,
-        beta: float = 0.001,
-        hidden_size: int = 24,
-        latent_size: int = 8,
-        decoder_size: int = 128,
-        window: int = 12,
+        holidays: str | None = None,
+        hierarchy: Sequence[str | Sequence[str]] | None = None,
+        beta: float | None = None,
+        hidden_size: int | None = None,
+        latent_size: int | None = None,
+        decoder_size: int | None = None,
+        window: int | None = None,
         max_steps: int = 3000,
         lags: bool = True,
         output: Literal["quantiles", "gaussian"] = "quantiles",
@@ -120,7 +124,7 @@ class Forecaster(BaseEstimator):
         self.max_lead, self.calibrate, self.latent_noise = max_lead, calibrate, latent_noise
         self.id_col, self.time_col, self.target_col = id_col, time_col, target_col
         self.freq, self.step, self.resample, self.n_jobs = freq, step, resample, n_jobs
-        self.agg, self.timezone = agg, timezone
+        self.agg, self.timezone, self.holidays, self.hierarchy = agg, timezone, holidays, hierarchy
 
     @classmethod
     def paper(cls, **options: Any) -> Self:
@@ -130,10 +134,13 @@ class Forecaster(BaseEstimator):
     def fit(self, df: Any, h: int | None = None) -> Self:
         """Train on a long frame or on arrays, for `h` steps ahead (by default, two seasons)."""
         settings = _checks.check_settings(self.get_params())
+        check_holidays(self.holidays)
         h = None if h is None else _checks.check_horizon("h", h)
         panel = self._read(df, None)
         if not features.observed(panel).any():
             raise InputError("Every value is blank, so there is nothing to fit.")
+        if self.hierarchy is not None:
+            prediction.Hierarchy.of(panel, panel.schema.groupings)
         sample = training.sample(panel, self.joint)
         if self.season_length is None:
             seasons = features.find_seasons(sample) if self.lags else ()
@@ -143,8 +150,17 @@ class Forecaster(BaseEstimator):
         seed = int(np.random.default_rng(self.random_state).integers(1, 2**63))
         self.model_, self.n_steps_ = training.fit(settings, sample, seasons, h, seed)
         self.seasons_, self.step_, self.h_ = seasons, panel.step, h
-        status = self._remember(features.recent(panel, self.model_.builder))
-        features.warn_of(status, ("simple", "short", "empty"), "status_")
+        self.history_: Panel | None = self._kept(panel)
+        features.warn_of(self._statuses(self.history_), ("simple", "short", "empty"), "status_")
+        return self
+
+    def update(self, new_rows: Any) -> Self:
+        """Add rows to the stored history: later ones, corrections, and those of new series.
+
+        Nothing is trained. A blank does not replace a stored value.
+        """
+        history = self._checked(append(self._panel(None), self._new_rows(new_rows))[0])
+        self.history_ = self._kept(history)
         return self
 
     def predict(
@@ -153,7 +169,7 @@ class Forecaster(BaseEstimator):
         df: Any = None,
         X_df: Any = None,
         level: Any = None,
-        point: Literal["median", "mean"] = "median",
+        point: Literal["median", "mean", "both"] = "median",
     ) -> Any:
         """Forecast `h` steps past the end of each series: of `df`, or else of those fitted.
 
@@ -163,6 +179,8 @@ class Forecaster(BaseEstimator):
             The `future_cols` for those steps.
         level
             Percentages, such as ``[80, 95]``, of central intervals.
+        point
+            What ``RIB`` is. With "both" it is the median, and ``RIB-mean`` ends the frame.
 
         Returns
         -------
@@ -170,17 +188,10 @@ class Forecaster(BaseEstimator):
             The id, the time, ``RIB``, and ``RIB-lo-L`` and ``RIB-hi-L`` for each level.
         """
         levels = _checks.check_levels(level)
-        check("point", point, one_of("median", "mean"))
-        panel, h, ahead = self._prepare(h, df, X_df, 1 + 2 * len(levels), "columns")
-        if df is not None:
-            features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
-        bounds = {f"RIB-lo-{k:g}": 0.5 - k / 200 for k in reversed(levels)}
-        bounds |= {f"RIB-hi-{k:g}": 0.5 + k / 200 for k in levels}
-        wanted, mean = np.array(list(bounds.values())), point == "mean"
-        values = prediction.quantiles(self.model_, panel, h, ahead, wanted, mean, self.n_jobs)
-        columns = dict(zip(["RIB", *bounds], values.reshape(len(values), -1), strict=True))
-        positions = panel.lengths[:, None] + np.arange(h)
-        return panel.frame(np.arange(len(panel)).repeat(h), columns, positions.ravel())
+        check("point", point, one_of("median", "mean", "both"))
+        return _frames.forecast_frame(
+            self._request(h, df, X_df, 2 + 2 * len(levels)), levels, point
+        )
 
     def simulate(
         self, h: int | None = None, n_paths: int = 200, df: Any = None, X_df: Any = None
@@ -188,23 +199,45 @@ class Forecaster(BaseEstimator):
         """Sample futures, as a frame of the id, the time, ``sample_id`` and ``RIB``.
 
         The steps of a path depend on each other, so sums over it give intervals for totals.
-        Different series are independent unless the model is joint.
+        So do those of series that have erred together.
         """
         n_paths = int(check("n_paths", n_paths, whole(1)))
-        panel, h, ahead = self._prepare(h, df, X_df, n_paths, "paths")
-        if df is not None:
-            features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
-        paths = prediction.paths(self.model_, panel, h, ahead, n_paths, self.n_jobs)
-        # The ids and times of one path are worked out once, and repeated for the others.
-        series, leads = np.indices((len(panel), h)).reshape(2, -1)
-        rows = np.arange(len(series)).reshape(-1, 1, h).repeat(n_paths, axis=1).ravel()
-        keys = panel.table(series, {}, panel.lengths[series] + leads)
-        columns = {name: column.array.take(rows) for name, column in keys.items()}
-        columns["sample_id"] = np.tile(np.arange(n_paths).repeat(h), len(panel))
-        return panel.native(pd.DataFrame({**columns, "RIB": paths.ravel()}, copy=False))
+        return _frames.paths_frame(self._request(h, df, X_df, n_paths, "paths"), n_paths)
+
+    def explain(
+        self,
+        h: int | None = None,
+        df: Any = None,
+        X_df: Any = None,
+        point: Literal["median", "mean"] = "median",
+    ) -> Any:
+        """Split the forecast, ``RIB``, into ``baseline`` and a column for each effect.
+
+        The effects are those of covariates, holidays, days of the month and year, and seasons, in
+        the data's units. A total's row is the sum of its series' rows.
+        """
+        check("point", point, one_of("median", "mean"))
+        request = self._request(h, df, X_df, 8)
+        return _frames.future_frame(request, prediction.explain(request, point == "mean"))
+
+    def anomalies(self, df: Any = None) -> Any:
+        """List the incidents in `df`, or in the stored history, the worst first.
+
+        Returns
+        -------
+        frame
+            The id, ``start`` and ``end``; the ``worst`` time, with its value, its forecast ``RIB``
+            and that forecast's 99% band; ``excess``, the sum of values less forecasts; and
+            ``size``, the root of the summed squares of the same in standard deviations.
+        """
+        panel = self._panel(df)
+        incidents = prediction.find_incidents(self.model_, panel, self.n_jobs)
+        return panel.native(prediction.incident_table(panel, incidents))
 
     def surprise(self, df: Any = None) -> Any:
         """Judge each value after a series' first against its one-step forecast.
+
+        A value within an incident is judged against the forecast from before that began.
 
         Returns
         -------
@@ -213,7 +246,7 @@ class Forecaster(BaseEstimator):
             probability of a value at least as extreme; and ``bits``, KL(encoder ‖ prior).
         """
         panel = self._panel(df)
-        found = surprises(self.model_, panel, self.n_jobs)
+        found = prediction.surprise_columns(self.model_, panel, self.n_jobs)
         rows, (series, positions) = np.flatnonzero(~np.isnan(found[0])), panel.rows()
         columns = dict(zip(("RIB", "tail", "bits"), found[:, rows], strict=True))
         columns = {panel.schema.targets[0]: panel.values[rows, 0], **columns}
@@ -282,44 +315,74 @@ class Forecaster(BaseEstimator):
             meta["h"],
             meta["training_steps"],
         )
-        self.history_ = self.status_ = None
+        self.history_ = None
         if meta["history"] is not None:
             arrays = {k.removeprefix(prefix): v for k, v in stored.arrays.items() if prefix in k}
-            self._remember(self._panel(persistence.unpack_panel(meta["history"], arrays)))
+            self.history_ = self._panel(persistence.unpack_panel(meta["history"], arrays))
         return self
 
-    def _remember(self, history: Panel) -> NDArray[np.str_]:
-        self.history_: Panel | None = history
-        status = self._statuses(history)
-        self.status_ = history.frame(np.arange(len(history)), {"status": status})
-        return status
+    @property
+    def status_(self) -> Any:
+        check_is_fitted(self)
+        return None if self.history_ is None else self.status()
 
     def _statuses(self, panel: Panel) -> NDArray[np.str_]:
         return features.statuses(panel, self.model_.builder, self.model_.share > 0)
 
     def _read(self, df: Any, like: Step | None) -> Panel:
         schema = Schema.of(self)
-        panel = replace(to_panel(df, schema, like), schema=schema)
+        return self._checked(replace(to_panel(df, schema, like), schema=schema), like is not None)
+
+    def _checked(self, panel: Panel, fitted: bool = True) -> Panel:
         _checks.check_panel(panel)
-        return features.lined_up(panel) if self.joint else panel
+        if self.joint and fitted:
+            _checks.check_members(panel, self.model_.keys)
+        return features.lined_up(panel) if self.joint or self.hierarchy is not None else panel
+
+    def _kept(self, panel: Panel) -> Panel:
+        return features.recent(panel, self.model_.builder, together=self.hierarchy is not None)
+
+    def _new_rows(self, df: Any) -> Panel:
+        panel = to_panel(df, Schema.of(self), self.step_)
+        _checks.check_new_rows(df, panel)
+        return panel
+
+    def _continued(self, df: Any) -> Panel:
+        """The series of `df`, each preceded by what the model has stored of its past."""
+        panel = self._new_rows(df)
+        if self.history_ is None or not self.history_.named:
+            return self._panel(panel)
+        stored = np.isin(self.history_.ids.astype(str), panel.ids.astype(str))
+        if not stored.any():
+            return self._panel(panel)
+        whole, places = append(self.history_.take(stored), panel)
+        later = (whole.ticks + whole.lengths)[places] - (panel.ticks + panel.lengths)
+        return self._panel(whole.cut(places, 0, whole.lengths[places] - later))
 
     def _panel(self, df: Any) -> Panel:
         """`df` as a panel that this model can read, or else the fitted series."""
         check_is_fitted(self)
         if df is not None:
-            panel = self._read(df, self.step_)
-            if self.joint:
-                _checks.check_members(panel, self.model_.keys)
-            return panel
+            return self._read(df, self.step_)
         if self.history_ is None:
             raise InputError("This model was saved without its data. Give the series with df=.")
         return self.history_
 
-    def _prepare(
-        self, h: int | None, df: Any, X_df: Any, copies: int, unit: str
-    ) -> tuple[Panel, int, dict[str, NDArray]]:
+    def _request(
+        self, h: int | None, df: Any, X_df: Any, copies: int, unit: str = "columns"
+    ) -> prediction.Request:
         check_is_fitted(self)
         h = _checks.check_horizon("h", self.h_ if h is None else h)
-        panel = self._panel(df)
+        panel, builder = self._panel(df), self.model_.builder
         _checks.check_size(len(panel), h, copies, unit)
-        return panel, h, future_covariates(panel, X_df, panel.schema.futures, h)
+        if df is not None:
+            features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
+        if ahead := future_covariates(panel, X_df, panel.schema.futures, h):
+            if isinstance(builder, features.EnsembleBuilder):
+                builder.effects.warn_of_strangers(features.recent(panel, builder), h, ahead)
+            if self.history_ is not None:
+                _checks.warn_of_other_ids(X_df, panel, self.history_)
+        request = prediction.Request(self.model_, panel, h, ahead, self.n_jobs)
+        if self.hierarchy is None:
+            return request
+        return request.reconciled(prediction.Hierarchy.of(panel, panel.schema.groupings))

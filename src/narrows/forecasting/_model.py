@@ -1,20 +1,22 @@
 """A fitted model: everything that a forecast needs but the data."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from narrows.forecasting import network
 from narrows.forecasting._arrays import Floats, Singles
-from narrows.forecasting.distribution import SCORES, widen
-from narrows.forecasting.features import FeatureBuilder, Origins, PanelFeatures, Queries
+from narrows.forecasting.distribution import SCORES, Marginals
+from narrows.forecasting.features import FeatureBuilder, Inputs, PanelFeatures, Queries
 from narrows.forecasting.network import Sizes, Weights
 
 # Forecasts are decoded this many at a time, so that the layers stay in cache.
 _DECODED = 1_024
+# Nothing is surer to be zero than this.
+_SUREST = 1 - 1e-6
 
 
 class EncoderState(NamedTuple):
@@ -25,6 +27,14 @@ class EncoderState(NamedTuple):
     seen: NDArray[np.bool_]
 
 
+class Forecast(NamedTuple):
+    """Distributions, and what they came from. `state` is None where there is no network."""
+
+    marginals: Marginals
+    inputs: Inputs
+    state: EncoderState | None
+
+
 @dataclass(frozen=True)
 class ForecastModel:
     """A network, and what held-out data said of it.
@@ -33,74 +43,77 @@ class ForecastModel:
     ----------
     weights
         Empty where no network is used.
-    share
-        The network's part in the forecast; the simple forecast has the rest.
     factors : (11,)
         How far each knot is moved out from the median.
-    copula : (kernels,)
-        The weights of the correlations between leads.
-    loadings : (members, factors)
-        How the errors of jointly modelled series move together.
     draws_latent
         Whether paths draw z_t. If not they take its mean, and `factors` stand for its spread.
     keys : (members,)
         The hashed ids of jointly modelled series, in rising order.
+    share
+        The network's part in the forecast, beside the simple forecast of the format 1 features.
+    copula : (kernels,)
+        The weights of the correlations between leads, unless the network gives each series its own.
+    loadings : (members, factors)
+        How the errors of a joint model of format 1 move together.
     """
 
     builder: FeatureBuilder
     sizes: Sizes
     weights: Weights
-    share: float
     factors: Floats
-    copula: Floats
-    loadings: Floats
     draws_latent: bool
     keys: NDArray[np.uint64]
     seed: int
+    share: float
+    copula: Floats
+    loadings: Floats
 
-    def knots(
-        self, features: PanelFeatures, queries: Queries, state: EncoderState | None = None
-    ) -> Floats:
-        """The knots (queries, 11) of forecasts from the ends of windows, before the floor at zero.
+    def forecast(
+        self, features: PanelFeatures, queries: Queries, noise: Singles | None = None
+    ) -> Forecast:
+        """Forecast from the ends of windows: on the mean of z_t, unless given `noise`."""
+        inputs = features.inputs(queries)
+        state = self.encode(inputs.x, inputs.seen, noise) if self.weights else None
+        return Forecast(self.distributions(features, queries, inputs, state), inputs, state)
 
-        `state` is the encoder's at those ends, if it is at hand.
-        """
-        origins = features.locate(queries)
-        usable = features.usable(origins)
-        knots = np.zeros((len(usable), len(SCORES)))
-        shares = usable * self.share
-        if shares.any():
-            state = state or self.encode(*features.encoder_inputs(queries))
-            side = features.decoder_inputs(origins)
-            knots += shares[:, None] * self.decode(features, origins, state, side)
-        if (rest := shares < 1).any():
-            chosen = Origins(*(part[rest] for part in origins))
-            knots[rest] += (1 - shares[rest, None]) * features.fallback(chosen)
-        return widen(knots, np.where(usable[:, None], self.factors, 1))
+    def distributions(
+        self, features: PanelFeatures, queries: Queries, inputs: Inputs, state: EncoderState | None
+    ) -> Marginals:
+        knots, zero = np.zeros((inputs.scale.size, len(SCORES))), np.zeros(inputs.scale.size)
+        if state is not None:
+            members = np.broadcast_to(queries.members, inputs.scale.shape)
+            knots, zero = self.decode(state.states, members, inputs.side)
+        return features.marginals(queries, inputs, knots, zero, self.share, self.factors)
 
     def encode(
         self, x: Singles, seen: NDArray[np.bool_], noise: Singles | None = None
     ) -> EncoderState:
-        """Run the cell over windows: on the mean of z_t, unless given `noise`."""
         if noise is None:
             noise = np.zeros((len(x), 1, 1), np.float32)
         states, posteriors = network.recur(self.weights, self.sizes, x, seen, noise)
         return EncoderState(states[-1], posteriors[-1], seen[-1, :, 0])
 
-    def decode(
-        self, features: PanelFeatures, origins: Origins, state: EncoderState, side: Singles
-    ) -> Floats:
-        """The network's own knots, in the data's units."""
-        states = state.states.repeat(len(side) // len(state.states), axis=0)
-        members = origins.series % self.builder.members
-        parts = (slice(at, at + _DECODED) for at in range(0, len(side), _DECODED))
-        decode = partial(network.decode, self.weights, self.sizes)
-        knots = np.concatenate([decode(states[part], members[part], side[part]) for part in parts])
-        # Blanks at the end of a series can put a target beyond the leads that were trained.
-        if (beyond := origins.leads / self.builder.max_lead).max() > 1:
-            knots = widen(knots, np.sqrt(np.maximum(beyond, 1))[:, None])
-        centre, scale = features.units(origins)
-        return centre[:, None] + scale[:, None] * knots
+    def decode(self, states: Singles, members: NDArray, side: Singles) -> tuple[Floats, Floats]:
+        """The knots and the chance of zero of each of (windows, queries), in a row."""
+        windows, members = np.arange(len(side)).repeat(side.shape[1]), members.ravel()
+        side, knots, zero = (
+            side.reshape(len(windows), -1),
+            np.empty((len(windows), len(SCORES))),
+            np.empty(len(windows)),
+        )
+        for at in range(0, len(side), _DECODED):
+            part = slice(at, at + _DECODED)
+            found = network.decode(
+                self.weights, self.sizes, states[windows[part]], members[part], side[part]
+            )
+            knots[part], zero[part] = found.knots, found.zero
+        return knots, np.minimum(expit(zero), _SUREST)
+
+    def copulas(self, state: EncoderState | None) -> Floats:
+        """The weights (windows or 1, kernels) of the correlations between leads."""
+        if state is None or not self.sizes.hurdle:
+            return self.copula[None]
+        return network.dependence(self.weights, state.states).astype(np.float64)
 
     def bits(self, state: EncoderState) -> Floats:
         """KL(enc ‖ prior) at the last step of each window, in bits."""

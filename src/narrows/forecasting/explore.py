@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from narrows.data import Panel, future_covariates
-from narrows.forecasting import prediction
+from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
+from narrows.forecasting._frames import forecast_frame, shown
 from narrows.forecasting.evaluation import Backtest
-from narrows.forecasting.prediction import surprises
+from narrows.forecasting.prediction import surprise_columns
 from narrows.view import Forecasts, ForecastView, Scores, Surprises, headline, rows_to_draw
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 _PATHS = 5
 #: Each surprise costs a run of the network, so the series share this many.
-_SURPRISES = 100_000
+_SURPRISES = 20_000
 _NOTES = {
-    "empty": "no values, so forecast as 0",
+    "empty": "no values, so forecast from the other series",
     "short": "too short for the network, so smoothed",
     "simple": "the network did not beat smoothing",
 }
@@ -39,20 +39,22 @@ def forecast_view(
     title: str = "",
 ) -> ForecastView:
     """History and forecast. ``forecast`` is `predict`'s frame for these arguments, if at hand."""
-    panel: Panel = replace(forecaster._panel(df), backend="pandas")
+    own: Panel = replace(forecaster._panel(df), backend="pandas")
     levels = check_levels(level)
+    request = forecaster._request(h, None if df is None else own, X_df, 1 + 2 * len(levels))
+    request = replace(request, panel=own)
     if forecast is None:
-        forecast = forecaster.predict(h, df=panel, level=levels, X_df=X_df)
+        forecast = forecast_frame(request, levels, "median")
+    panel = shown(request)
     forecasts = Forecasts.from_columns(
         np.arange(len(panel)), panel.lengths, forecast, "RIB", levels
     )
     last = max(_SURPRISES // len(panel), forecasts.h)
 
     def details() -> tuple[np.ndarray, Surprises]:
-        model = forecaster.model_
-        ahead = future_covariates(panel, X_df, panel.schema.futures, forecasts.h)
-        paths = prediction.paths(model, panel, forecasts.h, ahead, _PATHS, forecaster.n_jobs)
-        return paths, Surprises(*surprises(model, panel, forecaster.n_jobs, last))
+        found = np.full((3, len(panel.values)), np.nan)
+        found[:, : len(own.values)] = surprise_columns(request.model, own, request.n_jobs, last)
+        return request.paths(_PATHS), Surprises(*found)
 
     summary = headline(
         panel,
@@ -68,7 +70,7 @@ def figure(
 ) -> "Figure":
     """Only the series that are drawn are forecast, unless the model needs them all."""
     panel = forecaster._panel(df)
-    if not forecaster.joint:
+    if not forecaster.joint and forecaster.hierarchy is None:
         panel = panel.take(np.unique(rows_to_draw(panel, ids)))
     return forecast_view(forecaster, panel, h, level, X_df).plot(ids)
 

@@ -14,6 +14,9 @@ from narrows.errors import InputError
 from narrows.io.cells import TEXT
 from narrows.io.escape import escape
 
+# The rows under a sheet's header, and the first whole number that a cell would round.
+_SHEET_ROWS, _SHEET_DIGITS = 1_048_575, 10**15
+
 
 @contextmanager
 def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -44,21 +47,44 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a frame atomically as ``.csv`` or ``.parquet``, without its index.
+    """Write a frame atomically as ``.csv``, ``.parquet`` or ``.xlsx``, without its index.
 
     Parquet is exact. In a CSV file, text that a spreadsheet would run as a formula gets a
-    leading apostrophe, which :func:`narrows.read` takes off again.
+    leading apostrophe, which :func:`narrows.read` takes off again. In a workbook, text is text.
     """
     suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".parquet"):
-        raise InputError(f"Cannot write a table to {path}: end its name in .csv or .parquet.")
+    if suffix not in (".csv", ".parquet", ".xlsx"):
+        raise InputError(
+            f"Cannot write a table to {path}: end its name in .csv, .parquet or .xlsx."
+        )
     frame = frame.copy(deep=False)
     frame.attrs = {}  # They name the files that were read, which is no part of a result.
     with atomic(path) as temporary:
         if suffix == ".parquet":
             frame.to_parquet(temporary, index=False)
+        elif suffix == ".xlsx":
+            _write_workbook(frame, temporary)
         else:
             temporary.write_bytes(csv_text(frame).encode())
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    if len(frame) > _SHEET_ROWS:
+        raise InputError(
+            f"A sheet holds {_SHEET_ROWS:,} rows, not {len(frame):,}. Write .csv or .parquet."
+        )
+    for position, (_, column) in enumerate(frame.items()):
+        if isinstance(column.dtype, pd.DatetimeTZDtype):  # A cell has no zone: it shows local time.
+            frame.isetitem(position, column.dt.tz_localize(None))
+        elif column.dtype.kind in "iu" and (column.abs() >= _SHEET_DIGITS).any():
+            frame.isetitem(position, column.astype(str))
+    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+        sheet = writer.book.add_worksheet("narrows")
+        sheet.add_write_handler(
+            str, lambda own, *cell: own.write_string(*cell) if cell[2] else None
+        )
+        frame.to_excel(writer, sheet_name="narrows", index=False, freeze_panes=(1, 0))
+        sheet.autofit()
 
 
 def csv_text(frame: pd.DataFrame, header: bool = True) -> str:

@@ -1,6 +1,6 @@
-"""A panel as JSON and plain arrays. Only the named static columns are kept."""
+"""A panel as JSON and plain arrays. Of its static columns, the named ones and its id's are kept."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
 from typing import Any
@@ -25,7 +25,7 @@ def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
     }
     if panel.times is not None:
         arrays["times"] = panel.times
-    for i, name in enumerate(schema.statics):
+    for i, name in enumerate(_statics(schema, panel.id_parts)):
         arrays[f"static{i}"] = pack_ids(pd.Index(panel.static[name]))
     for i, column in enumerate(panel.covariates.values()):
         if isinstance(column, pd.Categorical):
@@ -36,6 +36,7 @@ def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
         "clock": asdict(line.clock),
         "schema": asdict(schema),
         "covariates": list(panel.covariates),
+        "id_parts": list(panel.id_parts),
         "named": panel.named,
         "backend": panel.backend,
     }
@@ -44,8 +45,11 @@ def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
 
 def unpack_panel(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Panel:
     schema, ids = Schema(**meta["schema"]), unpack_ids(arrays["ids"])
+    parts = meta["id_parts"]
     per_series = [arrays[name] for name in ("origins", "shifts", "anchors")]
-    static = {name: unpack_ids(arrays[f"static{i}"]) for i, name in enumerate(schema.statics)}
+    static = {
+        name: unpack_ids(arrays[f"static{i}"]) for i, name in enumerate(_statics(schema, parts))
+    }
     covariates = {name: _covariate(arrays, i) for i, name in enumerate(meta["covariates"])}
     values, offsets, times = arrays["values"], arrays["offsets"], arrays.get("times")
     per_row = [*covariates.values(), *([] if times is None else [times])]
@@ -69,9 +73,14 @@ def unpack_panel(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Pane
         schema,
         covariates,
         times,
+        id_parts=parts,
         named=bool(meta["named"]),
         backend="polars" if polars else "pandas",
     )
+
+
+def _statics(schema: Schema, id_parts: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*schema.kept, *id_parts]))
 
 
 def _covariate(arrays: Mapping[str, NDArray], i: int) -> NDArray | pd.Categorical:

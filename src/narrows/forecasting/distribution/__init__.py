@@ -3,20 +3,23 @@
 from narrows.forecasting.distribution._dependence import (
     DEFAULT_COPULA,
     KERNELS,
+    across_leads,
+    across_series,
     kernels,
-    lead_factor,
+    no_more_persistent,
     normals,
 )
 from narrows.forecasting.distribution._marginal import (
     MEDIAN,
     PROBABILITIES,
     SCORES,
-    mean_of,
+    Marginals,
     pinball,
     score_of,
     value_at,
     widen,
 )
+from narrows.forecasting.distribution._support import Support, without_rare_negatives
 
 __all__ = [
     "DEFAULT_COPULA",
@@ -24,12 +27,16 @@ __all__ = [
     "MEDIAN",
     "PROBABILITIES",
     "SCORES",
+    "Marginals",
+    "Support",
+    "across_leads",
+    "across_series",
     "kernels",
-    "lead_factor",
-    "mean_of",
+    "no_more_persistent",
     "normals",
     "pinball",
     "score_of",
     "value_at",
     "widen",
+    "without_rare_negatives",
 ]

@@ -1,9 +1,10 @@
-"""The distribution of one value, from its knots."""
+"""The distribution of one value: its knots, its chance of being zero, and its bounds."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
+from numpy.typing import NDArray
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
 from narrows.forecasting._arrays import Floats, kernel
 
@@ -13,6 +14,87 @@ SCORES = ndtri(PROBABILITIES)
 MEDIAN = len(SCORES) // 2
 
 _EVEN_SCORES = ndtri((np.arange(200) + 0.5) / 200)
+
+
+class Marginals(NamedTuple):
+    """The distributions of some forecasts.
+
+    Attributes
+    ----------
+    knots : (queries, 11)
+        Quantiles of the value, unless it is the zero that `zero` stands for.
+    zero, floor, ceiling : (queries,)
+    whole : (queries,)
+        Whether the series holds whole numbers. Its paths then do, and so do its quantiles if it
+        has a chance of zero: for a slow seller, 0.97 would not cover a sale.
+    """
+
+    knots: Floats
+    zero: Floats
+    floor: Floats
+    ceiling: Floats
+    whole: NDArray[np.bool_]
+
+    @classmethod
+    def plain(cls, knots: Floats, floor: Floats) -> Self:
+        return cls(
+            knots,
+            np.zeros(len(knots)),
+            floor,
+            np.full(len(knots), np.inf),
+            np.zeros(len(knots), bool),
+        )
+
+    def take(self, queries: Any) -> Self:
+        return type(self)(*(part[queries] for part in self))
+
+    def at(self, scores: Floats, paths: bool = False) -> Floats:
+        """The values (queries, k) at normal `scores` (queries or 1, k)."""
+        values = self._bound(value_at(self.knots, scores), paths)
+        if (hurdle := self.zero > 0).any():
+            own = self.take(hurdle)
+            beyond = ndtr(-(scores[hurdle] if len(scores) > 1 else scores)) / (
+                1 - own.zero[:, None]
+            )
+            above = value_at(own.knots, -ndtri(beyond.clip(1e-300, 1 - 1e-9)))
+            values[hurdle] = np.where(beyond < 1, own._bound(above, paths), 0)
+        return values
+
+    def mean(self) -> Floats:
+        return (1 - self.zero) * self._bound(value_at(self.knots, _EVEN_SCORES[None]), False).mean(
+            axis=1
+        )
+
+    def moved(self, shifts: Floats) -> Self:
+        """With `shifts` added to the means: by a factor, where values cannot be negative."""
+        means, scaled = self.mean(), self.floor == 0
+        factors = np.maximum(
+            1 + np.divide(shifts, means, out=0 * means, where=scaled & (means > 0)), 0
+        )
+        return self._replace(knots=self.knots * factors[:, None] + (shifts * ~scaled)[:, None])
+
+    def score_range(self, values: Floats) -> tuple[Floats, Floats]:
+        """The lowest and the highest normal score that give each value."""
+        half = 0.5 * self.whole
+        low, high = score_of(self.knots, values - half), score_of(self.knots, values + half)
+        least = np.where(self.whole & (self.zero > 0), 1, self.floor)
+        low = np.where(values == least, -np.inf, low)
+        high = np.where(values == self.ceiling, np.inf, high)
+        if (hurdle := self.zero > 0).any():
+            zero, none = self.zero[hurdle], values[hurdle] == 0
+            for scores, instead in ((low, -np.inf), (high, ndtri(zero))):
+                above = -ndtri_exp(log_ndtr(-scores[hurdle]) + np.log1p(-zero))
+                scores[hurdle] = np.where(none, instead, above)
+        return low, high
+
+    def _bound(self, values: Floats, paths: bool) -> Floats:
+        """`values` that are not a hurdle's zero, as the series allows them."""
+        counted = self.whole & (self.zero > 0)
+        if (rounded := self.whole if paths else counted).any():
+            values[rounded] = np.rint(values[rounded])
+        return values.clip(
+            np.where(counted, 1, self.floor)[:, None], self.ceiling[:, None], out=values
+        )
 
 
 def value_at(knots: Floats, scores: Floats) -> Floats:
@@ -40,10 +122,6 @@ def score_of(knots: Floats, values: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         scores = SCORES[left] + (values - low) / (high - low) * np.diff(SCORES)[left]
     return np.where(values == knots[:, MEDIAN], 0, scores)
-
-
-def mean_of(knots: Floats, floors: Floats) -> Floats:
-    return np.maximum(value_at(knots, _EVEN_SCORES[None]), floors[:, None]).mean(axis=1)
 
 
 def widen(knots: Floats, factors: Floats) -> Floats:

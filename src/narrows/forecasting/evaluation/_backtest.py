@@ -15,6 +15,8 @@ from narrows.data import InputError, NarrowsWarning, Panel, Schema, to_panel
 from narrows.forecasting._arrays import Ints
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting.evaluation import _scores
+from narrows.forecasting.features import lined_up, observed, smoothed
+from narrows.forecasting.prediction import BOTTOM, Hierarchy
 from narrows.options import check, whole
 from narrows.progress import track
 
@@ -23,21 +25,23 @@ _DECILE_LEVELS = (20, 40, 60, 80)
 
 @dataclass(frozen=True)
 class Backtest:
-    """Forecasts of known values, and their scores beside the seasonal naive forecast's.
+    """Forecasts of known values, and their scores beside those of two simple forecasts.
 
     Attributes
     ----------
+    panel
+        The series, and then the totals of any hierarchy.
     frame
         A pandas frame with a row for each value forecast: id, time, cutoff, truth, RIB and bounds.
     series, positions, leads, naive : (rows of frame,)
         Each row's place in `panel`, its steps past the cutoff, and the seasonal naive forecast.
     summary
-        A row for "RIB" and for "SeasonalNaive": "MASE", "quantile loss", and "coverage L" and
-        "width L" for each level L. All but coverage are in units of the past seasonal difference.
-    by_series
-        The same scores, with a row for each series scored and columns (model, score).
-    by_lead
-        The same scores, with a row for each lead.
+        Of the series, without totals: a row for "RIB", "SeasonalNaive" and "Smoothing". "MASE",
+        "quantile loss" and "width L" are in units of the past seasonal difference. "WAPE" is the
+        median's absolute errors and "bias" the mean's excess, both over the sum of the values.
+        "coverage L" is the share of values inside the interval of level L.
+    by_series, by_lead, by_tier
+        The same scores, for each series scored, lead or tier, in columns (model, score).
     unscaled
         How many series have no scaled score: their past is constant or under a season long.
     """
@@ -53,6 +57,7 @@ class Backtest:
     summary: pd.DataFrame
     by_series: pd.DataFrame
     by_lead: pd.DataFrame
+    by_tier: pd.DataFrame
     unscaled: int
 
 
@@ -76,9 +81,9 @@ def cross_validation(
     refit: bool = False,
 ) -> Any:
     """The frame of `Forecaster.cross_validation`."""
-    panel = to_panel(df, Schema.of(forecaster))
+    panel = _read(forecaster, df)
     windows = _windows(forecaster, panel, h, n_windows, step_size, check_levels(level), refit)
-    frames = [window.frame.set_axis(window.series) for window in windows]
+    frames = [window.frame.drop(columns="RIB-mean").set_axis(window.series) for window in windows]
     return panel.native(pd.concat(frames).sort_index(kind="stable").reset_index(drop=True))
 
 
@@ -92,7 +97,7 @@ def backtest(
     refit: bool = False,
 ) -> Backtest:
     """Cross-validate, and score the result."""
-    panel, levels = to_panel(df, Schema.of(forecaster)), check_levels(level) or [80]
+    panel, levels = _read(forecaster, df), check_levels(level) or [80]
     wanted = sorted({*levels, *_DECILE_LEVELS})
     frames, scores, season = [], [], 0
     windows = _windows(forecaster, panel, h, n_windows, step_size, wanted, refit)
@@ -106,23 +111,58 @@ def backtest(
         frames.append(window.frame.assign(_naive=naive, _position=positions).set_axis(keys))
         scores.append(scored.set_axis(keys.set_names(["series", "window", "lead"])))
     frame, table = pd.concat(frames).sort_index(), pd.concat(scores).sort_index()
-    by_window = table.groupby(["series", "window"]).mean()
-    by_series = by_window.groupby("series").mean()
+    shown, hierarchy = _with_totals(panel)
+    tiers = pd.Categorical([BOTTOM] * len(panel) + (hierarchy.tiers if hierarchy else []))
+    tiers = tiers.reorder_categories([*dict.fromkeys(hierarchy.tiers if hierarchy else ()), BOTTOM])
+    table = table.set_index(
+        pd.Index(tiers[table.index.get_level_values("series")], name="tier"), append=True
+    )
+    by_series, by_tier = _summarise(table, "series"), _summarise(table, "tier")
     extra = [_bound(side, k) for k in wanted if k not in levels for side in ("lo", "hi")]
     return Backtest(
-        panel=panel,
-        frame=frame.drop(columns=[*extra, "_naive", "_position"]).reset_index(drop=True),
+        panel=shown,
+        frame=frame.drop(columns=[*extra, "RIB-mean", "_naive", "_position"]).reset_index(
+            drop=True
+        ),
         series=table.index.get_level_values("series").to_numpy(),
         positions=frame["_position"].to_numpy(),
         leads=table.index.get_level_values("lead").to_numpy(),
         naive=frame["_naive"].to_numpy(),
         levels=levels,
         season=season,
-        summary=by_window.mean().unstack(sort=False),
+        summary=by_tier.loc[BOTTOM].unstack(sort=False),
         by_series=by_series,
-        by_lead=table.groupby("lead").mean(),
+        by_lead=_summarise(table.xs(BOTTOM, level="tier"), "lead"),
+        by_tier=by_tier,
         unscaled=int(by_series["RIB", "MASE"].isna().sum()),
     )
+
+
+def _read(forecaster: BaseEstimator, df: Any) -> Panel:
+    schema = Schema.of(forecaster)
+    panel = replace(to_panel(df, schema), schema=schema)
+    return panel if schema.hierarchy is None else lined_up(panel)
+
+
+def _with_totals(panel: Panel) -> tuple[Panel, Hierarchy | None]:
+    if panel.schema.hierarchy is None:
+        return panel, None
+    hierarchy = Hierarchy.of(panel, panel.schema.groupings)
+    return hierarchy.with_totals(panel), hierarchy
+
+
+def _summarise(table: pd.DataFrame, level: str) -> pd.DataFrame:
+    """Scaled scores count each series and window alike, and the others each value."""
+    groups = table.groupby(level, observed=True)
+    pooled, sums = groups.mean(), groups.sum(min_count=1)
+    windows = table.groupby(list(dict.fromkeys([level, "series", "window"])), observed=True).mean()
+    scores = windows.groupby(level, observed=True).mean()
+    for model, score in table.columns:
+        if score.startswith("coverage"):
+            scores[model, score] = pooled[model, score]
+        elif score in ("WAPE", "bias"):
+            scores[model, score] = sums[model, score] / sums[model, "size"].replace(0, np.nan)
+    return scores.drop(columns="size", level=1)
 
 
 def _windows(
@@ -141,7 +181,7 @@ def _windows(
     # Series that share their times, or form one vector, are cut where the last to end is.
     ends = panel.raw_times(np.arange(len(panel)), panel.lengths - 1)
     leader = None
-    if panel.shares_times or forecaster.joint:
+    if panel.shares_times or forecaster.joint or panel.schema.hierarchy is not None:
         leader = int(np.lexsort((panel.lengths, ends))[-1])
     longest = panel.lengths.max() if leader is None else panel.lengths[leader]
     if held_out >= longest:
@@ -201,6 +241,8 @@ def _forecast(
     levels: Sequence[float],
 ) -> _Window:
     chosen = (known > 0) & ((known < panel.lengths) | bool(model.joint))
+    if panel.schema.hierarchy is not None:  # A series joins its totals once it has begun.
+        chosen &= observed(panel.cut(np.arange(len(panel)), 0, known)) > 0
     past, series = _past(panel, known, chosen), np.flatnonzero(chosen)
     positions = known[series, None] + np.arange(h)
     inside = positions < panel.lengths[series, None]
@@ -212,7 +254,19 @@ def _forecast(
         for name, column in panel.covariates.items()
         if name in panel.schema.futures
     }
-    forecast = model.predict(h, df=past, X_df=future or None, level=levels or None)
+    forecast = model.predict(h, df=past, X_df=future or None, level=levels or None, point="both")
+    places = series
+    if panel.schema.hierarchy is not None:
+        everything, panel = _with_totals(panel)[0].ids, _with_totals(panel.take(series))[0]
+        series, places, past = (
+            np.arange(len(panel)),
+            everything.get_indexer(panel.ids),
+            _with_totals(past)[0],
+        )
+        positions, inside, cutoffs = (
+            part[:1].repeat(len(panel), axis=0) for part in (positions, inside, cutoffs)
+        )
+        rows = panel.offsets[:-1, None] + positions
     i, lead = np.nonzero(inside & ~np.isnan(panel.values[rows, 0]))
     columns = {
         "cutoff": panel.timeline.clock.index(cutoffs[series[i]]),
@@ -220,7 +274,7 @@ def _forecast(
         **{name: column.to_numpy()[i * h + lead] for name, column in forecast.iloc[:, 2:].items()},
     }
     frame = panel.table(series[i], columns, positions[i, lead])
-    return _Window(model, past, (i, lead), series[i], frame)
+    return _Window(model, past, (i, lead), places[i], frame)
 
 
 def _bound(side: str, level: float) -> str:
@@ -230,7 +284,7 @@ def _bound(side: str, level: float) -> str:
 def _score(
     window: _Window, season: int, h: int, levels: Sequence[float]
 ) -> tuple[NDArray[np.float64], pd.DataFrame]:
-    """The naive forecast of each row, and both models' scores of it."""
+    """The naive forecast of each row, and every model's scores of it."""
     values, offsets, frame = window.past.values[:, 0], window.past.offsets, window.frame
     centre, deviation = (
         a[window.cells] for a in _scores.seasonal_naive(values, offsets, season, h)
@@ -243,18 +297,33 @@ def _score(
         name = "RIB" if p == 0.5 else _bound("lo" if p < 0.5 else "hi", 200 * abs(p - 0.5))
         return frame[name].to_numpy()
 
-    naive = partial(_scores.normal_quantile, centre, deviation)
-    tables = [_row_scores(truth, scale, ours, levels), _row_scores(truth, scale, naive, levels)]
-    return centre, pd.concat(tables, axis=1, keys=["RIB", "SeasonalNaive"])
+    smooth, spread = (part[window.cells] for part in smoothed(window.past, season, h))
+    tables = {
+        "RIB": _row_scores(truth, scale, ours, frame["RIB-mean"].to_numpy(), levels),
+        "SeasonalNaive": _row_scores(
+            truth, scale, partial(_scores.normal_quantile, centre, deviation), centre, levels
+        ),
+        "Smoothing": _row_scores(
+            truth, scale, partial(_scores.normal_quantile, smooth, spread), smooth, levels
+        ),
+    }
+    return centre, pd.concat(tables, axis=1)
 
 
 def _row_scores(
-    truth: NDArray, scale: NDArray, quantile: Callable[[float], NDArray], levels: Sequence[float]
+    truth: NDArray,
+    scale: NDArray,
+    quantile: Callable[[float], NDArray],
+    mean: NDArray,
+    levels: Sequence[float],
 ) -> pd.DataFrame:
     deciles = {p: quantile(p) for p in _scores.DECILES}
     scores = {
         "MASE": np.abs(truth - deciles[0.5]) / scale,
         "quantile loss": _scores.quantile_loss(truth, deciles) / scale,
+        "WAPE": np.abs(truth - deciles[0.5]),
+        "bias": mean - truth,
+        "size": np.where(np.isnan(mean), np.nan, np.abs(truth)),
     }
     for level in levels:
         low, high = quantile(0.5 - level / 200), quantile(0.5 + level / 200)

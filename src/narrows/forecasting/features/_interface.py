@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints, Singles
+from narrows.forecasting.distribution import Marginals
 from narrows.forecasting.network import Columns
-
-#: Scaled values are clipped here, far past ordinary data, to keep single precision finite.
-LARGEST = 1e6
 
 
 class Queries(NamedTuple):
@@ -33,23 +31,36 @@ class Queries(NamedTuple):
     members: Any
     leads: Any
 
-
-class Origins(NamedTuple):
-    """The queries in a row, each moved back over blanks to the last value seen."""
-
-    series: Ints
-    rows: Ints
-    leads: Ints
+    def targets(self, members: int) -> tuple[Ints, Ints]:
+        """The series and the position (windows, queries) of what is forecast."""
+        series = self.groups[:, None] * members + self.members
+        return np.broadcast_arrays(series, self.ends[:, None] - self.backs + self.leads)  # type: ignore[return-value]
 
 
-class NetworkInputs(NamedTuple):
-    """The network's inputs. `slots` says which state, of steps × windows, each query reads."""
+class Inputs(NamedTuple):
+    """What the network reads, and what its outputs stand for.
+
+    Attributes
+    ----------
+    x, seen : (steps, windows, …)
+        What the cell reads, and whether there was anything to read.
+    side : (windows, queries, columns)
+        What the decoder reads, in the order of `Columns.side`.
+    centre, scale : (windows, queries)
+        The network's 0, and the size of its 1. The scale is 0 where the network has no say.
+    hurdle : (windows,)
+        Whether the series has had zeros and nothing below, so that zero has a chance of its own.
+    seasons : (windows, queries, 2)
+        What the main and the long season add, as far as the features can tell.
+    """
 
     x: Singles
     seen: NDArray[np.bool_]
-    slots: NDArray[np.int32]
-    members: NDArray[np.int32]
     side: Singles
+    centre: Floats
+    scale: Floats
+    hurdle: NDArray[np.bool_]
+    seasons: Floats
 
 
 @dataclass(frozen=True)
@@ -61,11 +72,11 @@ class FeatureBuilder(ABC):
     season
         The main season, or 1 where there is none.
     max_lead
-        The furthest lead that is forecast directly.
+        The furthest lead that is forecast directly. Paths roll on past it.
     window
         Steps that the GRU runs over before each forecast.
     members
-        Series in one window: 1, unless they are modelled jointly.
+        Series that the cell reads as one vector.
     min_history
         The fewest values from which the network forecasts.
     """
@@ -93,75 +104,69 @@ class FeatureBuilder(ABC):
     def lookback(self) -> int:
         """How much history a forecast reads."""
 
+    @property
+    def joint(self) -> bool:
+        """Whether a forecast of one series reads the others."""
+        return self.members > 1
+
     @abstractmethod
     def read(self, panel: Panel, h: int = 0, ahead: Any = None) -> "PanelFeatures":
         """Read `panel`, with room for `h` more steps, whose covariates are in `ahead`."""
 
+    def first_needed(self, panel: Panel, series: Ints) -> Ints:
+        """The first position of each of `series` on which its forecast depends."""
+        return last_position(panel, series, lambda y: ~np.isnan(y)) + 1 - self.lookback
+
 
 class PanelFeatures(ABC):
-    """The features of one panel, at any origin and lead. None sees a value past its origin.
-
-    The series lie end to end on numbered rows, with whatever gaps the builder leaves.
-    """
+    """The features of one panel, at any origin and lead."""
 
     builder: FeatureBuilder
     panel: Panel
 
-    @property
     @abstractmethod
-    def starts(self) -> Ints:
-        """The row of each series' position 0."""
-
-    @property
-    @abstractmethod
-    def firsts(self) -> Ints:
-        """The row of each series' first value that is not blank."""
+    def inputs(self, queries: Queries) -> Inputs: ...
 
     @abstractmethod
-    def locate(self, queries: Queries) -> Origins:
-        """The origin of each query."""
+    def truth(self, queries: Queries) -> Floats:
+        """What the network should forecast (windows, queries); NaN where that is not known."""
 
     @abstractmethod
-    def usable(self, origins: Origins) -> NDArray[np.bool_]:
-        """Whether each origin has the history that the network needs."""
+    def marginals(
+        self,
+        queries: Queries,
+        inputs: Inputs,
+        knots: Floats,
+        zero: Floats,
+        share: float,
+        factors: Floats,
+    ) -> Marginals:
+        """Forecasts in the data's units, from the network's `knots` and chances of `zero`.
 
-    @abstractmethod
-    def units(self, origins: Origins) -> tuple[Floats, Floats]:
-        """The centre and the scale: what the network's 0 stands for, and the size of its 1."""
+        `share` is the network's part in them, and `factors` widen them.
+        """
 
-    @abstractmethod
-    def floors(self, origins: Origins) -> Floats:
-        """0 where the series had never been negative, and otherwise minus infinity."""
+    def past_errors(self, count: int) -> Floats | None:
+        """Standardised one-step errors (series, count), latest first, if the features know them."""
+        return None
 
-    @abstractmethod
-    def truth(self, origins: Origins) -> Floats:
-        """The values forecast, NaN where blank. They must lie within their series."""
+    def limit_copulas(self, copulas: Floats) -> Floats:
+        """The network's correlations between leads, as far as each series' past bears them out."""
+        return copulas
 
-    @abstractmethod
-    def encoder_inputs(self, queries: Queries) -> tuple[Singles, NDArray[np.bool_]]:
-        """x (steps, windows, members × inputs), and whether any member was seen at each step."""
-
-    @abstractmethod
-    def decoder_inputs(self, origins: Origins) -> Singles:
-        """The side inputs (origins, columns), in the order of `Columns.side`."""
-
-    @abstractmethod
-    def fallback(self, origins: Origins) -> Floats:
-        """The knots (origins, 11) of a simple forecast, which needs no network."""
-
-    @abstractmethod
     def copies(self, count: int) -> Self:
-        """The series `count` times over, so that each sample path can have its own future."""
+        """The series `count` times over, so that paths can roll past `max_lead`."""
+        raise NotImplementedError
 
-    @abstractmethod
     def extend(self, positions: Ints, values: Floats) -> None:
         """Take sampled values (series, steps) as seen, from `positions` on."""
+        raise NotImplementedError
 
-    def network_inputs(self, queries: Queries, origins: Origins) -> NetworkInputs:
-        builder, windows = self.builder, len(queries.groups)
-        x, seen = self.encoder_inputs(queries)
-        backs = np.broadcast_to(queries.backs, (windows, len(origins.rows) // windows))
-        slots = (builder.window - 1 - backs) * windows + np.arange(windows)[:, None]
-        members = (origins.series % builder.members).astype(np.int32)
-        side = self.decoder_inputs(origins)
-        return NetworkInputs(x, seen, slots.ravel().astype(np.int32), members, side)
+
+def last_position(panel: Panel, series: Ints, test: Any) -> Ints:
+    """Where in each of `series` the last value that passes `test` lies; else its length."""
+    starts, stops = panel.offsets[series], panel.offsets[series + 1]
+    low, high = starts.min(), stops.max()
+    rows = np.concatenate([[-1], low + np.flatnonzero(test(panel.values[low:high, 0]))])
+    found = rows[np.searchsorted(rows, stops) - 1]
+    return np.where(found >= starts, found, stops) - starts

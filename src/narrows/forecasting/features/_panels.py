@@ -14,9 +14,9 @@ from narrows.forecasting.features._interface import FeatureBuilder
 MOST_JOINT_VALUES = 200_000_000
 
 _NOTES = {
-    "empty": "{} no value (forecast as 0)",
-    "short": "{} too few values for the network",
-    "simple": "{} too little to learn from for a network to beat it",
+    "empty": "{} no value",
+    "short": "{} too few values for the network, and get exponential smoothing",
+    "simple": "{} too little for a network to learn from, and get exponential smoothing",
 }
 
 
@@ -26,23 +26,15 @@ def observed(panel: Panel) -> Ints:
     return panel.lengths - np.diff(np.searchsorted(blanks, panel.offsets))
 
 
-def recent(panel: Panel, builder: FeatureBuilder, series: Ints | None = None) -> Panel:
-    """All that a forecast depends on: the model's lookback, up to each series' last value.
-
-    More is kept of a series whose last negative value is older, as that lifts the floor at zero.
-    """
+def recent(
+    panel: Panel, builder: FeatureBuilder, series: Ints | None = None, together: bool = False
+) -> Panel:
+    """All that a forecast depends on. Lined-up series stay so if `together`, or if joint."""
     series = np.arange(len(panel)) if series is None else series
-    y, starts, stops = panel.values[:, 0], panel.offsets[series], panel.offsets[series + 1]
-    low, high = starts.min(), stops.max()
-
-    def last(flags: NDArray[np.bool_]) -> Ints:
-        rows = np.concatenate([[-1], low + np.flatnonzero(flags)])
-        found = rows[np.searchsorted(rows, stops) - 1]
-        return np.where(found >= starts, found, stops) - starts
-
-    first = last(~np.isnan(y[low:high])) + 1 - builder.lookback
-    first = np.minimum(first, last(y[low:high] < 0))
-    return panel.cut(series, first.min() if builder.members > 1 else first, stops - starts)
+    first = builder.first_needed(panel, series)
+    return panel.cut(
+        series, first.min() if together or builder.joint else first, panel.lengths[series]
+    )
 
 
 def lined_up(panel: Panel) -> Panel:
@@ -54,9 +46,9 @@ def lined_up(panel: Panel) -> Panel:
         return panel
     if span * len(panel) > MOST_JOINT_VALUES:
         raise InputError(
-            f"joint=True lines the series up in time, and {len(panel):,} series × {span:,} steps "
-            f"is past the limit of {MOST_JOINT_VALUES:,} values. Give series that cover the same "
-            "period, or leave joint off."
+            f"joint=True and hierarchy= line the series up in time, and {len(panel):,} series × "
+            f"{span:,} steps is past the limit of {MOST_JOINT_VALUES:,} values. Give series that "
+            "cover the same period, or leave those off."
         )
     offsets = offsets_of(np.full(len(panel), span))
     rows = np.full(offsets[-1], -1)
@@ -87,11 +79,11 @@ def statuses(panel: Panel, builder: FeatureBuilder, has_network: bool) -> NDArra
 def warn_of(status: NDArray[np.str_], kinds: tuple[str, ...], where: str) -> None:
     """One warning for all the series whose status is among `kinds`."""
     counts = {kind: int((status == kind).sum()) for kind in kinds}
-    parts = [_NOTES[kind].format(f"{n:,} with") for kind, n in counts.items() if n]
+    parts = [_NOTES[kind].format(f"{n:,} have") for kind, n in counts.items() if n]
     if parts:
         warnings.warn(
-            f"{sum(counts.values()):,} of {len(status):,} series get a simple forecast, by "
-            f"exponential smoothing: {'; '.join(parts)}. See {where}.",
+            f"{sum(counts.values()):,} of {len(status):,} series get a simple forecast: "
+            f"{'; '.join(parts)}. See {where}.",
             NarrowsWarning,
-            stacklevel=3,
+            stacklevel=4,
         )

@@ -2,19 +2,25 @@
 
 from narrows.forecasting.network._cell import divergence, loop, recur
 from narrows.forecasting.network._columns import Columns, match_columns
-from narrows.forecasting.network._decoder import decode, loss
+from narrows.forecasting.network._decoder import Decoded, decode, decoder_gradient, dependence, loss
+from narrows.forecasting.network._pretrained import Pretrained, pretrained
 from narrows.forecasting.network._weights import Sizes, Weights, initial, shapes
 
 __all__ = [
     "Columns",
+    "Decoded",
+    "Pretrained",
     "Sizes",
     "Weights",
     "decode",
+    "decoder_gradient",
+    "dependence",
     "divergence",
     "initial",
     "loop",
     "loss",
     "match_columns",
+    "pretrained",
     "recur",
     "shapes",
 ]

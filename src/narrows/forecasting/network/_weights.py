@@ -4,11 +4,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from narrows.forecasting.distribution import SCORES
+from narrows.forecasting.distribution import KERNELS, SCORES
 from narrows.forecasting.network._columns import Columns
 
 Array = Any
 Weights = dict[str, Array]
+
+_OUTPUTS = ("mixture", "effects", "head", "zero", "dependence", "prior", "member")
 
 
 class Sizes(NamedTuple):
@@ -24,6 +26,8 @@ class Sizes(NamedTuple):
         The decoder's side inputs: forecasts to be averaged, amounts to be added, and the rest.
     reference
         Which candidate the decoder measures the others from, if any.
+    hurdle
+        Whether it also gives the chance of a zero, and the dependence between leads.
     """
 
     inputs: int
@@ -36,10 +40,11 @@ class Sizes(NamedTuple):
     width: int
     gaussian: bool
     reference: int | None = None
+    hurdle: bool = False
 
     @classmethod
     def of(cls, columns: Columns, members: int, **layers: Any) -> Self:
-        """The network that reads `columns`. `layers` are hidden, latent, width and gaussian."""
+        """The network that reads `columns`. `layers` are the fields from `hidden` on."""
         candidates = columns.candidates
         return cls(
             inputs=len(columns.encoder),
@@ -70,6 +75,8 @@ def shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
         "effects": (width, sizes.effects),
         "head": (width, 2 if sizes.gaussian else len(SCORES)),
     }
+    if sizes.hurdle:
+        layers |= {"zero": (width, 1), "dependence": (latent + hidden, KERNELS)}
     own = {"member": (sizes.members, 2 * width)} if sizes.members > 1 else {}
     return {**layers, **{f"{name}_bias": shape[1:] for name, shape in layers.items()}, **own}
 
@@ -78,7 +85,7 @@ def initial(sizes: Sizes, rng: np.random.Generator) -> Weights:
     """Random weights, under which the forecast is the mean of the candidates."""
     weights = {}
     for name, shape in shapes(sizes).items():
-        gain = 0.05 if name in ("mixture", "effects", "head", "prior", "member") else 1.0
+        gain = 0.05 if name in _OUTPUTS else 1.0
         random = gain * rng.standard_normal(shape) / np.sqrt(max(shape[0], 1))
         weights[name] = (random * (len(shape) > 1)).astype(np.float32)
     weights["encoder_bias"][sizes.latent :] = -2

@@ -1,4 +1,4 @@
-"""How much of a panel a thread works on at once. Costs are counted in rows of history."""
+"""How much of a panel a thread works on at once. Costs are counted in values of a path."""
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from narrows.forecasting._arrays import Ints
 from narrows.forecasting._model import ForecastModel
 
 BUDGET = 1_000_000
-#: The costs of decoding one forecast, and of running the cell over one window.
-QUERY, WINDOW = 60, 150
+#: The costs of describing a row, of decoding one forecast, and of running the cell over a window.
+ROW, QUERY, WINDOW = 8, 100, 300
 
 
 def parts(model: ForecastModel, panel: Panel, costs: Ints) -> list[Ints]:
     """Series to take together: for a joint model all of them, in its own order."""
-    if model.builder.members > 1:
+    if model.builder.joint:
         return [np.argsort(hash_ids(panel.ids))]
     return [np.arange(part.start, part.stop) for part in chunks(costs, BUDGET)]
 

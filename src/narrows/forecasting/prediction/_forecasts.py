@@ -1,88 +1,136 @@
-"""Quantiles and sample paths of whole panels, a chunk at a time."""
+"""Quantiles and sample paths of whole panels and of their totals, a chunk at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from narrows.compute import in_threads
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting._model import ForecastModel
-from narrows.forecasting.distribution import mean_of, value_at
-from narrows.forecasting.features import PanelFeatures, recent
+from narrows.forecasting._model import Forecast, ForecastModel
+from narrows.forecasting.features import EnsembleBuilder, PanelFeatures, recent
 from narrows.forecasting.prediction import _chunks
-from narrows.forecasting.prediction._sampling import first_block, from_ends, sample
+from narrows.forecasting.prediction._hierarchy import Hierarchy
+from narrows.forecasting.prediction._sampling import first_block, sample
 
-Ahead = Mapping[str, NDArray]
+T = TypeVar("T")
 
-# Where quantiles have no closed form they come from this many paths, in mirrored pairs.
-PATHS = 200
-
-
-def quantiles(
-    model: ForecastModel,
-    panel: Panel,
-    h: int,
-    ahead: Ahead,
-    probabilities: Floats,
-    mean: bool,
-    n_jobs: int | None,
-) -> Floats:
-    """Shape (1 + probabilities, series, h): the point forecast, then the quantiles."""
-    direct = 0 if model.draws_latent else min(h, model.builder.max_lead)
-    probabilities = np.concatenate([[0.5], probabilities])
-    out = np.empty((len(probabilities), len(panel), h))
-
-    def work(series: Ints, features: PanelFeatures) -> None:
-        first = first_block(model, features, h)
-        if direct < h:
-            later = sample(model, features, h, PATHS, first, mirrored=True)[..., direct:]
-            out[:, series, direct:] = np.quantile(later, probabilities, axis=0)
-            if mean:
-                out[0, series, direct:] = later.mean(axis=0)
-        if first is not None:
-            floors = features.floors(features.locate(from_ends(features, 1, 0, direct)))
-            values = np.maximum(value_at(first, ndtri(probabilities)[None]), floors[:, None])
-            values[:, 0] = mean_of(first, floors) if mean else values[:, 0]
-            out[:, series, :direct] = values.T.reshape(-1, len(series), direct)
-
-    _in_chunks(work, model, panel, h, ahead, PATHS * (direct < h), n_jobs)
-    return out
+# Where quantiles have no closed form they come from paths, in mirrored pairs: so many for a
+# series, and for a total.
+_PATHS, _TOTAL_PATHS = 200, 600
 
 
-def paths(
-    model: ForecastModel, panel: Panel, h: int, ahead: Ahead, count: int, n_jobs: int | None
-) -> Floats:
-    """Shape (series, count, h)."""
-    out = np.empty((len(panel), count, h))
+@dataclass(frozen=True)
+class Request:
+    """What to forecast, and with what.
 
-    def work(series: Ints, features: PanelFeatures) -> None:
-        first = first_block(model, features, h)
-        out[series] = sample(model, features, h, count, first, mirrored=False).swapaxes(0, 1)
+    Attributes
+    ----------
+    ahead
+        The covariates (series, h) of the steps forecast.
+    hierarchy
+        Totals, whose results follow those of the series.
+    shifts : (series, h)
+        What reconciling with those totals adds to each mean.
+    """
 
-    _in_chunks(work, model, panel, h, ahead, count, n_jobs)
-    return out
+    model: ForecastModel
+    panel: Panel
+    h: int
+    ahead: Mapping[str, NDArray]
+    n_jobs: int | None
+    hierarchy: Hierarchy | None = None
+    shifts: Floats | None = None
 
+    def reconciled(self, hierarchy: Hierarchy) -> Self:
+        """This request with totals. They show trends and seasons that noise hides in parts."""
+        builder, panel = self.model.builder, self.panel
+        # A total has no covariates of its own, nor a place among the series of a joint model.
+        if not isinstance(builder, EnsembleBuilder) or builder.joint or panel.covariates:
+            return replace(self, hierarchy=hierarchy)
+        moments = []
+        for request in (self, replace(self, panel=hierarchy.totals(panel))):
+            low, high, mean = request.quantiles(ndtr(np.array([-1.0, 1.0])), mean=True)
+            # A slow seller's quantiles may all be 0, and its mean then stands for its spread.
+            moments += [mean, np.where(high > low, ((high - low) / 2) ** 2, mean**2)]
+        return replace(self, hierarchy=hierarchy, shifts=hierarchy.reconcile(*moments))
 
-def _in_chunks(
-    work: Callable[[Ints, PanelFeatures], None],
-    model: ForecastModel,
-    panel: Panel,
-    h: int,
-    ahead: Ahead,
-    count: int,
-    n_jobs: int | None,
-) -> None:
-    """Do `work` on the recent past of a few series at a time, sized for `count` paths each."""
-    lengths = np.minimum(panel.lengths, model.builder.lookback)
-    costs = (
-        lengths + h + _chunks.block_cost(model, h) + count * _chunks.path_cost(model, h, lengths)
-    )
+    def quantiles(self, probabilities: Floats, mean: bool) -> Floats:
+        """Shape (probabilities, series, h), with the `mean` after them if it is asked for."""
+        model, h, count = self.model, self.h, len(probabilities)
+        direct = 0 if model.draws_latent else min(h, model.builder.max_lead)
+        paths = _TOTAL_PATHS if self.hierarchy else _PATHS * (direct < h)
+        out = np.empty((count + mean, len(self.panel), h))
 
-    def read(series: Ints) -> None:
-        known = {name: np.asarray(values)[series] for name, values in ahead.items()}
-        work(series, model.builder.read(recent(panel, model.builder, series), h, known))
+        def work(series: Ints, features: PanelFeatures, first: Forecast | None) -> Floats | None:
+            drawn = sample(model, features, h, paths, first, mirrored=True) if paths else None
+            if drawn is not None and direct < h:
+                out[:count, series, direct:] = np.quantile(
+                    drawn[..., direct:], probabilities, axis=0
+                )
+                out[count:, series, direct:] = drawn[..., direct:].mean(axis=0)
+            if first is not None:
+                values = first.marginals.at(ndtri(probabilities)[None])
+                out[:count, series, :direct] = values.T.reshape(count, len(series), direct)
+                if mean:
+                    out[count, series, :direct] = first.marginals.mean().reshape(
+                        len(series), direct
+                    )
+            return drawn if self.hierarchy else None
 
-    list(in_threads(read, _chunks.parts(model, panel, costs), n_jobs, "Forecasting"))
+        totals = self._add_up(self.in_chunks(work, paths), paths)
+        if self.hierarchy is None:
+            return out
+        means = [self.hierarchy.sums @ out[count]] if mean else []
+        return np.concatenate([out, [*np.quantile(totals, probabilities, axis=1), *means]], axis=1)
+
+    def paths(self, count: int) -> Floats:
+        """Shape (series, count, h)."""
+        out = np.empty((len(self.panel), count, self.h))
+
+        def work(series: Ints, features: PanelFeatures, first: Forecast | None) -> Floats:
+            drawn = sample(self.model, features, self.h, count, first, mirrored=False)
+            out[series] = drawn.swapaxes(0, 1)
+            return drawn
+
+        totals = self._add_up(self.in_chunks(work, count), count)
+        return np.concatenate([out, totals]) if self.hierarchy else out
+
+    def in_chunks(
+        self, work: Callable[[Ints, PanelFeatures, Forecast | None], T], paths: int = 0
+    ) -> Iterator[tuple[Ints, T]]:
+        """Do `work` on a few series at a time, sized for `paths` each, given their direct leads."""
+        model, panel, h = self.model, self.panel, self.h
+        lengths = np.minimum(panel.lengths, model.builder.lookback)
+        costs = (
+            _chunks.ROW * lengths
+            + h
+            + _chunks.block_cost(model, h)
+            + paths * _chunks.path_cost(model, h, lengths)
+        )
+
+        def read(series: Ints) -> tuple[Ints, T]:
+            known = {name: np.asarray(values)[series] for name, values in self.ahead.items()}
+            features = model.builder.read(recent(panel, model.builder, series), h, known)
+            first = first_block(model, features, h)
+            if first is not None and self.shifts is not None:
+                first = first._replace(marginals=first.marginals.moved(self.shifts[series].ravel()))
+            return series, work(series, features, first)
+
+        return in_threads(read, _chunks.parts(model, panel, costs), self.n_jobs, "Forecasting")
+
+    def _add_up(self, chunks: Iterator[tuple[Ints, Floats | None]], count: int) -> Floats:
+        """Run through `chunks`, and return the paths (totals, count, h) of the totals, if any."""
+        sums = self.hierarchy.sums.tocsc() if self.hierarchy else None
+        totals = np.zeros((0 if sums is None else sums.shape[0], count * self.h))
+        for series, drawn in chunks:
+            if sums is not None and drawn is not None:
+                touched = np.unique(sums[:, series].indices)
+                totals[touched] += sums[:, series][touched] @ drawn.swapaxes(0, 1).reshape(
+                    len(series), -1
+                )
+        return totals.reshape(len(totals), count, self.h)

@@ -1,6 +1,7 @@
-"""Sample paths: a block of leads at a time, each block drawn from the history before it."""
+"""Sample paths: normal scores that depend on each other, read off the forecast distributions.
 
-from functools import lru_cache
+A model that forecasts only so far ahead takes each block of its paths as history for the next.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,19 +9,21 @@ from numpy.typing import NDArray
 from narrows.compute import chunks
 from narrows.data import hash_ids
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting._model import ForecastModel
-from narrows.forecasting.distribution import lead_factor, normals, value_at
+from narrows.forecasting._model import Forecast, ForecastModel
+from narrows.forecasting.distribution import across_leads, across_series, normals
 from narrows.forecasting.features import PanelFeatures, Queries
 from narrows.forecasting.prediction import _chunks
 
 _OWN, _SHARED, _LATENT = range(3)
+# Series move together as their errors did over this many last steps.
+_SHARED_STEPS = 192
 
 
-def first_block(model: ForecastModel, features: PanelFeatures, h: int) -> Floats | None:
-    """The knots of the leads that are forecast directly, unless each path has its own."""
+def first_block(model: ForecastModel, features: PanelFeatures, h: int) -> Forecast | None:
+    """The forecasts of the leads that are forecast directly, unless each path has its own."""
     if model.draws_latent:
         return None
-    return model.knots(features, from_ends(features, 1, 0, min(h, model.builder.max_lead)))
+    return model.forecast(features, from_ends(features, 1, 0, min(h, model.builder.max_lead)))
 
 
 def from_ends(features: PanelFeatures, copies: int, done: int, leads: int) -> Queries:
@@ -36,7 +39,7 @@ def sample(
     features: PanelFeatures,
     h: int,
     count: int,
-    first: Floats | None,
+    first: Forecast | None,
     mirrored: bool,
 ) -> Floats:
     """Shape (count, series, h), given the `first_block`."""
@@ -56,17 +59,21 @@ class _Draws:
         self.numbers = (numbers // 2 if mirrored else numbers)[:, None, None]
         self.signs = (1 - 2 * (numbers % 2) * mirrored)[:, None, None]
 
-    def scores(self, model: ForecastModel, done: int, leads: int) -> Floats:
-        """Normal scores (paths, series, leads), correlated across leads and joint series."""
-        steps, loadings = done + np.arange(leads), model.loadings
+    def scores(
+        self, model: ForecastModel, features: PanelFeatures, done: int, leads: int
+    ) -> Floats:
+        """Normal scores (paths, series, leads), correlated across series but not across leads."""
+        steps, loadings, panel = done + np.arange(leads), model.loadings, features.panel
         draws = normals(self.keys[:, None], _OWN, self.numbers, steps)
         if loadings.size:
             factors = np.arange(loadings.shape[1])[:, None]
             shared = normals(self.keys[:1], _SHARED, factors, self.numbers, steps)
             alone = np.sqrt(np.maximum(1 - (loadings**2).sum(axis=1, keepdims=True), 0))
             draws = alone * draws + loadings @ shared
-        factor = _factor(tuple(model.copula), model.builder.season, leads)
-        return self.signs * (draws.reshape(-1, leads) @ factor.T).reshape(draws.shape)
+        elif (errors := features.past_errors(_SHARED_STEPS)) is not None:
+            ends = panel.ticks + panel.lengths
+            draws = across_series(draws, errors, ends, model.seed, self.numbers[:, 0, 0])
+        return self.signs * draws
 
     def latent(self, model: ForecastModel, done: int) -> NDArray[np.float32]:
         """Draws (window, paths × groups, latent). A step keeps its draw as the window slides."""
@@ -78,33 +85,32 @@ class _Draws:
         return draws.reshape(-1, builder.window, size).swapaxes(0, 1).astype(np.float32, order="C")
 
 
-@lru_cache(maxsize=8)
-def _factor(copula: tuple[float, ...], season: int, leads: int) -> Floats:
-    return lead_factor(np.array(copula), season, leads)
-
-
 def _roll(
-    model: ForecastModel, features: PanelFeatures, h: int, draws: _Draws, first: Floats | None
+    model: ForecastModel, features: PanelFeatures, h: int, draws: _Draws, first: Forecast | None
 ) -> Floats:
-    """Sample a block of leads, take it as history, and go on. `first` is the first's knots."""
+    """Sample a block of leads, take it as history, and go on."""
     n, max_lead = len(features.panel), model.builder.max_lead
-    floors = features.floors(features.locate(from_ends(features, 1, 0, 1)))[:, None]
-    out = np.empty((draws.count, n, h))
+    out, copulas = np.empty((draws.count, n, h)), model.copulas(first.state if first else None)
+    copulas = copulas.repeat(model.builder.members if len(copulas) > 1 else 1, axis=0)
+    copulas = features.limit_copulas(copulas)
     features = features.copies(draws.count) if h > max_lead else features
     for done in range(0, h, max_lead):
         leads = min(max_lead, h - done)
-        scores = draws.scores(model, done, leads).reshape(draws.count, -1)
+        scores = across_leads(
+            draws.scores(model, features, done, leads), copulas, model.builder.season
+        )
+        scores = scores.reshape(draws.count, -1)
         if done == 0 and first is not None:
-            values = value_at(first, scores.T).T
+            values = first.marginals.at(scores.T, paths=True).T
         else:
             queries = from_ends(features, draws.count, done, leads)
             if done == 0:
                 queries = queries._replace(groups=queries.groups % (n // model.builder.members))
-            state = None
-            if model.draws_latent:
-                state = model.encode(*features.encoder_inputs(queries), draws.latent(model, done))
-            values = value_at(model.knots(features, queries, state), scores.reshape(-1, 1))
-        block = out[..., done : done + leads] = np.maximum(values.reshape(-1, n, leads), floors)
+            noise = draws.latent(model, done) if model.draws_latent else None
+            values = model.forecast(features, queries, noise).marginals.at(
+                scores.reshape(-1, 1), paths=True
+            )
+        block = out[..., done : done + leads] = values.reshape(-1, n, leads)
         if done + leads < h:
             ends = np.tile(features.panel.lengths + done, draws.count)
             features.extend(ends, block.reshape(-1, leads))

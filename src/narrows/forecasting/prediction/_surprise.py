@@ -7,31 +7,53 @@ from narrows.compute import chunks, in_threads
 from narrows.data import Panel, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import ForecastModel
-from narrows.forecasting.distribution import MEDIAN, score_of
-from narrows.forecasting.features import Origins, PanelFeatures, Queries
+from narrows.forecasting.distribution import SCORES, Marginals
+from narrows.forecasting.features import PanelFeatures, Queries
 from narrows.forecasting.prediction import _chunks
+
+#: What is found for each value.
+FIELDS = ("RIB", "RIB-lo-99", "RIB-hi-99", "score", "bits")
+MEDIAN, SCORE, BITS = 0, 3, 4
+# Past the last knot, the tail falls as this power, as real errors' tails do, and not as a normal's.
+_POWER = 4
+
+
+def tail(scores: Floats, heavy: bool) -> Floats:
+    """The two-sided probability of each normal score."""
+    last, sizes = SCORES[-1], np.abs(scores)
+    if not heavy:
+        return 2 * ndtr(-sizes)
+    hazard = np.exp(-(last**2) / 2) / np.sqrt(2 * np.pi) / ndtr(-last)
+    beyond = 1 + hazard * np.maximum(sizes - last, 0) / _POWER
+    return 2 * ndtr(-np.minimum(sizes, last)) * beyond**-_POWER
 
 
 def surprises(
-    model: ForecastModel, panel: Panel, n_jobs: int | None, last: int | None = None
+    model: ForecastModel,
+    panel: Panel,
+    n_jobs: int | None,
+    last: int | None = None,
+    truth: Floats | None = None,
 ) -> Floats:
-    """Shape (3, rows): the one-step median, the tail probability and the bits.
+    """Shape (FIELDS, rows), for one-step forecasts of the panel's values, or of `truth`.
 
     They are NaN for a row with no value or no past, or before the `last` rows of its series.
     """
-    out = np.full((3, len(panel.values)), np.nan)
+    out = np.full((len(FIELDS), len(panel.values)), np.nan)
+    truth = np.append(panel.values[:, 0] if truth is None else truth, np.nan)
     for series in _chunks.parts(model, panel, panel.lengths + 1):
         # The last window of a series has nothing to forecast but the one spare row.
         features = model.builder.read(panel.take(series), h=1)
-        _judge(model, features, panel.offsets[series], last, out, n_jobs)
-    out[2, np.isnan(out[0])] = np.nan
+        _fill(model, features, panel.offsets[series], truth, last, out, n_jobs)
+    out[BITS, np.isnan(out[MEDIAN])] = np.nan
     return out
 
 
-def _judge(
+def _fill(
     model: ForecastModel,
     features: PanelFeatures,
     starts: Ints,
+    truth: Floats,
     last: int | None,
     out: Floats,
     n_jobs: int | None,
@@ -40,32 +62,29 @@ def _judge(
 
     The window that ends at a step gives both that step's bits and the forecast of the next.
     """
-    members = model.builder.members
-    lengths, starts = features.panel.lengths[::members], starts.reshape(-1, members)
+    members, panel = model.builder.members, features.panel
+    lengths, starts = panel.lengths[::members], starts.reshape(-1, members)
     counts = lengths if last is None else np.minimum(lengths, last + 1)
     groups, ends = np.arange(len(counts)).repeat(counts), spans(lengths - counts, counts)
+    seen = np.append(0, np.cumsum(~np.isnan(panel.values[:, 0])))
 
     def work(part: slice) -> None:
-        more = ends[part, None] + 1 < lengths[groups[part], None]
         queries = Queries(groups[part], ends[part], 0, np.arange(members), 1)
-        state = model.encode(*features.encoder_inputs(queries)) if model.weights else None
+        marginals, _, state = model.forecast(features, queries)
         rows = starts[groups[part]] + ends[part, None]
-        out[2, rows] = model.bits(state)[:, None] if state else 0
-        knots, asked = model.knots(features, queries, state), more.repeat(members)
-        origins = Origins(*(column[asked] for column in features.locate(queries)))
-        out[:2, rows.ravel()[asked] + 1] = _surprise(features, origins, knots[asked])
+        out[BITS, rows] = model.bits(state)[:, None] if state else 0
+        series, positions = (one.ravel() for one in queries.targets(members))
+        firsts, targets = panel.offsets[series], rows.ravel() + 1
+        asked = (positions < panel.lengths[series]) & ~np.isnan(truth[targets])
+        asked &= seen[firsts + positions] > seen[firsts]
+        out[:BITS, targets[asked]] = judge(marginals.take(asked), truth[targets[asked]])
 
     if len(ends):
         costs = np.full(len(ends), members * _chunks.QUERY + _chunks.WINDOW)
         list(in_threads(work, chunks(costs, _chunks.BUDGET), n_jobs, "Judging"))
 
 
-def _surprise(features: PanelFeatures, origins: Origins, knots: Floats) -> Floats:
-    """The median and the tail probability of each forecast."""
-    truth, floors = features.truth(origins), features.floors(origins)
-    scores = score_of(knots, truth)
-    # All that lies below the floor is forecast as the floor itself.
-    scores = np.where(truth == floors, np.minimum(scores, 0), scores)
-    found = np.stack([np.maximum(knots[:, MEDIAN], floors), 2 * ndtr(-np.abs(scores))])
-    judged = ~np.isnan(truth) & (origins.rows >= features.firsts[origins.series])
-    return np.where(judged, found, np.nan)
+def judge(marginals: Marginals, truth: Floats) -> Floats:
+    """Each forecast's median and 99% band, and the least extreme normal score of its value."""
+    band = marginals.at(np.array([[0, SCORES[0], SCORES[-1]]]))
+    return np.vstack([band.T, np.clip(0, *marginals.score_range(truth))])

@@ -17,6 +17,8 @@ _LAYERS = {
     "mixture": "width candidates",
     "effects": "width effects",
     "head": "width outputs",
+    "zero": "width 1",
+    "dependence": "state 10",
 }
 # Absent where no network was trained.
 _WEIGHTS = {
@@ -34,7 +36,7 @@ FIELDS = Fields(
         "training_steps": int,
         # `columns` is null in a file of format 1, which has just those of the builder "format1".
         "features": {"builder": str, "settings": dict, "columns": dict | None},
-        "network": {"hidden": int, "latent": int, "width": int, "gaussian": bool},
+        "network": {"hidden": int, "latent": int, "width": int, "gaussian": bool, "hurdle": bool},
         "network_share": float | int,
         "draws_latent": bool,
         "seed": int,

@@ -31,10 +31,12 @@ def from_format1(
     migrated = {
         **{k: meta[k] for k in ("step", "seasons", "h")},
         "options": options_from_format1(meta["options"]),
-        "history": history and history | {"schema": options_from_format1(history["schema"])},
+        "history": history
+        and history | {"schema": options_from_format1(history["schema"]), "id_parts": []},
         "training_steps": meta["steps"],
         "features": {"builder": "format1", "settings": settings, "columns": None},
-        "network": {k: model["sizes"][k] for k in ("hidden", "latent", "width", "gaussian")},
+        "network": {k: model["sizes"][k] for k in ("hidden", "latent", "width", "gaussian")}
+        | {"hurdle": False},
         "network_share": model["share"],
         "draws_latent": model["draws_latent"],
         "seed": model["seed"],

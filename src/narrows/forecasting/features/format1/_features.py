@@ -1,16 +1,17 @@
 """The format 1 features of one panel: running statistics and covariates, read at any origin."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import Panel, spans
 from narrows.forecasting._arrays import Floats, Ints, Singles, kernel
-from narrows.forecasting.distribution import SCORES
-from narrows.forecasting.features._interface import LARGEST, Origins, PanelFeatures, Queries
-from narrows.forecasting.features.format1 import _candidates, _covariates, _encoder
+from narrows.forecasting.distribution import SCORES, Marginals, widen
+from narrows.forecasting.features import _context
+from narrows.forecasting.features._interface import Inputs, PanelFeatures, Queries
+from narrows.forecasting.features.format1 import _candidates, _encoder
 from narrows.forecasting.features.format1._settings import Format1Settings
 from narrows.forecasting.features.format1._smoother import smooth
 from narrows.forecasting.features.format1._statistics import (
@@ -23,6 +24,16 @@ from narrows.forecasting.features.format1._statistics import (
 )
 
 _PAST_LAGS = 4
+#: Scaled values are clipped here, far past ordinary data, to keep single precision finite.
+LARGEST = 1e6
+
+
+class Origins(NamedTuple):
+    """The queries in a row, each moved back over blanks to the last value seen."""
+
+    series: Ints
+    rows: Ints
+    leads: Ints
 
 
 @dataclass(frozen=True)
@@ -49,13 +60,13 @@ class Format1Features(PanelFeatures):
         future, past = (
             np.zeros((size, sum(c.width for c in part))) for part in (builder.future, builder.past)
         )
-        future[rows] = _covariates.encode(builder.future, panel.covariates, len(rows))
-        past[rows] = _covariates.encode(builder.past, panel.covariates, len(rows))
+        future[rows] = _context.encode(builder.future, panel.covariates, len(rows))
+        past[rows] = _context.encode(builder.past, panel.covariates, len(rows))
         if ahead:
             later = spans(statistics.starts + panel.lengths, np.full(len(panel), h))
             columns = {name: np.ravel(values) for name, values in ahead.items()}
-            future[later] = _covariates.encode(builder.future, columns, len(later))
-        static = _covariates.encode(builder.static, panel.static, len(panel))
+            future[later] = _context.encode(builder.future, columns, len(later))
+        static = _context.encode(builder.static, panel.static, len(panel))
         moments = _moments(statistics, future, builder)
         return cls(
             builder, panel, statistics, future, past, static, moments, _first_negative(panel)
@@ -68,6 +79,34 @@ class Format1Features(PanelFeatures):
     @property
     def firsts(self) -> Ints:
         return self.statistics.firsts
+
+    def inputs(self, queries: Queries) -> Inputs:
+        origins, windows = self.locate(queries), len(queries.groups)
+        centre, scale = (part.reshape(windows, -1) for part in self.units(origins))
+        side = self.decoder_inputs(origins).reshape(*scale.shape, -1)
+        scale = scale * self.usable(origins).reshape(scale.shape)
+        rest = np.zeros(windows, bool), np.zeros((*scale.shape, 2))
+        return Inputs(*self.encoder_inputs(queries), side, centre, scale, *rest)
+
+    def marginals(
+        self,
+        queries: Queries,
+        inputs: Inputs,
+        knots: Floats,
+        zero: Floats,
+        share: float,
+        factors: Floats,
+    ) -> Marginals:
+        origins, scale = self.locate(queries), inputs.scale.reshape(-1, 1)
+        # Blanks at the end of a series can put a target beyond the leads that were trained.
+        knots = widen(knots, np.sqrt(np.maximum(origins.leads / self.builder.max_lead, 1))[:, None])
+        shares = (scale > 0) * share
+        knots = shares * (inputs.centre.reshape(-1, 1) + scale * knots)
+        if (rest := shares[:, 0] < 1).any():
+            knots[rest] += (1 - shares[rest]) * self.fallback(
+                Origins(*(part[rest] for part in origins))
+            )
+        return Marginals.plain(widen(knots, np.where(scale > 0, factors, 1)), self.floors(origins))
 
     def extend(self, positions: Ints, values: Floats) -> None:
         self.statistics.extend(positions, values, self.builder.timescales)
@@ -104,10 +143,11 @@ class Format1Features(PanelFeatures):
         positions = origins.rows - self.starts[origins.series]
         return np.where(positions < self.negatives[series], 0, -np.inf)
 
-    def truth(self, origins: Origins) -> Floats:
+    def truth(self, queries: Queries) -> Floats:
+        origins = self.locate(queries)
         rows, table = origins.rows + origins.leads, self.statistics.table
         seen = (table[AGE, rows] == 0) & (rows >= self.firsts[origins.series])
-        return np.where(seen, table[VALUE, rows], np.nan)
+        return np.where(seen, table[VALUE, rows], np.nan).reshape(len(queries.groups), -1)
 
     def encoder_inputs(self, queries: Queries) -> tuple[Singles, NDArray[np.bool_]]:
         builder, statistics = self.builder, self.statistics
@@ -144,7 +184,7 @@ class Format1Features(PanelFeatures):
             own[:, cut:],
             self.future[(rows + leads) % len(self.future)],
             self.static[original],
-            _covariates.phases(self.panel, builder.cycles, timescales.season, original, positions),
+            _context.phases(self.panel, builder.cycles, timescales.season, original, positions),
         ]
         side = np.concatenate(parts, axis=1, dtype=np.float32)
         return np.clip(side, -LARGEST, LARGEST, out=side)

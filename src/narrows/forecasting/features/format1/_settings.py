@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from narrows.forecasting.features._context import Coding
 from narrows.forecasting.features._interface import FeatureBuilder
-from narrows.forecasting.features.format1._covariates import Coding
 from narrows.forecasting.features.format1._statistics import TimeScales
 
 

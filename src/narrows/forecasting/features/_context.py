@@ -1,4 +1,4 @@
-"""Covariates and the calendar as numbers for the network."""
+"""Columns and the calendar's phases as numbers that a network reads directly."""
 
 from dataclasses import dataclass
 from typing import Any
