@@ -89,7 +89,7 @@ def test_a_map_in_plain_axes_is_not_clipped(map_view, size):
     figure, ax = plt.subplots(figsize=size)
     map_view.plot(ax)
     assert not sticks_out(figure)
-    assert ax.bbox.width > 0.45 * figure.bbox.width
+    assert ax.bbox.width > 0.55 * figure.bbox.width
 
 
 @pytest.mark.parametrize("name", ["map_view", "backtest"])

@@ -44,6 +44,8 @@ def frame(ax: Axes, xlabel: object, ylabel: object, title: str = "") -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(QUIET)
     ax.tick_params(color=QUIET, labelsize="small")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.get_offset_text().set_fontsize("small")
     ax.set_xlabel(clipped(xlabel), fontsize="small", **PLAIN)
     ax.set_ylabel(clipped(ylabel), fontsize="small", **PLAIN)
     ax.set_title(title, loc="left", fontsize="medium", **PLAIN)
@@ -94,6 +96,7 @@ def keep_inside(ax: Axes) -> None:
     figure = ax.get_figure(root=True)
     if figure is None or figure.get_layout_engine() is not None:
         return
+    ax.set_anchor("N")  # Any height that a fixed aspect leaves over goes to a legend below.
     room = ax.figure.bbox.padded(-0.3 * em() * figure.dpi)
     for _ in range(4):  # Ticks, and an aspect that is fixed, change with the size.
         ax.apply_aspect()
