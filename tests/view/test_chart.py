@@ -93,7 +93,9 @@ def test_a_phones_tooltip_closes_with_its_series(visit, forecast_view):
     expect(tab.locator(".tip")).to_be_hidden()
 
 
-def test_a_reload_keeps_the_series_and_dark_mode_is_followed(visit, map_view, forecast_view):
+def test_a_reload_keeps_the_series_and_dark_mode_is_followed(
+    visit, map_view, forecast_view, browser
+):
     for view in (map_view, forecast_view):
         tab = visit(view)
         tab.search("a,\n")
@@ -101,6 +103,8 @@ def test_a_reload_keeps_the_series_and_dark_mode_is_followed(visit, map_view, fo
         tab.reload()
         expect(tab.locator("h2")).to_contain_text('a,"b"')
         assert tab.brightness() > 0.85
+        if browser.browser_type.name == "firefox":  # It cannot be told to change its mode.
+            continue
         tab.emulate_media(color_scheme="dark")
         assert len(tab.pixels(".picture", "#2a313b", 8)) > 100  # The rules are redrawn.
         tab.settle()
