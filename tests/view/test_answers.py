@@ -1,4 +1,4 @@
-"""The map's clusters, alerts and regimes on its page, and labels on their way to `classify`."""
+"""The map's clusters, alerts and regimes, and the forecaster's tiers, effects and incidents."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import narrows
+from narrows.forecasting.explore import forecast_view
 
 STEPS = 300
 
@@ -68,3 +69,24 @@ def test_the_timeline_has_the_regimes(visit):
     for share, regime in ((0.2, 0), (0.5, 1), (0.85, 0)):
         tab.mouse.move(box["x"] + share * box["width"], box["y"] + 40)
         assert tab.words("#strip .tip").endswith(f"regime {regime}")
+
+
+def test_a_forecast_page_has_the_tiers_effects_and_incidents(visit):
+    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=203)
+    rows = pd.DataFrame({"unique_id": np.repeat(["a", "b"], 203), "ds": np.tile(days, 2)})
+    rows = rows.assign(State="Victoria", offer=rng.integers(0, 2, 406) * 1.0)
+    rows["y"] = 50 + 20 * rows["offer"] + rng.normal(size=406) + 90 * (rows.index == 150)
+    past, future = rows[rows["ds"] < days[200]], rows[rows["ds"] >= days[200]].drop(columns="y")
+    model = narrows.Forecaster(
+        future_cols=["offer"], hierarchy=[["State"]], max_steps=0, random_state=0
+    )
+    view = forecast_view(model.fit(past, h=3), past, 3, [80], future)
+    effects = view.answers().effects
+    np.testing.assert_allclose(effects["offer"].ravel(), model.explain(3, past, future)["offer"])
+    tab = visit(view)
+    expect(tab.locator("#name")).to_have_text("total")
+    expect(tab.locator("#tier option")).to_have_count(4)
+    tab.choose("#order", "worst incident")
+    expect(tab.locator("#name")).to_have_text("a")
+    expect(tab.locator(".incident").first).to_contain_text(f"{days[150]:%F}")
+    assert {"Effects", "offer"} < set(tab.locator(".lane b").all_inner_texts())

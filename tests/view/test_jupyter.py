@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import re
 import subprocess
 
@@ -9,14 +10,13 @@ import pytest
 from playwright.sync_api import expect
 
 PYTHON = os.environ.get("NARROWS_JUPYTER")
-CELL = """import numpy as np, narrows
-series = np.random.default_rng(0).normal(size=(30, 200))
-narrows.SeriesMap(n_steps=10, random_state=0).fit(series).explore(series)"""
+CELL = "import pathlib, pickle; pickle.loads(pathlib.Path('page').read_bytes())"
 
 
 @pytest.fixture
-def notebook(tmp_path):
+def notebook(tmp_path, map_view):
     """The address of a notebook of one cell, on a server of this test's own."""
+    (tmp_path / "page").write_bytes(pickle.dumps(map_view.page()))
     cell = {"cell_type": "code", "metadata": {}, "source": CELL, "outputs": []}
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python"}}
     content = {"cells": [cell | {"execution_count": None}], "metadata": kernel}
@@ -44,9 +44,9 @@ def test_a_page_works_in_a_notebook_cell(browser, real_input, notebook):
     tab.keyboard.press("Control+Enter")
     page = tab.locator(".jp-OutputArea iframe").content_frame
     page.locator("#search").click()
-    tab.keyboard.type("17\n")
-    expect(page.locator("#side h2")).to_have_text("17")
+    tab.keyboard.type("s17\n")
+    expect(page.locator("#side h2")).to_have_text("s17")
     page.locator("#side .overlay").first.click()
     tab.keyboard.press("End")
-    expect(page.locator("#side .tip").first).to_contain_text("step 199")
+    expect(page.locator("#side .tip").first).to_contain_text("time 599")
     tab.close()

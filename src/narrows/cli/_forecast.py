@@ -111,7 +111,7 @@ def run_anomalies(
     def scene() -> Any:
         from narrows.forecasting.explore import forecast_view
 
-        return forecast_view(model, whole, 1, _LEVELS, title=title_of(reading))
+        return forecast_view(model, whole, 1, _LEVELS, title=title_of(reading), incidents=table)
 
     write_outputs(outputs, table := with_id_parts(table, panel), scene)
     if not outputs:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,8 +13,24 @@ from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting._frames import forecast_frame, shown
 from narrows.forecasting.evaluation import Backtest
-from narrows.forecasting.prediction import surprise_columns
-from narrows.view import Forecasts, ForecastView, Scores, Surprises, headline, rows_to_draw
+from narrows.forecasting.features import EnsembleBuilder
+from narrows.forecasting.prediction import (
+    BOTTOM,
+    Request,
+    explain,
+    find_incidents,
+    incident_table,
+    surprise_columns,
+)
+from narrows.view import (
+    ForecastAnswers,
+    Forecasts,
+    ForecastView,
+    Scores,
+    Surprises,
+    headline,
+    rows_to_draw,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,8 +54,13 @@ def forecast_view(
     X_df: Any = None,
     forecast: Any = None,
     title: str = "",
+    incidents: pd.DataFrame | None = None,
 ) -> ForecastView:
-    """History and forecast. ``forecast`` is `predict`'s frame for these arguments, if at hand."""
+    """History and forecast.
+
+    ``forecast`` and ``incidents`` are the frames of `predict` and `anomalies`, if at hand. Else a
+    page looks for incidents among the values whose surprise it shows.
+    """
     own: Panel = replace(forecaster._panel(df), backend="pandas")
     levels = check_levels(level)
     request = forecaster._request(h, None if df is None else own, X_df, 1 + 2 * len(levels))
@@ -62,7 +84,41 @@ def forecast_view(
         f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
     )
     notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
-    return ForecastView(title, summary, panel, forecasts, notes, details)
+    tiers = None
+    if request.hierarchy:
+        tiers = np.array([*[BOTTOM] * len(own), *request.hierarchy.tiers])
+    answers = None
+    if isinstance(request.model.builder, EnsembleBuilder):
+        answers = partial(_answers, request, panel, last, incidents)
+    return ForecastView(title, summary, panel, forecasts, notes, details, None, tiers, answers)
+
+
+def _answers(
+    request: Request, panel: Panel, last: int, incidents: pd.DataFrame | None
+) -> ForecastAnswers:
+    """For the series of `panel`. Any totals come last, and have no covariates or incidents."""
+    own = request.panel
+
+    def padded(values: np.ndarray, count: int) -> np.ndarray:
+        blank = np.full((count - len(values), *values.shape[1:]), np.nan)
+        return np.concatenate([values, blank])
+
+    effects = {name: rows for name, rows in explain(request, False).items() if name != "RIB"}
+    unknown = np.empty((0, request.h))
+    covariates = {
+        name: (
+            padded(past, len(panel.values)),
+            padded(request.ahead.get(name, unknown), len(panel)),
+        )
+        for name, past in own.covariates.items()
+        if isinstance(past, np.ndarray)
+    }
+    if incidents is None:
+        incidents = incident_table(own, find_incidents(request.model, own, request.n_jobs, last))
+    series = own.ids.get_indexer(incidents[own.schema.id_col])
+    return ForecastAnswers(
+        effects, covariates, incidents.assign(series=series).sort_values("series")
+    )
 
 
 def figure(
