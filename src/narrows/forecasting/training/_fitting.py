@@ -70,7 +70,7 @@ def fit(
     if values < _FEWEST_TRAINED and not settings.lags:
         builder = replace(builder, max_lead=min(max(h, 24), LONGEST_LEAD))
         return replace(model, builder=builder, weights={}, share=0.0, draws_latent=False), 0
-    plan = _schedule.Plan.of(values, settings.max_steps, starts_trained)
+    plan = _schedule.Plan.of(values, len(panel), settings.max_steps, starts_trained)
     furthest = min(h, settings.max_lead or h, builder.max_lead, LONGEST_LEAD)
     examples, held = draw_examples(
         builder.read(panel), furthest, plan.queries, settings.n_jobs, rng

@@ -20,9 +20,11 @@ _WARM_UP, _CHECKS, _JUDGED = 15, 6, 8_000
 _PATIENCE, _LEAST_GAIN = 2, 0.002
 _MOST_ADAPTING = 1_000
 # Where the whole way is this much better than a part, the data have a law of their own to learn.
-_CLEAR_GAIN = 0.03
+_CLEAR_GAIN = 0.15
 # With this many values, adapted weights move half as far as they would with plenty.
 _HALF_WAY = 6_000
+# The values of this many series count half, since they share their few turns of fortune.
+_FEW_SERIES = 8
 # Widths move by this power of what held-out errors ask for, since those are not the future's.
 _CALIBRATION = 0.5
 
@@ -40,11 +42,12 @@ class Plan(NamedTuple):
     share: float
 
     @classmethod
-    def of(cls, values: int, max_steps: int, pretrained: bool) -> Self:
+    def of(cls, values: int, series: int, max_steps: int, pretrained: bool) -> Self:
         if not pretrained:
             return cls(200_000, 512, min(max_steps, int(20 * values**0.5)), 3e-3, 1.0)
         steps = min(max_steps, _MOST_ADAPTING, int(4 * values**0.5))
-        return cls(120_000, 256, steps, 2e-3, 0.9 * values / (values + _HALF_WAY))
+        evidence = values * series / (series + _FEW_SERIES)
+        return cls(120_000, 256, steps, 2e-3, 0.9 * evidence / (evidence + _HALF_WAY))
 
 
 def train(
