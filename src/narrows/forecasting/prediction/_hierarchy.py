@@ -100,9 +100,12 @@ class Hierarchy:
     ) -> Floats:
         """The shifts (series, h) that bring the series' means to agree with those of their totals.
 
-        Each forecast gives way in proportion to its variance, by weighted least squares.
+        Each forecast gives way in proportion to its variance, by weighted least squares. Series
+        err together, so their sum is less sure than their variances say. To make up for that, a
+        total's variance is divided by its count of series.
         """
         missed, shifts = totals - self.sums @ own, np.zeros(own.shape)
+        total_variances = total_variances / self.sums.sum(axis=1)[:, None]
         least = 1e-9 * total_variances.max() + 1e-300
         for lead in range(own.shape[1]):
             spread = self.sums * variances[:, lead]

@@ -23,7 +23,7 @@ _MOST_ROWS, _MOST_STEPS = 1_000_000, 200_000
 _FEWEST_ADAPTED, _FEWEST_TRAINED = 500, 80
 #: The poster's network for one series, and its β. For a vector, each size grows by one a member.
 _POSTER = {"hidden_size": 16, "latent_size": 4, "decoder_size": 32, "window": 48, "beta": 0.01}
-_LARGEST_GROWN, _VECTOR_WINDOW, _WEIGHT_DECAY = 128, 8, 0.3
+_LARGEST_GROWN, _VECTOR_WINDOW, _WEIGHT_DECAY = 128, 8, 0.8
 
 
 def sample(panel: Panel, joint: bool) -> Panel:
@@ -65,7 +65,9 @@ def fit(
         int(observed(panel).sum()),
         starts_trained and settings.latent_noise and settings.beta == defaults["beta"],
     )
-    if not settings.max_steps or (starts_trained and values < _FEWEST_ADAPTED):
+    # A decoder that is adapted to noisy series misreads their smooth totals.
+    kept = values < _FEWEST_ADAPTED or settings.hierarchy is not None
+    if not settings.max_steps or (starts_trained and kept):
         return model, 0
     if values < _FEWEST_TRAINED and not settings.lags:
         builder = replace(builder, max_lead=min(max(h, 24), LONGEST_LEAD))
