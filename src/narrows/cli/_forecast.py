@@ -63,7 +63,7 @@ def run_forecast(
     def apply(model: Forecaster, panel: Panel) -> Result:
         parts = panel
         if running.model is not None:
-            panel = model.update(panel).history_ if updates else model._continued(panel)
+            panel = model.update(panel)._panel(None) if updates else model._continued(panel)
         table = model.predict(h, df=panel, X_df=X_df, level=level, point="both")
 
         def scene() -> Any:

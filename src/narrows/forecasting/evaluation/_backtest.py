@@ -263,9 +263,8 @@ def _forecast(
             everything.get_indexer(panel.ids),
             _with_totals(past)[0],
         )
-        positions, inside, cutoffs = (
-            part[:1].repeat(len(panel), axis=0) for part in (positions, inside, cutoffs)
-        )
+        alike = 0 * series
+        positions, inside, cutoffs = positions[alike], inside[alike], cutoffs[alike]
         rows = panel.offsets[:-1, None] + positions
     i, lead = np.nonzero(inside & ~np.isnan(panel.values[rows, 0]))
     columns = {
