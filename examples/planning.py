@@ -21,7 +21,7 @@ coming = sales[sales["ds"] > days[200]].drop(columns="y")
 model = narrows.Forecaster(hierarchy=[["shop"]], future_cols="promotion", random_state=0)
 model.fit(history, h=7).update(today)
 
-print("Incidents:", model.anomalies().round(1).to_string(index=False), sep="\n")
+print("Incidents:", model.anomalies().to_string(index=False, float_format="%.0f"), sep="\n")
 means = model.predict(7, X_df=coming, point="mean")
 print("\nThe coming week:", means.groupby("unique_id")["RIB"].sum().round().to_string(), sep="\n")
 why = model.explain(7, X_df=coming).nlargest(3, "promotion")

@@ -75,7 +75,7 @@ def test_forecast_uses_the_future_file_and_saves_a_model_that_repeats_it(command
     start = "forecast shops.csv --horizon 7 --future future.csv --level 90"
     command(f"{start} --future-col promo --save f.narrows -o f.parquet -o f.png -o f.html")
     forecast = pd.read_parquet("f.parquet")
-    assert list(forecast) == ["unique_id", "ds", "RIB", "RIB-lo-90", "RIB-hi-90"]
+    assert list(forecast) == ["unique_id", "ds", "RIB", "RIB-lo-90", "RIB-hi-90", "RIB-mean"]
     both = forecast.merge(shops, left_on=["unique_id", "ds"], right_on=["Store", "Date"])
     assert len(both) == 140
     assert both.groupby("promo")["RIB"].mean().diff().iloc[1] > 6
@@ -86,9 +86,9 @@ def test_forecast_uses_the_future_file_and_saves_a_model_that_repeats_it(command
 def test_backtest_prints_scores_beside_the_naive_forecast(command, shops):
     result = command("backtest shops.csv --horizon 7 --windows 2 -o b.parquet -o b.html -o b.png")
     header, *rows = result.stdout.splitlines()
-    assert header.split() == ["RIB", "SeasonalNaive"]
-    scores = {" ".join(row.split()[:-2]): list(map(float, row.split()[-2:])) for row in rows}
-    assert list(scores)[:4] == ["MASE", "quantile loss", "coverage 80", "width 80"]
+    assert header.split() == ["RIB", "SeasonalNaive", "Smoothing"]
+    scores = {" ".join(row.split()[:-3]): list(map(float, row.split()[-3:])) for row in rows}
+    assert list(scores)[:5] == ["MASE", "quantile loss", "WAPE", "bias", "coverage 80"]
     assert scores["MASE"][0] < scores["MASE"][1]
     assert pd.read_parquet("b.parquet").groupby("cutoff").size().tolist() == [140, 140]
 
@@ -97,7 +97,7 @@ def test_backtest_prints_scores_beside_the_naive_forecast(command, shops):
     ("line", "message"),
     [
         ("map absent.csv", "absent.csv"),
-        ("map shops.csv -o map.txt", ".csv, .parquet, .html, .png, .pdf"),
+        ("map shops.csv -o map.txt", ".csv, .parquet, .xlsx, .html, .png, .pdf"),
         ("map shops.csv -o nowhere/map.csv", "no folder"),
         ("map shops.csv -o ./shops.csv", "is an input"),
         ("map shops.csv -o link.csv", "is an input"),

@@ -163,16 +163,17 @@ def test_streamed_forecasts(command, folder, usable, forecaster, assert_same):
     write_parts(usable, folder)
     forecaster.save("f.narrows")
     command("forecast in --model f.narrows --horizon 4 --level 80 --stream -o out.parquet")
-    assert_same(pd.read_parquet("out.parquet"), forecaster.predict(4, level=[80]))
+    assert_same(pd.read_parquet("out.parquet"), forecaster.predict(4, level=[80], point="both"))
 
 
 @pytest.mark.parametrize("how", ["", "--stream"])
 def test_the_command_marks_fallback_forecasts(command, folder, curves, forecaster, how):
-    write_parts(curves, folder)
+    blank = curves["unique_id"] == "060"
+    write_parts(curves.assign(y=curves["y"].mask(blank)), folder)
     forecaster.save("f.narrows")
     said = command(f"forecast in --model f.narrows --horizon 4 -o out.parquet {how}").stderr
     table = pd.read_parquet("out.parquet")
-    assert list(table[table["status"] == "short"]["unique_id"]) == ["060"] * 4
+    assert list(table[table["status"] == "empty"]["unique_id"]) == ["060"] * 4
     assert said.count("Warning") == 1
 
 

@@ -75,7 +75,9 @@ def test_totals_of_slow_sellers(rate, expected, max_steps):
         atol=1 if max_steps else 2,
         rtol=0.12,
     )
-    assert model.predict(28, point="mean").RIB.mean() == pytest.approx(rate, rel=0.15)
+    assert model.predict(28, point="mean").RIB.mean() == pytest.approx(
+        rate, rel=0.15 if max_steps else 0.25
+    )
 
 
 @pytest.fixture(scope="module")

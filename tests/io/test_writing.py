@@ -94,7 +94,7 @@ def test_permissions_and_links_survive(write, tmp_path):
 
 
 def test_bad_paths_are_named(tmp_path):
-    with pytest.raises(InputError, match=r"\.csv or \.parquet"):
+    with pytest.raises(InputError, match=r"\.csv, \.parquet or \.xlsx"):
         write_table(table(["a"]), tmp_path / "a.json")
     with pytest.raises(FileNotFoundError, match=r"absent/a\.csv"):
         write_table(table(["a"]), tmp_path / "absent/a.csv")

@@ -44,9 +44,7 @@ def model(df):
 
 @pytest.fixture(scope="module")
 def forecaster(df):
-    """Too little data for a network, which spares these tests its training."""
-    with pytest.warns(NarrowsWarning):
-        return Forecaster(random_state=0).fit(df[:60], h=6)
+    return Forecaster(random_state=0).fit(df[:60], h=6)
 
 
 def test_labels_are_joined_by_id_or_taken_in_order(model, df):
@@ -181,8 +179,7 @@ def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
     uneven = pd.concat([df[STEPS - 30 : STEPS].drop(index=117), df[2 * STEPS - 30 : 2 * STEPS - 2]])
     late = df[3 * STEPS - 2 : 3 * STEPS]
     uneven = pd.concat([uneven, late])
-    with pytest.warns(NarrowsWarning):
-        result = backtest(Forecaster(random_state=0), uneven, h=4, n_windows=3, step_size=2)
+    result = backtest(Forecaster(random_state=0), uneven, h=4, n_windows=3, step_size=2)
     view = backtest_view(result)
     window, lead = np.nonzero(np.isfinite(view.forecasts.median))
     times = view.panel.stamps(view.forecasts.series[window], view.forecasts.origin[window] + lead)

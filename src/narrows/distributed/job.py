@@ -79,7 +79,7 @@ def shows_status(columns: Iterable[str], statuses: Iterable[str]) -> bool:
 def refuse_joint(model: Any) -> None:
     if getattr(model, "joint", False) or getattr(model, "hierarchy", None) is not None:
         raise InputError(
-            "With joint=True or hierarchy= all series are needed at once, so the data cannot be "
+            "A joint model, or one with totals, needs all series at once, so the data cannot be "
             "split into partitions. Fit without it, or forecast in memory."
         )
 
