@@ -168,7 +168,7 @@ def test_a_forecast_page_has_the_forecasters_own_results(forecaster, df):
 
 def test_one_step_with_no_interval_from_the_stored_history(forecaster, visit):
     tab = visit(forecaster.explore(1, level=None))
-    expect(tab.locator("#about")).to_contain_text("the network did not beat smoothing")
+    expect(tab.locator("#name")).to_have_text(str(IDS[0]))
     assert len(tab.pixels(".picture", "#0072b2", 10)) > 10
     figure = forecaster.plot(1, level=None)
     plt.close(figure)
@@ -196,7 +196,7 @@ def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
 
 def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit, tmp_path):
     model = SeriesMap(window=48, stride=3, n_steps=10, random_state=0).fit(df[:STEPS])
-    view = build_view(model, place(model, df[2 * STEPS : 3 * STEPS]))
+    view = build_view(model, place(model, df[STEPS : 2 * STEPS]))
     assert "a window every 3 steps" in view.summary
     assert {True, False} == set((view.details().neighbors >= len(view.panel)).ravel())
     tab = visit(view)
@@ -209,7 +209,7 @@ def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit
     with tab.expect_download() as download:
         tab.get_by_text("Export ids").click()
     table = pd.read_csv(download.value.path(), parse_dates=["start", "end"])
-    expected = model.locate(pd.concat([df[2 * STEPS : 3 * STEPS], df[:STEPS]]))[list(table)]
+    expected = model.locate(pd.concat([df[STEPS : 2 * STEPS], df[:STEPS]]))[list(table)]
     assert table.to_numpy().tolist() == expected.to_numpy().tolist()
 
 

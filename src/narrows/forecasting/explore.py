@@ -152,7 +152,10 @@ def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
         f"naive season {backtest.season:,}",
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
-    scores = Scores(backtest.summary, backtest.by_series, backtest.by_lead)
+    # Pictures hold the model against the naive forecast, by the scaled scores and the coverage.
+    summary_table = backtest.summary.drop(index="Smoothing", columns=["WAPE", "bias"])
+    drawn = pd.MultiIndex.from_product(summary_table.axes)
+    scores = Scores(summary_table, backtest.by_series[drawn], backtest.by_lead[drawn])
     forecasts = replace(forecasts, naive=dense(backtest.naive))
     return ForecastView(title, summary, panel, forecasts, _untested(backtest), scores=scores)
 
