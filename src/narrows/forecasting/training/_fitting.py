@@ -23,7 +23,7 @@ _MOST_ROWS, _MOST_STEPS = 1_000_000, 200_000
 _FEWEST_ADAPTED, _FEWEST_TRAINED = 500, 80
 #: The poster's network for one series, and its β. For a vector, each size grows by one a member.
 _POSTER = {"hidden_size": 16, "latent_size": 4, "decoder_size": 32, "window": 48, "beta": 0.01}
-_LARGEST_GROWN, _VECTOR_WINDOW, _WEIGHT_DECAY = 128, 8, 0.8
+_LARGEST_GROWN, _VECTOR_WINDOW, _WEIGHT_DECAY = 128, 8, 0.3
 
 
 def sample(panel: Panel, joint: bool) -> Panel:
