@@ -16,9 +16,14 @@ def shown(request: Request) -> Panel:
     return request.hierarchy.with_totals(request.panel) if request.hierarchy else request.panel
 
 
+def bound_name(side: str, level: float) -> str:
+    """The column of an interval's "lo" or "hi" side."""
+    return f"RIB-{side}-{level:g}"
+
+
 def forecast_frame(request: Request, levels: Sequence[float], point: str) -> Any:
-    bounds = {f"RIB-lo-{k:g}": 0.5 - k / 200 for k in reversed(levels)}
-    bounds |= {f"RIB-hi-{k:g}": 0.5 + k / 200 for k in levels}
+    bounds = {bound_name("lo", k): 0.5 - k / 200 for k in reversed(levels)}
+    bounds |= {bound_name("hi", k): 0.5 + k / 200 for k in levels}
     values = request.quantiles(np.array([0.5, *bounds.values()]), mean=point != "median")
     columns = dict(zip(["RIB", *bounds, "RIB-mean"], values, strict=False))
     if point == "mean":

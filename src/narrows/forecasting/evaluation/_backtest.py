@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, clone
 from narrows.data import InputError, NarrowsWarning, Panel, Schema, to_panel
 from narrows.forecasting._arrays import Ints
 from narrows.forecasting._checks import check_levels
+from narrows.forecasting._frames import bound_name
 from narrows.forecasting.evaluation import _scores
 from narrows.forecasting.features import lined_up, observed, smoothed
 from narrows.forecasting.prediction import BOTTOM, Hierarchy
@@ -118,7 +119,7 @@ def backtest(
         pd.Index(tiers[table.index.get_level_values("series")], name="tier"), append=True
     )
     by_series, by_tier = _summarise(table, "series"), _summarise(table, "tier")
-    extra = [_bound(side, k) for k in wanted if k not in levels for side in ("lo", "hi")]
+    extra = [bound_name(side, k) for k in wanted if k not in levels for side in ("lo", "hi")]
     return Backtest(
         panel=shown,
         frame=frame.drop(columns=[*extra, "RIB-mean", "_naive", "_position"]).reset_index(
@@ -257,12 +258,9 @@ def _forecast(
     forecast = model.predict(h, df=past, X_df=future or None, level=levels or None, point="both")
     places = series
     if panel.schema.hierarchy is not None:
-        everything, panel = _with_totals(panel)[0].ids, _with_totals(panel.take(series))[0]
-        series, places, past = (
-            np.arange(len(panel)),
-            everything.get_indexer(panel.ids),
-            _with_totals(past)[0],
-        )
+        everything = Hierarchy.of(panel, panel.schema.groupings).ids_after(panel)
+        panel, past = _with_totals(panel.take(series))[0], _with_totals(past)[0]
+        series, places = np.arange(len(panel)), everything.get_indexer(panel.ids)
         alike = 0 * series
         positions, inside, cutoffs = positions[alike], inside[alike], cutoffs[alike]
         rows = panel.offsets[:-1, None] + positions
@@ -274,10 +272,6 @@ def _forecast(
     }
     frame = panel.table(series[i], columns, positions[i, lead])
     return _Window(model, past, (i, lead), places[i], frame)
-
-
-def _bound(side: str, level: float) -> str:
-    return f"RIB-{side}-{level:g}"
 
 
 def _score(
@@ -293,7 +287,7 @@ def _score(
     truth = frame[window.past.schema.targets[0]].to_numpy()
 
     def ours(p: float) -> NDArray[np.float64]:
-        name = "RIB" if p == 0.5 else _bound("lo" if p < 0.5 else "hi", 200 * abs(p - 0.5))
+        name = "RIB" if p == 0.5 else bound_name("lo" if p < 0.5 else "hi", 200 * abs(p - 0.5))
         return frame[name].to_numpy()
 
     smooth, spread = (part[window.cells] for part in smoothed(window.past, season, h))

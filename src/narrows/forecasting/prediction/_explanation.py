@@ -39,13 +39,9 @@ def explain(request: Request, mean: bool) -> dict[str, Floats]:
         bare: EnsembleFeatures = replace(
             features, effects=effects._replace(parts=effects.parts[:, :0])
         )
-        base = point(model.distributions(bare, from_ends(bare, 1, 0, h), first.inputs, first.state))
-        moved = (
-            point(
-                model.distributions(features, from_ends(bare, 1, 0, h), first.inputs, first.state)
-            )
-            - base
-        )
+        queries = from_ends(bare, 1, 0, h)
+        base = point(model.distributions(bare, queries, first.inputs, first.state))
+        moved = point(model.distributions(features, queries, first.inputs, first.state)) - base
         # Factors share their joint effect in proportion to their logarithms.
         total = parts.sum(axis=1)
         rate = np.divide(moved, total, out=base.copy(), where=abs(total) > _SMALL)

@@ -129,8 +129,7 @@ class Request:
         totals = np.zeros((0 if sums is None else sums.shape[0], count * self.h))
         for series, drawn in chunks:
             if sums is not None and drawn is not None:
-                touched = np.unique(sums[:, series].indices)
-                totals[touched] += sums[:, series][touched] @ drawn.swapaxes(0, 1).reshape(
-                    len(series), -1
-                )
+                members = sums[:, series]
+                touched = np.unique(members.indices)
+                totals[touched] += members[touched] @ drawn.swapaxes(0, 1).reshape(len(series), -1)
         return totals.reshape(len(totals), count, self.h)

@@ -77,6 +77,10 @@ class Hierarchy:
             times=None if panel.times is None else np.tile(panel.times[: y.shape[1]], count),
         )
 
+    def ids_after(self, panel: Panel) -> pd.Index:
+        """The ids of the panel's series, and then those of the totals."""
+        return panel.ids.astype(str).append(self.ids)
+
     def with_totals(self, panel: Panel) -> Panel:
         """A lined-up panel's series, and then their totals, without covariates."""
         totals, count = self.totals(panel), len(panel) + len(self.ids)
@@ -88,7 +92,7 @@ class Hierarchy:
             ),
             values=np.vstack([panel.values, totals.values]),
             offsets=offsets_of(np.full(count, panel.lengths[0])),
-            ids=panel.ids.astype(str).append(self.ids),
+            ids=self.ids_after(panel),
             static=pd.concat(
                 [panel.static.astype(object), totals.static.astype(object)], ignore_index=True
             ),

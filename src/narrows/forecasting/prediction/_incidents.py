@@ -62,7 +62,9 @@ def find_incidents(
         return Incidents(starts, stops, judged)
     rows, series = spans(starts, stops - starts), owners(panel.offsets)
     # An echo is blanked too, so that it cannot echo in turn, and it is judged again like the rest.
-    blanked = panel.with_values(np.where(np.isin(np.arange(len(y)), rows), np.nan, y)[:, None])
+    values = y.copy()
+    values[rows] = np.nan
+    blanked = panel.with_values(values[:, None])
     again = np.arange(len(panel)) if model.builder.joint else np.unique(series[starts])
     own = spans(panel.offsets[again], panel.lengths[again])
     judged[:, own] = surprises(model, blanked.take(again), n_jobs, last, truth=y[own])

@@ -61,10 +61,7 @@ def fit(
             "max_steps=0 forecasts with the pretrained network, whose sizes, lags and output are "
             "fixed. Leave those at their defaults, or let it train."
         )
-    values, adapts = (
-        int(observed(panel).sum()),
-        starts_trained and settings.latent_noise and settings.beta == defaults["beta"],
-    )
+    values = int(observed(panel).sum())
     # A decoder that is adapted to noisy series misreads their smooth totals.
     kept = values < _FEWEST_ADAPTED or settings.hierarchy is not None
     if not settings.max_steps or (starts_trained and kept):
@@ -77,7 +74,7 @@ def fit(
     examples, held = draw_examples(
         builder.read(panel), furthest, plan.queries, settings.n_jobs, rng
     )
-    if adapts:
+    if starts_trained and settings.latent_noise and settings.beta == defaults["beta"]:
         examples, descent = DecoderTrainer.of(model, examples)
     else:
         descent = trainer(

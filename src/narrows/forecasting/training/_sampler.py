@@ -104,9 +104,7 @@ def _queries(
     back = np.minimum(np.arange(each) % backs, ends[:, None])
     room = np.minimum(lengths[groups] - 1 - ends, furthest)
     member = (np.arange(each) // backs + rng.integers(members, size=(len(ends), 1))) % members
-    leads = (
-        rng.permuted(draw_leads(room, each, rng), axis=1)
-        if members > 1
-        else draw_leads(room, each, rng)
-    )
+    leads = draw_leads(room, each, rng)
+    if members > 1:
+        leads = rng.permuted(leads, axis=1)
     return Queries(groups, ends, back, member, leads), room

@@ -105,7 +105,8 @@ class EnsembleFeatures(PanelFeatures):
             found.x[:, windows], found.seen[:, windows] = part.x, part.seen
             side = np.zeros((len(windows), *found.side.shape[1:]), np.float32)
             side[..., own] = part.side
-            for whole, piece in zip(found[2:], (side, *part[3:]), strict=True):
+            pieces: list[np.ndarray] = [side, *part[3:]]
+            for whole, piece in zip(found[2:], pieces, strict=True):
                 whole[windows] = piece
         if extra := self._adapted_inputs(queries):
             found.side[..., np.setdiff1d(np.arange(len(columns.side)), own)] = np.concatenate(
