@@ -105,9 +105,9 @@ class EnsembleFeatures(PanelFeatures):
             found.x[:, windows], found.seen[:, windows] = part.x, part.seen
             side = np.zeros((len(windows), *found.side.shape[1:]), np.float32)
             side[..., own] = part.side
-            pieces: list[np.ndarray] = [side, *part[3:]]
-            for whole, piece in zip(found[2:], pieces, strict=True):
-                whole[windows] = piece
+            found.side[windows], found.seasons[windows] = side, part.seasons
+            found.centre[windows], found.scale[windows] = part.centre, part.scale
+            found.hurdle[windows] = part.hurdle
         if extra := self._adapted_inputs(queries):
             found.side[..., np.setdiff1d(np.arange(len(columns.side)), own)] = np.concatenate(
                 extra, -1
