@@ -79,6 +79,18 @@ def test_paths_are_correlated_as_errors_were_whatever_the_company(model, past, f
     np.testing.assert_allclose(alone, paths[5], rtol=1e-4)
 
 
+@pytest.mark.parametrize("shared", [True, False])
+def test_paths_share_a_slow_change_that_hides_in_noise(shared):
+    rng = np.random.default_rng(0)
+    drift = rng.normal(0, 0.25, (1 if shared else 30, 300)).cumsum(axis=1)
+    y = 100 + drift + rng.standard_normal((30, 300))
+    paths = instant(season_length=1).fit(y).simulate(12, 400).RIB.to_numpy().reshape(30, 400, 12)
+    # Twelve steps of the drift and what the noise hid of its level, against the noise itself.
+    true = shared * (12 * 0.25**2 + 0.1) / (12 * 0.25**2 + 1.2)
+    found = np.corrcoef(paths[..., -1])[np.triu_indices(30, 1)].mean()
+    assert found == pytest.approx(true, abs=0.1)
+
+
 def test_a_hierarchy_survives_a_file_and_a_late_start(past, tmp_path):
     late = past[(past.unique_id != "i3") | (past.ds > DAYS[150])]
     model = instant(hierarchy=["region"]).fit(late, H)

@@ -3,6 +3,7 @@
 from narrows.forecasting.distribution._dependence import (
     DEFAULT_COPULA,
     KERNELS,
+    SHARED_STEPS,
     across_leads,
     across_series,
     kernels,
@@ -27,6 +28,7 @@ __all__ = [
     "MEDIAN",
     "PROBABILITIES",
     "SCORES",
+    "SHARED_STEPS",
     "Marginals",
     "Support",
     "across_leads",

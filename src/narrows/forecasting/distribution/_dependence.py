@@ -1,4 +1,4 @@
-"""The dependence between leads, and the keyed random numbers that paths are drawn from."""
+"""The dependence between leads and series, and the keyed random numbers that paths are drawn from."""
 
 from functools import lru_cache
 from typing import Any
@@ -15,6 +15,12 @@ KERNELS = 10
 _BLOCK, _CELLS = 1_024, 2_000_000
 # This share of a series' variance is its own, however its errors followed others'.
 _OWN = 0.02
+# The past times that have a shared draw, and the errors that are summed to show what lasts.
+_SLOTS, _LASTING = 192, 24
+#: Series move together as their errors did over this many last steps.
+SHARED_STEPS = _SLOTS + _LASTING
+# A short series sums fewer errors, so that it has this many sums that do not overlap.
+_FEWEST_SUMS = 6
 # The steps over which persistence is measured.
 _SUMMED = 12
 # The dependence between leads until data say otherwise: mostly a random walk, partly noise.
@@ -85,27 +91,39 @@ def across_leads(draws: Floats, copulas: Floats, season: int) -> Floats:
     return scores
 
 
-def across_series(draws: Floats, errors: Floats, ends: Ints, seed: int, paths: Ints) -> Floats:
-    """Independent `draws` (paths, series, leads), correlated as the series' past `errors` are.
+def across_series(
+    draws: Floats, errors: Floats, ends: Ints, copulas: Floats, season: int, seed: int, paths: Ints
+) -> Floats:
+    """Scores (paths, series, leads), from two sets of such `draws`, correlated in both ways.
 
     Each past time has a normal draw for each path and lead, and a series weighs those by its own
-    errors (series, times), which run back from `ends`. Two series that erred together then draw
-    together, though neither reads the other. Times that are a whole span apart share their draw.
+    `errors` (series, SHARED_STEPS), which run back from `ends`. Two series that erred together then
+    draw together, though neither reads the other. Times a whole span apart share their draw.
+
+    A path's noise is shared as single errors were. What lasts in it is shared as their sums were,
+    since a slow change that all series have hides in the noise of each step.
     """
-    slots = np.arange(errors.shape[1])
-    errors = np.take_along_axis(errors, (ends[:, None] - slots) % len(slots), axis=1)
-    loadings = errors / (np.linalg.norm(errors, axis=1, keepdims=True) + 1e-12) * np.sqrt(1 - _OWN)
-    scores = draws * np.sqrt(1 - (loadings**2).sum(axis=1, keepdims=True))
-    for part in chunks(np.full(len(paths), len(slots) * draws.shape[2]), _CELLS):
-        scores[part] += loadings @ _shared(seed, len(slots), tuple(paths[part]), draws.shape[2])
-    return scores
+    sums = np.pad(errors, ((0, 0), (1, 0))).cumsum(axis=1)
+    ages = (ends[:, None] - np.arange(_SLOTS)) % _SLOTS
+    widths = (np.count_nonzero(errors, axis=1, keepdims=True) // _FEWEST_SUMS).clip(1, _LASTING)
+    for kind, width in enumerate((1, widths)):
+        loadings = np.take_along_axis(sums, ages + width, 1) - np.take_along_axis(sums, ages, 1)
+        loadings *= np.sqrt(1 - _OWN) / (np.linalg.norm(loadings, axis=1, keepdims=True) + 1e-12)
+        draws[kind] *= np.sqrt(1 - (loadings**2).sum(axis=1, keepdims=True))
+        for part in chunks(np.full(len(paths), _SLOTS * draws.shape[3]), _CELLS):
+            draws[kind, part] += loadings @ _shared(seed, kind, tuple(paths[part]), draws.shape[3])
+    noise, lasting = copulas[:, :1], np.where(np.arange(KERNELS), copulas, 1e-9)
+    lasting /= lasting.sum(axis=1, keepdims=True)
+    return np.sqrt(noise) * draws[0] + np.sqrt(np.maximum(1 - noise, 0)) * across_leads(
+        draws[1], lasting, season
+    )
 
 
-@lru_cache(maxsize=2)
-def _shared(seed: int, slots: int, paths: tuple[int, ...], leads: int) -> Floats:
+@lru_cache(maxsize=4)
+def _shared(seed: int, kind: int, paths: tuple[int, ...], leads: int) -> Floats:
     """The draws (paths, slots, leads) that every chunk of series reads."""
-    counters = np.array(paths)[:, None, None], np.arange(slots)[:, None], np.arange(leads)
-    return normals(np.array([seed], np.uint64), *counters)
+    counters = np.array(paths)[:, None, None], np.arange(_SLOTS)[:, None], np.arange(leads)
+    return normals(np.array([seed], np.uint64), kind, *counters)
 
 
 def normals(keys: NDArray[np.uint64], *counters: Ints | int) -> Floats:

@@ -10,13 +10,11 @@ from narrows.compute import chunks
 from narrows.data import hash_ids
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import Forecast, ForecastModel
-from narrows.forecasting.distribution import across_leads, across_series, normals
+from narrows.forecasting.distribution import SHARED_STEPS, across_leads, across_series, normals
 from narrows.forecasting.features import PanelFeatures, Queries
 from narrows.forecasting.prediction import _chunks
 
-_OWN, _SHARED, _LATENT = range(3)
-# Series move together as their errors did over this many last steps.
-_SHARED_STEPS = 192
+_OWN, _SHARED, _LATENT, _LASTING = range(4)
 
 
 def first_block(model: ForecastModel, features: PanelFeatures, h: int) -> Forecast | None:
@@ -60,20 +58,23 @@ class _Draws:
         self.signs = (1 - 2 * (numbers % 2) * mirrored)[:, None, None]
 
     def scores(
-        self, model: ForecastModel, features: PanelFeatures, done: int, leads: int
+        self, model: ForecastModel, features: PanelFeatures, copulas: Floats, done: int, leads: int
     ) -> Floats:
-        """Normal scores (paths, series, leads), correlated across series but not across leads."""
-        steps, loadings, panel = done + np.arange(leads), model.loadings, features.panel
+        """Normal scores (paths, series, leads), correlated across series and across leads."""
+        steps, loadings, season = done + np.arange(leads), model.loadings, model.builder.season
+        if (errors := features.past_errors(SHARED_STEPS)) is not None:
+            kinds = np.array([_OWN, _LASTING])[:, None, None, None]
+            draws = normals(self.keys[:, None], kinds, self.numbers, steps)
+            ends, paths = features.panel.ticks + features.panel.lengths, self.numbers[:, 0, 0]
+            scores = across_series(draws, errors, ends, copulas, season, model.seed, paths)
+            return self.signs * scores
         draws = normals(self.keys[:, None], _OWN, self.numbers, steps)
         if loadings.size:
             factors = np.arange(loadings.shape[1])[:, None]
             shared = normals(self.keys[:1], _SHARED, factors, self.numbers, steps)
             alone = np.sqrt(np.maximum(1 - (loadings**2).sum(axis=1, keepdims=True), 0))
             draws = alone * draws + loadings @ shared
-        elif (errors := features.past_errors(_SHARED_STEPS)) is not None:
-            ends = panel.ticks + panel.lengths
-            draws = across_series(draws, errors, ends, model.seed, self.numbers[:, 0, 0])
-        return self.signs * draws
+        return self.signs * across_leads(draws, copulas, season)
 
     def latent(self, model: ForecastModel, done: int) -> NDArray[np.float32]:
         """Draws (window, paths × groups, latent). A step keeps its draw as the window slides."""
@@ -96,10 +97,7 @@ def _roll(
     features = features.copies(draws.count) if h > max_lead else features
     for done in range(0, h, max_lead):
         leads = min(max_lead, h - done)
-        scores = across_leads(
-            draws.scores(model, features, done, leads), copulas, model.builder.season
-        )
-        scores = scores.reshape(draws.count, -1)
+        scores = draws.scores(model, features, copulas, done, leads).reshape(draws.count, -1)
         if done == 0 and first is not None:
             values = first.marginals.at(scores.T, paths=True).T
         else:
