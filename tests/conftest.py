@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,8 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 os.environ.setdefault("MPLBACKEND", "agg")
+# As in the command: searching the libraries' objects for garbage would slow every small job.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

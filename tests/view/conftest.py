@@ -1,9 +1,11 @@
 """Made-up results whose every property is known, and a real browser to open them in."""
 
 import io
+import itertools
 import os
 import shutil
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,7 @@ from narrows.view import (
 )
 
 BROWSER = os.environ.get("NARROWS_BROWSER", "chromium")
+FIREFOX = "firefox" in BROWSER
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -30,6 +33,11 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-3d-apis",
+    "--disable-software-rasterizer",
+    # The browser's own interface is made of pages, each of which would cost as much as ours.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
+    "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache,PaintHolding,OptimizationHints",
 ]
 #: Playwright's ways to change a page with no key or pointer, which pass where a user would fail.
 STAND_INS = [
@@ -176,11 +184,10 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{BROWSER} is not on PATH")
     sync_api.expect.set_options(timeout=30_000)
     with sync_api.sync_playwright() as playwright:
-        if "firefox" in BROWSER:  # This channel drives an ordinary Firefox, over WebDriver BiDi.
+        if FIREFOX:  # This channel drives an ordinary Firefox, over WebDriver BiDi.
             browser = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
         else:
-            flags = [*FLAGS, "--disable-3d-apis"]
-            browser = playwright.chromium.launch(executable_path=path, args=flags)
+            browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
         yield browser
         browser.close()
 
@@ -260,30 +267,37 @@ class Tab:
         self.mouse.up()
 
 
+@pytest.fixture(scope="module")
+def tab_of(browser):
+    """One tab for a desktop and one for a phone, since a new one costs more than most tests."""
+
+    @cache
+    def tab_of(phone):
+        size = {"width": 390, "height": 800} if phone else {"width": 1200, "height": 700}
+        options = {"is_mobile": phone, "has_touch": phone, "timezone_id": "Asia/Tokyo"}
+        return Tab(browser.new_page(viewport=size, **options))
+
+    return tab_of
+
+
 @pytest.fixture
-def visit(browser, real_input, tmp_path):
-    """Open a view, a page or a file without WebGL. A message or network request fails."""
-    tabs = []
+def visit(tab_of, real_input, tmp_path):
+    """Open a view, a page or a file in place of the last. A message or network request fails."""
+    tabs, numbers = set(), itertools.count()
 
     def visit(source, phone=False, settle=True):
-        if phone and "firefox" in BROWSER:
+        if phone and FIREFOX:
             pytest.skip("Only Chromium can act as a phone.")
         path = source
         if hasattr(source, "save"):
-            source.save(path := tmp_path / "page.html")
-        size = {"width": 390, "height": 800} if phone else {"width": 1200, "height": 700}
-        tab = Tab(
-            browser.new_page(
-                viewport=size, is_mobile=phone, has_touch=phone, timezone_id="Asia/Tokyo"
-            )
-        )
-        tabs.append(tab)
+            source.save(path := tmp_path / f"page {next(numbers)}.html")
+        tabs.add(tab := tab_of(phone))
+        tab.mouse.move(0, 0)
         tab.goto(path.as_uri())
         if settle:
             tab.settle()
         return tab
 
     yield visit
-    for tab in tabs:
-        tab.close()
-    assert [complaint for tab in tabs for complaint in tab.complaints] == []
+    complaints = [tab.complaints.pop() for tab in tabs for _ in tab.complaints[:]]
+    assert complaints == []

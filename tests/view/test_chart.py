@@ -108,4 +108,6 @@ def test_a_reload_keeps_the_series_and_dark_mode_is_followed(
         tab.emulate_media(color_scheme="dark")
         assert len(tab.pixels(".picture", "#2a313b", 8)) > 100  # The rules are redrawn.
         tab.settle()
-        assert tab.brightness() < 0.2
+        brightness = tab.brightness()
+        tab.emulate_media(color_scheme="light")
+        assert brightness < 0.2
