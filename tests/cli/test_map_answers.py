@@ -32,6 +32,16 @@ def test_clusters_are_listed_and_blank_labels_filled(command, pumps, source):
     assert table.groupby("kind")["cluster"].nunique().tolist() == [1, 1]
 
 
+def test_labels_that_a_page_exported_are_joined_by_id_and_spread(command, pumps):
+    Path("labels.csv").write_text('unique_id,label\r\n3,"\'=b"\r\n0,"a"\r\n1,"\'=b"\r\n2,a\r\n03,a')
+    said = command("map pumps.parquet --labels labels.csv -o out.parquet").stderr
+    assert "Skipped 1 ids" in said
+    assert pd.read_parquet("out.parquet")["label"].tolist() == ["a", "=b"] * 15
+    for text, cause in (("id,label\n1,a\n1,b", "two different"), ("id,kind\n1,a", "'label'")):
+        Path("labels.csv").write_text(text)
+        assert cause in command("map pumps.csv --labels labels.csv", status=1).stderr
+
+
 def test_flags_shape_the_fit_and_a_saved_map_raises_alerts(command, pumps):
     said = command("map pumps.csv --clusters 3 --scale compare --timing ignore --save m").stderr
     assert "3 clusters" in said

@@ -6,9 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 import narrows
-from narrows.forecasting.explore import forecast_view
+from narrows.data import to_panel
+from narrows.forecasting.explore import forecast_view, incidents_view
 
-STEPS = 300
+STEPS, DAYS = 300, pd.date_range("2020-01-01", periods=203)
 
 
 def frame(series):
@@ -59,7 +60,7 @@ def test_an_alert_says_why_beside_its_spectrum(model, df, visit):
     tab.keyboard.press("End")
     *place, _, usual, _, own = tab.words("#side .tip:visible").split()
     assert place == ["cycles", "of", "128+", "steps"]
-    assert int(own[:-1]) > 10 > int(usual[:-1])
+    assert float(own[:-1]) > 10 > float(usual[:-1])
 
 
 def test_the_timeline_has_the_regimes(visit):
@@ -71,22 +72,63 @@ def test_the_timeline_has_the_regimes(visit):
         assert tab.words("#strip .tip").endswith(f"regime {regime}")
 
 
-def test_a_forecast_page_has_the_tiers_effects_and_incidents(visit):
-    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=203)
-    rows = pd.DataFrame({"unique_id": np.repeat(["a", "b"], 203), "ds": np.tile(days, 2)})
+@pytest.fixture(scope="module")
+def sales():
+    """An offer adds 20, and "a" has a spike on its day 150. Returns the model and both tables."""
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"unique_id": np.repeat(["b", "a"], 203), "ds": np.tile(DAYS, 2)})
     rows = rows.assign(State="Victoria", offer=rng.integers(0, 2, 406) * 1.0)
-    rows["y"] = 50 + 20 * rows["offer"] + rng.normal(size=406) + 90 * (rows.index == 150)
-    past, future = rows[rows["ds"] < days[200]], rows[rows["ds"] >= days[200]].drop(columns="y")
+    rows["y"] = 50 + 20 * rows["offer"] + rng.normal(size=406) + 90 * (rows.index == 353)
+    past, future = rows[rows["ds"] < DAYS[200]], rows[rows["ds"] >= DAYS[200]].drop(columns="y")
     model = narrows.Forecaster(
         future_cols=["offer"], hierarchy=[["State"]], max_steps=0, random_state=0
     )
-    view = forecast_view(model.fit(past, h=3), past, 3, [80], future)
-    effects = view.answers().effects
+    return model.fit(past, h=3), past, future
+
+
+def test_a_forecast_page_has_the_tiers_effects_and_incidents(sales, visit):
+    model, past, future = sales
+    view = forecast_view(model, past, 3, [80], future)
+    effects = view.explanation().effects
     np.testing.assert_allclose(effects["offer"].ravel(), model.explain(3, past, future)["offer"])
     tab = visit(view)
     expect(tab.locator("#name")).to_have_text("total")
     expect(tab.locator("#tier option")).to_have_count(4)
     tab.choose("#order", "worst incident")
     expect(tab.locator("#name")).to_have_text("a")
-    expect(tab.locator(".incident").first).to_contain_text(f"{days[150]:%F}")
+    expect(tab.locator(".incident").first).to_contain_text(f"{DAYS[150]:%F}")
     assert {"Effects", "offer"} < set(tab.locator(".lane b").all_inner_texts())
+
+
+def test_a_figure_has_the_totals_first_and_effects_that_add_up_over_their_covariate(sales):
+    model, past, future = sales
+    figure = forecast_view(model, past, 3, [80], future).figure()
+    figure.draw_without_rendering()
+    titles = [ax.get_title("left") for ax in figure.axes[::3]]
+    assert titles == ["total", "State=Victoria", "b", "a"]
+    assert not figure.axes[2].get_visible()
+    series, effects, offer = figure.axes[9:]
+    median, baseline = (line.get_ydata() for line in series.lines[1:])
+    bars = np.array([bars.get_data().values - bars.get_data().baseline for bars in effects.patches])
+    np.testing.assert_allclose(baseline + bars.sum(axis=0), median, rtol=1e-6)
+    np.testing.assert_allclose(bars[0], model.explain(3, past, future)["offer"][3:6], atol=1e-9)
+    assert list(offer.lines[0].get_ydata()[-4:]) == [past["offer"].iloc[-1], *future["offer"][3:]]
+
+
+def test_incidents_open_on_the_worst_with_what_was_expected(sales, visit):
+    model, past, _ = sales
+    table = model.anomalies(past)
+    view = incidents_view(to_panel(past), table)
+    band = table.filter(regex="lo|hi").iloc[0].tolist()
+    observed, expected = view.figure().axes[0].lines[:2]
+    assert (observed.get_ydata().max(), expected.get_ydata().tolist()) == (past["y"].max(), band)
+    tab = visit(view)
+    expect(tab.locator("#name")).to_have_text("a")
+    assert tab.words(".span") == f"{DAYS[114]:%F} to {DAYS[186]:%F}"
+    spike = tab.pixels("#plot .picture", "#0072b2", 5).mean(axis=0)
+    tab.mouse.move(*spike)
+    assert tab.words("#plot .tip").startswith(f"{DAYS[150]:%F} observed")
+    assert float(tab.words("#plot .tip").split()[-1]) == pytest.approx(band[1], abs=0.01)
+    quiet = incidents_view(to_panel(past), table[:0])
+    assert len(quiet.figure().axes) == 2
+    expect(visit(quiet).locator("#summary")).to_contain_text("0 incidents")

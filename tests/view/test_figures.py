@@ -50,7 +50,7 @@ def test_a_map_of_one_place_or_none_is_still_drawn(map_view):
 def test_a_forecast_has_real_dates_and_the_series_asked_for(forecast_view):
     figure = forecast_view.plot(["$x_$", 7, "_a"])
     assert [ax.get_title("left") for ax in figure.axes] == ["$x_$", "7", "_a"]
-    assert {"date (Europe/Berlin)", "y", "80% interval", "95% interval"} <= texts(figure)
+    assert {"from 2021-10-31 (Europe/Berlin)", "y", "80% interval", "95% interval"} <= texts(figure)
     time, value = figure.axes[1].lines[1].get_xydata()[-1]
     assert (f"{num2date(time):%F %R}", value) == ("2021-11-02 10:00", 407)
     with pytest.raises(InputError, match="No series has the id '07'"):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from narrows.view import ForecastAnswers
+from narrows.view import Explanation
 
 INK, BLUE, RED, AMBER = "#1d2530", "#0072b2", "#d55e00", "#c98500"
 
@@ -136,15 +136,16 @@ def test_paths_stay_in_view_and_an_empty_strip_is_left_out(visit, forecast_view)
 def test_tiers_effects_covariates_and_incidents(visit, forecast_view):
     median, steps = forecast_view.forecasts.median, np.ones((10, 12))
     hours = forecast_view.panel.stamps(2, [10, 12])
-    answers = ForecastAnswers(
-        {"baseline": median - 1, "price": -2 * steps, "season 24": 3 * steps, "rain": 0 * steps},
+    explanation = Explanation(
+        median - 1,
+        {"price": -2 * steps, "season 24": 3 * steps, "rain": 0 * steps},
         {"price": (np.full(960, 4.5), 9.25 * steps)},
-        pd.DataFrame(
-            {"series": [2], "start": hours[:1], "end": hours[1:], "excess": [-30.0], "size": [8.0]}
-        ),
     )
+    incidents = pd.DataFrame({"series": [2], "start": hours[:1], "end": hours[1:]})
+    incidents = incidents.assign(worst=hours[1:], excess=-30.0, size=8.0, low=220.0, high=224.0)
     tiers = np.array(["series"] * 7 + ["total", "State", "State"])
-    tab = visit(replace(forecast_view, tiers=tiers, answers=lambda: answers))
+    view = replace(forecast_view, explanation=lambda: explanation, incidents=lambda: incidents)
+    tab = visit(replace(view, tiers=tiers))
     expect(tab.locator("#name")).to_have_text(forecast_view.panel.ids[7])
     assert reading(tab, right_edge(tab)).endswith(
         "baseline 806 from price -2 from season of 24 steps +3 price 9.25"

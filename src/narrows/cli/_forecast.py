@@ -109,9 +109,9 @@ def run_anomalies(
     say(f"Found {len(table):,} incident(s) in {table['unique_id'].nunique():,} series")
 
     def scene() -> Any:
-        from narrows.forecasting.explore import forecast_view
+        from narrows.forecasting.explore import incidents_view
 
-        return forecast_view(model, whole, 1, _LEVELS, title=title_of(reading), incidents=table)
+        return incidents_view(whole, table, title_of(reading))
 
     write_outputs(outputs, table := with_id_parts(table, panel), scene)
     if not outputs:

@@ -1,6 +1,7 @@
 """Read the user's files, and say what was found in them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,8 @@ import pandas as pd
 import narrows
 from narrows.cli._options import InputFlags
 from narrows.cli._terminal import say, with_flags
-from narrows.data import InputError, Panel, Schema, Step, to_panel
-from narrows.io import ReadOptions, read_files
+from narrows.data import InputError, Panel, Schema, Step, once_each, to_panel
+from narrows.io import ReadOptions, common_name, read_files
 from narrows.io.names import BAND, error_of, matching
 from narrows.io.options import listing
 
@@ -96,6 +97,21 @@ def read_panel(
     return as_panel(frame, model, "Read" if count == 1 else f"Read {count:,} files:")
 
 
+def with_labels(panel: Panel, path: Path) -> Panel:
+    """Give the series the labels in a file such as a page exports; the others get blanks."""
+    table = narrows.read(path, target_col=[], time_col=[], keep="label")
+    if not {"unique_id", "label"} <= set(table):
+        raise InputError(f"{path} needs a column of ids, and one named 'label'.")
+    labels = once_each(table.set_index("unique_id")["label"].dropna(), str(path)).convert_dtypes()
+    rows = labels.index.astype(str).get_indexer(panel.ids.astype(str))
+    if unknown := len(labels) - np.count_nonzero(rows >= 0):
+        if unknown == len(labels):
+            raise InputError(f"{path} labels none of these series, such as {panel.ids[0]!r}.")
+        say(f"Skipped {unknown:,} ids of {path} that are not in the data")
+    label = labels.array.take(rows, allow_fill=True)
+    return replace(panel, static=panel.static.assign(label=label))
+
+
 def describe(panel: Panel) -> str:
     if (curves := panel.curves) is not None:
         bands = f" in {listing(curves.bands)}" if len(curves.bands) > 1 else ""
@@ -117,5 +133,5 @@ def describe(panel: Panel) -> str:
 
 
 def title_of(reading: InputFlags) -> str:
-    first = Path(reading.files[0]).resolve()
-    return first.name.partition(".")[0] if len(reading.files) == 1 else first.parent.name
+    paths = [Path(file).resolve() for file in reading.files]
+    return common_name([path if path.exists() else path.parent for path in paths])

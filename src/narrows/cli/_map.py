@@ -1,6 +1,7 @@
 """`narrows map`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,9 @@ def run_map(
         raise InputError("--horizon shows forecasts on the page. Add -o FILE.html.")
     if mapping.horizon and mapping.fold:
         raise InputError("A folded curve has no future. Give only one of --horizon and --fold.")
+    if mapping.labels and (mapping.label or running.stream or running.scheduler):
+        raise InputError("--labels works in memory. Leave out --label, --stream and --scheduler.")
+    mapping = replace(mapping, label="label") if mapping.labels else mapping
     labels = [] if mapping.label is None else [mapping.label]
     fitted: list[Panel] = []
 
@@ -83,6 +87,8 @@ def run_map(
         apply,
         {"labels": labels},
         streamed=streamed,
+        label_file=mapping.labels,
+        in_memory=mapping.labels is not None,
     )
     run(_model(reading, mapping, fitting, running), work, reading, running, outputs)
 

@@ -78,6 +78,9 @@ class MapFlags:
     label: Annotated[
         str | None, Option(metavar="COL", help="Colour by this column, and fill its blanks.")
     ] = None
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="The same, from a file of ids and labels.")
+    ] = None
     clusters: Annotated[
         int | None, Option(min=1, metavar="N", help="How many clusters.", show_default="found")
     ] = None

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from narrows.cli._inputs import read_options, read_panel
+from narrows.cli._inputs import read_options, read_panel, with_labels
 from narrows.cli._options import InputFlags, RunFlags
 from narrows.cli._outputs import check_outputs, print_table, save_model, write_outputs
 from narrows.cli._steps import CommandSteps
@@ -15,7 +15,7 @@ def run(
     model: Any, work: CommandSteps, reading: InputFlags, running: RunFlags, outputs: list[Path]
 ) -> None:
     files, labels = find_files(reading.files), work.job.get("labels", ())
-    inputs = [*files, *work.other_inputs]
+    inputs = [*files, *work.other_inputs, *filter(None, [work.label_file])]
     check_outputs(outputs, running.save, inputs)
     check_outputs(outputs, None, list(filter(None, [running.model])))
     options = read_options(reading, model, labels)
@@ -24,6 +24,8 @@ def run(
         stream(model, work, files, reader, running, outputs)
         return
     panel = read_panel(files, reading, model, labels)
+    if work.label_file is not None:
+        panel = with_labels(panel, work.label_file)
     work.check(panel)
     if running.model is None:
         work.fit(model, panel)

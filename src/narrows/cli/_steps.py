@@ -26,6 +26,8 @@ class CommandSteps:
         The arguments of `Job` that give the same table for one batch.
     streamed
         Gives more such arguments, from the fitted model and a function that draws a sample.
+    label_file
+        A table of ids and labels, which become the column "label".
     in_memory
         Whether the data cannot be worked on in batches.
     """
@@ -36,4 +38,5 @@ class CommandSteps:
     job: dict[str, Any]
     other_inputs: Sequence[Path] = ()
     streamed: Callable[[Any, Callable[[], Panel]], dict[str, Any]] = lambda model, sample: {}
+    label_file: Path | None = None
     in_memory: bool = False

@@ -4,6 +4,7 @@ from narrows.data._append import append
 from narrows.data._convert import to_panel
 from narrows.data._files import read
 from narrows.data._future import future_covariates
+from narrows.data._labels import once_each
 from narrows.data._panel import Covariate, Panel, hash_ids
 from narrows.data._schema import Schema
 from narrows.data.time import Clock, Step, Timeline
@@ -23,6 +24,7 @@ __all__ = [
     "future_covariates",
     "hash_ids",
     "offsets_of",
+    "once_each",
     "owners",
     "read",
     "spans",

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from narrows.compute import in_threads
 from narrows.data import InputError, hash_ids
-from narrows.io import ReadOptions, blaming, names, reported, series_names, title_of
+from narrows.io import ReadOptions, blaming, common_name, names, reported, series_names
 from narrows.io.formats import folder_values, typed_table, with_folders
 from narrows.io.inference import table_to_long
 from narrows.io.table import Report, Table, concat, respelled, stack
@@ -99,7 +99,7 @@ class BatchReader:
         with blaming(paths):
             reader = cls(options)
             sample = reader._survey(partitions, next(reader._tables(partitions[0][0])))
-            sample, report = replace(sample, title=title_of(paths)), Report()
+            sample, report = replace(sample, title=common_name(paths)), Report()
             long, settled = table_to_long(sample, options, report)
         facts = reported(long, report).attrs["narrows"]
         if facts["layout"] not in ("long", "nested") or not facts["channels"]:

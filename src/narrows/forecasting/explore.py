@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 
 from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
-from narrows.forecasting._frames import forecast_frame, shown
+from narrows.forecasting._frames import bound_name, forecast_frame, shown
 from narrows.forecasting.evaluation import Backtest
 from narrows.forecasting.features import EnsembleBuilder
 from narrows.forecasting.prediction import (
@@ -23,11 +23,12 @@ from narrows.forecasting.prediction import (
     surprise_columns,
 )
 from narrows.view import (
-    ForecastAnswers,
+    Explanation,
     Forecasts,
     ForecastView,
     Scores,
     Surprises,
+    counted,
     headline,
     rows_to_draw,
 )
@@ -54,13 +55,8 @@ def forecast_view(
     X_df: Any = None,
     forecast: Any = None,
     title: str = "",
-    incidents: pd.DataFrame | None = None,
 ) -> ForecastView:
-    """History and forecast.
-
-    ``forecast`` and ``incidents`` are the frames of `predict` and `anomalies`, if at hand. Else a
-    page looks for incidents among the values whose surprise it shows.
-    """
+    """History and forecast. ``forecast`` is the frame of `predict`, if that is at hand."""
     own: Panel = replace(forecaster._panel(df), backend="pandas")
     levels = check_levels(level)
     request = forecaster._request(h, None if df is None else own, X_df, 1 + 2 * len(levels))
@@ -73,52 +69,67 @@ def forecast_view(
     )
     last = max(_SURPRISES // len(panel), forecasts.h)
 
+    model = request.model
+    explains = isinstance(model.builder, EnsembleBuilder)
+    found = cache(partial(find_incidents, model, own, request.n_jobs, last))
+
     def details() -> tuple[np.ndarray, Surprises]:
-        found = np.full((3, len(panel.values)), np.nan)
-        found[:, : len(own.values)] = surprise_columns(request.model, own, request.n_jobs, last)
-        return request.paths(_PATHS), Surprises(*found)
+        columns = surprise_columns(model, own, request.n_jobs, last, found() if explains else None)
+        return request.paths(_PATHS), Surprises(*_padded(columns.T, len(panel.values)).T)
 
     summary = headline(
-        panel,
-        f"forecast {forecasts.h:,} steps ahead",
+        own,
+        counted(len(panel) - len(own), "total") if request.hierarchy else "",
+        f"forecast {counted(forecasts.h, 'step')} ahead",
         f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
     )
     notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
-    tiers = None
+    view = ForecastView(title, summary, panel, forecasts, notes, details)
     if request.hierarchy:
-        tiers = np.array([*[BOTTOM] * len(own), *request.hierarchy.tiers])
-    answers = None
-    if isinstance(request.model.builder, EnsembleBuilder):
-        answers = partial(_answers, request, panel, last, incidents)
-    return ForecastView(title, summary, panel, forecasts, notes, details, None, tiers, answers)
+        view = replace(view, tiers=np.array([*[BOTTOM] * len(own), *request.hierarchy.tiers]))
+    if not explains:
+        return view
+    return replace(
+        view,
+        explanation=cache(partial(_explanation, request, panel)),
+        has_causes=bool(own.covariates or forecaster.holidays),
+        incidents=lambda: _incidents(own, incident_table(own, found())),
+    )
 
 
-def _answers(
-    request: Request, panel: Panel, last: int, incidents: pd.DataFrame | None
-) -> ForecastAnswers:
-    """For the series of `panel`. Any totals come last, and have no covariates or incidents."""
-    own = request.panel
+def _padded(values: np.ndarray, count: int) -> np.ndarray:
+    """With blank rows for the totals, which come last."""
+    return np.concatenate([values, np.full((count - len(values), *values.shape[1:]), np.nan)])
 
-    def padded(values: np.ndarray, count: int) -> np.ndarray:
-        blank = np.full((count - len(values), *values.shape[1:]), np.nan)
-        return np.concatenate([values, blank])
 
-    effects = {name: rows for name, rows in explain(request, False).items() if name != "RIB"}
-    unknown = np.empty((0, request.h))
+def _explanation(request: Request, panel: Panel) -> Explanation:
+    effects, unknown = explain(request, False), np.empty((0, request.h))
+    del effects["RIB"]
     covariates = {
         name: (
-            padded(past, len(panel.values)),
-            padded(request.ahead.get(name, unknown), len(panel)),
+            _padded(past, len(panel.values)),
+            _padded(request.ahead.get(name, unknown), len(panel)),
         )
-        for name, past in own.covariates.items()
+        for name, past in request.panel.covariates.items()
         if isinstance(past, np.ndarray)
     }
-    if incidents is None:
-        incidents = incident_table(own, find_incidents(request.model, own, request.n_jobs, last))
-    series = own.ids.get_indexer(incidents[own.schema.id_col])
-    return ForecastAnswers(
-        effects, covariates, incidents.assign(series=series).sort_values("series")
-    )
+    return Explanation(effects.pop("baseline"), effects, covariates)
+
+
+def _incidents(panel: Panel, table: pd.DataFrame) -> pd.DataFrame:
+    low, high = (table[bound_name(side, 99)] for side in ("lo", "hi"))
+    series = panel.ids.get_indexer(table[panel.schema.id_col])
+    columns = table[["start", "end", "worst", "excess", "size"]]
+    return columns.assign(series=series, low=low, high=high)
+
+
+def incidents_view(panel: Panel, table: pd.DataFrame, title: str = "") -> ForecastView:
+    """The frame of `anomalies`, in the series that have any. If none has, all are shown."""
+    struck = panel.ids.isin(table[panel.schema.id_col])
+    summary = headline(panel, f"{counted(len(table), 'incident')} in {struck.sum():,} of them")
+    panel = panel.take(struck) if struck.any() else panel
+    incidents = _incidents(panel, table)
+    return ForecastView(title, summary, panel, Forecasts.none(), incidents=lambda: incidents)
 
 
 def figure(
@@ -146,18 +157,20 @@ def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
     columns = {name: dense(column) for name, column in frame.iloc[:, 4:].items()}
     forecasts = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
     windows = int(np.bincount(forecasts.series).max())
+    totals = int(np.count_nonzero(backtest.tiers != BOTTOM))
     summary = headline(
-        panel,
-        f"tested on {windows} window{'s' * (windows > 1)} of {forecasts.h:,}",
+        panel.take(backtest.tiers == BOTTOM) if totals else panel,
+        counted(totals, "total") if totals else "",
+        f"tested on {counted(windows, 'window')} of {forecasts.h:,}",
         f"naive season {backtest.season:,}",
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
-    # Pictures hold the model against the naive forecast, by the scaled scores and the coverage.
-    summary_table = backtest.summary.drop(index="Smoothing", columns=["WAPE", "bias"])
+    summary_table = backtest.summary.drop(index="Smoothing")
     drawn = pd.MultiIndex.from_product(summary_table.axes)
     scores = Scores(summary_table, backtest.by_series[drawn], backtest.by_lead[drawn])
     forecasts = replace(forecasts, naive=dense(backtest.naive))
-    return ForecastView(title, summary, panel, forecasts, _untested(backtest), scores=scores)
+    view = ForecastView(title, summary, panel, forecasts, _untested(backtest), scores=scores)
+    return replace(view, tiers=backtest.tiers) if totals else view
 
 
 def _untested(backtest: Backtest) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Reading users' files into a long frame, and writing results safely."""
 
-from narrows.io._find import Paths, find_files, format_of, series_names, title_of
+from narrows.io._find import Paths, common_name, find_files, format_of, series_names
 from narrows.io._read import blaming, from_arrow, from_tables, read_files, reported
 from narrows.io._write import atomic, csv_text, write_table
 from narrows.io.escape import escape
@@ -12,6 +12,7 @@ __all__ = [
     "ReadOptions",
     "atomic",
     "blaming",
+    "common_name",
     "csv_text",
     "escape",
     "find_files",
@@ -22,6 +23,5 @@ __all__ = [
     "read_files",
     "reported",
     "series_names",
-    "title_of",
     "write_table",
 ]

@@ -115,7 +115,7 @@ def series_names(files: Sequence[Path]) -> list[str]:
     return names
 
 
-def title_of(files: Sequence[Path]) -> str:
+def common_name(files: Sequence[Path]) -> str:
     """Name a series that all these files hold together: as the file, or as their folder."""
     if len(files) == 1:
         return _split(files[0].name)[0]

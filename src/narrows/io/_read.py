@@ -20,7 +20,7 @@ import narrows.io.formats as formats
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io import names
 from narrows.io._combine import combine
-from narrows.io._find import format_of, series_names, title_of
+from narrows.io._find import common_name, format_of, series_names
 from narrows.io.cells import TEXT, CellError
 from narrows.io.inference import resolved, table_to_long, to_long
 from narrows.io.options import EmptyError, ReadOptions, check_size, listing
@@ -44,7 +44,7 @@ def read_files(files: Sequence[Path], options: ReadOptions) -> pd.DataFrame:
     for table in tables:
         sources = [named[name] for name in table.names]
         with blaming(sources, table):
-            titled = replace(table, title=title_of(sources))
+            titled = replace(table, title=common_name(sources))
             frames[table.names[0]] = table_to_long(titled, options, report)[0]
     if not frames:
         raise InputError(f"{named[empty[0]]}: it is empty, or has no rows of data.")

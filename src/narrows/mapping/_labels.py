@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.compute import serial_blas
-from narrows.data import InputError, Panel
+from narrows.data import InputError, Panel, once_each
 from narrows.mapping._fitted import FittedMap
 from narrows.mapping._points import Placement
 from narrows.mapping.analysis import Classifier
@@ -117,11 +117,7 @@ def _as_series(labels: Any, panel: Panel) -> pd.Series:
 def _by_id(labels: Any, panel: Panel | None) -> pd.Series:
     """The labels that are not blank, each id once."""
     labels = _not_blank(pd.Series(labels) if panel is None else _as_series(labels, panel))
-    pairs = pd.DataFrame({"id": labels.index.astype(str), "label": labels.array})
-    labels = labels[~pairs.duplicated().to_numpy()]
-    if len(twice := labels.index[labels.index.astype(str).duplicated()]):
-        raise InputError(f"labels gives the id {twice.tolist()[0]!r} two different labels.")
-    return labels
+    return once_each(labels, "labels")
 
 
 def _rows_of(ids: pd.Index, given: pd.Series) -> np.ndarray:

@@ -3,7 +3,7 @@
 from narrows.view._views import ForecastView, MapView, TimelineView, View
 from narrows.view.content import (
     DecoderGrid,
-    ForecastAnswers,
+    Explanation,
     Forecasts,
     MapAnswers,
     MapDetails,
@@ -11,6 +11,7 @@ from narrows.view.content import (
     Surprises,
     Windows,
     color_columns,
+    counted,
     headline,
     rows_to_draw,
 )
@@ -18,7 +19,7 @@ from narrows.view.pages import Page
 
 __all__ = [
     "DecoderGrid",
-    "ForecastAnswers",
+    "Explanation",
     "ForecastView",
     "Forecasts",
     "MapAnswers",
@@ -31,6 +32,7 @@ __all__ = [
     "View",
     "Windows",
     "color_columns",
+    "counted",
     "headline",
     "rows_to_draw",
 ]

@@ -43,6 +43,8 @@ class Backtest:
         "coverage L" is the share of values inside the interval of level L.
     by_series, by_lead, by_tier
         The same scores, for each series scored, lead or tier, in columns (model, score).
+    tiers : (series,)
+        The tier of each series of `panel`.
     unscaled
         How many series have no scaled score: their past is constant or under a season long.
     """
@@ -59,6 +61,7 @@ class Backtest:
     by_series: pd.DataFrame
     by_lead: pd.DataFrame
     by_tier: pd.DataFrame
+    tiers: NDArray[np.object_]
     unscaled: int
 
 
@@ -135,6 +138,7 @@ def backtest(
         by_series=by_series,
         by_lead=_summarise(table.xs(BOTTOM, level="tier"), "lead"),
         by_tier=by_tier,
+        tiers=np.asarray(tiers),
         unscaled=int(by_series["RIB", "MASE"].isna().sum()),
     )
 

@@ -170,12 +170,16 @@ def incident_table(panel: Panel, incidents: Incidents) -> pd.DataFrame:
 
 
 def surprise_columns(
-    model: ForecastModel, panel: Panel, n_jobs: int | None, last: int | None = None
+    model: ForecastModel,
+    panel: Panel,
+    n_jobs: int | None,
+    last: int | None = None,
+    found: Incidents | None = None,
 ) -> Floats:
     """Shape (3, rows): the forecast, the tail probability and the bits, or NaN."""
     # The poster's model and those of format 1 judge each value by all that came before it.
     if plain := not isinstance(model.builder, EnsembleBuilder):
         judged = surprises(model, panel, n_jobs, last)
     else:
-        judged = find_incidents(model, panel, n_jobs, last).judged
+        judged = (found or find_incidents(model, panel, n_jobs, last)).judged
     return np.stack([judged[MEDIAN], tail(judged[SCORE], heavy=not plain), judged[BITS]])

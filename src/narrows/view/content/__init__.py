@@ -2,7 +2,7 @@
 
 from narrows.view.content._coloring import color_columns
 from narrows.view.content._forecast import (
-    ForecastAnswers,
+    Explanation,
     ForecastContent,
     Forecasts,
     Scores,
@@ -15,6 +15,7 @@ from narrows.view.content._map import DecoderGrid, MapAnswers, MapContent, MapDe
 from narrows.view.content._shorten import kept_rows, shorten
 from narrows.view.content._text import (
     channel_names,
+    counted,
     headline,
     text,
     time_name,
@@ -29,7 +30,7 @@ __all__ = [
     "ON_DARK",
     "PALETTE",
     "DecoderGrid",
-    "ForecastAnswers",
+    "Explanation",
     "ForecastContent",
     "Forecasts",
     "Legend",
@@ -43,6 +44,7 @@ __all__ = [
     "band_colors",
     "channel_names",
     "color_columns",
+    "counted",
     "headline",
     "kept_rows",
     "legend",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrows.data import InputError
+from narrows.data import InputError, once_each
 from narrows.view.content._text import text
 
 
@@ -59,16 +59,14 @@ def _has_ids(labels: pd.Series, ids: pd.Index) -> bool:
 
 
 def _by_id(labels: pd.Series, ids: pd.Index) -> pd.Series:
-    pairs = pd.DataFrame({"id": text(labels.index), "label": labels.array}).drop_duplicates()
-    if len(twice := pairs["id"][pairs["id"].duplicated()]):
-        raise InputError(f"color= has two different labels for the id {twice.iloc[0]!r}.")
-    rows = pd.Index(pairs["id"]).get_indexer(ids)
+    labels = once_each(labels, "color=")
+    rows = pd.Index(text(labels.index)).get_indexer(ids)
     if (rows < 0).all():
         raise InputError(
             f"color= has no label for any id here, such as {ids[0]!r}. Index it by id, or pass an "
             "array in the order of the series."
         )
-    return _padded(pairs["label"], rows)
+    return _padded(labels, rows)
 
 
 def _in_order(color: Any, ids: pd.Index) -> pd.Series:

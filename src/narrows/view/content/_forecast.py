@@ -1,5 +1,6 @@
-"""What a page or figure of a forecast or a backtest shows."""
+"""What a page or figure of a forecast, a backtest or a list of incidents shows."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.data import InputError, Panel
+from narrows.view.content._legend import PALETTE
 from narrows.view.content._text import text
 
 #: How many series a figure holds: by default, of a backtest, and at most.
@@ -60,6 +62,11 @@ class Forecasts:
         )
         return cls(series, origin, levels, median, lower, upper)
 
+    @classmethod
+    def none(cls) -> "Forecasts":
+        rows, curves = np.empty(0, int), np.empty((0, 0, 1))
+        return cls(rows, rows, [], np.empty((0, 1)), curves, curves)
+
     @property
     def h(self) -> int:
         return self.median.shape[1]
@@ -94,22 +101,27 @@ class Surprises(NamedTuple):
     bits: np.ndarray
 
 
-class ForecastAnswers(NamedTuple):
-    """What a forecaster says beside its forecasts. Each may be empty.
+class Explanation(NamedTuple):
+    """What moves the forecasts.
 
     Attributes
     ----------
+    baseline : (series, h)
     effects
-        The baseline and each effect, as (series, h), which add up to the median.
+        Each as (series, h). With the baseline they add up to the median.
     covariates
         The past of each numeric covariate, by row of the panel, and its future (series, h).
-    incidents
-        Ordered by ``series``: the times ``start`` and ``end``, ``excess`` and ``size``.
     """
 
+    baseline: np.ndarray
     effects: Mapping[str, np.ndarray]
     covariates: Mapping[str, tuple[np.ndarray, np.ndarray]]
-    incidents: pd.DataFrame
+
+    def styles(self) -> list[tuple[str, str]]:
+        """What each effect is called, and its colour, which is none of the forecast's blues."""
+        colors = [*PALETTE[0][1:4], PALETTE[0][5], *PALETTE[1]]
+        names = (re.sub(r"^season (\d+)$", r"season of \1 steps", n) for n in text(self.effects))
+        return [(name, colors[k % len(colors)]) for k, name in enumerate(names)]
 
 
 class Scores(NamedTuple):
@@ -133,8 +145,13 @@ class ForecastContent:
     status : (series,)
         "ok", or why a series' forecast is a fallback, or why it has none.
     details
-        Gives the sample paths (forecasts, paths, h) and the surprises. Only a page calls it,
-        and likewise ``answers``.
+        Gives the sample paths (forecasts, paths, h) and the surprises. Only a page calls it.
+    explanation
+        A figure calls it only if ``has_causes``: where more than seasons moves the forecasts.
+    incidents
+        Gives a row for each, the worst first: its ``series``, ``excess`` and ``size``, its times
+        ``start``, ``end`` and ``worst``, and the range, ``low`` to ``high``, expected at the
+        last. Where there are no forecasts, they are the subject.
     tiers : (series,)
         With a hierarchy, the tier of each: the series' own comes first, then "total" and so down.
     """
@@ -147,12 +164,23 @@ class ForecastContent:
     details: Callable[[], tuple[np.ndarray, Surprises]] | None = None
     scores: Scores | None = None
     tiers: np.ndarray | None = None
-    answers: Callable[[], ForecastAnswers] | None = None
+    explanation: Callable[[], Explanation] | None = None
+    has_causes: bool = False
+    incidents: Callable[[], pd.DataFrame] | None = None
+
+    @property
+    def only_incidents(self) -> bool:
+        return not len(self.forecasts.series)
 
     def figure_rows(self, ids: Sequence[Any] | None = None) -> np.ndarray:
-        """The series asked for, else the first few, or a backtest's from worst to best."""
-        if ids is not None or self.scores is None:
+        """The series asked for, or else the first few: by tier, by incident or by error."""
+        if ids is not None:
             return rows_to_draw(self.panel, ids)
+        if self.only_incidents and self.incidents and len(found := self.incidents()):
+            return found["series"].unique()[:_PANELS]
+        if self.scores is None:
+            own = np.zeros(len(self.panel)) if self.tiers is None else self.tiers == self.tiers[0]
+            return np.argsort(own, kind="stable")[:_PANELS]
         errors = self.scores.by_series[self.scores.summary.index[0], "MASE"]
         ranked = (errors.dropna() if errors.count() else errors).sort_values(ascending=False).index
         ranks = np.linspace(0, len(ranked) - 1, min(len(ranked), _BACKTEST_PANELS))

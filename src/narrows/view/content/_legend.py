@@ -48,6 +48,10 @@ class Legend(NamedTuple):
     entries: list[Entry]
     ordered: bool
 
+    def captions(self, name: str) -> list[str]:
+        """The labels for use away from the legend, where a bare 3 has to be "cluster 3"."""
+        return [f"{name} {e.label}" if e.label.isdecimal() else e.label for e in self.entries]
+
 
 def legend(column: pd.Series, edges: tuple[float, ...] | None = None) -> Legend:
     """Give classes a colour each, and split a measurement at ``edges``, by default its sextiles."""

@@ -12,6 +12,10 @@ def text(values: Iterable[object]) -> list[str]:
     return [str(value) for value in values]
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def time_text(stamps: pd.Index) -> list[str]:
     if stamps.dtype.kind == "f":
         return [f"{stamp:.12g}" for stamp in stamps]
@@ -46,10 +50,10 @@ def headline(panel: Panel, *notes: str, noun: str = "series") -> str:
         periodic = f"{curves.traits['fold_period'].count():,} with a period"
         return " · ".join(filter(None, [f"{len(panel):,} light curves{bands}", periodic, *notes]))
     lengths = dict.fromkeys(f"{length:,}" for length in (panel.lengths.min(), panel.lengths.max()))
-    channels = panel.values.shape[1]
+    channels, step = panel.values.shape[1], str(panel.step).removeprefix("1 ")
     parts = [
         f"{len(panel):,} {noun} of {' to '.join(lengths)} steps",
         f"{channels} channels" if channels > 1 else "",
-        f"a value every {panel.step}" if panel.step.kind not in ("none", "number") else "",
+        f"a value every {step}" if panel.step.kind not in ("none", "number") else "",
     ]
     return " · ".join(filter(None, [*parts, *notes]))

@@ -1,10 +1,11 @@
-"""Forecasts and backtests as figures."""
+"""Forecasts, backtests and incidents as figures."""
 
 import itertools
 import textwrap
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -12,7 +13,15 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from narrows.data import Panel
-from narrows.view.content import PALETTE, ForecastContent, Forecasts, Scores, time_name, wall_clock
+from narrows.view.content import (
+    PALETTE,
+    ForecastContent,
+    Forecasts,
+    Scores,
+    channel_names,
+    wall_clock,
+)
+from narrows.view.figures._explanation import draw_explanation, lane_heights
 from narrows.view.figures._style import (
     AMBER,
     BLUE,
@@ -20,6 +29,7 @@ from narrows.view.figures._style import (
     NARROW,
     PLAIN,
     QUIET,
+    RED,
     RULE,
     clipped,
     date_axis,
@@ -28,40 +38,70 @@ from narrows.view.figures._style import (
     frame,
     key,
     legend_columns,
+    time_label,
 )
 
 _BAND = 0.17
+#: The least history that is drawn before a forecast, and on either side of an incident.
+_LEAST_STEPS = 48
 
 
 def draw_forecast(figure: Figure, content: ForecastContent, rows: np.ndarray) -> None:
     panel, forecasts, scores = content.panel, content.forecasts, content.scores
-    zone, ems = panel.timeline.clock.zone, figure_width() / em()
-    time = time_name(panel) + (f" ({zone})" if zone else "")
+    explanation = content.explanation() if content.explanation and content.has_causes else None
+    incidents = content.incidents() if content.incidents and content.only_incidents else None
+    ems = figure_width() / em()
     columns = 2 if (len(rows) > 2 or scores) and ems > 1.3 * NARROW else 1
+    heights = [min(15, 4 + ems / 4), *(lane_heights(explanation) if explanation else ())]
     series_lines = -(-len(rows) // columns)
     lines = series_lines + (2 // columns if scores else 0)
-    figure.set_size_inches(figure_width(), em() * (8 + min(15, 4 + ems / 4) * lines))
-    grid = figure.add_gridspec(lines, columns)
+    figure.set_size_inches(figure_width(), em() * (8 + sum(heights) * lines))
+    # The title and the time axis take part of the first lane's height.
+    ratios = [heights[0] - 4 * (lines > 1), *heights[1:]]
+    grid = figure.add_gridspec(lines * len(heights), columns, height_ratios=ratios * lines)
+    items = _legend_items(content)
     for k, row in enumerate(rows):
-        ax = figure.add_subplot(grid[0, :] if len(rows) == 1 else grid[k])
-        _series(ax, panel, forecasts, row)
-        frame(
-            ax,
-            time,
-            panel.quantity or panel.schema.targets[0],
-            _heading(content, row, int(1.3 * ems / columns)),
-        )
-    items = [(Line2D([], [], color=INK, lw=1), "observed"), (Line2D([], [], color=BLUE), "median")]
-    for k, level in enumerate(forecasts.levels):
-        shade = 1 - (1 - _BAND) ** (len(forecasts.levels) - k)
-        items.append((Patch(color=BLUE, alpha=shade, lw=0), f"{level:g}% interval"))  # type: ignore[arg-type]
+        top, column = len(heights) * (k // columns), slice(None) if len(rows) == 1 else k % columns
+        ax, *lanes = (figure.add_subplot(grid[top + n, column]) for n in range(len(heights)))
+        for lane in lanes:
+            lane.sharex(ax)
+        frame(ax, "", channel_names(panel)[0], _heading(content, row, int(1.3 * ems / columns)))
+        if incidents is not None:
+            times = _incidents(ax, panel, row, incidents[incidents["series"] == row])
+        else:
+            history = max(4 * forecasts.h, _LEAST_STEPS) // (2 if explanation else 1)
+            (start,), (stop,) = forecasts.extent(panel, np.array([row]), history)
+            times = _observed(ax, panel, row, start, stop)
+            _fans(ax, forecasts, row, times, start)
+        if explanation:
+            past = slice(panel.offsets[row] + start, panel.offsets[row + 1])
+            items |= draw_explanation(ax, lanes, explanation, row, past, times)
+        *upper, lowest = [ax, *(lane for lane in lanes if lane.get_visible())]
+        lowest.set_xlabel(clipped(time_label(panel, times[0])), fontsize="small", **PLAIN)
+        for lane in upper:
+            lane.tick_params(labelbottom=False)
     if scores:
-        items.append((Line2D([], [], color=AMBER, lw=1, ls="--"), "seasonal naive"))
         errors, coverage = (figure.add_subplot(grid[series_lines * columns + k]) for k in (0, 1))
         _by_lead(errors, coverage, scores, forecasts)
-    key(figure, items, loc="outside lower center", ncols=legend_columns(items, 0.85 * ems))
-    if len(figure.axes) > 1 and content.title:
+    entries = [(handle, name) for name, handle in items.items()]
+    key(figure, entries, loc="outside lower center", ncols=legend_columns(entries, 0.85 * ems))
+    if (len(rows) > 1 or scores) and content.title:
         figure.suptitle(clipped(content.title, int(1.2 * ems)), x=0.01, ha="left", **PLAIN)
+
+
+def _legend_items(content: ForecastContent) -> dict[str, Artist]:
+    items: dict[str, Artist] = {"observed": Line2D([], [], color=INK, lw=1)}
+    if content.only_incidents:
+        expected = Line2D([], [], color=BLUE, ls="", marker="|", mew=4, ms=9)
+        shade = Patch(color=RED, alpha=_BAND, lw=0)
+        return items | {"incident": shade, "expected at its worst (99%)": expected}
+    items["median"] = Line2D([], [], color=BLUE)
+    for k, level in enumerate(levels := content.forecasts.levels):
+        alpha = 1 - (1 - _BAND) ** (len(levels) - k)
+        items[f"{level:g}% interval"] = Patch(color=BLUE, alpha=alpha, lw=0)
+    if content.scores:
+        items["seasonal naive"] = Line2D([], [], color=AMBER, lw=1, ls="--")
+    return items
 
 
 def _heading(content: ForecastContent, row: int, letters: int) -> str:
@@ -78,12 +118,39 @@ def _heading(content: ForecastContent, row: int, letters: int) -> str:
     return "\n".join([name, *textwrap.wrap(note, letters)])
 
 
-def _series(ax: Axes, panel: Panel, forecasts: Forecasts, row: int) -> None:
-    (start,), (stop,) = forecasts.extent(panel, np.array([row]), max(4 * forecasts.h, 48))
+def _observed(ax: Axes, panel: Panel, row: int, start: int, stop: int) -> np.ndarray:
+    """Draw the values from ``start``, and return the times up to ``stop``, which may lie ahead."""
     times = wall_clock(panel.stamps(row, np.arange(start, stop))).to_numpy()
     values = panel.cut([row], start, stop).values[:, 0]
     alone = pd.Series(values).rolling(3, center=True, min_periods=0).count().to_numpy() == 1
     ax.plot(times[: len(values)], values, ".-", color=INK, lw=0.9, ms=2, markevery=alone, zorder=3)
+    ax.grid(axis="y", color=RULE)
+    ax.set_axisbelow(True)
+    ax.margins(x=0.01)
+    if panel.dated:
+        date_axis(ax)
+    return times
+
+
+def _incidents(ax: Axes, panel: Panel, row: int, own: pd.DataFrame) -> np.ndarray:
+    """The worst of a series' incidents beside what is usual, and any others that fall in view."""
+    stamps = panel.stamps(row, np.arange(length := panel.lengths[row]))
+    first, last, worst = (stamps.searchsorted(own[name]) for name in ("start", "end", "worst"))
+    start, stop = 0, length
+    if len(own):
+        margin = max(2 * (last[0] - first[0]), _LEAST_STEPS)
+        start, stop = max(first[0] - margin, 0), min(last[0] + margin + 1, length)
+    times = _observed(ax, panel, row, start, stop)
+    for k in np.flatnonzero((last >= start) & (first < stop)):
+        ends = times[np.clip([first[k], last[k]], start, stop - 1) - start]
+        ax.axvspan(*ends, color=RED, alpha=_BAND, lw=3)
+        if start <= worst[k] < stop:
+            at, expected = times[worst[k] - start], own[["low", "high"]].to_numpy()[k]
+            ax.plot([at, at], expected, "_-", color=BLUE, lw=3, mew=2, zorder=4)
+    return times
+
+
+def _fans(ax: Axes, forecasts: Forecasts, row: int, times: np.ndarray, start: int) -> None:
     own = forecasts.within(row, row)
     for w in own.start + np.flatnonzero(forecasts.apart(own)):
         ahead, point = (
@@ -98,11 +165,6 @@ def _series(ax: Axes, panel: Panel, forecasts: Forecasts, row: int) -> None:
             ax.plot(ahead, forecasts.naive[w], color=AMBER, lw=0.9, ls="--", marker=point, ms=3)
         if forecasts.naive is not None and forecasts.h > 1:
             ax.axvline(ahead[0], color=QUIET, lw=0.5, ls=":")
-    ax.grid(axis="y", color=RULE)
-    ax.set_axisbelow(True)
-    ax.margins(x=0.01)
-    if panel.dated:
-        date_axis(ax)
 
 
 def _by_lead(errors: Axes, coverage: Axes, scores: Scores, forecasts: Forecasts) -> None:

@@ -16,11 +16,11 @@ from narrows.view.content import (
     NOVELTY_EDGES,
     Legend,
     MapContent,
-    band_colors,
     legend,
     shorten,
+    time_text,
 )
-from narrows.view.figures._light_curves import draw_light_curve
+from narrows.view.figures._light_curves import band_greys, draw_light_curve
 from narrows.view.figures._style import (
     INK,
     LETTER,
@@ -83,8 +83,8 @@ def _draw_points(ax: Axes, content: MapContent, slots: np.ndarray, examples: int
         items += [(_handle(INK), "fitted"), (_handle(INK, markerfacecolor="white"), "new")]
     curves = content.panel.curves if content.panel else None
     if curves is not None and len(curves.bands) > 1:
-        inks = zip(band_colors(len(curves.bands)), curves.bands, strict=True)
-        items += [(_handle(ink, "|"), f"band {band}") for ink, band in inks]
+        inks = zip(band_greys(len(curves.bands)), curves.bands, strict=True)
+        items += [(_handle(ink, "."), f"band {band}") for ink, band in inks]
     name = "novelty" if content.color is None else str(content.color)
     key_outside(ax, items, name)
     frame(ax, "z1", "z2", clipped(content.title, int(1.4 * width_in_ems(ax))))
@@ -98,8 +98,8 @@ def _draw_points(ax: Axes, content: MapContent, slots: np.ndarray, examples: int
     size = (((high - low) / filled / [_ASPECT, 1]).max() or 1) * np.array([_ASPECT, 1])
     corner = (low + high - size) / 2
     ax.set(xlim=corner[0] + [0, size[0]], ylim=corner[1] + [0, size[1]], aspect="equal")
-    if content.panel is not None and examples:
-        _examples(ax, content.panel, (content.z - corner) / size, rows, colors, slots, examples)
+    if examples:
+        _examples(ax, content, (content.z - corner) / size, rows, colors, slots, examples)
 
 
 def _handle(color: str, marker: str = "o", **style: str) -> Line2D:
@@ -156,7 +156,7 @@ def _assign(points: np.ndarray, centres: np.ndarray, slots: np.ndarray) -> list[
 
 def _examples(
     ax: Axes,
-    panel: Panel,
+    content: MapContent,
     at: np.ndarray,
     rows: np.ndarray,
     colors: Legend,
@@ -164,8 +164,8 @@ def _examples(
     count: int,
 ) -> None:
     """Give typical series the nearest empty slots; ``at`` is in fractions of the axes."""
-    given = rows[rows < len(panel)]
-    if not len(given):
+    panel = content.panel
+    if panel is None or not len(given := rows[rows < len(panel)]):
         return
     covered = np.histogramdd(at[rows], bins=slots, range=[(0, 1), (0, 1)])[0]
     centres = (np.argwhere(covered == 0) + 0.5) / slots
@@ -183,7 +183,11 @@ def _examples(
             _draw_series(inset, series, INK if colors.ordered else entry.color)
         else:
             draw_light_curve(inset, series.curves)
-        name = panel.ids[row] if colors.ordered else entry.label
+        name = panel.ids[row]
+        if not colors.ordered:
+            name = colors.captions(str(content.color))[colors.codes[row]]
+        elif content.windows:
+            name = f"{name} · {time_text(panel.stamps(row, 0))[0]}"
         inset.set_title(clipped(name, letters), loc="left", fontsize="x-small", pad=2, **PLAIN)
 
 

@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-INK, QUIET, RULE, BLUE, AMBER = "#1d2530", "#667080", "#e8eaed", "#0072b2", "#c98500"
+from narrows.data import Panel
+from narrows.view.content import time_name
+
+INK, QUIET, RULE = "#1d2530", "#667080", "#e8eaed"
+BLUE, AMBER, RED = "#0072b2", "#c98500", "#d55e00"
 #: For any text that may be a user's, so that ``$x$`` is not set as mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 #: Widths in ems, the size of Matplotlib's font: a usual figure, and the least that is not narrow.
@@ -51,10 +57,18 @@ def frame(ax: Axes, xlabel: object, ylabel: object, title: str = "") -> None:
     ax.set_title(title, loc="left", fontsize="medium", **PLAIN)
 
 
+def time_label(panel: Panel, first: np.datetime64 | float) -> str:
+    """The name of a time axis. Dated ticks may give only days or hours, so it has the start."""
+    zone = f" ({zone})" if (zone := panel.timeline.clock.zone) else ""
+    return f"from {pd.Timestamp(first):%Y-%m-%d}{zone}" if panel.dated else time_name(panel)
+
+
 def date_axis(ax: Axes) -> None:
     # The times are already those of the wall clock, which no zone setting may shift.
     locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(int(width_in_ems(ax) / 6), 6))
-    ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, "UTC"))
+    # Matplotlib would add the last tick's month, which reads as that of every tick.
+    dates = ConciseDateFormatter(locator, "UTC", show_offset=False)
+    ax.xaxis.set(major_locator=locator, major_formatter=dates)
 
 
 def key(

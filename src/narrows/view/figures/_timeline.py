@@ -7,7 +7,7 @@ from matplotlib.dates import date2num
 from matplotlib.patches import Patch
 
 from narrows.data import Panel
-from narrows.view.content import PALETTE, TimelineContent, shorten, time_name, wall_clock
+from narrows.view.content import PALETTE, TimelineContent, shorten, wall_clock
 from narrows.view.figures._style import (
     INK,
     PLAIN,
@@ -18,6 +18,7 @@ from narrows.view.figures._style import (
     frame,
     keep_inside,
     key_outside,
+    time_label,
 )
 
 _LANES, _CHANNELS, _POINTS = 16, 4, 3_000
@@ -50,7 +51,7 @@ def draw_timeline(ax: Axes, content: TimelineContent) -> None:
     title = clipped(content.title, 60)
     if len(shown) < len(panel):
         title += f" (the {len(shown)} of {len(panel):,} recordings with the most segments)"
-    frame(ax, time_name(panel), "", title.strip())
+    frame(ax, time_label(panel, wall_clock(panel.stamps(shown, 0)).min()), "", title.strip())
     if panel.dated:
         date_axis(ax)
     count = content.regimes[np.isin(content.series, shown)].max() + 1
@@ -70,7 +71,7 @@ def _times(panel: Panel, series: int, positions: np.ndarray) -> np.ndarray:
     times = wall_clock(panel.stamps(series, positions))
     if panel.dated:
         return date2num(times)
-    return np.asarray(times.total_seconds() if times.dtype.kind == "m" else times, dtype=float)
+    return np.asarray(times, dtype=float)
 
 
 def _values(ax: Axes, panel: Panel, series: int, lane: int) -> None:

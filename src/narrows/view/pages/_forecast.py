@@ -1,4 +1,4 @@
-"""The data of the forecast and backtest page."""
+"""The data of the page of a forecast, a backtest or a list of incidents."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.data import Panel, spans
-from narrows.view.content import PALETTE, ForecastAnswers, ForecastContent, Scores, text
+from narrows.view.content import Explanation, ForecastContent, Scores, text
 from narrows.view.pages._fan_chart import fan_block, fan_header
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
@@ -20,8 +20,11 @@ _HISTORY_BUDGET = 600_000
 def forecast_page(content: ForecastContent) -> Page:
     paths, surprises = content.details() if content.details else (None, None)
     panel, forecasts = content.panel, replace(content.forecasts, paths=paths)
-    answers = content.answers() if content.answers else None
+    explanation = content.explanation() if content.explanation else None
+    incidents = content.incidents().sort_values("series") if content.incidents else None
     history = max(min(_HISTORY_BUDGET // len(panel), 50_000), 5 * forecasts.h, 60)
+    if content.only_incidents:
+        history = panel.lengths.max()
 
     def block(rows: np.ndarray) -> dict[str, Any]:
         start = forecasts.extent(panel, rows, history)[0]
@@ -32,7 +35,9 @@ def forecast_page(content: ForecastContent) -> Page:
         for name, values in surprises._asdict().items() if surprises else ():
             kept = values[spans(panel.offsets[rows] + start, counts)]
             fields[name] = ragged(kept.astype(fields["values"]["values"].dtype), counts)
-        return fields | (_answers_block(answers, panel, rows, start) if answers else {})
+        if incidents is not None:
+            fields["incidents"] = _incidents_block(incidents, rows)
+        return fields | (_effects_block(explanation, panel, rows, start) if explanation else {})
 
     index = {
         **axis_header(panel),
@@ -42,11 +47,15 @@ def forecast_page(content: ForecastContent) -> Page:
         "fan": fan_header(forecasts, panel),
         "leastRecentTail": surprises and _least_recent_tail(content, surprises.tail),
         "tiers": None if content.tiers is None else _tiers(content.tiers),
-        "answers": answers and _answers_header(answers, len(panel)),
+        "effects": explanation and explanation.styles(),
+        "covariates": explanation and text(explanation.covariates),
+        "hasCauses": content.has_causes,
+        "incidents": None if incidents is None else _incidents_header(incidents, len(panel)),
+        "onlyIncidents": content.only_incidents,
         "scores": content.scores and _tables(content, content.scores),
     }
-    title = content.title or ("Backtest" if content.scores else "Forecast")
-    return Page("forecast", title, index, pack_blocks(len(panel), block))
+    kind = "Backtest" if content.scores else "Incidents" if content.only_incidents else "Forecast"
+    return Page("forecast", content.title or kind, index, pack_blocks(len(panel), block))
 
 
 def _tiers(tiers: np.ndarray) -> dict[str, Any]:
@@ -55,36 +64,33 @@ def _tiers(tiers: np.ndarray) -> dict[str, Any]:
     return {"names": text(np.roll(names, -1)), "of": ((codes - 1) % len(names)).astype(np.int32)}
 
 
-def _answers_header(answers: ForecastAnswers, count: int) -> dict[str, Any]:
-    worst = answers.incidents.groupby("series")["size"].agg(["max", "size"])
-    worst = worst.reindex(range(count), fill_value=0)
-    return {
-        "effects": text(answers.effects),
-        "colors": [*PALETTE[0][1:], *PALETTE[1]],
-        "covariates": text(answers.covariates),
-        "worstIncident": worst["max"].to_numpy(np.float64),
-        "incidentCount": worst["size"].to_numpy(np.int32),
-    }
+def _incidents_header(incidents: pd.DataFrame, count: int) -> dict[str, Any]:
+    each = incidents.groupby("series")["size"].agg(["max", "size"])
+    each = each.reindex(range(count), fill_value=0)
+    return {"worst": each["max"].to_numpy(np.float64), "count": each["size"].to_numpy(np.int32)}
 
 
-def _answers_block(
-    answers: ForecastAnswers, panel: Panel, rows: np.ndarray, start: np.ndarray
+def _incidents_block(incidents: pd.DataFrame, rows: np.ndarray) -> dict[str, Any]:
+    own = incidents.iloc[slice(*incidents["series"].searchsorted([rows[0], rows[-1] + 1]))]
+    columns = {name: own[name].to_numpy(np.float64) for name in ("excess", "size", "low", "high")}
+    columns |= {name: axis_times(pd.Index(own[name])) for name in ("start", "end", "worst")}
+    counts = np.bincount(own["series"].to_numpy(int) - rows[0], minlength=len(rows))
+    return {name: ragged(column, counts) for name, column in columns.items()}
+
+
+def _effects_block(
+    explanation: Explanation, panel: Panel, rows: np.ndarray, start: np.ndarray
 ) -> dict[str, Any]:
     """Effects and covariates go by number, so that no user's name is the name of a field."""
     counts, ones = panel.lengths[rows] - start, np.ones(len(rows), int)
     past = spans(panel.offsets[rows] + start, counts)
-    incidents = answers.incidents[answers.incidents["series"].isin(rows)]
-    owner = incidents["series"].to_numpy(int) - rows[0]
-    columns = {name: incidents[name].to_numpy(np.float64) for name in ("excess", "size")}
-    columns |= {name: axis_times(pd.Index(incidents[name])) for name in ("start", "end")}
-    found = np.bincount(owner, minlength=len(rows))
     return {
-        "effects": {k: ragged(v[rows], ones) for k, v in enumerate(answers.effects.values())},
+        "baseline": ragged(explanation.baseline[rows], ones),
+        "effects": {k: ragged(v[rows], ones) for k, v in enumerate(explanation.effects.values())},
         "covariates": {
             k: {"past": ragged(before[past], counts), "ahead": ragged(ahead[rows], ones)}
-            for k, (before, ahead) in enumerate(answers.covariates.values())
+            for k, (before, ahead) in enumerate(explanation.covariates.values())
         },
-        "incidents": {name: ragged(column, found) for name, column in columns.items()},
     }
 
 

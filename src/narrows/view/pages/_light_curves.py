@@ -1,5 +1,6 @@
 """Light curves in the form that ``scripts/map/light-curves.js`` draws."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,12 @@ _POINT_BUDGET, _LEAST_POINTS, _MOST_POINTS = 1_000_000, 200, 20_000
 
 def rounded_traits(columns: pd.DataFrame) -> pd.DataFrame:
     """The columns of folding as text, to the digits that mean something."""
-    forms = dict.fromkeys(FOLD_COLUMNS, "{:.3g}") | {"fold_period": "{:.7g}"}
+
+    def rounded(name: str, value: float) -> str:
+        return f"{value if name == 'fold_period' else float(f'{value:.3g}'):,.7g}"
+
     found = columns.select_dtypes(float).filter(FOLD_COLUMNS).items()
-    return columns.assign(**{n: c.map(forms[n].format, na_action="ignore") for n, c in found})
+    return columns.assign(**{n: c.map(partial(rounded, n), na_action="ignore") for n, c in found})
 
 
 def curves_header(curves: LightCurves) -> dict[str, Any]:

@@ -124,7 +124,7 @@ def _colorings(content: MapContent, statistics: np.ndarray) -> list[dict[str, An
     ]
     chosen = 0 if content.color is None else 1 + content.columns.columns.get_loc(content.color)
     legends.insert(0, legends.pop(chosen))
-    return [{"name": name, **drawn._asdict()} for name, drawn in legends]
+    return [{"name": n, "captions": one.captions(n), **one._asdict()} for n, one in legends]
 
 
 def _kept_values(panel: Panel, share: float = 1) -> int:

@@ -24,7 +24,8 @@ function typicalStep(lanes) {
 function legendOf(lanes, hidden, changed) {
   const layers = lanes.flatMap((lane) => lane.layers).filter((layer) => layer.group);
   layers.sort((a, b) => (a.order ?? 0) - (b.order ?? 0));
-  const chips = [...new Map(layers.map(({ group, key }) => [group, key]))].map(([group, key]) => {
+  const chips = [...new Set(layers.map(({ group }) => group))].map((group) => {
+    const { key } = layers.find((layer) => layer.group === group);
     const swatch = liveCanvas("swatch", ({ ctx }) => key(ctx));
     return onToggle(
       el("button.chip", { ariaPressed: !hidden.has(group), title: "Show or hide" }, swatch, group),

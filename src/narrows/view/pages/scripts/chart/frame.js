@@ -15,7 +15,7 @@ const headingHeight = ({ name }) => (name ? HEADING : 2);
 const fixedHeight = (lanes) =>
   lanes.reduce((sum, lane) => sum + headingHeight(lane) + (lane.height ?? 0), TIME_AXIS);
 const flexible = (lanes) => lanes.filter((lane) => !lane.height).length;
-export const leastHeight = (lanes) => fixedHeight(lanes) + LEAST_LANE * flexible(lanes);
+export const leastHeight = (lanes) => fixedHeight(lanes) + (lanes[0].least ?? LEAST_LANE) * flexible(lanes);
 
 const placed = (node, left, top) => Object.assign(node, { style: `left: ${left}px; top: ${top}px` });
 

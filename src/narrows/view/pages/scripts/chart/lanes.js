@@ -1,7 +1,7 @@
 // Lanes are the panels of a chart, one above the other on one time axis. A lane has `layers`, and may have
 //   name, note  its heading; without a note, the range of its values in view follows the name;
 //   reversed    to put low values at the top, as for magnitudes;
-//   height      in pixels; lanes without one share the rest;
+//   height      in pixels; lanes without one share the rest, and get at least the first one's `least`;
 //   include     values that its axis always spans, and `format` for that axis' labels.
 
 import { liveCanvas } from "../common/canvas.js";

@@ -98,6 +98,18 @@ export function band({ x, low, high, color, ...rest }) {
   };
 }
 
+/** An upright bar from `low` to `high` at each of `x`. */
+export function ranges({ x, low, high, color, ...rest }) {
+  return band({
+    ...{ x, low, high, color, ...rest },
+    key: (ctx) => fillBox(ctx, color, 7, 1, 6, 12),
+    draw(at, rows) {
+      for (const k of rows)
+        fillBox(at.ctx, color, at.x(x[k]) - 3, at.y(high[k]) - 1, 6, at.y(low[k]) - at.y(high[k]) + 2);
+    },
+  });
+}
+
 /** A bar from zero to each `y`, in the colour `colorOf(k)`. */
 export function bars({ x, y, colorOf = () => FAINT, format = formatEstimate, ...rest }) {
   return {

@@ -57,7 +57,7 @@ export function fanOf(fan, horizons, shown = [...fan.origin.keys()].filter((w) =
   return {
     times,
     past,
-    lanes: [{ name: index.fan.quantity, layers }],
+    lanes: [{ name: index.fan.quantity, least: 150, layers }],
     span: [times[Math.max(start, 0)], times.at(-1)],
   };
 }

@@ -1,18 +1,19 @@
-// The forecast and backtest page: a list of series, and the chosen one in detail.
+// The page of a forecast, a backtest or incidents: a list of series, and the chosen one in detail.
 
 import { chart } from "../chart/chart.js";
-import { fanOf, timesOf } from "../chart/series.js";
+import { timesOf } from "../chart/series.js";
 import { remember, rememberedName } from "../common/address.js";
 import { $, el, listen, showHeading } from "../common/dom.js";
 import { formatCount, formatTime } from "../common/format.js";
 import { index, loadSeries } from "../common/store.js";
-import { answerLanes, answers, incidentLayers, incidentList } from "./answers.js";
-import { drawList, markChosen, orders } from "./list.js";
+import { effectLanes } from "./effects.js";
+import { incidentList, spanAround } from "./incidents.js";
+import { drawList, markChosen, orders, pictureOf } from "./list.js";
 import { scoreReport, scores } from "./scores.js";
 import { surpriseLanes, surpriseLayers } from "./surprises.js";
 
 // How many horizons of history are in view at first.
-const HORIZONS = scores ? 2 : 4;
+const HORIZONS = scores || index.hasCauses ? 2 : 4;
 const hidden = new Set();
 const state = { i: null, series: null, chart: null, recent: null };
 
@@ -38,23 +39,19 @@ function offerCutoffs(series) {
 function drawChart() {
   const { series } = state;
   const alone = $("cutoff").selectedIndex - 1;
-  const { lanes, span, past, times } = fanOf(series, HORIZONS, alone < 0 ? undefined : [alone]);
-  if (answers) {
-    lanes[0].layers.unshift(...incidentLayers(series));
-    lanes.push(...answerLanes(series, times));
-  }
+  const { lanes, span, past, times } = pictureOf(series, HORIZONS, alone < 0 ? undefined : [alone]);
+  if (index.effects) lanes.push(...effectLanes(series, times));
   if (series.tail) {
     lanes[0].layers.push(...surpriseLayers(series, past));
     lanes.push(...surpriseLanes(series, past));
   }
-  state.recent = span;
+  state.recent = span ?? [-Infinity, Infinity];
   state.chart = chart({ axis: index.axis, lanes, span, hidden, label: "The series and its forecast" });
   $("plot").replaceChildren(state.chart);
 }
 
-function showIncident(from, to) {
-  const margin = Math.max(to - from, (state.recent[1] - state.recent[0]) / 4);
-  state.chart.show([from - margin, to + margin]);
+function showIncident(incident) {
+  state.chart.show(spanAround(incident, timesOf(state.series)));
   state.chart.scrollIntoView({ block: "nearest" });
 }
 
@@ -73,7 +70,7 @@ async function choose(i) {
   } else {
     offerCutoffs(series);
     drawChart();
-    if (answers) $("below").append(...incidentList(series, showIncident));
+    $("below").append(...incidentList(series, showIncident));
   }
   document.body.ariaBusy = false;
 }
@@ -92,6 +89,7 @@ addEventListener("hashchange", () => rememberedRow() >= 0 && choose(rememberedRo
 
 showHeading(index.summary);
 $("order").append(...Object.keys(orders).map((name) => new Option(name)));
+if (index.onlyIncidents) $("recent").textContent = "Worst incident";
 $("tiers").hidden = !index.tiers;
 $("tier").append(...["all", ...(index.tiers?.names ?? [])].map((name) => new Option(name)));
 document.body.classList.toggle("single", index.seriesCount === 1);

@@ -19,6 +19,8 @@ function plainName(name) {
   const names = {
     MASE: "Error (MASE)",
     quantile: "Error of the ranges (quantile loss)",
+    WAPE: "Error as a share (WAPE)",
+    bias: "Too high or too low (bias)",
     coverage: `Values inside the ${level}% range`,
     width: `Width of the ${level}% range`,
   };
@@ -27,7 +29,9 @@ function plainName(name) {
 
 function scoreText(name, value) {
   if (!Number.isFinite(value)) return "–";
-  return name.startsWith("coverage") ? `${(100 * value).toFixed(1)}%` : value.toFixed(value < 100 ? 3 : 0);
+  return /^(coverage|WAPE|bias)/.test(name)
+    ? `${name === "bias" && value > 0 ? "+" : ""}${(100 * value).toFixed(1)}%`
+    : value.toFixed(value < 100 ? 3 : 0);
 }
 
 function scoreTable(i) {
@@ -37,10 +41,12 @@ function scoreTable(i) {
       ...scores.overall.map((model) => model[k]),
     ];
     const [kind, level] = name.split(" ");
-    const miss = (value) => (kind === "coverage" ? Math.abs(value - level / 100) : value);
+    // Neither a narrower range nor one that holds more is thereby the better.
+    const better = (value, other) =>
+      !["coverage", "width"].includes(kind) && Math.abs(value) < Math.abs(other);
     const cell = (value, c, _, text = scoreText(name, value)) => {
       if (kind === "coverage" && fails(value, level)) return el("span.failing", text, el("small", "too few"));
-      return el(kind !== "width" && miss(value) < miss(values[c ^ 1]) ? "b" : "span", text);
+      return el(better(value, values[c ^ 1]) ? "b" : "span", text);
     };
     return [plainName(name), ...values.map(cell)];
   });
@@ -86,7 +92,7 @@ export function scoreReport(i) {
     "div.report",
     titled(
       "Scores",
-      "Better in bold. An error of 1 is what repeating the last season (naive) made in the past.",
+      "The smaller error is in bold. An error of 1 is what repeating the last season (naive) made in the past.",
       scoreTable(i),
     ),
     titled("Do the ranges hold?", "The share of all series’ values inside each (coverage).", coverageChart()),

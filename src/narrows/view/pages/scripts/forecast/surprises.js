@@ -17,7 +17,7 @@ export function surpriseLayers({ values, tail, expected }, x) {
   const rare = [...tail.keys()].filter((k) => tail[k] < SURPRISING_TAIL);
   return [
     points({
-      group: `rarer than ${formatChance(SURPRISING_TAIL)}`,
+      group: rare.length && `rarer than ${formatChance(SURPRISING_TAIL)}`,
       order: 5,
       x: rare.map((k) => x[k]),
       y: rare.map((k) => values[k]),

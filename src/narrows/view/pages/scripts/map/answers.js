@@ -4,7 +4,7 @@ import { chart } from "../chart/chart.js";
 import { band, curve } from "../chart/layers.js";
 import { QUIET, RED } from "../common/canvas.js";
 import { el, pagedList } from "../common/dom.js";
-import { formatCount, formatNumber, formatPercent } from "../common/format.js";
+import { formatCount, formatNumber } from "../common/format.js";
 import { index } from "../common/store.js";
 import { bandValues, spectrumOf } from "./compare.js";
 import { swatch } from "./scatter.js";
@@ -23,7 +23,7 @@ export const severityOf = (i) => (answers?.severity[i] >= 0 ? formatNumber(answe
 /** A button for each cluster. main.js selects the members of the one that is pressed. */
 export function clusterList() {
   if (!answers) return [];
-  if (answers.descriptions.length === 1) return el("p.quiet", `One cluster: ${answers.descriptions[0]}.`);
+  if (answers.descriptions.length === 1) return el("p.member", `One cluster: ${answers.descriptions[0]}.`);
   const button = (cluster, members = membersOf(cluster)) =>
     el(
       "button.cluster",
@@ -48,6 +48,10 @@ export function alertList() {
     : [];
 }
 
+// On a scale of ratios, since a series is as often odd in cycles that hold little of its variance.
+const logShare = (share) => Math.log10(Math.max(share, 1e-6));
+const shareText = (log) => `${formatNumber(100 * 10 ** log, 10 * 10 ** log)}%`;
+
 /** The share of a series' variance at each length of cycle, against that of the other series. */
 function spectrumChart(i) {
   const others = placed.filter((k) => k < index.seriesCount && k !== i);
@@ -55,20 +59,28 @@ function spectrumChart(i) {
   const usual = fitted.length >= LEAST_USUAL ? fitted : others;
   if (usual.length < LEAST_USUAL || Number.isNaN(spectrumOf(i)[0])) return [];
   const { periods } = index.statistics;
-  const sorted = periods.map((_, b) => bandValues(usual, b));
+  const sorted = periods.map((_, b) => bandValues(usual, b).map(logShare));
   const [low, middle, high] = [0.1, 0.5, 0.9].map((q) =>
     sorted.map((all) => all[Math.round(q * (all.length - 1))]),
   );
   const [x, name] = [[...periods.keys()], usual === fitted ? "usual" : "other new series"];
   const layers = [
     band({ x, low, high, color: QUIET, group: name }),
-    curve({ x, y: middle, color: QUIET, name, group: name, format: formatPercent }),
-    curve({ x, y: spectrumOf(i), color: RED, width: 2, name: "this", group: "this", format: formatPercent }),
+    curve({ x, y: middle, color: QUIET, name, group: name, format: shareText }),
+    curve({
+      x,
+      y: spectrumOf(i).map(logShare),
+      color: RED,
+      width: 2,
+      name: "this",
+      group: "this",
+      format: shareText,
+    }),
   ];
   const format = (b) => (b + 1 < periods.length ? `${periods[b]}–${periods[b + 1]}` : `${periods[b]}+`);
   return chart({
     axis: { name: "cycles of", unit: "steps", format },
-    lanes: [{ name: "Spectrum", note: "share of the movement", include: [0], format: formatPercent, layers }],
+    lanes: [{ name: "Spectrum", note: "share of the movement", least: 130, format: shareText, layers }],
     label: "Its spectrum against the usual one",
   });
 }

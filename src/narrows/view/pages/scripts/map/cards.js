@@ -99,7 +99,7 @@ export function drawCards(visible) {
     }
   });
   const tiles = cards.map(({ i, bounds: [x, y, width, height] }) => {
-    const card = tile(i, state.coloring.ordered ? shortName(i) : entryOf(i).label, "");
+    const card = tile(i, state.coloring.ordered ? shortName(i) : entryOf(i).caption, "");
     card.classList.toggle("classes", !state.coloring.ordered);
     card.style.cssText = `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
     return card;

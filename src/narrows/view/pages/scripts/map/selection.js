@@ -14,7 +14,7 @@ import { tiles } from "./tiles.js";
 function tally(rows) {
   const groups = groupBy(rows, (i) => state.coloring.codes[i]).slice(0, 4);
   const share = (group, entry = entryOf(group[0])) =>
-    el("span", swatch(entry), entry.label, el("span.quiet", formatPercent(group.length / rows.length)));
+    el("span", swatch(entry), entry.caption, el("span.quiet", formatPercent(group.length / rows.length)));
   return el("p.tally", ...groups.map((group) => share(group)));
 }
 
@@ -34,7 +34,7 @@ export function selectionPanel(rows, total, note) {
   const findings = comparison(rows);
   return [
     title,
-    note && el("p", note),
+    note && el("p.member", note),
     hidden,
     index.windows && period(rows),
     tally(rows),

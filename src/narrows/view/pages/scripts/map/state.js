@@ -10,9 +10,9 @@ export const placed = allRows.filter((i) => !Number.isNaN(index.x[i]));
 // Rings mark new series only where there are fitted ones to tell them from.
 export const hasNewAndFitted = new Set(placed.map((i) => index.isNew[i])).size > 1;
 
-export const colorings = index.colorings.map(({ entries, ...rest }) => ({
+export const colorings = index.colorings.map(({ entries, captions, ...rest }) => ({
   ...rest,
-  entries: entries.map(([label, color, marker]) => ({ label, color, marker })),
+  entries: entries.map(([label, color, marker], k) => ({ label, caption: captions[k], color, marker })),
 }));
 export const NO_FOCUS = { pinned: null, neighbors: [], node: null };
 export const state = {
@@ -37,4 +37,4 @@ export const entryOf = (i) => state.coloring.entries[state.coloring.codes[i]];
 export const colorOf = (i) => (state.coloring.ordered ? INK : entryOf(i).color);
 export const noveltyOf = (i) =>
   Number.isNaN(index.novelty[i]) ? "" : `novelty ${Math.floor(10 * index.novelty[i] + 1e-3) / 10}`;
-export const noteOf = (i) => (state.coloring.ordered ? noveltyOf(i) : entryOf(i).label);
+export const noteOf = (i) => (state.coloring.ordered ? noveltyOf(i) : entryOf(i).caption);

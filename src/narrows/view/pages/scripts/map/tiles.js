@@ -9,7 +9,7 @@ import { colorOf, nameOf, noteOf } from "./state.js";
 
 /** What a chart or a sparkline of point `i` draws. */
 export function pictureOf(i, series) {
-  if (series.curve) return lightCurvePicture(series.curve);
+  if (series.curve) return lightCurvePicture(series.curve, colorOf(i));
   return series.missing ? series : { axis: index.axis, lanes: channelLanes(series, colorOf(i)) };
 }
 

@@ -14,7 +14,8 @@ import { entryOf, isShown, placed, state } from "./state.js";
 const CELL = 3;
 const RIBBON_HEIGHT = 12;
 const REGIME_HEIGHT = 16;
-const REGIME_COLORS = ["#56b4e966", "#e69f0066", "#009e7366", "#cc79a766", "#99993366", "#d55e0066"];
+/** Regimes are grey, so that a colour on the timeline always means what it does on the map. */
+const REGIME_SHADES = [`${INK}14`, `${INK}33`];
 const MOST_CHANNELS = 3;
 
 export const windows = index.windows;
@@ -58,14 +59,7 @@ function regimeLane({ start, end, regime }, times) {
     regime.forEach((number, k) => {
       const [from, to] = [Math.max(x(start[k]), left), Math.min(x(end[k]), right)];
       if (from > to) return;
-      fillBox(
-        ctx,
-        REGIME_COLORS[number % REGIME_COLORS.length],
-        from,
-        top,
-        Math.max(to - from - 1, 1),
-        bottom - top,
-      );
+      fillBox(ctx, REGIME_SHADES[k % 2], from, top, Math.max(to - from - 1, 1), bottom - top);
       const text = to - from > 60 ? `regime ${number}` : `${number}`;
       if (to - from > 14) label(ctx, text, (from + to) / 2, (top + bottom) / 2 + 1, "center", INK);
     });
