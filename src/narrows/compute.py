@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 # These flags allow vector code but, unlike fastmath=True, keep NaN meaningful.
 _NUMBA: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
+_NUMBA["no_cfunc_wrapper"] = True
 
 _controller = cache(ThreadpoolController)
 _lock, _held, _users = threading.Lock(), ExitStack(), 0
@@ -38,6 +39,12 @@ def kernel(function: Callable | None = None, **options: Any) -> Any:
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+#: For a kernel that allocates nothing. Without reference counts it compiles in about half the time.
+lean_kernel = partial(kernel, _nrt=False)
+#: The same, for one that only other kernels call.
+inner_kernel = partial(lean_kernel, no_cpython_wrapper=True)
 
 
 @cache

@@ -106,7 +106,7 @@ def test_degenerate_collections_give_finite_results(preset, series, ringing):
 
 
 def test_memory_follows_the_data_and_lengths_compile_nothing(fitted, ringing):
-    compiled = len(_moments.moments.signatures)
+    compiled = len(_moments._accumulate.signatures)
     series = [ringing(1, 300_000)[0], *(ringing(1, 20 + i)[0] for i in range(200))]
     tracemalloc.start()
     z = fitted.transform(series)
@@ -114,7 +114,7 @@ def test_memory_follows_the_data_and_lengths_compile_nothing(fitted, ringing):
     tracemalloc.stop()
     assert np.isfinite(z).all()
     assert peak < 20 * sum(y.nbytes for y in series)
-    assert len(_moments.moments.signatures) == compiled
+    assert len(_moments._accumulate.signatures) == compiled
 
 
 def test_many_channels_do_not_crowd_series_out_of_training(quick):

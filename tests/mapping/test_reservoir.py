@@ -134,7 +134,7 @@ def test_free_run_feeds_predictions_back():
     rng, net = np.random.default_rng(0), build(5, 0.8, 0.5, 0.5, 3, None)
     readouts, noise = 0.2 * rng.standard_normal((2, net.width)), rng.standard_normal((2, 50))
     y = noise.copy()
-    free_run(net, readouts, y, 1, -2.0, 2.0)
+    free_run(net, None, readouts, y, 1, -2.0, 2.0)
     for one, w, e in zip(y, readouts, noise, strict=True):
         np.testing.assert_allclose(one[1:], np.clip(design(net, one[:-1]) @ w + e[1:], -2, 2))
 

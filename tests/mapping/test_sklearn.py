@@ -1,10 +1,17 @@
 """The map as scikit-learn sees it."""
 
+import subprocess
+import sys
+import warnings
+
 import numpy as np
 import pytest
 from scipy.sparse import issparse
 from sklearn import config_context
-from sklearn.utils import get_tags
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_html_repr, get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from narrows import SeriesMap
@@ -45,13 +52,39 @@ def lengthened(X):
     return np.sin(np.nansum(rows, axis=1, dtype=float)[:, None] * np.arange(40) + 1)
 
 
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", ".*does not inherit from `sklearn.base.BaseEstimator`")
+    every_check = parametrize_with_checks(
+        [LongRows(n_steps=2, n_units=4, random_state=0)],
+        expected_failed_checks=lambda _: NOT_APPLICABLE,
+    )
+
+
 @pytest.mark.filterwarnings("ignore::narrows.NarrowsWarning")
-@parametrize_with_checks(
-    [LongRows(n_steps=2, n_units=4, random_state=0)],
-    expected_failed_checks=lambda _: NOT_APPLICABLE,
-)
+@every_check
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_a_search_tunes_it_in_a_pipeline_of_polars_frames(quick, ringing):
+    pipeline = make_pipeline(quick(), KNeighborsClassifier(1)).set_output(transform="polars")
+    search = GridSearchCV(pipeline, {"seriesmap__n_components": [3]}, cv=2, error_score="raise")
+    best = search.fit(ringing(12), np.arange(12) % 3).best_estimator_
+    assert best[0].transform(ringing(2)).columns == ["z1", "z2", "z3"]
+    assert "SeriesMap(n_components=3, n_steps=30, random_state=0)" in repr(best[0])
+    assert "SeriesMap" in estimator_html_repr(best)
+    with pytest.raises(ValueError, match="Invalid parameter 'n_unit'"):
+        best[0].set_params(n_unit=3)
+
+
+def test_a_map_does_not_wait_for_scikit_learn_to_import():
+    script = """
+import sys, numpy, narrows
+y = numpy.random.default_rng(0).standard_normal((9, 50))
+narrows.SeriesMap(n_steps=1).fit(y).locate(y)
+assert "sklearn" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_tags():

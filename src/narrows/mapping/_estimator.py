@@ -8,10 +8,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn import get_config
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from narrows import persistence
 from narrows.data import InputError, Schema, Step, to_panel
@@ -22,6 +18,7 @@ from narrows.mapping._index import PointIndex
 from narrows.mapping._labels import LabelSpreader
 from narrows.mapping._points import Placement, Points
 from narrows.mapping._saving import pack, unpack
+from narrows.mapping._transformer import Transformer
 from narrows.mapping.decoding import BURN_IN
 from narrows.mapping.options import PAPER, MapOptions
 from narrows.options import SEED, check, whole
@@ -36,7 +33,7 @@ MAX_CELLS = 200_000_000
 Seed = int | np.random.RandomState | np.random.Generator | None
 
 
-class SeriesMap(TransformerMixin, BaseEstimator):
+class SeriesMap(Transformer):
     """Map time series so that those which behave alike lie together.
 
     A fixed reservoir turns each series into readouts that predict it. An autoencoder squeezes
@@ -158,11 +155,11 @@ class SeriesMap(TransformerMixin, BaseEstimator):
         """Coordinates (series, n_components), in order of first appearance; NaN if unusable."""
         points = self._points(X)
         z = self._fitted.place(points, self._jobs, encodings=False, judged=False).z
-        return self._output(z, points.source.ids[points.series])
+        return self._output(z, self.get_feature_names_out(), points.source.ids[points.series])
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray:
         """`fit` and then `transform`, in one pass over the data."""
-        return self._output(self.fit(X).embedding_.copy(), self.ids_)
+        return self._output(self.fit(X).embedding_.copy(), self.get_feature_names_out(), self.ids_)
 
     def locate(self, X: Any) -> Any:
         """A frame of id, coordinates, novelty, status, cluster, severity and reason.
@@ -320,12 +317,12 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     @property
     def step_(self) -> Step:
         """The time step of the fitted data."""
-        return self._fitted.step
+        return self.map_.step
 
     @property
     def magnitudes_(self) -> bool | None:
         """Whether the fitted light curves were taken for magnitudes; None without `fold`."""
-        return self._fitted.model.traits.magnitudes
+        return self.map_.model.traits.magnitudes
 
     @property
     def rates_(self) -> str:
@@ -335,26 +332,18 @@ class SeriesMap(TransformerMixin, BaseEstimator):
     @property
     def format1_(self) -> bool:
         """Whether the map comes from a format 1 file, and so folds as that release did."""
-        return self._fitted.format1
+        return self.map_.format1
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray:
         count = self._fitted.options.n_components
         return np.array([f"z{i + 1}" for i in range(count)], dtype=object)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
-        return tags
-
-    def _output(self, z: NDArray, ids: pd.Index) -> Any:
-        """`set_output` would give `z` the index of the input, which has a row for each step."""
-        wanted = getattr(self, "_sklearn_output_config", {}).get("transform")
-        pandas = (wanted or get_config()["transform_output"]) == "pandas"
-        return pd.DataFrame(z, index=ids) if pandas else z
-
     @property
     def _fitted(self) -> FittedMap:
-        check_is_fitted(self)
+        if "map_" not in vars(self):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError("This SeriesMap is not fitted yet. Call fit first.")
         return self.map_
 
     @property

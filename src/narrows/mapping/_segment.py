@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import binary_opening
 
 from narrows.compute import in_threads, serial_blas
 from narrows.data import Panel, Schema, offsets_of, owners, to_panel
@@ -131,6 +131,6 @@ def _closed_up(values: NDArray) -> tuple[NDArray, NDArray]:
         if batch.spread.any():
             columns.append(batch.y[0].astype(np.float32))
             if present[channel] < len(values):
-                long |= binary_opening(missing[:, channel], np.ones(_LONG_GAP))
+                long |= scipy.ndimage.binary_opening(missing[:, channel], np.ones(_LONG_GAP))
     y = np.column_stack([y, *columns])
     return (y[~long] if long.any() else y), np.flatnonzero(long)

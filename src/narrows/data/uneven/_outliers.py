@@ -1,7 +1,7 @@
 """Three defences against bad points, each for one stage of the search for a period."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy
 from scipy.special import ndtri
 
 from narrows.data.uneven._harmonics import Curve, Floats
@@ -40,7 +40,9 @@ def cleaned(curve: Curve, frequency: float) -> Curve:
     """
     order, errors = np.argsort(curve.t * frequency / 2 % 1, kind="stable"), np.sqrt(curve.variance)
     near = np.empty(len(order))
-    near[order] = median_filter(curve.y[order], _NEIGHBORS, mode="wrap" if frequency else "mirror")
+    near[order] = scipy.ndimage.median_filter(
+        curve.y[order], _NEIGHBORS, mode="wrap" if frequency else "mirror"
+    )
     steps = np.diff(curve.y[order]) / errors[order][1:]
     apart = (curve.y - near) / errors / (robust_deviation(steps) or 1.0)
     return curve._replace(variance=curve.variance * np.where(abs(apart) > _OUTLIER, apart**2, 1))

@@ -3,13 +3,18 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.preprocessing import normalize
 
 from narrows.compute import chunks
-from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest, rank_weights
+from narrows.mapping.analysis._neighbors import (
+    NO_POSITION,
+    Overlap,
+    nearest,
+    rank_weights,
+    unit_rows,
+)
 
 # The graph has at most this many series, and the ridge about this many labelled ones.
 _GRAPH_SERIES, _LABELLED_SERIES = 3_000, 1_500
@@ -83,7 +88,7 @@ def _smoothed(x: NDArray, nodes: NDArray, smooth: NDArray) -> NDArray:
     """Unit vectors, each pulled toward the smoothed vectors of its nearest nodes."""
     k, positions = _neighbors(nodes), np.arange(len(nodes))
     rows = nearest(x.astype(np.float32), nodes, k, positions, np.full(len(x), NO_POSITION))[0]
-    return normalize(_SMOOTHING * (rank_weights(k) @ smooth[rows]) + (1 - _SMOOTHING) * x)
+    return unit_rows(_SMOOTHING * (rank_weights(k) @ smooth[rows]) + (1 - _SMOOTHING) * x)
 
 
 def _kernel(x: NDArray, known: NDArray) -> NDArray:
@@ -107,4 +112,4 @@ def _calibrate(inverse: NDArray, weights: NDArray, classes: NDArray, owners: NDA
         prior = 0.5 * ((log_sharpness - _USUAL_SHARPNESS) / _SHARPNESS_DOUBT) ** 2
         return prior - shares @ logs[np.arange(len(classes)), classes]
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-3, 5), method="bounded").x))
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-3, 5), method="bounded").x))

@@ -1,19 +1,17 @@
 """Clusters: a tree of the map's places, pruned where the full representation supports a split."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import ClusterNode, linkage, to_tree
+from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from narrows.mapping.analysis._neighbors import Overlap
+from narrows.mapping.analysis._neighbors import Overlap, unit_rows
 
 _NEIGHBORS = 12
 # The resolution of modularity. Lower gives fewer clusters.
@@ -38,8 +36,41 @@ class Halves(NamedTuple):
     rows: NDArray
 
 
+class _Tree(NamedTuple):
+    """Nodes as SciPy numbers them, leaves first. Each is the run ``order[first:stop]`` of rows."""
+
+    children: list[list[int]]
+    order: NDArray
+    firsts: NDArray
+    stops: NDArray
+
+    @classmethod
+    def of(cls, z: NDArray) -> "_Tree":
+        links = linkage(z, "average")
+        order, joined = leaves_list(links), links[:, :2].astype(int).tolist()
+        firsts = np.argsort(order).tolist()
+        for left, _ in joined:
+            firsts.append(firsts[left])
+        sizes = np.append(np.ones(len(z)), links[:, 3]).astype(int)
+        return cls([[]] * len(z) + joined, order, np.array(firsts), firsts + sizes)
+
+    def rows(self, node: int) -> NDArray:
+        return self.order[self.firsts[node] : self.stops[node]]
+
+    def pruned(self, node: int, splits: Callable[[int], bool]) -> Iterator[NDArray]:
+        """The rows of the highest branches, from `node` down, that do not split."""
+        waiting = [node]
+        while waiting:
+            if splits(node := waiting.pop()):
+                waiting += self.children[node]
+            else:
+                yield self.rows(node)
+
+
 def cut_into(z: NDArray, count: int) -> NDArray:
     """k-means clusters of the places `z`, numbered from the largest."""
+    from sklearn.cluster import KMeans  # Slow to import, and seldom needed.
+
     with threadpool_limits(1, "openmp"):  # Its threads would hang a process that is forked later.
         return _by_size(KMeans(count, n_init=8, random_state=0).fit_predict(z))
 
@@ -53,55 +84,38 @@ def find_clusters(
     nearest neighbours. That would cut up even pure noise, so a branch stays whole unless its series
     differ by more than the chance in their own values.
     """
-    root, nodes = to_tree(linkage(z, "average"), rd=True)
-    links = overlap.graph(projected, min(_NEIGHBORS, len(z) // 4))
-    graph = links.multiply(links.T).sqrt() + _ONE_SIDED * (links + links.T)
-    splits, labels = _worth_splitting(nodes, graph), np.zeros(len(z), int)
-    apart, waiting = np.isin(np.arange(len(z)), overlap.disjoint()), [root]
-    while waiting:
-        node = waiting.pop()
-        labels[node.pre_order()] = node.id
-        if splits[node.id] and _is_mixed(node, splits, encodings, apart, halves):
-            waiting += [node.left, node.right]
+    tree, links = _Tree.of(z), overlap.graph(projected, min(_NEIGHBORS, len(z) // 4))
+    splits = _worth_splitting(tree, links.multiply(links.T).sqrt() + _ONE_SIDED * (links + links.T))
+    apart, labels = np.isin(np.arange(len(z)), overlap.disjoint()), np.zeros(len(z), int)
+
+    def is_mixed(node: int) -> bool:
+        """Whether a branch holds more than one process. Of windows, only those `apart` count."""
+        here = np.isin(halves.rows, tree.rows(node))
+        if _dependent(halves.first[here], halves.second[here]):
+            return True
+        groups = [encodings[rows[apart[rows]]] for rows in tree.pruned(node, splits.item)]
+        groups = [group for group in groups if len(group) >= _SMALLEST]
+        return any(_separation(a, b) > _SEPARATION for a, b in combinations(groups, 2))
+
+    for label, rows in enumerate(tree.pruned(-1, lambda node: splits[node] and is_mixed(node))):
+        labels[rows] = label
     return _by_size(_absorb_strays(labels, z))
 
 
-def _worth_splitting(nodes: list[ClusterNode], graph: csr_array) -> NDArray:
+def _worth_splitting(tree: _Tree, graph: csr_array) -> NDArray:
     """For each node, whether some pruning below it has a higher modularity than it has whole."""
-    order = nodes[-1].pre_order()
-    # In this order every node is a run of rows, so the weight within it is a box of the matrix.
-    sums = np.pad(graph[order][:, order].toarray() / graph.sum(), (1, 0)).cumsum(0).cumsum(1)
-    firsts = np.concatenate([np.argsort(order), np.zeros(len(order) - 1, int)])
-    best, splits = np.zeros(len(nodes)), np.zeros(len(nodes), bool)
-    for node in nodes:
-        if not node.is_leaf():
-            firsts[node.id] = firsts[node.left.id]
-        a, b = firsts[node.id], firsts[node.id] + node.count
-        inside, degree = sums[b, b] - 2 * sums[a, b] + sums[a, a], sums[b, -1] - sums[a, -1]
-        whole = inside - _RESOLUTION * degree**2
-        parts = -np.inf if node.is_leaf() else best[node.left.id] + best[node.right.id]
-        best[node.id], splits[node.id] = max(whole, parts), parts > whole
-    return splits
-
-
-def _is_mixed(
-    node: ClusterNode, splits: NDArray, encodings: NDArray, apart: NDArray, halves: Halves
-) -> bool:
-    """Whether a branch holds more than one process. Of windows, only those `apart` count."""
-    here = np.isin(halves.rows, node.pre_order())
-    if _dependent(halves.first[here], halves.second[here]):
-        return True
-    groups = [encodings[rows[apart[rows]]] for rows in _pruned(node, splits)]
-    groups = [group for group in groups if len(group) >= _SMALLEST]
-    return any(_separation(a, b) > _SEPARATION for a, b in combinations(groups, 2))
-
-
-def _pruned(node: ClusterNode, splits: NDArray) -> Iterator[NDArray]:
-    if splits[node.id]:
-        yield from _pruned(node.left, splits)
-        yield from _pruned(node.right, splits)
-    else:
-        yield np.array(node.pre_order())
+    # In the tree's order, the weight within a node is a box of the matrix.
+    sums = np.zeros((len(tree.order) + 1,) * 2)
+    sums[1:, 1:] = (graph[tree.order][:, tree.order] / graph.sum()).toarray()
+    np.cumsum(np.cumsum(sums, axis=1, out=sums), axis=0, out=sums)
+    a, b = tree.firsts, tree.stops
+    inside, degree = sums[b, b] - 2 * sums[a, b] + sums[a, a], sums[b, -1] - sums[a, -1]
+    whole = inside - _RESOLUTION * degree**2
+    best = whole.copy()
+    for node, children in enumerate(tree.children):
+        if children:
+            best[node] = max(whole[node], best[children].sum())
+    return best > whole
 
 
 def _dependent(first: NDArray, second: NDArray) -> bool:
@@ -118,7 +132,7 @@ def _dependent(first: NDArray, second: NDArray) -> bool:
 
 
 def _centred_cosines(x: NDArray) -> NDArray:
-    x = normalize(x - x.mean(axis=0))
+    x = unit_rows(x - x.mean(axis=0))
     cosines = x @ x.T
     np.fill_diagonal(cosines, 0)
     means = cosines.sum(axis=1) / (len(x) - 2)
@@ -135,7 +149,7 @@ def _separation(one: NDArray, other: NDArray) -> float:
     places = []
     for own, far, sign in [(one, other, 1), (other, one, -1)]:
         rest = (own.sum(axis=0) - own) / (len(own) - 1)
-        line = normalize(rest - far.mean(axis=0))
+        line = unit_rows(rest - far.mean(axis=0))
         places.append(sign * np.sum((own - (rest + far.mean(axis=0)) / 2) * line, axis=1))
     deviation = np.sqrt((places[0].var(ddof=1) + places[1].var(ddof=1)) / 2 + _LEAST_GAP**2)
     doubt = 1 + _DOUBT / (len(one) + len(other))

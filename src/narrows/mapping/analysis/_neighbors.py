@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from sklearn import manifold
 
-from narrows.compute import chunks, kernel
+from narrows.compute import chunks, lean_kernel
 
 # Distances are held this many at a time, so that memory never grows as a square.
 _CELLS = 2**21
@@ -28,8 +27,10 @@ def nearest(
     halves = 0.5 * np.einsum("ij,ij->i", points, points)
     barred = np.searchsorted(positions, np.column_stack([own - exclusion + 1, own + exclusion]))
     for part in chunks(np.full(len(queries), len(points) + k * points.shape[1]), _CELLS):
-        rough = np.empty_like(found[part])
-        _closest(queries[part] @ points.T, halves, barred[part], rough)
+        rough = np.full_like(found[part], -1)
+        _closest(
+            queries[part] @ points.T, halves, barred[part], np.full(rough.shape, np.inf), rough
+        )
         # The product above loses small distances to rounding, so the winners are measured again.
         exact = np.linalg.norm(points[rough] - queries[part, None], axis=2)
         exact[rough < 0] = np.inf
@@ -39,13 +40,14 @@ def nearest(
     return found, distances
 
 
-@kernel
-def _closest(products: NDArray, halves: NDArray, barred: NDArray, found: NDArray) -> None:
+@lean_kernel
+def _closest(
+    products: NDArray, halves: NDArray, barred: NDArray, least: NDArray, found: NDArray
+) -> None:
     """For each row, the columns with the least ``halves - products``, outside a barred range."""
     k = found.shape[1]
-    best = np.empty(k, products.dtype)
     for row in range(len(found)):
-        best[:], found[row], worst = np.inf, -1, np.inf
+        best, worst = least[row], np.inf
         for column in range(len(halves)):
             value = halves[column] - products[row, column]
             if value < worst and not barred[row, 0] <= column < barred[row, 1]:
@@ -96,6 +98,10 @@ class Overlap(NamedTuple):
         return np.sort(rows)
 
 
+def unit_rows(x: NDArray) -> NDArray:
+    return x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-30)
+
+
 def rank_weights(k: int) -> NDArray:
     weights = 1 / (2 + np.arange(k))
     return weights / weights.sum()
@@ -105,4 +111,12 @@ def trustworthiness(encodings: NDArray, z: NDArray) -> float:
     """Venna and Kaski's score: 1 if neighbours on the map are true neighbours, 0.5 by chance."""
     encodings, z = encodings[:_QUALITY_SERIES], z[:_QUALITY_SERIES]
     k = min(_QUALITY_NEIGHBORS, (len(z) - 1) // 2)
-    return float(manifold.trustworthiness(encodings, z, n_neighbors=k)) if k else 1.0
+    if not k:
+        return 1.0
+    x, count = encodings.astype(np.float64), len(z)
+    far = 0.5 * np.einsum("ij,ij->i", x, x) - x @ x.T
+    np.fill_diagonal(far, np.inf)
+    on_map = Overlap.none(count).neighbors((z - z.mean(axis=0)).astype(np.float32), k)[0]
+    shown = np.take_along_axis(far, on_map, axis=1)
+    ranks = 1 + np.array([np.sum(far < one[:, None], axis=1) for one in shown.T])
+    return float(1 - 2 * np.maximum(ranks - k, 0).sum() / (count * k * (2 * count - 3 * k - 1)))

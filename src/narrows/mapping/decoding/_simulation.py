@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import kernel
-from narrows.mapping.features import Reservoir, run
+from narrows.mapping.features import Reservoir, advance
 
 # Steps that are thrown away while the loop rings up, and the fewest that are then judged.
 BURN_IN = 512
@@ -36,7 +36,7 @@ def simulate(
     for decay in _DECAYS:
         y, damped = noise[again], readouts[again] * decay**delays
         damped[:, -1] += (1 - decay) * limits.mean()
-        free_run(net, damped, y, _WARM_UP, low, high)
+        free_run(net, net.dense, damped, y, _WARM_UP, low, high)
         series[again] = y = y[:, BURN_IN:]
         again = again[np.mean((y == low) | (y == high), axis=1) > _TOLERATED]
         if not len(again):
@@ -46,21 +46,27 @@ def simulate(
 
 @kernel
 def free_run(
-    net: Reservoir, readouts: NDArray, y: NDArray, warm: int, low: float, high: float
+    net: Reservoir,
+    dense: NDArray | None,
+    readouts: NDArray,
+    y: NDArray,
+    warm: int,
+    low: float,
+    high: float,
 ) -> None:
     """Turn the noise in `y` (series, steps) into series, each fed its own last prediction.
 
     The first `warm` steps stay noise, because a readout never saw a reservoir at rest.
     """
     units, lags = len(net.drive), net.lags
-    states = np.zeros((2, len(y) * units))
+    states = np.zeros((2, len(y), units + 1))
     for t in range(y.shape[1] - 1):
-        run(net, y, t, t + 1, states)
         for s in range(len(y)):
+            state = states[t & 1, s]
+            advance(net, dense, y[s, t], states[~t & 1, s], state)
             value = y[s, t + 1] + readouts[s, units + lags]
             for i in range(units):
-                states[0, s * units + i] = states[1, s * units + i]
-                value += readouts[s, i] * states[1, s * units + i]
+                value += readouts[s, i] * state[i + 1]
             for i in range(lags):
                 value += readouts[s, units + i] * y[s, max(t - i, 0)]
             if t + 1 >= warm:

@@ -40,18 +40,18 @@ def neighbor_slope(z: NDArray, pull: float) -> NDArray:
     With ``q = 1 / (1 + distance²)``, the loss is the mean of ``-pull · log q`` over those pairs,
     plus the log of the sum of q over all other pairs.
     """
-    half = len(z) // 2
-    first = np.arange(half)
-    squares, ones = np.sum(z * z, axis=1, keepdims=True), np.ones_like(z[:, :1])
-    q = np.hstack([-2 * z, squares, ones]) @ np.hstack([z, ones, squares + 1]).T
+    half, z = len(z) // 2, z.T.copy()
+    first, squares = np.arange(half), np.einsum("ij,ij->j", z, z)
+    right = np.concatenate([z, np.ones_like(z[:1]), [squares + 1]])
+    left = np.concatenate([-2 * z, [squares, right[-2]]])
+    q = left.T @ right
     np.reciprocal(q, out=q)
     paired = q[first, first + half]
-    np.fill_diagonal(q, 0)
-    q[first, first + half] = q[first + half, first] = 0
-    total = np.sum(q @ ones)
-    pushes = np.square(q, out=q) @ np.hstack([z, ones])
-    slope = (pushes[:, :-1] - pushes[:, -1:] * z) * (4 / total)
-    pulls = (z[:half] - z[half:]) * (paired[:, None] * (2 * pull / half))
-    slope[:half] += pulls
-    slope[half:] -= pulls
-    return slope
+    q.flat[:: len(q) + 1] = q[first, first + half] = q[first + half, first] = 0
+    total = (right[-2] @ q).sum()
+    pushes = right[:-1] @ np.square(q, out=q)
+    slope = (pushes[:-1] - pushes[-1] * z) * (4 / total)
+    pulls = (z[:, :half] - z[:, half:]) * (paired * (2 * pull / half))
+    slope[:, :half] += pulls
+    slope[:, half:] -= pulls
+    return slope.T

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
-from sklearn.utils.extmath import randomized_svd
 
 from narrows.mapping.analysis import Overlap
 from narrows.mapping.features import Block
 
 # The axes are sought among this many principal components, and this many are kept.
 _SPAN, _COMPONENTS = 320, 64
+_POWER_ROUNDS = 3
 # Neighbours are found, and the axes fitted to them, this many times over.
 _ROUNDS, _NEIGHBORS = 2, 3
 # Added to the variance that is divided out, in units of its mean: at first, and in each round.
@@ -85,7 +85,7 @@ class Projection(NamedTuple):
         x = encodings - centre
         span = np.eye(x.shape[1])
         if x.shape[1] > min(len(x), _SPAN):
-            span = randomized_svd(x, min(_SPAN, len(x)), n_iter=2, random_state=0)[2].T
+            span = _principal_span(x, min(_SPAN, len(x)))
         x = x @ span
         total = x.T @ x / len(x)
         axes = _discriminants(total, total, _FIRST_RIDGE)
@@ -101,6 +101,15 @@ class Projection(NamedTuple):
         x = (encodings[:, : len(self.centre)] - self.centre) @ self.axes
         x /= np.sqrt(_SOFTNESS + np.sum(x * x, axis=1, keepdims=True))
         return np.hstack([x, encodings[:, len(self.centre) :]])
+
+
+def _principal_span(x: NDArray, size: int) -> NDArray:
+    """Orthonormal columns that about span the strongest components: subspace iteration."""
+    sketch = np.random.default_rng(0).standard_normal((len(x), size))
+    for _ in range(_POWER_ROUNDS):
+        span = np.linalg.qr(x.T @ sketch)[0]
+        sketch = x @ span
+    return span
 
 
 def _discriminants(total: NDArray, within: NDArray, ridge: float) -> NDArray:

@@ -30,8 +30,17 @@ def forward(layers: Layers, x: NDArray) -> list[NDArray]:
     for layer in layers:
         x = x @ layer[:-1]
         x += layer[-1]
-        activations.append(x if layer is layers[-1] else np.tanh(x, out=x))
+        activations.append(x if layer is layers[-1] else _tanh(x))
     return activations
+
+
+def _tanh(x: NDArray) -> NDArray:
+    """In place. By way of exp it takes under half the time of NumPy's own."""
+    x *= 2
+    with np.errstate(over="ignore"):
+        np.exp(x, out=x)
+    x += 1
+    return np.subtract(1, np.divide(2, x, out=x), out=x)
 
 
 def backward(layers: Layers, activations: list[NDArray], slope: NDArray) -> tuple[Layers, NDArray]:
@@ -62,16 +71,17 @@ class Adam:
 
     def __init__(self, layers: Layers) -> None:
         self.layers, self.count = layers, 0
-        self.means = [np.zeros_like(layer) for layer in layers]
-        self.squares = [np.zeros_like(layer) for layer in layers]
+        self.ends = np.cumsum([layer.size for layer in layers])
+        self.mean, self.square = np.zeros((2, self.ends[-1]), layers[0].dtype)
 
     def step(self, gradients: Layers, rate: float) -> None:
         self.count += 1
         rate *= 0.1 / (1 - 0.9**self.count) * ((1 - 0.99**self.count) / 0.01) ** 0.5
-        states = zip(self.layers, gradients, self.means, self.squares, strict=True)
-        for layer, gradient, mean, square in states:
-            mean *= 0.9
-            mean += gradient
-            square *= 0.99
-            square += gradient * gradient + 1e-16
-            layer -= rate * mean / np.sqrt(square)
+        gradient = np.concatenate(gradients, axis=None)
+        self.mean *= 0.9
+        self.mean += gradient
+        self.square *= 0.99
+        self.square += gradient * gradient + 1e-16
+        moves = rate * self.mean / np.sqrt(self.square)
+        for layer, end in zip(self.layers, self.ends, strict=True):
+            layer -= moves[end - layer.size : end].reshape(layer.shape)

@@ -54,7 +54,7 @@ def train(
     for step in track(range(steps), "Training"):
         series, inputs = next(batches)
         pull = _EARLY_PULL if step < _EARLY_SHARE * steps else _LATE_PULL
-        slopes = gradients(net, inputs, forms[series], spread, pull, options)
+        slopes = gradients(net, inputs, forms.take(series, axis=0), spread, pull, options)
         adam.step(slopes, _RATE * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
     net.encoder[0][:-1] *= gain
     net.encoder[-1] *= _MAP_GAIN
@@ -104,13 +104,20 @@ def _batches(
     odds = np.cumsum(1 / (2 + np.arange(partners.shape[1])))
     radii = (distances[:, :3].mean(axis=1, keepdims=True) / np.sqrt(x.shape[1])).astype(x.dtype)
     # Drawing from pools is far quicker than making fresh noise at every step.
-    noise = rng.standard_normal((32 * _PAIRS, x.shape[1]), dtype=x.dtype)
-    moves = _ALONG_DATA * (x[:, None] - x[near]).reshape(-1, x.shape[1])
+    jitter = float(options.jitter)
+    noise = jitter * rng.standard_normal((32 * _PAIRS, x.shape[1]), dtype=x.dtype)
+    moves = rng.permutation((x[:, None] - x[near]).reshape(-1, x.shape[1]))
+    moves = jitter * _ALONG_DATA * np.resize(moves, (len(moves) + 2 * _PAIRS, x.shape[1]))
     while True:
         series = rng.integers(count, size=_PAIRS if options.neighbor_weight else _DECODED)
         if options.neighbor_weight:
             picks = np.searchsorted(odds, odds[-1] * rng.random(_PAIRS))
             series = np.concatenate([series, partners[series, picks]])
-        jitter = noise[rng.integers(len(noise), size=len(series))] * radii[series]
-        jitter += moves[rng.integers(len(moves), size=len(series))]
-        yield series[:_DECODED], x[series] + float(options.jitter) * jitter
+        inputs = _any_run(noise, len(series), rng) * radii.take(series, axis=0)
+        inputs += _any_run(moves, len(series), rng)
+        inputs += x.take(series, axis=0)
+        yield series[:_DECODED], inputs
+
+
+def _any_run(pool: NDArray, count: int, rng: np.random.Generator) -> NDArray:
+    return pool[rng.integers(len(pool) - count) :][:count]

@@ -18,7 +18,7 @@ from narrows.mapping.features._extractor import (
     supported_lags,
 )
 from narrows.mapping.features._readouts import MAX_DIRECTIONS, ReadoutBasis
-from narrows.mapping.features._reservoir import Reservoir, run
+from narrows.mapping.features._reservoir import Reservoir, advance
 from narrows.mapping.features._resonators import FREQUENCIES
 from narrows.mapping.features._summary import Summary, summarize
 from narrows.mapping.features._timing import TIMING_BINS
@@ -42,7 +42,7 @@ __all__ = [
     "SeriesBatch",
     "Spans",
     "Summary",
-    "run",
+    "advance",
     "summarize",
     "supported_lags",
 ]

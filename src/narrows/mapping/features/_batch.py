@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import kernel
-from narrows.data import offsets_of
+from narrows.compute import inner_kernel, lean_kernel
+from narrows.data import offsets_of, owners, spans
 from narrows.mapping.options import MIN_STEPS
 
 STATUSES = np.array(["ok", "empty", "too short", "constant"], dtype=object)
@@ -53,8 +53,8 @@ class SeriesBatch(NamedTuple):
         lost = np.random.default_rng(0).random(self.y.shape[1]) < share
         values = np.where(lost | (self.weights == 0), np.nan, self.y)
         values[:, self.offsets[:-1]] = self.y[:, self.offsets[:-1]]
-        spans = Spans(_frozen(values.T), self.offsets[:-1], np.diff(self.offsets), self.traits)
-        return spans.batch(standardize)._replace(
+        gappy = Spans(_frozen(values.T), self.offsets[:-1], np.diff(self.offsets), self.traits)
+        return gappy.batch(standardize)._replace(
             level=self.level, spread=self.spread, days=self.days
         )
 
@@ -88,7 +88,8 @@ class Spans(NamedTuple):
         Sorting by that number gives an order that depends on neither ids, units nor position.
         """
         starts, lengths = self.starts.copy(), self.lengths.copy()
-        status, signatures = _screen(self.values, starts, lengths, washout, min_pairs)
+        status, signatures = np.empty(len(starts), np.int8), np.zeros(len(starts))
+        _screen(self.values, starts, lengths, washout, min_pairs, status, signatures)
         return self._replace(starts=starts, lengths=lengths), status, signatures
 
     def halves(
@@ -124,7 +125,7 @@ class Spans(NamedTuple):
         level, spread = np.empty((2, len(y), len(starts)))
         traits = np.ascontiguousarray(self.traits)
         batch = SeriesBatch(y, weights, offsets, level, spread, traits, days)
-        _fill(values, starts, batch, standardize)
+        _fill(values, starts, *batch[:5], standardize)
         return batch
 
 
@@ -135,7 +136,6 @@ def _frozen(values: NDArray) -> NDArray:
     return values
 
 
-@kernel
 def _rolled(
     values: NDArray, starts: NDArray, offsets: NDArray, days: NDArray, cycle: float
 ) -> tuple[NDArray, NDArray, NDArray]:
@@ -144,87 +144,103 @@ def _rolled(
     That part is lifted by the drift between the first and last cycles, so that it joins smoothly.
     A span of less than two cycles, or mostly of gaps, stays as it is.
     """
-    out, times = np.empty((offsets[-1], values.shape[1])), np.empty(offsets[-1])
-    ends = np.zeros_like(offsets)
-    for s in range(len(starts)):
-        when = days[offsets[s] : offsets[s + 1]]
-        x, step = values[starts[s] : starts[s] + len(when)], (when[-1] - when[0]) / (len(when) - 1)
-        period, count, moved = cycle / step, len(x), 0
-        if 2 <= period <= count / 1.98 and np.isnan(x).sum() < count // 4:
-            count = min(round(np.floor(count / period + 0.02) * period), count)
-            x, when = x[-count:], when[-count:]
-            moved = min(round(-when[0] % cycle / step), count)
-        a, turn = ends[s], round(min(max(period, 1), count))
-        ends[s + 1] = a + count
-        for c in range(x.shape[1]):
-            drift = np.nanmean(x[-turn:, c]) - np.nanmean(x[:turn, c]) if moved else 0.0
-            drift = drift * count / (count - turn) if drift == drift and moved else 0.0
-            for t in range(count):
-                source = (t + moved) % count
-                out[a + t, c] = x[source, c] + (drift if source < moved else 0.0)
-        for t in range(count):
-            times[a + t] = when[(t + moved) % count]
-    return out[: ends[-1]], times[: ends[-1]], ends
+    lengths, stops = np.diff(offsets), offsets[1:]
+    values = values.take(spans(starts, lengths), axis=0)
+    step = (days[stops - 1] - days[offsets[:-1]]) / (lengths - 1)
+    period, gaps = cycle / step, np.add.reduceat(np.isnan(values), offsets[:-1]).sum(axis=1)
+    rolls = (period >= 2) & (period <= lengths / 1.98) & (gaps < lengths // 4)
+    whole = np.rint(np.floor(lengths / period + 0.02) * period)
+    counts = np.where(rolls, np.minimum(whole, lengths), lengths).astype(np.int64)
+    firsts, turn = stops - counts, np.rint(period.clip(1, counts)).astype(np.int64)
+    moved = rolls * np.minimum(np.rint(-days[firsts] % cycle / step), counts).astype(np.int64)
+    drift = _means(values, stops - turn, turn) - _means(values, firsts, turn)
+    drift = np.nan_to_num(drift) * (counts / np.maximum(counts - turn, 1))[:, None]
+    values[spans(firsts, moved)] += drift[owners(offsets_of(moved))]
+    rows = spans(np.ravel([firsts + moved, firsts], "F"), np.ravel([counts - moved, moved], "F"))
+    return values.take(rows, axis=0), days[rows], offsets_of(counts)
 
 
-@kernel
+def _means(values: NDArray, starts: NDArray, lengths: NDArray) -> NDArray:
+    """Of the values present in each stretch; NaN if there are none."""
+    x, firsts = values[spans(starts, lengths)], offsets_of(lengths)[:-1]
+    counts = np.add.reduceat(seen := ~np.isnan(x), firsts, dtype=float)
+    return np.add.reduceat(np.where(seen, x, 0), firsts) / np.where(counts, counts, np.nan)
+
+
+@lean_kernel
 def _screen(
-    values: NDArray, starts: NDArray, lengths: NDArray, washout: int, min_pairs: int
-) -> tuple[NDArray, NDArray]:
-    status, signatures = np.zeros(len(starts), np.int8), np.zeros(len(starts))
+    values: NDArray,
+    starts: NDArray,
+    lengths: NDArray,
+    washout: int,
+    min_pairs: int,
+    status: NDArray,
+    signatures: NDArray,
+) -> None:
+    """Trim each span, count its adjacent pairs, see if it varies, and project it on fixed noise."""
     for s in range(len(starts)):
         a, b = starts[s], starts[s] + lengths[s]
-        while a < b and _blank(values[a]):
+        while a < b and _blank(values, a):
             a += 1
-        while a < b and _blank(values[b - 1]):
+        while a < b and _blank(values, b - 1):
             b -= 1
-        starts[s], lengths[s], fewest, varies = a, b - a, b - a, False
-        for channel in range(values.shape[1]):
-            pairs, varied, signature = _scan(values[a:b, channel], washout)
-            fewest, varies = min(fewest, pairs), varies or varied
-            signatures[s] += (channel + 1) * signature
-        status[s] = EMPTY if a == b else SHORT if fewest < min_pairs else OK if varies else CONSTANT
-    return status, signatures
+        starts[s], lengths[s], short, varies = a, b - a, False, False
+        for c in range(values.shape[1]):
+            pairs, first, last, extent, projection, noise = 0, np.nan, np.nan, 0.0, 0.0, 1
+            for t in range(a, b):
+                x, noise = values[t, c], (noise * 1664525 + 1013904223) & 0xFFFFFFFF
+                if x == x:
+                    first = first if first == first else x
+                    pairs += (t - a > washout) & (last == last)
+                    extent = abs(x - first) if abs(x - first) > extent else extent
+                    projection += (x - first) * (noise / 2**32 - 0.5)
+                last = x
+            short |= pairs < min_pairs
+            if extent > _ROUNDING * abs(first):
+                varies = True
+                signatures[s] += (c + 1) * (projection / extent)
+        status[s] = EMPTY if a == b else SHORT if short else OK if varies else CONSTANT
 
 
-@kernel
-def _blank(row: NDArray) -> bool:
-    seen = 0
-    for value in row:
-        seen += value == value
-    return seen == 0
+@inner_kernel
+def _blank(values: NDArray, row: int) -> bool:
+    c = 0
+    while c < values.shape[1] and values[row, c] != values[row, c]:
+        c += 1
+    return c == values.shape[1]
 
 
-@kernel
-def _scan(x: NDArray, washout: int) -> tuple[int, bool, float]:
-    """Count adjacent pairs of values, see if they vary, and project them on fixed noise."""
-    pairs, first, extent, projection, noise = 0, np.nan, 0.0, 0.0, 1
-    for t in range(len(x)):
-        noise = (noise * 1664525 + 1013904223) & 0xFFFFFFFF
-        if x[t] == x[t]:
-            first = first if first == first else x[t]
-            pairs += t > washout and x[t - 1] == x[t - 1]
-            extent = max(extent, abs(x[t] - first))
-            projection += (x[t] - first) * (noise / 2**32 - 0.5)
-    varies = extent > _ROUNDING * abs(first)
-    return pairs, varies, projection / extent if varies else 0.0
-
-
-@kernel
-def _fill(values: NDArray, starts: NDArray, batch: SeriesBatch, standardize: bool) -> None:
-    y, weights, offsets, level, spread = batch[:5]
+@lean_kernel
+def _fill(
+    values: NDArray,
+    starts: NDArray,
+    y: NDArray,
+    weights: NDArray,
+    offsets: NDArray,
+    level: NDArray,
+    spread: NDArray,
+    standardize: bool,
+) -> None:
+    """Standardise, draw lines across the gaps, and hold the first and last values outward."""
     for c in range(len(y)):
         for s in range(len(starts)):
             a, b = offsets[s], offsets[s + 1]
-            x, out = values[starts[s] : starts[s] + b - a, c], y[c, a:b]
+            x = values[starts[s] : starts[s] + b - a, c]
             mean, deviation = level[c, s], spread[c, s] = _mean_and_deviation(x)
-            gain = 1 / deviation if deviation > 0 else 0.0
-            for t in range(len(x)):
-                out[t] = np.rint((x[t] - mean) * gain * _GRID) / _GRID if standardize else x[t]
-            _bridge(out, weights[c, a:b])
+            gain, last, before, age = 1 / deviation if deviation > 0 else 0.0, a - 1, 0.0, 0
+            for t in range(a, b):
+                value = x[t - a]
+                age = min(age + 1, _RECOVERY) if value == value else 0
+                value = np.rint((value - mean) * gain * _GRID) / _GRID if standardize else value
+                y[c, t], weights[c, t] = value if age else before, age / _RECOVERY
+                if age:
+                    k, rise = last + 1, before - value if last >= a else 0.0
+                    while k < t:
+                        y[c, k], k = value + rise * (t - k) / (t - last), k + 1
+                    last, before = t, value
 
 
-@kernel
+@inner_kernel(inline="always")
 def _mean_and_deviation(x: NDArray) -> tuple[float, float]:
     """Of the values present, taken in units of their range so that no square overflows."""
     low, high = np.inf, -np.inf
@@ -239,18 +255,3 @@ def _mean_and_deviation(x: NDArray) -> tuple[float, float]:
             count, total, squares = count + 1, total + part, squares + part * part
     mean = total / count
     return low + mean / gain, np.sqrt(squares / count - mean * mean) / gain
-
-
-@kernel
-def _bridge(y: NDArray, weights: NDArray) -> None:
-    """Draw lines across the gaps in `y`, and hold its first and last values outward."""
-    last, age = -1, 0
-    for t in range(len(y)):
-        age = min(age + 1, _RECOVERY) if y[t] == y[t] else 0
-        weights[t] = age / _RECOVERY
-        if age:
-            for k in range(last + 1, t):
-                y[k] = y[t] if last < 0 else y[t] + (y[last] - y[t]) * (t - k) / (t - last)
-            last = t
-    for k in range(last + 1, len(y)):
-        y[k] = y[last]

@@ -11,15 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import in_threads, kernel
+from narrows.compute import in_threads
 from narrows.data import owners
 from narrows.mapping.features._batch import SeriesBatch
-from narrows.mapping.features._linalg import solve_positive
 from narrows.mapping.features._moments import moments
 from narrows.mapping.features._reservoir import Reservoir
 
 # A large reservoir's states reach few directions, and memory grows as the square of those kept.
 MAX_DIRECTIONS = 96
+
+# Keeps a system solvable where the ridge is lost in rounding.
+_JITTER = 1e-15
 
 _COUPLINGS = (0.5, 0.7, 0.8, 0.9, 0.95)
 _GAINS = (0.01, 0.03, 0.1, 0.3, 1.0)
@@ -92,23 +94,11 @@ def ridged_moments(
     return products, rows
 
 
-@kernel
 def solve(products: NDArray, width: int, prior: NDArray) -> NDArray:
     """Readouts (series, horizons, width) from each series' moments plus the moments `prior`."""
-    readouts = np.empty((len(products), len(prior) - width, width))
-    gram = np.empty((width, width))
-    for s in range(len(products)):
-        # Where the ridge is lost in rounding, the least jitter that lets Cholesky finish.
-        for jitter in (0.0, 1e-14, 1e-11, 1e-8):
-            for i in range(width):
-                for j in range(width):
-                    gram[i, j] = products[s, i, j] + prior[i, j]
-                gram[i, i] *= 1 + jitter
-                for h in range(readouts.shape[1]):
-                    readouts[s, h, i] = products[s, i, width + h] + prior[i, width + h]
-            if solve_positive(gram, readouts[s]):
-                break
-    return readouts
+    rows = products[:, :width] + prior[:width]
+    rows[:, range(width), range(width)] *= 1 + _JITTER
+    return np.linalg.solve(rows[..., :width], rows[..., width:]).swapaxes(1, 2)
 
 
 def cross_validate(

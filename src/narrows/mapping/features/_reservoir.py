@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import kernel
+from narrows.compute import inner_kernel
 
 
 class Reservoir(NamedTuple):
@@ -39,6 +39,11 @@ class Reservoir(NamedTuple):
         """The length of a readout."""
         return len(self.drive) + self.lags + 1
 
+    @property
+    def dense(self) -> NDArray | None:
+        """`wiring` for `advance`. Given None, as for a cycle, Numba compiles none of its code."""
+        return self.wiring if len(self.wiring) else None
+
 
 def build(
     units: int, coupling: float, gain: float, bias: float, lags: int, seed: int | None
@@ -63,10 +68,10 @@ def pi_digits(count: int) -> list[int]:
     return [int(digit) for digit in str(total)[1 : count + 1]]
 
 
-@kernel
+@inner_kernel
 def _tanh(x: float) -> float:
     """tanh to 1e-12 in arithmetic that vectorises: a Padé form at x/4, doubled twice."""
-    x = 0.25 * min(max(x, -16.0), 16.0)
+    x = 0.25 * (-16.0 if x < -16.0 else 16.0 if x > 16.0 else x)
     s = x * x
     p = x * (135135.0 + s * (17325.0 + s * (378.0 + s)))
     q = 135135.0 + s * (62370.0 + s * (3150.0 + s * 28.0))
@@ -74,32 +79,19 @@ def _tanh(x: float) -> float:
     return 2.0 * p * q / (p * p + q * q)
 
 
-@kernel
-def run(net: Reservoir, y: NDArray, first: int, stop: int, states: NDArray) -> None:
-    """From ``states[0]``, put the state after reading step ``first + t`` in ``states[t + 1]``.
-
-    Each lane of `y` (lanes, steps) drives its own copy of the reservoir, and a row of `states`
-    holds them all. Lanes advance together, because one alone leaves the processor waiting.
-    """
-    coupling, wiring, drive, bias, _ = net
-    units, size = np.uint64(len(drive)), np.uint64(states.shape[1])
+@inner_kernel(inline="always")
+def advance(
+    net: Reservoir, dense: NDArray | None, value: float, before: NDArray, after: NDArray
+) -> None:
+    """Equation 1. A state has a spare first place, where a cycle keeps a copy of its last unit."""
+    coupling, _, drive, bias, _ = net
     # Indices are unsigned to spare the loops a test for negative ones, which stops vectorising.
-    field, one = np.empty(size), np.uint64(1)
-    for t in range(stop - first):
-        if len(wiring):
-            field[:] = 0.0
-            for j in range(size):
-                base = j - j % units
-                for i in range(units):
-                    field[base + i] += wiring[j - base, i] * states[t, j]
-        else:
-            for i in range(size - one):
-                field[i + one] = states[t, i]
-        for lane in range(len(y)):
-            base, value = np.uint64(lane) * units, y[lane, first + t]
-            if not len(wiring):
-                field[base] = states[t, base + units - one]
-            for i in range(units):
-                field[base + i] = coupling * field[base + i] + drive[i] * value + bias[i]
-        for i in range(size):
-            states[t + 1, i] = _tanh(field[i])
+    units, one = np.uint64(len(drive)), np.uint64(1)
+    for i in range(units):
+        heard = before[i]
+        if dense is not None:
+            heard = 0.0
+            for j in range(units):
+                heard += dense[j, i] * before[j + one]
+        after[i + one] = _tanh(coupling * heard + drive[i] * value + bias[i])
+    after[0] = after[units]

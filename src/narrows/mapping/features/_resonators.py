@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import kernel
+from narrows.compute import lean_kernel
 
 RESONATORS = 32
 
@@ -24,30 +24,31 @@ def resonance(y: NDArray, weights: NDArray, offsets: NDArray) -> tuple[NDArray, 
     Loudness is the log of the mean amplitude. Burstiness is the log of the mean power less the
     mean of the log power: 0 for a steady tone, 0.58 for Gaussian noise, more for rare events.
     """
-    amplitude, power, bits = np.moveaxis(
-        _ring(y, weights, offsets).reshape(-1, 3, RESONATORS), 1, 0
-    )
+    sums, totals = np.zeros((len(offsets) - 1, 3 * RESONATORS)), np.zeros(len(offsets) - 1)
+    _ring(y, weights, offsets, np.zeros((len(sums), 6 * RESONATORS), np.float32), sums, totals)
+    amplitude, power, bits = np.split(sums / totals[:, None], 3, axis=1)
     # Read as an integer, a float32 is its logarithm, to within 0.03 after this change of units.
     log_power = (bits / 2**23 - 126.957) * np.log(2)
     return np.log(amplitude), np.log(power) - log_power
 
 
-@kernel
-def _ring(y: NDArray, weights: NDArray, offsets: NDArray) -> NDArray:
-    """The means of amplitude, power and the power's bits, side by side.
+@lean_kernel
+def _ring(
+    y: NDArray, weights: NDArray, offsets: NDArray, states: NDArray, out: NDArray, totals: NDArray
+) -> None:
+    """Sum the amplitude, the power and the power's bits, side by side, and their weights.
 
     A resonator is three equal poles in a row, which leak far less than one. It hears the series'
     changes, so that a slow drift does not drown the rest.
     """
-    means = np.empty((len(offsets) - 1, 3 * RESONATORS))
-    for s in range(len(means)):
-        state, sums, weight = np.zeros(6 * RESONATORS, np.float32), np.zeros(3 * RESONATORS), 0.0
+    for s in range(len(out)):
+        state, sums = states[s], out[s]
         for t in range(offsets[s] + 1, offsets[s + 1]):
             # Fading in avoids a click, whose ringing would hide the quiet frequencies. The tiny
             # push keeps a silent resonator off the subnormal numbers, which are slow.
-            fade = min((t - offsets[s]) / _FADE, 1.0)
+            fade = min(t - offsets[s], _FADE) / _FADE
             change, w = np.float32(fade * (y[t] - y[t - 1]) + 1e-12), weights[t] * weights[t]
-            weight += w
+            totals[s] += w
             for i in range(RESONATORS):
                 a, b, gain = _REAL[i], _IMAGINARY[i], _GAIN[i]
                 re, im = change, np.float32(0)
@@ -59,6 +60,3 @@ def _ring(y: NDArray, weights: NDArray, offsets: NDArray) -> NDArray:
                 sums[i] += w * np.sqrt(power)
                 sums[RESONATORS + i] += w * power
                 sums[2 * RESONATORS + i] += w * power.view(np.int32)
-        for i in range(3 * RESONATORS):
-            means[s, i] = sums[i] / weight
-    return means

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import kernel
 from narrows.mapping.features._batch import SeriesBatch
 
 
@@ -32,19 +31,11 @@ class Summary(NamedTuple):
 
 def summarize(batch: SeriesBatch) -> NDArray:
     """A table of (series, 2 + 2 × channels)."""
-    return np.hstack([_coverage(batch.weights, batch.offsets), batch.level.T, batch.spread.T])
-
-
-@kernel
-def _coverage(weights: NDArray, offsets: NDArray) -> NDArray:
-    out = np.empty((len(offsets) - 1, 2))
-    for s in range(len(out)):
-        seen, gaps = 0, 0
-        for c in range(len(weights)):
-            w = weights[c, offsets[s] : offsets[s + 1]]
-            seen += w[0] > 0
-            for t in range(1, len(w)):
-                seen += w[t] > 0
-                gaps += (w[t] == 0) & (w[t - 1] > 0)
-        out[s, 0], out[s, 1] = seen / len(weights), gaps / (len(weights) * len(w))
-    return out
+    seen, firsts = batch.weights > 0, batch.offsets[:-1]
+    lost = np.flatnonzero(~seen)
+    opens = seen.ravel()[lost - 1]
+    series = np.searchsorted(firsts, lost := lost % seen.shape[1], side="right") - 1
+    missing = np.bincount(series, minlength=len(firsts)) / len(seen)
+    gaps = np.bincount(series, opens & (lost > firsts[series]), len(firsts)) / len(seen)
+    lengths = np.diff(batch.offsets)
+    return np.column_stack([lengths - missing, gaps / lengths, batch.level.T, batch.spread.T])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import kernel
+from narrows.compute import lean_kernel
 from narrows.mapping.features._batch import MIN_TIMED_PAIRS, SeriesBatch, Spans
 
 
@@ -29,20 +29,12 @@ _THURSDAY = 3  # The weekday of day 0.
 
 def shapes(batch: SeriesBatch) -> NDArray:
     """Each series' mean over equal parts of its length; (channels, series, bins)."""
-    return np.stack([_shapes(y, batch.offsets, TIMING_BINS["shape"]) for y in batch.y])
-
-
-@kernel
-def _shapes(y: NDArray, offsets: NDArray, bins: int) -> NDArray:
-    means = np.zeros((len(offsets) - 1, bins))
-    for s in range(len(means)):
-        x = y[offsets[s] : offsets[s + 1]]
-        width = len(x) / bins
-        for b in range(bins):
-            low, high = b * width, (b + 1) * width
-            for t in range(int(low), min(int(high) + 1, len(x))):
-                means[s, b] += x[t] * (min(high, t + 1) - max(low, t)) / width
-    return means
+    lengths, bins = np.diff(batch.offsets)[:, None], TIMING_BINS["shape"]
+    whole, part = np.divmod(lengths * np.arange(bins + 1), bins)
+    edges, y = batch.offsets[:-1, None] + whole, np.pad(batch.y, [(0, 0), (0, 1)])
+    # Where two edges share a step, reduceat gives that step's value and not 0.
+    sums = np.add.reduceat(y, edges.ravel(), axis=1).reshape(-1, *edges.shape)[..., :-1]
+    return (sums * (np.diff(edges) > 0) + np.diff(y[:, edges] * part / bins)) * bins / lengths
 
 
 def profiles(batch: SeriesBatch, name: str) -> NDArray:
@@ -60,8 +52,11 @@ def profiles(batch: SeriesBatch, name: str) -> NDArray:
         ticks = ticks.view("M8[D]").astype("M8[M]").view(np.int64)
     bins = (ticks + _THURSDAY * (name == "week")) % cycle.bins
     periods = np.rint(cycle.days / _step_days(batch)).astype(np.int64)
-    channels = zip(batch.y, batch.weights, strict=True)
-    return np.stack([_profiles(*one, batch.offsets, periods, bins, cycle.bins) for one in channels])
+    periods = periods.clip(1, np.diff(batch.offsets))
+    sums, counts, squares = np.zeros((3, len(batch.y), len(periods), cycle.bins))
+    _fold(batch.y, batch.weights, batch.offsets, periods, bins, sums, counts, squares)
+    power = squares.sum(axis=2, keepdims=True) / np.maximum(counts.sum(axis=2, keepdims=True), 1)
+    return sums / (np.maximum(counts, 1) * (np.sqrt(power) + 1e-6))
 
 
 def _step_days(batch: SeriesBatch) -> NDArray:
@@ -69,29 +64,33 @@ def _step_days(batch: SeriesBatch) -> NDArray:
     return np.maximum(last - first, 1e-9) / (np.diff(batch.offsets) - 1)
 
 
-@kernel
-def _profiles(
-    y: NDArray, weights: NDArray, offsets: NDArray, periods: NDArray, bins: NDArray, size: int
-) -> NDArray:
+@lean_kernel
+def _fold(
+    y: NDArray,
+    weights: NDArray,
+    offsets: NDArray,
+    periods: NDArray,
+    bins: NDArray,
+    sums: NDArray,
+    counts: NDArray,
+    squares: NDArray,
+) -> None:
     """The trend is the mean over one whole period, centred where the series has room."""
-    means = np.zeros((len(offsets) - 1, size))
-    for s in range(len(means)):
-        a, length = offsets[s], offsets[s + 1] - offsets[s]
-        period, sums = max(min(periods[s], length), 1), np.zeros(length + 1)
-        counts, power = np.zeros(size), 0.0
-        for t in range(length):
-            sums[t + 1] = sums[t] + y[a + t]
-        for t in range(length):
-            if weights[a + t]:
-                first = min(max(t - period // 2, 0), length - period)
-                value = y[a + t] - (sums[first + period] - sums[first]) / period
-                means[s, bins[a + t]] += value
-                counts[bins[a + t]] += 1
-                power += value * value
-        deviation = np.sqrt(power / max(counts.sum(), 1.0)) + 1e-6
-        for b in range(size):
-            means[s, b] /= max(counts[b], 1.0) * deviation
-    return means
+    for c in range(len(y)):
+        for s in range(len(periods)):
+            period, stop, total = periods[s], offsets[s], 0.0
+            for t in range(offsets[s], offsets[s + 1]):
+                wanted = min(max(t - period // 2, offsets[s]) + period, offsets[s + 1])
+                while stop < wanted:
+                    total += y[c, stop] - (
+                        y[c, stop - period] if stop - period >= offsets[s] else 0
+                    )
+                    stop += 1
+                if weights[c, t]:
+                    value = y[c, t] - total / period
+                    sums[c, s, bins[t]] += value
+                    counts[c, s, bins[t]] += 1
+                    squares[c, s, bins[t]] += value * value
 
 
 def find_timing(sample: Spans, always: bool) -> list[str]:

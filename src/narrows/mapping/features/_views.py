@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import kernel
+from narrows.compute import lean_kernel
 from narrows.data import owners
 from narrows.mapping.features._batch import SeriesBatch
 
@@ -15,20 +15,9 @@ def ranks(y: NDArray, offsets: NDArray) -> NDArray:
     # One vectorised sort serves every series: its number above the value's order-keeping bits.
     bits = (y + 0.0).astype(np.float32).view(np.int32)
     keys = (owners(offsets) << 32) + np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
-    return _unit_power(_centred_ranks(keys, np.argsort(keys), offsets), offsets)
-
-
-@kernel
-def _centred_ranks(keys: NDArray, order: NDArray, offsets: NDArray) -> NDArray:
-    out = np.empty(len(keys))
-    for s in range(len(offsets) - 1):
-        first, stop = offsets[s], offsets[s + 1]
-        for i in range(offsets[s] + 1, stop + 1):
-            if i == stop or keys[order[i]] != keys[order[first]]:
-                for j in range(first, i):
-                    out[order[j]] = first + i - offsets[s] - stop
-                first = i
-    return out
+    _, groups, ties = np.unique(keys, return_inverse=True, return_counts=True)
+    twice = (2 * np.cumsum(ties) - ties)[groups]
+    return _unit_power(twice - np.repeat(offsets[:-1] + offsets[1:], np.diff(offsets)), offsets)
 
 
 def changes(y: NDArray, offsets: NDArray) -> NDArray:
@@ -50,18 +39,17 @@ VIEWS = {"values": lambda y, _: y, "ranks": ranks, "changes": changes}
 def cross_correlations(batch: SeriesBatch) -> list[NDArray]:
     """For each channel, how the others follow it, at once and soon after; (series, features)."""
     seen = (batch.weights > 0).astype(np.float64)
-    products = _lagged_products(batch.y * seen, seen, batch.offsets)
+    products = np.empty((len(batch.offsets) - 1, len(CROSS_LAGS), len(seen), len(seen)))
+    _lagged_products(batch.y * seen, seen, batch.offsets, products)
     return [
         np.delete(products[:, :, c], c, axis=2).reshape(len(products), -1) for c in range(len(seen))
     ]
 
 
-@kernel
-def _lagged_products(y: NDArray, seen: NDArray, offsets: NDArray) -> NDArray:
-    out = np.empty((len(offsets) - 1, len(CROSS_LAGS), len(y), len(y)))
+@lean_kernel
+def _lagged_products(y: NDArray, seen: NDArray, offsets: NDArray, out: NDArray) -> None:
     for s, k, i, j in np.ndindex(out.shape):
         total, count, lag = 0.0, 0.0, CROSS_LAGS[k]
         for t in range(offsets[s] + lag, offsets[s + 1]):
             total, count = total + y[i, t - lag] * y[j, t], count + seen[i, t - lag] * seen[j, t]
         out[s, k, i, j] = total / max(count, 1.0)
-    return out

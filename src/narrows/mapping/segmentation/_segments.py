@@ -6,8 +6,8 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
 
 from narrows.mapping.segmentation._indicators import Indicators
 from narrows.mapping.segmentation._time_scale import find_time_scale
@@ -54,8 +54,10 @@ def find_regimes(y: NDArray, each: Mapper = map) -> tuple[NDArray, NDArray]:
     ]
     cells = np.vstack(list(each(lambda part: indicators.counts(y, part), parts)))
     # A mean over one whole scale does not depend on the phase at which it starts.
-    uniform_filter1d(cells, CELLS_PER_SCALE, axis=0, output=cells)
-    cells /= uniform_filter1d(np.diff(edges).astype(np.float32), CELLS_PER_SCALE)[:, None]
+    scipy.ndimage.uniform_filter1d(cells, CELLS_PER_SCALE, axis=0, output=cells)
+    cells /= scipy.ndimage.uniform_filter1d(np.diff(edges).astype(np.float32), CELLS_PER_SCALE)[
+        :, None
+    ]
     search = _Search(cells, _needed(scales))
     bounds = search.confirmed(search.proposed(0, len(cells)))
     regimes = search.regimes(bounds)

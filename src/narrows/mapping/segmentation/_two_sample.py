@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter
 
 #: Features are averaged in cells, of which this many make one time scale.
 CELLS_PER_SCALE = 4
@@ -85,7 +85,7 @@ class Stretch(NamedTuple):
         left = self.likeness - pattern * match / (np.vdot(pattern, pattern) + 1e-12)
         # Sums over the band's width count what neighbouring groups have in common.
         width = max(round(_BAND * self.scale), 1)
-        noise = (uniform_filter(left, width, mode="constant") * width)[self.apart]
+        noise = (scipy.ndimage.uniform_filter(left, width, mode="constant") * width)[self.apart]
         return float(match / (contrast @ contrast) / np.sqrt(2 * np.mean(noise**2) + 1e-12))
 
     def direction(self, start: int, stop: int) -> NDArray:
