@@ -21,10 +21,10 @@ from narrows.forecasting.prediction._surprise import (
 )
 
 #: The normal score, of one value, that makes an incident.
-ALARM = 6.0
+ALARM = 5.5
 # So does a score of this share of it, if the values from there on are as far off in the root mean
 # square. That is over this many, each clipped at this share.
-_SUSPECT, _WINDOW, _CLIP = 0.55, 6, 0.8
+_SUSPECT, _WINDOW, _CLIP = 0.65, 6, 0.8
 # So do this many equal values, if they last so many times as long as the series' other long runs.
 _LEAST_STUCK, _STUCK_RATIO, _OTHER_RUNS = 4, 3, 4
 # An incident goes on through values beyond this score, and ends after this many that are not.
