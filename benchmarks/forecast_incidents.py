@@ -61,8 +61,8 @@ def main():
     model = narrows.Forecaster(SEASON, random_state=0).fit([y[:-WEEK] for y in series], SEASON)
     rng, series, rows = np.random.default_rng(0), series[::4], []
     planted = {name: plant(series, fault, rng) for name, fault in FAULTS.items()}
-    detectors = {f"narrows, alarm {a:g}": ours(model, a) for a in (4, ALARM, 9)}
-    detectors |= {f"seasonal residual, {t}": baseline(t) for t in (3, 5, 8, 12)}
+    detectors = {f"narrows, alarm {a:g}": ours(model, a) for a in (3, 4, ALARM, 7, 9)}
+    detectors |= {f"seasonal residual, {t}": baseline(t) for t in (2, 3, 5, 8, 12, 20)}
     for detector, starts in detectors.items():
         rows.append({"detector": detector, "false in 2,000": 2000 * starts(series).mean()})
         for name, (spoiled, at) in planted.items():

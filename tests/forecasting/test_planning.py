@@ -1,6 +1,7 @@
 """Totals, explanations, updates, new items and incidents, on data whose answers are planted."""
 
 import copy
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,27 @@ def test_paths_share_a_slow_change_that_hides_in_noise(shared):
     assert found == pytest.approx(true, abs=0.1)
 
 
+@pytest.mark.parametrize(("blank_days", "counted"), [(2, True), (40, False)])
+def test_a_series_that_has_ended_leaves_the_totals(past, blank_days, counted):
+    data = past[(past.unique_id != "i1") | (past.ds < DAYS[-H - blank_days])]
+    model = instant(hierarchy=["region"]).fit(data, H)
+    with nullcontext() if counted else pytest.warns(NarrowsWarning, match="'i1', ended"):
+        results = model.predict(point="mean"), model.simulate(n_paths=20), model.explain()
+    own = past[past.region == "S"].query("@counted | unique_id != 'i1'")
+    for found in results:
+        means = found.groupby("unique_id").RIB.mean()
+        assert (means["i1"] > 0) == counted
+        assert means["region=S"] == pytest.approx(own.groupby("ds").y.sum().mean(), rel=0.04)
+
+
+def test_totals_are_scored_after_one_of_their_series_has_ended(past):
+    data = past[(past.unique_id != "i1") | (past.ds < DAYS[100])]
+    with pytest.warns(NarrowsWarning, match="'i1', ended"):
+        frame = instant(hierarchy=[]).cross_validation(data, H)
+    truth = data.groupby("ds").y.sum().tail(H)
+    np.testing.assert_allclose(frame[frame.unique_id == "total"].y, truth)
+
+
 def test_a_hierarchy_survives_a_file_and_a_late_start(past, tmp_path):
     late = past[(past.unique_id != "i3") | (past.ds > DAYS[150])]
     model = instant(hierarchy=["region"]).fit(late, H)
@@ -154,6 +176,30 @@ def test_an_update_is_like_having_had_the_rows(model, past, future, tmp_path):
     pd.testing.assert_frame_equal(found.loc[expected.index], expected, rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("step", "rule", "agg", "size"),
+    [("D", "W", "sum", 7), ("h", "D", "mean", 24), ("5min", "h", "max", 12)],
+)
+def test_an_update_takes_whole_bins_only(step, rule, agg, size, tmp_path):
+    times = pd.date_range("2024-01-01", periods=31 * size, freq=step)
+    df = pd.DataFrame({"unique_id": "a", "ds": times, "y": np.arange(len(times)) % 11})
+    instant(resample=rule, agg=agg).fit(df[:-size]).save(tmp_path / "m")
+    model = narrows.load(tmp_path / "m")
+    for part in (df[-size:-1], df[1 - size :], df[-1:], df[size + 2 : size + 3]):
+        with pytest.raises(InputError, match="partway through the bin"):
+            model.update(part)
+    pd.testing.assert_frame_equal(model.update(df[-size:]).predict(2), model.predict(2, df=df))
+
+
+def test_every_whole_day_of_events_is_taken():
+    days = np.sort(np.random.default_rng(0).uniform(0, 90, 3000))
+    df = pd.DataFrame({"unique_id": "a", "ds": DAYS[0] + pd.to_timedelta(days, "D"), "y": 1})
+    model = instant(resample="D", agg="sum").fit(df[df.ds < DAYS[50]])
+    for _, day in df[df.ds >= DAYS[50]].groupby(df.ds.dt.date):
+        model.update(day)
+    assert model.history_.values.sum() == len(df)
+
+
 def test_a_bad_update_changes_nothing(model, past):
     model, row = copy.copy(model), past.tail(1)
     for rows, message in [
@@ -210,6 +256,14 @@ def test_noise_has_no_incidents_and_one_sale_is_no_surprise(meters):
     model = instant().fit(slow)
     assert model.surprise().query("ds > 5")["tail"].min() > 1e-3
     assert model.anomalies().empty
+
+
+@pytest.mark.parametrize("unit", [1, 0.5, 0.01])
+def test_a_tick_of_a_coarse_sensor_is_no_incident_but_a_jump_is(unit):
+    y = 20 + 0.1 * np.random.default_rng(0).standard_normal((4, 300)).cumsum(axis=1)
+    y[2, 250] += 6
+    found = instant().fit(unit * y.round()).anomalies()
+    assert found[["unique_id", "start"]].to_numpy().tolist() == [[2, 250]]
 
 
 def test_strong_surprises_rank_by_size(meters):

@@ -119,6 +119,7 @@ def _warn_of_channels(frame: pd.DataFrame, channels: list[str], schema: Schema) 
 
 def _evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) -> Panel:
     pooled, last, checked = None, None, schema.freq is None and bool(schema.targets)
+    margins = None
     if schema.sums_events:
         pooled = rows.pooled()
         if all_times is not None:
@@ -137,11 +138,11 @@ def _evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) -
     else:
         if checked and rows.clock.dated:
             refuse_strays(rows)
-        rows, last = binned(rows, schema.resample, schema.agg or "mean", pooled)
+        rows, last, margins = binned(rows, schema.resample, schema.agg or "mean", pooled)
         grid = grid_at(rows, step) or find_grid(rows, None)[1]
     if checked and grid.gaps is not None and schema.resample is None:
         refuse_strays(rows)
-    return on_grid(rows, grid, None if pooled is None else last)
+    return replace(on_grid(rows, grid, None if pooled is None else last), bin_margins=margins)
 
 
 def _already_at(rows: Rows, step: Step) -> tuple[Rows, Grid] | None:

@@ -44,6 +44,9 @@ class Panel:
         What the file called the values, and the columns of a compound id, from `narrows.read`.
     curves
         The observations behind folded series.
+    bin_margins : (bins, 2) or None
+        Where dated rows were binned: the seconds from each bin's start to the first row of any
+        series, and from the last to its end.
     """
 
     values: NDArray[np.float64]
@@ -59,6 +62,7 @@ class Panel:
     quantity: str | None = None
     id_parts: Sequence[str] = ()
     curves: LightCurves | None = None
+    bin_margins: NDArray[np.float64] | None = None
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.values, dtype=np.float64).view()

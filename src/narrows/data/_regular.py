@@ -21,6 +21,7 @@ FREE_STEPS = 10_000
 FEWEST_IN_RUN = 16
 MAX_MISSING_STEPS = 200_000_000
 MAX_GAP_YEARS = 300
+_DAY = 86_400
 
 
 def on_grid(rows: Rows, grid: Grid, zeros_until: NDArray | None = None) -> Panel:
@@ -110,21 +111,27 @@ def refuse_strays(rows: Rows) -> None:
         )
 
 
-def binned(rows: Rows, rule: Any, how: str, pooled: Rows | None = None) -> tuple[Rows, NDArray]:
-    """A row for each bin, and the last bin. One that the data only partly covers is left out.
+def binned(
+    rows: Rows, rule: Any, how: str, pooled: Rows | None = None
+) -> tuple[Rows, NDArray, NDArray | None]:
+    """A row for each bin, the last bin, and the `Panel.bin_margins`.
 
-    Events may come at any time, so for them it is the `pooled` times that cover a bin or do not.
+    A first or last bin that the data only partly covers is left out. Events may come at any time,
+    so for them it is the `pooled` times that cover a bin or do not.
     """
     labels, clock, edges = time_bins(rows.times, rows.offsets, rows.clock, rule)
-    partial = np.zeros(len(labels), dtype=bool)
+    partial, margins = np.zeros(len(labels), dtype=bool), None
     if pooled is not None:
-        shared, _, edges = time_bins(pooled.times, pooled.offsets, pooled.clock, rule)
-        shared = shared if edges is None else shared[~_in_partial_bins(pooled, shared, edges)]
+        shared, _, spans = time_bins(pooled.times, pooled.offsets, pooled.clock, rule)
+        shared = shared if spans is None else shared[~_in_partial_bins(pooled, shared, spans)]
         partial = (labels < shared[0]) | (labels > shared[-1])
     elif edges is not None and rows.values.shape[1]:
         partial = _in_partial_bins(rows, labels, edges)
     # No series is left with nothing.
     partial &= np.logical_or.reduceat(~partial, rows.offsets[:-1])[owners(rows.offsets)]
+    if edges is not None and rows.clock.dated:
+        sides = pd.DataFrame({"before": rows.times - edges[0], "after": edges[1] - rows.times})
+        margins = sides[~partial].groupby(labels[~partial]).min().to_numpy() / rows.clock.day * _DAY
     if partial.any():
         row = np.flatnonzero(partial)[-1]
         warnings.warn(
@@ -135,7 +142,7 @@ def binned(rows: Rows, rule: Any, how: str, pooled: Rows | None = None) -> tuple
         )
         rows, labels = rows.where(~partial), labels[~partial]
     last = (labels if pooled is None else shared).max(keepdims=True)
-    return replace(rows, times=labels, clock=clock).combine(how), last
+    return replace(rows, times=labels, clock=clock).combine(how), last, margins
 
 
 def _in_partial_bins(rows: Rows, labels: NDArray, edges: tuple[NDArray, NDArray]) -> NDArray:

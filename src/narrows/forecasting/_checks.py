@@ -19,6 +19,8 @@ MOST_VALUES = 500_000_000
 LONGEST_HORIZON = 100_000
 # The furthest lead that is forecast directly.
 LONGEST_LEAD = 1_024
+# A whole bin's margin is within this many times the distance from the usual one to a wide one.
+_MARGIN_SPREADS = 5
 LAYER_SIZE, _STEPS = whole(1, 1_024), whole(1, LONGEST_HORIZON)
 
 
@@ -107,6 +109,28 @@ def check_new_rows(df: Any, panel: Panel) -> None:
     check_panel(replace(panel, schema=replace(schema, static_cols=None, hierarchy=None)))
 
 
+def usual_margins(panel: Panel) -> list[float] | None:
+    """The most time that a whole bin leaves before its first row, and after its last."""
+    if panel.bin_margins is None:
+        return None
+    usual, wide = np.quantile(panel.bin_margins, [0.5, 0.9], axis=0)
+    return (usual + _MARGIN_SPREADS * (wide - usual)).tolist()
+
+
+def check_whole_bins(panel: Panel, limits: list[float] | None) -> None:
+    """A part of a bin would be stored as all of it."""
+    if panel.bin_margins is None or limits is None:
+        return
+    for side, end in enumerate((0, -1)):
+        if panel.bin_margins[end, side] > limits[side]:
+            shown = panel.timeline.clock.show(np.sort(panel.raw_times(*panel.rows()))[end])
+            raise InputError(
+                f"The new rows {('start', 'end')[side]} partway through the bin {shown}, and the "
+                f"model stores only whole bins of {panel.step}. Give all the rows of that bin "
+                "together. If these are all, give the bins on either side too."
+            )
+
+
 def warn_of_other_ids(X_df: Any, panel: Panel, fitted: Panel) -> None:
     """Name a series that has coming covariates, and would silently get no forecast."""
     if panel.schema.id_col not in getattr(X_df, "columns", ()):
@@ -116,6 +140,16 @@ def warn_of_other_ids(X_df: Any, panel: Panel, fitted: Panel) -> None:
         warnings.warn(
             f"X_df= names {len(others):,} series that have no history, such as {others[0]!r}, and "
             "they get no forecast. To forecast a new series, give it one row with a blank value.",
+            NarrowsWarning,
+            stacklevel=4,
+        )
+
+
+def warn_of_ended(ids: pd.Index) -> None:
+    if len(ids):
+        warnings.warn(
+            f"{len(ids):,} series, such as {ids.tolist()[0]!r}, ended long before the others. They "
+            "are forecast as 0, and add nothing to the totals.",
             NarrowsWarning,
             stacklevel=4,
         )

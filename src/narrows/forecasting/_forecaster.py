@@ -150,6 +150,7 @@ class Forecaster(BaseEstimator):
         seed = int(np.random.default_rng(self.random_state).integers(1, 2**63))
         self.model_, self.n_steps_ = training.fit(settings, sample, seasons, h, seed)
         self.seasons_, self.step_, self.h_ = seasons, panel.step, h
+        self.bin_margins_ = _checks.usual_margins(panel)
         self.history_: Panel | None = self._kept(panel)
         features.warn_of(self._statuses(self.history_), ("simple", "short", "empty"), "status_")
         return self
@@ -159,8 +160,8 @@ class Forecaster(BaseEstimator):
 
         Nothing is trained. A blank does not replace a stored value.
         """
-        history = self._checked(append(self._panel(None), self._new_rows(new_rows))[0])
-        self.history_ = self._kept(history)
+        whole = self._appended(self._panel(None), self._new_rows(new_rows))[0]
+        self.history_ = self._kept(self._checked(whole))
         return self
 
     def predict(
@@ -300,6 +301,7 @@ class Forecaster(BaseEstimator):
         meta, arrays = pack_model(self.model_)
         meta |= {"options": self.get_params(), "history": None, "step": self.step_.to_json()}
         meta |= {"seasons": self.seasons_, "h": self.h_, "training_steps": self.n_steps_}
+        meta["bin_margins"] = self.bin_margins_
         if with_data and self.history_ is not None:
             meta["history"], history = persistence.pack_panel(self.history_)
             arrays |= {f"history.{name}": array for name, array in history.items()}
@@ -315,7 +317,7 @@ class Forecaster(BaseEstimator):
             meta["h"],
             meta["training_steps"],
         )
-        self.history_ = None
+        self.bin_margins_, self.history_ = meta["bin_margins"], None
         if meta["history"] is not None:
             arrays = {k.removeprefix(prefix): v for k, v in stored.arrays.items() if prefix in k}
             self.history_ = self._panel(persistence.unpack_panel(meta["history"], arrays))
@@ -347,6 +349,10 @@ class Forecaster(BaseEstimator):
         _checks.check_new_rows(df, panel)
         return panel
 
+    def _appended(self, stored: Panel, new: Panel) -> tuple[Panel, NDArray[np.int64]]:
+        _checks.check_whole_bins(new, self.bin_margins_)
+        return append(stored, new)
+
     def _continued(self, df: Any) -> Panel:
         """The series of `df`, each preceded by what the model has stored of its past."""
         panel = self._new_rows(df)
@@ -355,7 +361,7 @@ class Forecaster(BaseEstimator):
         stored = np.isin(self.history_.ids.astype(str), panel.ids.astype(str))
         if not stored.any():
             return self._panel(panel)
-        whole, places = append(self.history_.take(stored), panel)
+        whole, places = self._appended(self.history_.take(stored), panel)
         later = (whole.ticks + whole.lengths)[places] - (panel.ticks + panel.lengths)
         return self._panel(whole.cut(places, 0, whole.lengths[places] - later))
 
@@ -385,4 +391,6 @@ class Forecaster(BaseEstimator):
         request = prediction.Request(self.model_, panel, h, ahead, self.n_jobs)
         if self.hierarchy is None:
             return request
-        return request.reconciled(prediction.Hierarchy.of(panel, panel.schema.groupings))
+        hierarchy = prediction.Hierarchy.of(panel, panel.schema.groupings)
+        _checks.warn_of_ended(panel.ids[hierarchy.ended])
+        return request.reconciled(hierarchy)

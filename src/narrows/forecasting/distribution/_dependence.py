@@ -1,4 +1,4 @@
-"""The dependence between leads and series, and the keyed random numbers that paths are drawn from."""
+"""The dependence between leads and series, and the keyed random numbers behind paths."""
 
 from functools import lru_cache
 from typing import Any

@@ -56,5 +56,6 @@ def explain(request: Request, mean: bool) -> dict[str, Floats]:
 
     list(request.in_chunks(work))
     if request.hierarchy:
+        out[:, request.hierarchy.ended] = 0
         out = np.concatenate([out, [request.hierarchy.sums @ part for part in out]], axis=1)
     return dict(zip(names, out, strict=True))

@@ -57,6 +57,7 @@ class Request:
             low, high, mean = request.quantiles(ndtr(np.array([-1.0, 1.0])), mean=True)
             # A slow seller's quantiles may all be 0, and its mean then stands for its spread.
             moments += [mean, np.where(high > low, ((high - low) / 2) ** 2, mean**2)]
+        moments[0][hierarchy.ended] = moments[1][hierarchy.ended] = 0
         return replace(self, hierarchy=hierarchy, shifts=hierarchy.reconcile(*moments))
 
     def quantiles(self, probabilities: Floats, mean: bool) -> Floats:
@@ -85,6 +86,7 @@ class Request:
         totals = self._add_up(self.in_chunks(work, paths), paths)
         if self.hierarchy is None:
             return out
+        out[:, self.hierarchy.ended] = 0
         means = [self.hierarchy.sums @ out[count]] if mean else []
         return np.concatenate([out, [*np.quantile(totals, probabilities, axis=1), *means]], axis=1)
 
@@ -98,7 +100,10 @@ class Request:
             return drawn
 
         totals = self._add_up(self.in_chunks(work, count), count)
-        return np.concatenate([out, totals]) if self.hierarchy else out
+        if self.hierarchy is None:
+            return out
+        out[self.hierarchy.ended] = 0
+        return np.concatenate([out, totals])
 
     def in_chunks(
         self, work: Callable[[Ints, PanelFeatures, Forecast | None], T], paths: int = 0
@@ -125,7 +130,7 @@ class Request:
 
     def _add_up(self, chunks: Iterator[tuple[Ints, Floats | None]], count: int) -> Floats:
         """Run through `chunks`, and return the paths (totals, count, h) of the totals, if any."""
-        sums = self.hierarchy.sums.tocsc() if self.hierarchy else None
+        sums = (self.hierarchy.sums * ~self.hierarchy.ended).tocsc() if self.hierarchy else None
         totals = np.zeros((0 if sums is None else sums.shape[0], count * self.h))
         for series, drawn in chunks:
             if sums is not None and drawn is not None:

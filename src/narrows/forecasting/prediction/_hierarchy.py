@@ -6,13 +6,17 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from narrows.data import InputError, Panel, offsets_of
+from narrows.data import InputError, Panel, offsets_of, owners
 from narrows.forecasting._arrays import Floats
 
 TOTAL, BOTTOM = "total", "series"
+# A series has ended if it has been blank for over a season, this many steps, and so many times its
+# longest gap.
+_LATE_STEPS, _LATE_GAPS = 6, 3
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,15 @@ class Hierarchy:
         Which series each total holds.
     columns
         For each total, the values that its series share.
+    ended : (series,)
+        Which series have ended, and are 0 from then on.
     """
 
     ids: pd.Index
     tiers: list[str]
     sums: sparse.csr_array
     columns: pd.DataFrame
+    ended: NDArray[np.bool_]
 
     @classmethod
     def of(cls, panel: Panel, groupings: Sequence[Sequence[str]]) -> Self:
@@ -57,15 +64,17 @@ class Hierarchy:
             )
         places = np.concatenate(rows), np.tile(np.arange(len(panel)), len(rows))
         sums = sparse.csr_array((np.ones(len(places[0])), places))
-        return cls(pd.Index(names), tiers, sums, pd.concat(columns, ignore_index=True))
+        return cls(
+            pd.Index(names), tiers, sums, pd.concat(columns, ignore_index=True), _ended(panel)
+        )
 
     def totals(self, panel: Panel) -> Panel:
-        """The totals of a lined-up panel. A series is 0 before it starts, but not in a gap."""
+        """The totals of a lined-up panel. A series is 0 outside its life, but not in a gap."""
         y = panel.values.reshape(len(panel), -1)
         started = np.logical_or.accumulate(~np.isnan(y), axis=1)
-        totals = np.where(
-            self.sums @ started.astype(float) > 0, self.sums @ np.where(started, y, 0), np.nan
-        )
+        goes_on = np.logical_or.accumulate(~np.isnan(y[:, ::-1]), axis=1)[:, ::-1]
+        living = np.where(started & (goes_on | ~self.ended[:, None]), y, 0)
+        totals = np.where(self.sums @ started.astype(float) > 0, self.sums @ living, np.nan)
         count = len(self.ids)
         return replace(
             panel.cut(np.zeros(count, np.int64), 0, 0),
@@ -116,3 +125,13 @@ class Hierarchy:
             system = spread @ self.sums.T + sparse.diags_array(total_variances[:, lead] + least)
             shifts[:, lead] = spread.T @ np.atleast_1d(spsolve(system.tocsc(), missed[:, lead]))
         return shifts
+
+
+def _ended(panel: Panel) -> NDArray[np.bool_]:
+    rows = np.flatnonzero(~np.isnan(panel.values[:, 0]))
+    series = owners(panel.offsets)[rows]
+    last, gaps = np.append(np.diff(series) > 0, True)[: len(rows)], np.diff(rows, append=0) - 1
+    longest, blank = np.zeros((2, len(panel)), np.int64)
+    np.maximum.at(longest, series[~last], gaps[~last])
+    blank[series[last]] = panel.offsets[series[last] + 1] - 1 - rows[last]
+    return blank > np.maximum(_LATE_GAPS * longest, max([_LATE_STEPS, *panel.step.seasons()[:1]]))

@@ -26,13 +26,16 @@ ALARM = 5.5
 # square. That is over this many, each clipped at this share.
 _SUSPECT, _WINDOW, _CLIP = 0.65, 6, 0.8
 # So do this many equal values, if they last so many times as long as the series' other long runs.
-_LEAST_STUCK, _STUCK_RATIO, _OTHER_RUNS = 4, 3, 4
+# If those are of this many steps, it is in the series' nature to stand still.
+_LEAST_STUCK, _STUCK_RATIO, _OTHER_RUNS, _STILL = 4, 3, 4, 8
 # An incident goes on through values beyond this score, and ends after this many that are not.
 _ABNORMAL, _CALM = 2.5, 3
 # After this many steps, or seasons if those are more, what an incident does is the new normal.
 _LONGEST, _LONGEST_SEASONS = 48, 3
 # Nothing is judged until a series has this many values and a whole season before it.
 _WARM_UP = 12
+# A series' least change is its resolution if it comes this often, and is under this share of it.
+_LEAST_TICKS, _COARSEST = 3, 0.1
 _QUERIES = 20_000
 
 
@@ -77,6 +80,8 @@ def _follow(
     """Follow each alarm with forecasts from before it, which are written into `judged`."""
     y, season = panel.values[:, 0], model.builder.season
     series, positions = panel.rows()
+    resolutions = _resolutions(y, series, len(panel))[series]
+    _allow_for_rounding(judged, y, resolutions)
     stuck = _stuck(y, series) & ~np.isnan(judged[SCORE])
     raised = ((abs(judged[SCORE]) > _SUSPECT * alarm) | stuck) & (positions >= _WARM_UP + season)
     heads = np.flatnonzero(raised & ~np.append(False, stuck[:-1]))
@@ -99,9 +104,9 @@ def _follow(
             places[part, None] % members,
             leads,
         )
-        found = judge(
-            model.forecast(features, queries).marginals, y[heads[part, None] + leads - 1].ravel()
-        )
+        targets = (heads[part, None] + leads - 1).ravel()
+        found = judge(model.forecast(features, queries).marginals, y[targets])
+        _allow_for_rounding(found, y[targets], resolutions[targets])
         for head, size, own in zip(
             heads[part],
             room[part],
@@ -117,6 +122,21 @@ def _follow(
                 starts.append(head)
                 stops.append(head + length)
     return np.array(starts, np.int64), np.array(stops[1:], np.int64)
+
+
+def _resolutions(y: Floats, series: Ints, count: int) -> Floats:
+    """The step in which each series is rounded, or 0."""
+    changes, least = abs(np.diff(y, prepend=np.nan)), np.full(count, np.inf)
+    rows = np.flatnonzero((changes > 0) & (np.diff(series, prepend=-1) == 0))
+    np.minimum.at(least, series[rows], changes[rows])
+    ticks = rows[changes[rows] < np.minimum(1.01 * least[series[rows]], _COARSEST * abs(y[rows]))]
+    return np.where(np.bincount(series[ticks], minlength=count) >= _LEAST_TICKS, least, 0)
+
+
+def _allow_for_rounding(judged: Floats, y: Floats, resolutions: Floats) -> None:
+    """One tick of a coarse sensor is never abnormal, however long it had stood still."""
+    near = abs(y - judged[MEDIAN]) < 1.1 * resolutions
+    judged[SCORE, near] = judged[SCORE, near].clip(-_ABNORMAL, _ABNORMAL)
 
 
 def _length(abnormal: NDArray[np.bool_], blank: NDArray[np.bool_]) -> int:
@@ -142,11 +162,8 @@ def _stuck(y: Floats, series: Ints) -> NDArray[np.bool_]:
     others = np.searchsorted(owner, owner) + _OTHER_RUNS
     enough = others < np.searchsorted(owner, owner, side="right")
     usual = lengths[order[np.where(enough, others, 0)]]
-    return (
-        (enough & (lengths >= _LEAST_STUCK) & (lengths > _STUCK_RATIO * usual)).repeat(lengths)
-        & ~first
-        & (y != 0)
-    )
+    stuck = enough & (usual < _STILL) & (lengths >= _LEAST_STUCK) & (lengths > _STUCK_RATIO * usual)
+    return stuck.repeat(lengths) & ~first & (y != 0)
 
 
 def incident_table(panel: Panel, incidents: Incidents) -> pd.DataFrame:

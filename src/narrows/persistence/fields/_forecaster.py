@@ -40,6 +40,7 @@ FIELDS = Fields(
         "network_share": float | int,
         "draws_latent": bool,
         "seed": int,
+        "bin_margins": list | None,
         "history": dict | None,
     },
     arrays={

@@ -40,5 +40,6 @@ def from_format1(
         "network_share": model["share"],
         "draws_latent": model["draws_latent"],
         "seed": model["seed"],
+        "bin_margins": None,
     }
     return migrated, {_RENAMED.get(name, name): array for name, array in arrays.items()}
