@@ -73,7 +73,7 @@ def test_a_static_covariate_tells_series_apart_that_look_alike(long):
     model = Forecaster(1, static_cols="sign", random_state=0).fit(df, h=1)
     twins = long([[1, -1, -1, 1, 1, -1, 0, 2]] * 2).assign(sign=np.repeat([-1, 1], 8))
     swinging, lasting = model.predict(1, df=twins).RIB
-    assert lasting > swinging + 0.5
+    assert lasting > swinging + 1
 
 
 def test_blanks_and_new_categories_are_tolerated(model, shop):

@@ -23,7 +23,7 @@ def model(sensors):
 def test_one_series_is_forecast_from_another(model, sensors):
     found = model.surprise(sensors[sensors.ds >= 2500]).query("ds > 2600")
     errors = (found.y - found.RIB).abs().groupby(found.unique_id).mean()
-    assert errors["s1"] < 0.75 * errors["s0"]
+    assert errors["s1"] < 0.5 * errors["s0"]
 
 
 def test_paths_share_the_shocks_that_the_series_share(model):

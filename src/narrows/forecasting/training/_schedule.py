@@ -68,12 +68,17 @@ def train(
     if not (len(late.x) and len(usable[0])):
         return model, 0
 
+    own = _of_named_inputs(model)
+
     def step(phase: int, rate: float) -> None:
         windows = rng.choice(usable[phase], max(plan.batch // held.shape[1], 16))
         trainer.step((early, examples)[phase].take(windows), plan.rate * rate, rng)
 
     def part_way(trained: Weights, share: float) -> Weights:
-        return {k: w + share * (trained[k] - w) for k, w in model.weights.items()}
+        return {
+            k: np.where(own[k], trained[k], w + share * (trained[k] - w))
+            for k, w in model.weights.items()
+        }
 
     with serial_blas():
         most = (plan.steps + 1) // 2
@@ -100,6 +105,14 @@ def train(
         for i in track(range(more), "Finishing"):
             step(1, 1 - i / more)
     return replace(model, weights=part_way(trainer.weights, share)), stop + more
+
+
+def _of_named_inputs(model: ForecastModel) -> dict[str, NDArray[np.bool_]]:
+    """The weights of static columns and leading series. Pretraining has no say in those."""
+    own = {name: array == 0 for name, array in model.weights.items()}
+    if phases := len(model.builder.columns.calendar):
+        own["decoder_side"][-phases:] = False
+    return own
 
 
 def _judge(model: ForecastModel, weights: Weights, late: Examples) -> tuple[float, Floats]:
