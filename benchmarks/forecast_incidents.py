@@ -40,7 +40,7 @@ def plant(series, fault, rng):
 def ours(model, alarm):
     def starts(series):
         panel, found = to_panel(series), np.zeros((len(series), WEEK), bool)
-        rows = find_incidents(model.model_, panel, None, WEEK, alarm).starts
+        rows = find_incidents(model.model_, panel, None, WEEK, alarm, every_value=False).starts
         owners = np.searchsorted(panel.offsets, rows, side="right") - 1
         found[owners, rows - panel.offsets[owners + 1]] = True
         return found

@@ -12,6 +12,7 @@ import pandas as pd
 
 from narrows.data import InputError, NarrowsWarning, Panel, Schema, Step, to_panel
 from narrows.distributed.job import Job, refuse_joint
+from narrows.estimator import check_fitted
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -36,7 +37,7 @@ def locate(model: "SeriesMap", frame: "dd.DataFrame") -> "dd.DataFrame":
     dask.dataframe.DataFrame
         The columns of `SeriesMap.locate`, in no particular order of series.
     """
-    _check_fitted(model)
+    check_fitted(model)
     return _mapped(Job(model), frame, None)
 
 
@@ -57,7 +58,7 @@ def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.Data
     """
     from narrows.mapping import LabelSpreader, fitted_map, place
 
-    _check_fitted(model)
+    check_fitted(model)
     if not isinstance(labels, Mapping | pd.Series):
         raise InputError(f"labels must be a mapping or Series by id, not {type(labels).__name__}.")
     keyed = _with_key_columns(frame, Schema.of(model))
@@ -126,16 +127,10 @@ def predict(
         The columns of `Forecaster.predict`, in no particular order of series.
     """
     refuse_joint(model)
-    _check_fitted(model)
+    check_fitted(model)
     if X_df is None or isinstance(X_df, pd.DataFrame):
         return _mapped(Job(model, h, level, X_df), frame, None)
     return _mapped(Job(model, h, level), frame, X_df)
-
-
-def _check_fitted(model: Any) -> None:
-    from sklearn.utils.validation import check_is_fitted  # Slow to import; commands never need it.
-
-    check_is_fitted(model)
 
 
 def _mapped(job: Job, frame: "dd.DataFrame", future: "dd.DataFrame | None") -> "dd.DataFrame":

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, append, future_covariates, to_panel
+from narrows.estimator import Estimator, check_fitted
 from narrows.forecasting import _checks, _frames, features, prediction, training
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting.effects import check_holidays
@@ -33,7 +32,7 @@ _PAPER: dict[str, Any] = {
 }
 
 
-class Forecaster(BaseEstimator):
+class Forecaster(Estimator):
     """Probabilistic forecasts of many series, from a pretrained recurrent information bottleneck.
 
     Parameters
@@ -232,7 +231,7 @@ class Forecaster(BaseEstimator):
             ``size``, the root of the summed squares of the same in standard deviations.
         """
         panel = self._panel(df)
-        incidents = prediction.find_incidents(self.model_, panel, self.n_jobs)
+        incidents = prediction.find_incidents(self.model_, panel, self.n_jobs, every_value=False)
         return panel.native(prediction.incident_table(panel, incidents))
 
     def surprise(self, df: Any = None) -> Any:
@@ -297,7 +296,7 @@ class Forecaster(BaseEstimator):
 
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write the model, and unless `with_data` is false, the ids and recent history."""
-        check_is_fitted(self)
+        check_fitted(self)
         meta, arrays = pack_model(self.model_)
         meta |= {"options": self.get_params(), "history": None, "step": self.step_.to_json()}
         meta |= {"seasons": self.seasons_, "h": self.h_, "training_steps": self.n_steps_}
@@ -325,7 +324,7 @@ class Forecaster(BaseEstimator):
 
     @property
     def status_(self) -> Any:
-        check_is_fitted(self)
+        check_fitted(self)
         return None if self.history_ is None else self.status()
 
     def _statuses(self, panel: Panel) -> NDArray[np.str_]:
@@ -367,7 +366,7 @@ class Forecaster(BaseEstimator):
 
     def _panel(self, df: Any) -> Panel:
         """`df` as a panel that this model can read, or else the fitted series."""
-        check_is_fitted(self)
+        check_fitted(self)
         if df is not None:
             return self._read(df, self.step_)
         if self.history_ is None:
@@ -377,7 +376,7 @@ class Forecaster(BaseEstimator):
     def _request(
         self, h: int | None, df: Any, X_df: Any, copies: int, unit: str = "columns"
     ) -> prediction.Request:
-        check_is_fitted(self)
+        check_fitted(self)
         h = _checks.check_horizon("h", self.h_ if h is None else h)
         panel, builder = self._panel(df), self.model_.builder
         _checks.check_size(len(panel), h, copies, unit)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
@@ -48,7 +47,7 @@ _NOTES = {
 
 
 def forecast_view(
-    forecaster: BaseEstimator,
+    forecaster: Any,
     df: Any,
     h: int | None,
     level: Sequence[float] | None,
@@ -132,9 +131,7 @@ def incidents_view(panel: Panel, table: pd.DataFrame, title: str = "") -> Foreca
     return ForecastView(title, summary, panel, Forecasts.none(), incidents=lambda: incidents)
 
 
-def figure(
-    forecaster: BaseEstimator, df: Any, h: int | None, level: Any, X_df: Any, ids: Any
-) -> "Figure":
+def figure(forecaster: Any, df: Any, h: int | None, level: Any, X_df: Any, ids: Any) -> "Figure":
     """Only the series that are drawn are forecast, unless the model needs them all."""
     panel = forecaster._panel(df)
     if not forecaster.joint and forecaster.hierarchy is None:

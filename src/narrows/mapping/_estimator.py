@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from narrows import persistence
 from narrows.data import InputError, Schema, Step, to_panel
+from narrows.estimator import check_fitted
 from narrows.mapping._fitted import FittedMap
 from narrows.mapping._fitting import fit_map
 from narrows.mapping._format1 import plain_readouts
@@ -340,10 +341,7 @@ class SeriesMap(Transformer):
 
     @property
     def _fitted(self) -> FittedMap:
-        if "map_" not in vars(self):
-            from sklearn.exceptions import NotFittedError
-
-            raise NotFittedError("This SeriesMap is not fitted yet. Call fit first.")
+        check_fitted(self)
         return self.map_
 
     @property

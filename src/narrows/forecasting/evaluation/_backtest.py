@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone
 
 from narrows.data import InputError, NarrowsWarning, Panel, Schema, to_panel
 from narrows.forecasting._arrays import Ints
@@ -68,7 +68,7 @@ class Backtest:
 class _Window(NamedTuple):
     """The forecasts from one cutoff; `cells` picks those with a known truth from (series, h)."""
 
-    model: BaseEstimator
+    model: Any
     past: Panel
     cells: tuple[Ints, Ints]
     series: Ints
@@ -76,7 +76,7 @@ class _Window(NamedTuple):
 
 
 def cross_validation(
-    forecaster: BaseEstimator,
+    forecaster: Any,
     df: Any,
     h: int,
     n_windows: int = 1,
@@ -92,7 +92,7 @@ def cross_validation(
 
 
 def backtest(
-    forecaster: BaseEstimator,
+    forecaster: Any,
     df: Any,
     h: int,
     n_windows: int = 1,
@@ -143,7 +143,7 @@ def backtest(
     )
 
 
-def _read(forecaster: BaseEstimator, df: Any) -> Panel:
+def _read(forecaster: Any, df: Any) -> Panel:
     schema = Schema.of(forecaster)
     panel = replace(to_panel(df, schema), schema=schema)
     return panel if schema.hierarchy is None else lined_up(panel)
@@ -171,7 +171,7 @@ def _summarise(table: pd.DataFrame, level: str) -> pd.DataFrame:
 
 
 def _windows(
-    forecaster: BaseEstimator,
+    forecaster: Any,
     panel: Panel,
     h: int,
     n_windows: int,
@@ -200,7 +200,8 @@ def _windows(
     for back in track(range(held_out, h - 1, -step_size), "Backtesting"):
         known, cutoffs = _cut(panel, back, leader)
         if model is None or refit:
-            model = clone(forecaster).fit(_past(panel, known, known > 0), h=h)
+            model = type(forecaster)(**deepcopy(forecaster.get_params()))
+            model = model.fit(_past(panel, known, known > 0), h=h)
         window = _forecast(model, panel, known, cutoffs, h, levels)
         scored += len(window.frame)
         yield window
@@ -238,7 +239,7 @@ def _past(panel: Panel, known: Ints, chosen: NDArray[np.bool_]) -> Panel:
 
 
 def _forecast(
-    model: BaseEstimator,
+    model: Any,
     panel: Panel,
     known: Ints,
     cutoffs: NDArray,

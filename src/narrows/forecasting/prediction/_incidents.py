@@ -10,6 +10,7 @@ from narrows.data import Panel, hash_ids, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.features import EnsembleBuilder, PanelFeatures, Queries
+from narrows.forecasting.prediction._screening import odd_values
 from narrows.forecasting.prediction._surprise import (
     BITS,
     FIELDS,
@@ -53,29 +54,42 @@ def find_incidents(
     n_jobs: int | None,
     last: int | None = None,
     alarm: float = ALARM,
+    every_value: bool = True,
 ) -> Incidents:
     """Judge every value, or the `last` ones. Those in an incident are not learned from.
+
+    Only a value that a quick look finds odd can start an incident, so without `every_value` the
+    others are left unjudged, in a fraction of the time.
 
     A fault echoes in the forecasts after it, so alarms are raised a second time, with the first
     incidents blanked out of the history.
     """
-    judged, y = surprises(model, panel, n_jobs, last), panel.values[:, 0]
-    starts, stops = _follow(model, panel, panel, judged.copy(), alarm)
+    y, series = panel.values[:, 0], owners(panel.offsets)
+    odd = odd_values(model.builder, panel) | _stuck(y, series)
+    judged = surprises(model, panel, n_jobs, last, only=None if every_value else odd)
+    starts, stops = _follow(model, panel, panel, judged.copy(), odd, alarm)
     if not len(starts):
         return Incidents(starts, stops, judged)
-    rows, series = spans(starts, stops - starts), owners(panel.offsets)
+    rows = spans(starts, stops - starts)
     # An echo is blanked too, so that it cannot echo in turn, and it is judged again like the rest.
     values = y.copy()
     values[rows] = np.nan
     blanked = panel.with_values(values[:, None])
     again = np.arange(len(panel)) if model.builder.joint else np.unique(series[starts])
     own = spans(panel.offsets[again], panel.lengths[again])
-    judged[:, own] = surprises(model, blanked.take(again), n_jobs, last, truth=y[own])
-    return Incidents(*_follow(model, panel, blanked, judged, alarm), judged)
+    odd[rows] = True
+    only = None if every_value else odd[own]
+    judged[:, own] = surprises(model, blanked.take(again), n_jobs, last, y[own], only)
+    return Incidents(*_follow(model, panel, blanked, judged, odd, alarm), judged)
 
 
 def _follow(
-    model: ForecastModel, panel: Panel, history: Panel, judged: Floats, alarm: float
+    model: ForecastModel,
+    panel: Panel,
+    history: Panel,
+    judged: Floats,
+    odd: NDArray[np.bool_],
+    alarm: float,
 ) -> tuple[Ints, Ints]:
     """Follow each alarm with forecasts from before it, which are written into `judged`."""
     y, season = panel.values[:, 0], model.builder.season
@@ -84,7 +98,7 @@ def _follow(
     _allow_for_rounding(judged, y, resolutions)
     stuck = _stuck(y, series) & ~np.isnan(judged[SCORE])
     raised = ((abs(judged[SCORE]) > _SUSPECT * alarm) | stuck) & (positions >= _WARM_UP + season)
-    heads = np.flatnonzero(raised & ~np.append(False, stuck[:-1]))
+    heads = np.flatnonzero(raised & odd & ~np.append(False, stuck[:-1]))
     if not len(heads):
         return heads, heads
     longest, members = max(_LONGEST, _LONGEST_SEASONS * season), model.builder.members

@@ -1,6 +1,7 @@
 """How improbable each value was, and how much it told the network."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from narrows.compute import chunks, in_threads
@@ -34,17 +35,20 @@ def surprises(
     n_jobs: int | None,
     last: int | None = None,
     truth: Floats | None = None,
+    only: NDArray[np.bool_] | None = None,
 ) -> Floats:
     """Shape (FIELDS, rows), for one-step forecasts of the panel's values, or of `truth`.
 
     They are NaN for a row with no value or no past, or before the `last` rows of its series.
+    Given `only`, they may be so for the rows outside it.
     """
     out = np.full((len(FIELDS), len(panel.values)), np.nan)
     truth = np.append(panel.values[:, 0] if truth is None else truth, np.nan)
+    only = np.ones(len(truth), bool) if only is None else np.append(only, False)
     for series in _chunks.parts(model, panel, panel.lengths + 1):
         # The last window of a series has nothing to forecast but the one spare row.
         features = model.builder.read(panel.take(series), h=1)
-        _fill(model, features, panel.offsets[series], truth, last, out, n_jobs)
+        _fill(model, features, panel.offsets[series], truth, only, last, out, n_jobs)
     out[BITS, np.isnan(out[MEDIAN])] = np.nan
     return out
 
@@ -54,6 +58,7 @@ def _fill(
     features: PanelFeatures,
     starts: Ints,
     truth: Floats,
+    only: NDArray[np.bool_],
     last: int | None,
     out: Floats,
     n_jobs: int | None,
@@ -66,6 +71,8 @@ def _fill(
     lengths, starts = panel.lengths[::members], starts.reshape(-1, members)
     counts = lengths if last is None else np.minimum(lengths, last + 1)
     groups, ends = np.arange(len(counts)).repeat(counts), spans(lengths - counts, counts)
+    wanted = only[starts[groups] + ends[:, None] + 1].any(axis=1)
+    groups, ends = groups[wanted], ends[wanted]
     seen = np.append(0, np.cumsum(~np.isnan(panel.values[:, 0])))
 
     def work(part: slice) -> None:
