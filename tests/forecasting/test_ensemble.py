@@ -31,7 +31,7 @@ def history_of(series, origins, seasons=(7, 28)):
 
 def smoother(history, level, profile, origin, lead):
     out = np.zeros(N_SMOOTHERS, np.float32)
-    forecast(history.bank, 0, origin, lead, scratch(), out)
+    forecast(history.bank, 0, origin, lead, scratch()[0], out)
     k = list(LEVELS).index(level) * N_PROFILES + list(PROFILES).index(profile)
     return history.shifts[0] + history.units[0] * out[k]
 

@@ -1,6 +1,7 @@
 """The types of array that the forecaster passes round, and how its kernels are compiled."""
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from narrows import compute
@@ -9,6 +10,9 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
-kernel = compute.kernel(fastmath={"reassoc", "contract"})
-#: For a function that runs once a step. A call would cost more than it does.
-inlined = compute.kernel(fastmath={"reassoc", "contract"}, forceinline=True)
+_FAST = {"reassoc", "contract"}
+kernel, lean_kernel = compute.kernel(fastmath=_FAST), compute.lean_kernel(fastmath=_FAST)
+#: For a function that kernels call, and that allocates nothing. From Python it runs uncompiled.
+subroutine = register_jitable(fastmath=_FAST, error_model="numpy", _nrt=False)
+#: The same, for one that runs once a step. A call would cost more than it does.
+inlined = register_jitable(fastmath=_FAST, error_model="numpy", _nrt=False, forceinline=True)

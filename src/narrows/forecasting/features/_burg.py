@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from narrows.forecasting._arrays import Singles, kernel
+from narrows.forecasting._arrays import Singles, subroutine
 
 # A reflection coefficient is halved where its square is this many times its sampling variance.
 _DOUBT = 2.0
@@ -12,7 +12,7 @@ LANES = 64
 _ROUNDING = 1e-10
 
 
-@kernel
+@subroutine
 def burg(x: Singles, coefficients: Singles, forward: Singles, backward: Singles) -> float:
     """Fill `coefficients`, oldest lag first, by Burg's method; return the error's variance.
 
@@ -20,7 +20,9 @@ def burg(x: Singles, coefficients: Singles, forward: Singles, backward: Singles)
     order. They stay inside ±1, so the model is stable.
     """
     n, order, padded = len(x), len(coefficients), np.uint64(-(-len(x) // LANES) * LANES)
-    forward[n:], backward[n:], total = 0, 0, 0.0
+    total = 0.0
+    for i in range(n, len(forward)):
+        forward[i] = backward[i] = 0
     for i in range(n):
         forward[i] = backward[i] = x[i]
         total += x[i] * x[i]

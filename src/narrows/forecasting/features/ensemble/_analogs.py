@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from narrows.forecasting._arrays import Floats, Ints, Singles, kernel
+from narrows.forecasting._arrays import Floats, Ints, Singles, kernel, subroutine
 from narrows.forecasting.features.ensemble._profiles import trailing
 
 #: Whole cycles back; also a little out of phase; and those of them that stood at today's value.
@@ -45,7 +45,7 @@ def analogs(
                     out[i, j, w, f] = moves[w, f] + target * (f < 3) if count else np.nan
 
 
-@kernel
+@subroutine
 def _match(
     y: Floats,
     sums: Floats,

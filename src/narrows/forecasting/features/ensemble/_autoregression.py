@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from narrows.forecasting._arrays import Floats, Ints, Singles, kernel
+from narrows.forecasting._arrays import Floats, Ints, Singles, lean_kernel
 from narrows.forecasting.features._burg import LANES, burg
 
 # Further ahead than this, a forecast repeats the last cycle that was run.
 _FURTHEST = 2_048
 
 
-@kernel
 def autoregress(
     y: Floats, starts: Ints, rows: Ints, leads: Ints, lag: int, order: int, out: Singles
 ) -> None:
@@ -20,7 +19,23 @@ def autoregress(
     """
     furthest = min(leads.max(), max(_FURTHEST, lag))
     work = np.zeros((5, (rows - starts).max() + LANES + max(furthest, order) + 1), np.float32)
-    x, response, ahead = work[0], work[4], np.zeros((3, furthest))
+    _run(y, starts, rows, leads, leads.max(axis=1), lag, order, work, np.zeros((3, furthest)), out)
+
+
+@lean_kernel
+def _run(
+    y: Floats,
+    starts: Ints,
+    rows: Ints,
+    leads: Ints,
+    steps: Ints,
+    lag: int,
+    order: int,
+    work: Singles,
+    ahead: Floats,
+    out: Singles,
+) -> None:
+    x, response, furthest = work[0], work[4], ahead.shape[1]
     for i, row in enumerate(rows):
         n, mean = row + 1 - starts[i] - lag, 0.0
         now, before = y[row + 1 - max(n, 0) :], y[starts[i] :]
@@ -32,7 +47,7 @@ def autoregress(
         variance = (
             burg(x[:n], work[1, :p], work[2], work[3]) * (1 + (2 + p / 2) / n) if n > 0 else 0
         )
-        for t in range(min(leads[i].max(), furthest) * (n > 0)):
+        for t in range(min(steps[i], furthest) * (n > 0)):
             value, shock = np.float32(0), np.float32(t == 0)
             for k in range(p):
                 value += work[1, k] * x[n + t - p + k]

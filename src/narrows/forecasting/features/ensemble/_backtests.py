@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narrows.forecasting._arrays import Floats, Ints, Singles, inlined, kernel
+from narrows.forecasting._arrays import (
+    Floats,
+    Ints,
+    Singles,
+    inlined,
+    lean_kernel,
+    subroutine,
+)
 from narrows.forecasting.features.ensemble._profiles import (
     DETRENDED,
     N_PROFILES,
@@ -63,7 +70,6 @@ class Pooled(NamedTuple):
     seasons: Singles
 
 
-@kernel
 def pool(
     bank: Bank,
     firsts: Ints,
@@ -74,10 +80,29 @@ def pool(
     out: Pooled,
 ) -> None:
     """Fill `out`. `errors` are one step ahead, and `floors` the least that an error counts as."""
-    work, wide = scratch(), np.zeros((6, N_SMOOTHERS), np.float32)
-    past = np.zeros((_RECENT + _LASTING, N_SMOOTHERS), np.float32)
+    size = _RECENT + _LASTING
+    past = np.zeros((size, N_SMOOTHERS), np.float32), np.zeros(size, np.int64), np.zeros((3, size))
     records = np.zeros((_GRID, 3, N_SMOOTHERS), np.float32)
-    statistics, tried = np.zeros((_GRID, STATISTICS)), np.zeros(_GRID, np.int64)
+    grid = records, np.zeros((_GRID, STATISTICS)), np.zeros(_GRID, np.int64)
+    _pool(bank, firsts, origins, leads, errors, floors, out, *scratch(), past, grid)
+
+
+@lean_kernel
+def _pool(
+    bank: Bank,
+    firsts: Ints,
+    origins: Ints,
+    leads: Ints,
+    errors: Singles,
+    floors: Floats,
+    out: Pooled,
+    work: Singles,
+    wide: Singles,
+    past: tuple[Singles, Ints, Floats],
+    grid: tuple[Singles, Floats, Ints],
+) -> None:
+    """`past` is room for each tried origin, and `grid` for the results of each tried lead."""
+    records, statistics, tried = grid
     now, record, weights, other, near = wide[0], wide[1], wide[2], wide[3], wide[4]
     for i, t in enumerate(origins):
         first, floor = firsts[i], floors[i]
@@ -120,7 +145,7 @@ def _sharpness(t: int, lead: float, season: int) -> int:
     return 4 if t > 5 * max(lead, season, 6) else 3
 
 
-@kernel
+@subroutine
 def _dot(a: Singles, b: Singles) -> np.float32:
     total = np.float32(0)
     for k in range(len(a)):
@@ -128,13 +153,13 @@ def _dot(a: Singles, b: Singles) -> np.float32:
     return total
 
 
-@kernel
+@subroutine
 def _mix(a: Singles, b: Singles, share: np.float32, out: Singles) -> None:
     for k in range(len(out)):
         out[k] = (np.float32(1) - share) * a[k] + share * b[k]
 
 
-@kernel
+@subroutine
 def _marginals(now: Singles, record: Singles, w: Singles, means: Singles, errors: Singles) -> None:
     """The weighted mean forecast, and mean record, of each profile and of each level."""
     for i in range(N_PROFILES + N_LEVELS):
@@ -161,7 +186,7 @@ def _describe_seasons(
     out[0], out[1], out[2] = both / total, long / total, work[0, SMOOTH_RATIO]
 
 
-@kernel
+@subroutine
 def _past_origins(bank: Bank, first: int, t: int, lead: int, out: Ints) -> tuple[int, int, int]:
     """Returns how many are recent, how many there are, and the lead that the history allows."""
     season, long_season = bank.season, bank.long_season
@@ -184,7 +209,7 @@ def _past_origins(bank: Bank, first: int, t: int, lead: int, out: Ints) -> tuple
     return recent, count, lead
 
 
-@kernel
+@subroutine
 def _try(
     bank: Bank,
     first: int,
@@ -193,7 +218,7 @@ def _try(
     floor: float,
     work: Singles,
     wide: Singles,
-    errors: Singles,
+    past: tuple[Singles, Ints, Floats],
     records: Singles,
     found: Floats,
 ) -> None:
@@ -201,7 +226,7 @@ def _try(
 
     An origin at which most smoothers failed, as on a holiday, counts for less.
     """
-    origins, rows = np.zeros(len(errors), np.int64), np.zeros((3, len(errors)))
+    errors, origins, rows = past
     (recent, count, lead), near, room = (
         _past_origins(bank, first, t, lead, origins),
         wide[4],
@@ -248,7 +273,7 @@ def _try(
     found[4] = _stack(errors[:count], pooled, shares, room, records[2]) / max(count, 1)
 
 
-@kernel
+@subroutine
 def _stack(errors: Singles, pooled: Floats, shares: Floats, room: Singles, w: Singles) -> float:
     """Move the weights `w` greedily towards whichever smoother would have erred least with them."""
     best = 0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import owners
-from narrows.forecasting._arrays import Floats, Ints, Singles, kernel
+from narrows.forecasting._arrays import Floats, Ints, Singles, lean_kernel
 from narrows.forecasting.features.ensemble import _smoothers
 from narrows.forecasting.features.ensemble._profiles import N_PROFILES, seasonal_profiles
 from narrows.forecasting.features.ensemble._smoothers import N_SMOOTHERS, SEASON, Bank
@@ -65,7 +65,7 @@ class History:
         bank = Bank(y, seen, sums, profiles, trends, levels, season, long_season)
         errors = np.zeros((len(rows), N_SMOOTHERS), np.float32)
         tracks = np.zeros((size, SEASON + 1), np.float32)
-        _smoothers.smooth(bank, offsets, rows, errors, tracks)
+        _smoothers.smooth(bank, offsets, rows, errors, tracks, *_smoothers.scratch())
         own = owner[rows]
         return cls(bank, heads[owner], rows, heads[own], shifts[own], units[own], errors, tracks)
 
@@ -96,7 +96,7 @@ def running_sums(track: NDArray) -> Floats:
     return sums
 
 
-@kernel
+@lean_kernel
 def _fill(y: Floats, offsets: Ints, season: int) -> None:
     """Carry the seasonal pattern through blanks, so that every lag has a value."""
     for i in range(len(offsets) - 1):

@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narrows.forecasting._arrays import Floats, Ints, Singles, inlined, kernel
+from narrows.forecasting._arrays import (
+    Floats,
+    Ints,
+    Singles,
+    inlined,
+    kernel,
+    subroutine,
+)
 
 
 class Profile(NamedTuple):
@@ -110,7 +117,7 @@ def seasonal_profiles(y: Floats, sums: Floats, offsets: Ints, seasons: Ints, out
                     _smooth_phases(work[6], period, reach, out[long, first : first + n, q])
 
 
-@kernel
+@subroutine
 def _deviations(y: Floats, sums: Floats, period: int, out: Floats) -> None:
     """Each value less, and over, the trend: as known then (rows 0, 1) and a cycle later (2, 3)."""
     for t in range(len(y)):
@@ -125,7 +132,7 @@ def _deviations(y: Floats, sums: Floats, period: int, out: Floats) -> None:
                 out[2 * final, t], out[2 * final + 1, t] = y[t] - trend, ratio
 
 
-@kernel
+@subroutine
 def _average_cycles(work: Floats, n: int, period: int, gain: float, robust: bool) -> None:
     """Fill row 2 with a moving average across cycles: of row 0 in the newest, else of row 1."""
     spread = 0.0
@@ -142,7 +149,7 @@ def _average_cycles(work: Floats, n: int, period: int, gain: float, robust: bool
         spread += (abs(news) - spread) / min(before + 1, 2 * period + 20)
 
 
-@kernel
+@subroutine
 def _smooth_phases(profile: Floats, period: int, reach: int, out: Singles) -> None:
     """A triangular mean. Phases that lie ahead are taken from the cycle before."""
     for t in range(len(out)):
@@ -153,7 +160,7 @@ def _smooth_phases(profile: Floats, period: int, reach: int, out: Singles) -> No
         out[t] = total / (reach + 1) ** 2
 
 
-@kernel
+@subroutine
 def _cycle_medians(y: Floats, period: int, work: Floats, out: Singles) -> None:
     for t in range(len(y)):
         count = min(t // period + 1, _MEDIAN_CYCLES)
@@ -163,7 +170,7 @@ def _cycle_medians(y: Floats, period: int, work: Floats, out: Singles) -> None:
         out[t] = (work[(count - 1) // 2] + work[count // 2]) / 2
 
 
-@kernel
+@subroutine
 def sort(values: Floats, count: int) -> None:
     """Sort the first few values in place. Numba's own sort takes seconds to compile."""
     for i in range(1, count):

@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narrows.forecasting._arrays import Floats, Ints, Singles, inlined, kernel
+from narrows.forecasting._arrays import (
+    Floats,
+    Ints,
+    Singles,
+    inlined,
+    lean_kernel,
+    subroutine,
+)
 from narrows.forecasting.features.ensemble._profiles import (
     DETRENDED,
     GAIN,
@@ -86,12 +93,12 @@ class Bank(NamedTuple):
     long_season: int
 
 
-@kernel
-def scratch() -> Singles:
-    return np.zeros((6, N_PROFILES), np.float32)
+def scratch() -> tuple[Singles, Singles]:
+    """Room to work in: six rows for each profile, and six for each smoother."""
+    return np.zeros((6, N_PROFILES), np.float32), np.zeros((6, N_SMOOTHERS), np.float32)
 
 
-@kernel
+@lean_kernel
 def find_trends(sums: Floats, offsets: Ints, season: int, long_season: int, out: Singles) -> None:
     """Trends between means of whole cycles, which no season can disturb."""
     for i in range(len(offsets) - 1):
@@ -150,7 +157,7 @@ def forecast(bank: Bank, first: int, origin: int, lead: int, work: Singles, out:
     _move_levels(bank, first + origin, lead, work, out)
 
 
-@kernel
+@subroutine
 def weigh(errors: Singles, floor: float, squarings: int, out: Singles) -> float:
     """Weights ∝ (error + floor) ^ −2^squarings. Returns the least error."""
     least, total, margin = errors[0], _ZERO, np.float32(floor + 1e-30)
@@ -168,10 +175,17 @@ def weigh(errors: Singles, floor: float, squarings: int, out: Singles) -> float:
     return least
 
 
-@kernel
-def smooth(bank: Bank, offsets: Ints, rows: Ints, errors: Singles, tracks: Singles) -> None:
+@lean_kernel
+def smooth(
+    bank: Bank,
+    offsets: Ints,
+    rows: Ints,
+    errors: Singles,
+    tracks: Singles,
+    work: Singles,
+    wide: Singles,
+) -> None:
     """Fill the bank's levels, `tracks` (rows, 12), and the mean one-step `errors` at `rows`."""
-    work, wide = scratch(), np.zeros((6, N_SMOOTHERS), np.float32)
     mean_errors, weights, next_row = wide[3], wide[4], 0
     for i in range(len(offsets) - 1):
         first = offsets[i]
