@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import typer
 
@@ -80,6 +80,7 @@ def _cache_compiled_code() -> None:
 
 @contextmanager
 def _progress_bars() -> Iterator[None]:
+    from numba.core import event
     from rich.console import Console
     from rich.progress import Progress
 
@@ -96,5 +97,17 @@ def _progress_bars() -> Iterator[None]:
             finally:
                 bars.remove_task(task)
 
-        with reporting(tracker):
+        class Compiling(event.Listener):
+            """Shows why the first run after installing is slow."""
+
+            tasks: ClassVar[list] = []
+
+            def on_start(self, _: event.Event) -> None:
+                words = "Compiling, which is needed only once"
+                self.tasks.append(bars.add_task(words, total=None, visible=not self.tasks))
+
+            def on_end(self, _: event.Event) -> None:
+                bars.remove_task(self.tasks.pop())
+
+        with reporting(tracker), event.install_listener("numba:compile", Compiling()):
             yield
