@@ -10,6 +10,7 @@ from narrows import InputError, NarrowsWarning, SeriesMap
 from narrows.data import Schema, to_panel
 from narrows.data.uneven import FOLD_COLUMNS
 from narrows.distributed import batches
+from narrows.mapping.analysis._wording import _TRAITS
 
 NAMES = {"id_col": "object_id", "time_col": "mjd", "target_col": "mag"}
 QUICK = {"fold": True, "n_steps": 200, "random_state": 0, "n_jobs": 1}
@@ -145,3 +146,24 @@ def test_the_command_takes_named_columns(survey, tmp_path, command):
     result = command("map in.csv --fold --error-col s --band-col f --period-col period -o out.csv")
     assert "3 light curves (magnitudes in 'g', 'r', 'i', with errors)" in result.stderr
     assert list(pd.read_csv(tmp_path / "out.csv")["fold_period"]) == [0.25] * 3
+
+
+def test_clusters_and_alerts_are_put_in_an_astronomer_s_words(star):
+    kinds = {"quick": (0.57, 1), "slow": (9.3, -1)}
+    stars = [
+        star(f"{name} {at}", period * (1 + at / 100), seed=at, bands="g").assign(
+            y=lambda frame, way=way: way * frame["y"], period=period * (1 + at / 100)
+        )
+        for name, (period, way) in kinds.items()
+        for at in range(12)
+    ]
+    model = SeriesMap(n_clusters=2, period_col="period", magnitudes=True, **QUICK)
+    table = model.fit(pd.concat(stars)).clusters_
+    words = {
+        row.typical[0].split()[0]: set(row.description.split("; ")) for row in table.itertuples()
+    }
+    assert words["quick"] >= {"shorter period or timescale", "quicker to brighten"}
+    assert words["slow"] >= {"longer period or timescale", "slower to brighten"}
+    loud = stars[0].assign(y=30 * stars[0]["y"], y_err=0.6)
+    assert model.locate(loud)["reason"][0] == "higher amplitude"
+    assert all(name.partition("/")[0] in _TRAITS for name in model.map_.model.traits)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from narrows import NarrowsWarning
-from narrows.mapping.analysis._novelty import Tail
+from narrows.mapping.analysis._novelty import Tail, _from_planes
 
 T = np.arange(1_000)
 
@@ -125,8 +125,26 @@ def test_a_few_like_faults_do_not_vouch_for_each_other(monitor, bearings, count)
     assert novelty[144:].min() > novelty[:144].max()
 
 
-def test_after_thirty_windows_of_one_fault_all_others_are_alerts(monitor, bearings):
+@pytest.mark.parametrize("fault", ["IR007", "B007", "OR014"])
+def test_after_thirty_windows_of_one_fault_all_others_are_alerts(monitor, bearings, fault):
     series, labels = bearings
-    table = monitor(series[labels == "IR007"][:30]).locate(series[labels != "IR007"])
+    table = monitor(series[labels == fault][:30]).locate(series[labels != fault])
     assert (table["severity"] > 1).all()
     assert (table["novelty"] > 99).all()
+
+
+@pytest.mark.parametrize("fault", ["B014", "B021"])
+def test_the_ways_in_which_fitted_series_vary_hide_few_faults(monitor, bearings, fault):
+    """These two come in bursts, so their windows lie far apart."""
+    series, labels = bearings
+    table = monitor(series[labels == fault][:30]).locate(series[labels != fault])
+    assert (table["severity"] > 1).mean() > 0.95
+
+
+def test_distances_from_planes_against_least_squares():
+    queries, points = np.random.default_rng(0).standard_normal((2, 6, 20))
+    found = _from_planes(queries, points, np.tile(np.arange(6), (6, 1)), 2)
+    plane = points - points.mean(axis=0)
+    design = np.hstack([plane, np.sqrt(0.03 * np.sum(plane**2) / 6) * np.eye(6)]).T
+    sides = np.pad(queries - points[:2].mean(axis=0), [(0, 0), (0, 6)]).T
+    np.testing.assert_allclose(np.exp(found), np.linalg.lstsq(design, sides)[1] ** 0.5, atol=2e-3)

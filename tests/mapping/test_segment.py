@@ -40,6 +40,31 @@ def test_one_process_is_one_regime(process, kind):
     assert len(narrows.segment(process(kind, 1, 20_000))) == 1
 
 
+DRIFTS = {
+    "walk": lambda e, f, t: e.cumsum(axis=1),
+    "walk in noise": lambda e, f, t: e.cumsum(axis=1) + 5 * f,
+    "trend": lambda e, f, t: e + 4 * t,
+    "exact line": lambda e, f, t: 0 * e + t,
+    "trend and season": lambda e, f, t: e + 8 * t + 2 * np.sin(2 * np.pi * t * len(t) / 24),
+}
+
+
+@pytest.mark.parametrize("kind", DRIFTS)
+def test_a_level_that_drifts_is_one_regime(process, kind):
+    e, f = process("white", 8, 4_000).reshape(2, 4, -1)
+    assert len(narrows.segment(DRIFTS[kind](e, f, np.linspace(0, 1, 4_000)))) == 4
+
+
+def test_changes_in_a_level_that_drifts(process):
+    e, late = process("white", 1, 4_000)[0], np.arange(4_000) >= 2_500
+    for y in (
+        np.cumsum(e * (1 + late)),
+        e.cumsum() + 60 * late,
+        e + np.arange(4_000) / 999 + 5 * late,
+    ):
+        check(narrows.segment(y), [2_500], [0, 1])
+
+
 def test_a_slow_cycle_is_one_regime_but_levels_that_take_turns_are_two(process):
     t, noise = np.arange(20_000), process("white", 1, 20_000)[0]
     assert len(narrows.segment(noise + 2 * np.sin(2 * np.pi * t / 1_440))) == 1

@@ -23,6 +23,7 @@ from narrows.mapping.analysis import (
     typical_members,
 )
 from narrows.mapping.features import MIN_TIMED_PAIRS, OK, SeriesBatch, Spans, Summary
+from narrows.mapping.options import MapOptions
 
 # Fitted series are tried short and gappy up to this many, or about this many values.
 _TRIED_SERIES, _TRIED_VALUES, _LEAST_TRIED = 150, 200_000, 20
@@ -53,6 +54,16 @@ class Clusters(NamedTuple):
     typical: NDArray
     descriptions: list[str]
 
+    def spread(self, rows: NDArray, z: NDArray) -> "Clusters":
+        """From the first of some `rows` to all the points at `z`: each joins its nearest."""
+        rows = rows[: len(self.labels)]
+        labels, placed = np.full(len(z), -1), np.isfinite(z[:, 0])
+        labels[placed] = self.labels[KDTree(z[rows]).query(z[placed])[1]]
+        labels[rows] = self.labels
+        return self._replace(
+            labels=labels, typical=np.where(self.typical < 0, -1, rows[self.typical])
+        )
+
 
 @dataclass(frozen=True)
 class TrainingSample:
@@ -63,10 +74,14 @@ class TrainingSample:
     overlap: Overlap
     encodings: NDArray
 
+    @property
+    def options(self) -> MapOptions:
+        return self.model.extractor.options
+
     def allowance(self, summary: Summary) -> Allowance:
         """Cut some of the series short and make gaps in them, and see how their scores rise."""
         order, extractor = np.argsort(self.overlap.positions), self.model.extractor
-        isolation = Isolation.fit(self.encodings[order], self.overlap.take(order))
+        isolation = Isolation.of(self.encodings[order], self.overlap.take(order))
         room = _TRIED_VALUES // int(self.spans.lengths.mean() * self.spans.values.shape[1])
         few = slice(int(np.clip(room, _LEAST_TRIED, _TRIED_SERIES)))
         spans, own = self.spans.take(few), self.overlap.positions[few]
@@ -88,7 +103,7 @@ class TrainingSample:
 
     def halves(self) -> Halves:
         """None are needed if the number of clusters is given."""
-        options = self.model.extractor.options
+        options = self.options
         apart = self.overlap.take(slice(_CLUSTERED)).disjoint()[: 0 if options.n_clusters else None]
         # With one length and no fixed start, the pieces share neither a length nor a phase.
         most = max(int(_PIECE * np.quantile(self.spans.lengths, _UNUSUAL)), MIN_TIMED_PAIRS + 1)
@@ -97,35 +112,30 @@ class TrainingSample:
         width = len(self.model.extractor.columns)
         return Halves(self._encode(first)[:, :width], self._encode(second)[:, :width], apart[rows])
 
-    def clusters(self, rows: NDArray, z: NDArray, halves: Halves, wording: Wording) -> Clusters:
-        """`rows` are the places of this sample among all the fitted points, which lie at `z`."""
-        some, count = slice(_CLUSTERED), self.model.extractor.options.n_clusters
-        rows, encodings = rows[some], self.encodings[some]
+    def clusters(self, z: NDArray, halves: Halves, wording: Wording) -> Clusters:
+        """Of the first few thousand, given the sample's places."""
+        some, count = slice(_CLUSTERED), self.options.n_clusters
+        z, encodings = z[some], self.encodings[some]
         projected = self.model.project(encodings).astype(np.float32)
         if count is None:
-            found = find_clusters(z[rows], projected, encodings, self.overlap.take(some), halves)
+            found = find_clusters(z, projected, encodings, self.overlap.take(some), halves)
         else:
             # Copies of one series differ only by rounding, and cannot be parted.
-            found = cut_into(z[rows], min(count, len(np.unique(encodings.round(3), axis=0))))
-        labels, placed = np.full(len(z), -1), np.isfinite(z[:, 0])
-        labels[placed] = found[KDTree(z[rows]).query(z[placed])[1]]
-        labels[rows] = found
+            found = cut_into(z, min(count, len(np.unique(encodings.round(3), axis=0))))
         typical, descriptions = np.full((found.max() + 1, _TYPICAL), -1), []
         for cluster, best in enumerate(typical):
             inside = found == cluster
-            members = rows[typical_members(projected, np.flatnonzero(inside), _TYPICAL)]
+            members = typical_members(projected, np.flatnonzero(inside), _TYPICAL)
             best[: len(members)] = members
             if not inside.all():
                 descriptions.append(wording.contrast(contrast(encodings, inside), _PHRASES))
-        return Clusters(labels, typical, descriptions or ["all series" if count else NO_STRUCTURE])
+        return Clusters(found, typical, descriptions or ["all series" if count else NO_STRUCTURE])
 
     def _encode(self, spans: Spans, lost: float = 0) -> NDArray:
-        options = self.model.extractor.options
+        standardize = self.options.scale != "raw"
 
         def work(batch: SeriesBatch) -> NDArray:
-            return self.model.encode(
-                batch.with_gaps(lost, options.scale != "raw") if lost else batch
-            )
+            return self.model.encode(batch.with_gaps(lost, standardize) if lost else batch)
 
         found = self.model.extractor.each(work, spans, 1, "Calibrating")
         return np.vstack([self.encodings[:0], *found])

@@ -189,8 +189,11 @@ class FittedMap:
     @cached_property
     def _monitor(self) -> Monitor:
         index, answers = self.stored, cast(Answers, self.answers)
-        isolation = Isolation.fit(index.encodings[index.sample], index.overlap.take(index.sample))
-        return Monitor(isolation, answers.allowance, Summary.of(answers.summaries[index.sample]))
+        isolation = Isolation.of(index.encodings[index.sample], index.overlap.take(index.sample))
+        summary = Summary.of(answers.summaries[index.sample])
+        return Monitor(
+            isolation.wary_of_groups(), answers.allowance, summary, not self.options.fold
+        )
 
     @cached_property
     def _plain_novelty(self) -> PlainNovelty:

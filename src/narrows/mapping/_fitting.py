@@ -1,26 +1,26 @@
 """The course of a fit."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from operator import call
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import in_threads, serial_blas
 from narrows.data import InputError, Panel
-from narrows.mapping._answers import TrainingSample
+from narrows.mapping._answers import Clusters, TrainingSample
 from narrows.mapping._fitted import Answers, FittedMap, gather
 from narrows.mapping._folded import Traits
 from narrows.mapping._index import PointIndex
 from narrows.mapping._model import MapModel
 from narrows.mapping._points import Points
-from narrows.mapping.analysis import Overlap, Wording, trustworthiness
+from narrows.mapping.analysis import Allowance, Overlap, Wording, trustworthiness
 from narrows.mapping.features import (
     MAX_DIRECTIONS,
     MIN_PAIRS,
     MIN_TIMED_PAIRS,
+    DecoderTarget,
     Summary,
     summarize,
     supported_lags,
@@ -41,7 +41,6 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
     rows = _draw_sample(points, options, rng)
     points.warn(stacklevel=4)
     seed, rest, jobs = int(rng.integers(2**63)), np.setdiff1d(points.usable, rows), options.n_jobs
-    done: list[Any] = []
     spans, overlap = points.spans.take(rows), points.overlap.take(rows)
     with serial_blas():
         bare, sampled, summary, target = MapModel.untrained(spans, overlap, options, seed, dynamics)
@@ -51,32 +50,40 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
         encodings[rows], summaries[rows] = sampled, summary
         sample = TrainingSample(bare, spans, overlap, sampled)
 
-        def train() -> None:
-            """Train on this thread, while others try the sample in halves, short and gappy."""
-            trials = [sample.halves, partial(sample.allowance, Summary.of(summary))]
-            training = partial(bare.trained, sampled, overlap, target, rng)
-            done.extend(
-                in_threads(call, trials, jobs, "Calibrating", lambda: done.append(training()))
-            )
-
-        # Training keeps one core busy, so the others read the rest of the series meanwhile.
+        wording = Wording(bare.extractor.columns, traits.names, points.channels, panel.step)
+        learn = cache(partial(_learn, sample, Summary.of(summary), target, wording, rng))
+        # Learning keeps one core busy, so the others read the rest of the series meanwhile.
         reading = bare.extractor.each(
             lambda batch: [bare.encode(batch), summarize(batch)],
             points.spans.take(rest),
             jobs,
             "Placing",
-            meanwhile=train,
+            meanwhile=learn,
         )
         gather(reading, rest, [encodings, summaries])
-        model, halves, allowance = done
-        z, apart = model.place(encodings), overlap.disjoint()
-        wording = Wording(model.extractor.columns, traits.names, points.channels, panel.step)
-        answers = Answers(summaries, allowance, sample.clusters(rows, z, halves, wording))
-        quality = trustworthiness(sampled[apart], z[rows[apart]])
+        model, allowance, clusters, quality = learn()
+        z = model.place(encodings, jobs)
+        answers = Answers(summaries, allowance, clusters.spread(rows, z))
     index, filtered = PointIndex.of(points, z, encodings, rows), panel.schema.rates_ == "filtered"
     return FittedMap(
         model, index, answers, panel.step, quality, "filtered" if filtered else "finer"
     )
+
+
+def _learn(
+    sample: TrainingSample,
+    summary: Summary,
+    target: DecoderTarget,
+    wording: Wording,
+    rng: np.random.Generator,
+) -> tuple[MapModel, Allowance, Clusters, float]:
+    """Train on this thread, while others try the sample in halves, short and gappy."""
+    trials, jobs = [sample.halves, partial(sample.allowance, summary)], sample.options.n_jobs
+    train = cache(partial(sample.model.trained, sample.encodings, sample.overlap, target, rng))
+    halves, allowance = in_threads(call, trials, jobs, "Calibrating", meanwhile=train)
+    z, apart = train().place(sample.encodings), sample.overlap.disjoint()
+    quality = trustworthiness(sample.encodings[apart], z[apart])
+    return train(), allowance, sample.clusters(z, halves, wording), quality
 
 
 def _points_to_fit(panel: Panel, options: MapOptions, traits: Traits) -> tuple[Points, bool]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.compute import in_threads
 from narrows.mapping._folded import Traits
 from narrows.mapping.analysis import Overlap
 from narrows.mapping.decoding import Decoder
@@ -75,10 +76,16 @@ class MapModel:
         features = features if self.scaler is None else self.scaler(features)
         return np.hstack([features, batch.traits], dtype=np.float32)
 
-    def place(self, encodings: NDArray) -> NDArray:
+    def place(self, encodings: NDArray, n_jobs: int | None = 1) -> NDArray:
         """Coordinates on the map, (series, components)."""
+
+        def work(part: NDArray) -> NDArray:
+            return forward(self.encoder, self.project(part))[-1]
+
         parts = np.array_split(encodings, 1 + len(encodings) // _PLACED_TOGETHER)
-        return np.vstack([forward(self.encoder, self.project(part))[-1] for part in parts])
+        return np.vstack(
+            list(map(work, parts) if n_jobs == 1 else in_threads(work, parts, n_jobs, "Placing"))
+        )
 
     @property
     def n_features(self) -> int:

@@ -39,11 +39,14 @@ class Monitor:
     ----------
     summary
         Of the reference.
+    sized
+        Whether amplitude and level mean anything. Folding leaves neither in a light curve's values.
     """
 
     isolation: Isolation
     allowance: Allowance
     summary: Summary
+    sized: bool
 
     def judge(self, encodings: NDArray, summary: Summary, own: NDArray, wording: Wording) -> Alerts:
         """`own` is the position of each series in the reference, or `NO_POSITION`."""
@@ -53,7 +56,7 @@ class Monitor:
         middle, limit = np.exp([np.median(tail.knots), tail.limit(_FALSE_ALERTS)])
         odd = (np.exp(scores - allowed) - middle) / (limit - middle)
         sizes = self._sizes(summary)
-        off = self._size_severities(sizes, neighbors) * np.exp(-allowed)[:, None]
+        off = self._size_severities(sizes, neighbors) * np.exp(-allowed)[:, None] * self.sized
         dead = (summary.spread == 0) & self._alive
         worst = np.maximum(np.maximum(odd, off.max(axis=1)), DEAD_SEVERITY * dead.any(axis=1))
 

@@ -23,21 +23,25 @@ def nearest(
     passed over if the two are less than `exclusion` apart: that keeps a series from being its own
     neighbour, and a window from those that overlap it. Where points run out, distance is infinite.
     """
-    found, distances = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
+    found, distances = closest(queries, points, k, positions, own, exclusion), []
+    # The search loses small distances to rounding, so the winners are measured again.
+    for part in chunks(np.full(len(queries), k * points.shape[1]), _CELLS):
+        distances.append(np.linalg.norm(points[found[part]] - queries[part, None], axis=2))
+    exact = np.where(found < 0, np.inf, np.vstack(distances, dtype=np.float64))
+    order = np.argsort(exact, axis=1, kind="stable")
+    return np.take_along_axis(found, order, axis=1), np.take_along_axis(exact, order, axis=1)
+
+
+def closest(
+    queries: NDArray, points: NDArray, k: int, positions: NDArray, own: NDArray, exclusion: int
+) -> NDArray:
+    """The rows that `nearest` gives, in an order that is right but for rounding; -1 for none."""
+    found, least = np.full((len(queries), k), -1), np.full((len(queries), k), np.inf)
     halves = 0.5 * np.einsum("ij,ij->i", points, points)
     barred = np.searchsorted(positions, np.column_stack([own - exclusion + 1, own + exclusion]))
-    for part in chunks(np.full(len(queries), len(points) + k * points.shape[1]), _CELLS):
-        rough = np.full_like(found[part], -1)
-        _closest(
-            queries[part] @ points.T, halves, barred[part], np.full(rough.shape, np.inf), rough
-        )
-        # The product above loses small distances to rounding, so the winners are measured again.
-        exact = np.linalg.norm(points[rough] - queries[part, None], axis=2)
-        exact[rough < 0] = np.inf
-        order = np.argsort(exact, axis=1, kind="stable")
-        found[part] = np.take_along_axis(rough, order, axis=1)
-        distances[part] = np.take_along_axis(exact, order, axis=1)
-    return found, distances
+    for part in chunks(np.full(len(queries), len(points)), _CELLS):
+        _closest(queries[part] @ points.T, halves, barred[part], least[part], found[part])
+    return found
 
 
 @lean_kernel

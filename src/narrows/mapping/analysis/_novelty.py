@@ -5,15 +5,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest
+from narrows.compute import chunks
+from narrows.mapping.analysis._neighbors import Overlap, closest
 from narrows.mapping.features import Summary
 
-# A series is explained by this many neighbours, and its isolation is measured to the nearest few.
-_NEIGHBORS, _MEASURED = 3, 2
+# A series is measured from the plane through this many neighbours, starting between the first few.
+_NEIGHBORS, _CLOSEST = 8, 2
+# The cost of moving along that plane, beside 1 for moving off it.
+_RIDGE = 0.03
 # A group of less than this share of the series cannot vouch for itself, if it is far from the rest.
-_LARGEST_ODD_GROUP, _LEAST_WIDE_RANK, _WIDE_SERIES = 0.06, 5, 400
-# For a typical series the distance that leaves such a group is scaled to this share of the other.
-_WIDE_SHARE = 0.95
+_LARGEST_ODD_GROUP, _LEAST_PASSED_OVER = 0.06, 2
+# Past such a group, the plane is through this many of at most so many series.
+_BEYOND, _WIDE_SERIES = 32, 400
+# For a typical series the distance from that plane is scaled to this share of the other.
+_WIDE_SHARE = 0.72
+_CELLS = 2**18
 # Encodings are about 1 apart, and distances smaller than this are rounding.
 _LEAST_DISTANCE = 1e-3
 # Fitted series this many deviations above the median are no guide to how healthy ones score.
@@ -27,60 +33,74 @@ KEPT_SHARES, LOST_SHARES = (0.75, 0.45, 0.2), (0.01, 0.05, 0.25)
 class Isolation(NamedTuple):
     """Measures the distance from a series to the reference, the series that a map was trained on.
 
-    That is the mean distance to the nearest few, or if greater the scaled distance at which a wide
-    share of the reference is reached. The second keeps a handful of like faults from hiding.
+    It is taken from the plane through the nearest few (Vincent and Bengio 2001), so that the ways
+    in which healthy series differ from each other count for little.
 
     Attributes
     ----------
     encodings, overlap
         Of the reference, in order of position.
-    wide
-        The rows that stand for the whole reference in the second distance.
-    gain
-        The scale that makes the two distances nearly agree for a typical series.
+    floors
+        For each of those, the least isolation of a series that is nearest to it.
     """
 
     encodings: NDArray
     overlap: Overlap
-    wide: NDArray
-    gain: float
+    floors: NDArray
 
     @classmethod
-    def fit(cls, encodings: NDArray, overlap: Overlap) -> "Isolation":
-        if len(overlap.disjoint()) <= _NEIGHBORS:  # Windows that overlap are then all there is.
+    def of(cls, encodings: NDArray, overlap: Overlap) -> "Isolation":
+        if len(overlap.disjoint()) <= _CLOSEST + 1:  # Windows that overlap are then all there is.
             overlap = overlap._replace(exclusion=1)
+        return cls(encodings, overlap, np.full(len(encodings), -np.inf))
+
+    def wary_of_groups(self) -> "Isolation":
+        """With floors that keep a handful of like faults from hiding each other.
+
+        A floor is the scaled distance that is left when a series' nearest few are passed over.
+        """
+        x, (positions, exclusion) = self.encodings, self.overlap
         # Even steps along a sorted list give each group its share, whatever order the rows are in.
-        order = np.argsort(encodings @ np.cos(np.arange(encodings.shape[1]) ** 2))
-        steps = np.linspace(0, len(order) - 1, min(len(order), _WIDE_SERIES)).astype(int)
-        self = cls(encodings, overlap, order[steps], 1.0)
-        near, wide, _ = self._distances(encodings[self.wide], overlap.positions[self.wide])
-        return self._replace(gain=float(_WIDE_SHARE * np.median(near) / np.median(wide)))
+        order = np.argsort(x @ np.cos(np.arange(x.shape[1]) ** 2))
+        wide = np.sort(order[np.linspace(0, len(x) - 1, min(len(x), _WIDE_SERIES)).astype(int)])
+        passed = max(round(_LARGEST_ODD_GROUP * len(wide)), _LEAST_PASSED_OVER)
+        rows = closest(x, x[wide], passed + _BEYOND, positions[wide], positions, exclusion)
+        if not (rows := rows[:, passed : len(wide) - 1]).size or (rows[:, 0] < 0).any():
+            return self
+        floors = _from_planes(x, x[wide], rows, _BEYOND)
+        usual = np.median(self(x[wide], positions[wide])[0])
+        return self._replace(floors=floors - np.median(floors) + usual + np.log(_WIDE_SHARE))
 
     def __call__(self, encodings: NDArray, own: NDArray) -> tuple[NDArray, NDArray]:
-        """The log of each series' isolation, and the rows of its neighbours.
+        """The log of each series' isolation, and the rows of its three nearest neighbours.
 
         `own` is the position of each in the reference, or `NO_POSITION`.
         """
-        near, wide, rows = self._distances(encodings, own)
-        return np.log(np.maximum(near, self.gain * wide)), rows
-
-    def _distances(self, encodings: NDArray, own: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         positions, exclusion = self.overlap
-        rows, distances = nearest(encodings, self.encodings, _NEIGHBORS, positions, own, exclusion)
-        found = np.isfinite(distances)
-        measured = found & (np.arange(_NEIGHBORS) < _MEASURED)
-        near = distances.sum(axis=1, where=measured) / np.maximum(measured.sum(axis=1), 1)
-        some = self.encodings[self.wide]
-        squares = np.einsum("ij,ij->i", some, some) - 2 * (encodings @ some.T)
-        fitted = np.flatnonzero(own != NO_POSITION)
-        barred = np.abs(own[fitted, None] - positions[self.wide]) < exclusion
-        squares[fitted] = np.where(barred, np.inf, squares[fitted])
-        rank = min(max(round(_LARGEST_ODD_GROUP * len(some)), _LEAST_WIDE_RANK), len(some) - 1)
-        at = np.argpartition(squares, rank, axis=1)[:, rank]
-        reached = np.isfinite(squares[np.arange(len(at)), at])
-        wide = np.where(reached, np.linalg.norm(encodings - some[at], axis=1), near)
-        rows = np.where(found, rows, np.maximum(rows[:, :1], 0))
-        return near + _LEAST_DISTANCE, wide + _LEAST_DISTANCE, rows
+        rows = closest(encodings, self.encodings, _NEIGHBORS, positions, own, exclusion)
+        rows = np.where(rows < 0, rows[:, :1], rows)
+        scores = _from_planes(encodings, self.encodings, rows, _CLOSEST)
+        return np.maximum(scores, self.floors[rows[:, 0]]), rows[:, :3]
+
+
+def _from_planes(queries: NDArray, points: NDArray, rows: NDArray, first: int) -> NDArray:
+    """The log distance of each query from the plane through its `rows` of `points`.
+
+    Moving along the plane, from the mean of the `first` few of those, has a small cost too.
+    """
+    rows, k = np.where(rows < 0, rows[:, :1], rows), rows.shape[1]
+    start, centring = (np.arange(k) < first) / min(first, k), np.eye(k) - 1 / k
+    squares = np.empty(len(queries))
+    for part in chunks(np.full(len(queries), k * points.shape[1]), _CELLS):
+        offsets = points.take(rows[part], axis=0)
+        offsets -= queries[part, None]
+        gram = (offsets @ offsets.swapaxes(1, 2)).astype(np.float64)
+        plane, along = centring @ gram @ centring, gram @ start @ centring
+        spread = np.trace(plane, axis1=1, axis2=2) / k + _LEAST_DISTANCE**2
+        plane += _RIDGE * spread[:, None, None] * np.eye(k)
+        saved = np.sum(along * np.linalg.solve(plane, along[..., None])[..., 0], axis=1)
+        squares[part] = gram @ start @ start - saved
+    return np.log(np.sqrt(np.maximum(squares, 0)) + _LEAST_DISTANCE)
 
 
 class Allowance(NamedTuple):

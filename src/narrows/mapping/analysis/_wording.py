@@ -20,7 +20,22 @@ _WORDS = {
     "level": (("lower level", 1.0), ("higher level", 1.0)),
     "spread": (("lower amplitude", 1.0), ("higher amplitude", 1.0)),
 } | dict.fromkeys(TIMING_BINS, (("lower {}", 0.9), ("higher {}", 1.0)))
-# The features of readouts and patterns have no words of their own, so they are named last.
+# The traits of folded light curves. A colour is a band's magnitude less the star's mean one.
+_PACE = "shorter period or timescale", "longer period or timescale"
+_TRAITS = {
+    "pace": _PACE,
+    "short_pace": _PACE,
+    "amplitude": ("lower amplitude", "higher amplitude"),
+    "asymmetry": ("mostly bright, with dips", "mostly faint, with peaks"),
+    "walk": ("wanders less", "wanders more"),
+    "sinusoid": ("less like a sine wave", "more like a sine wave"),
+    "alternation": ("each cycle is like the last", "cycles differ in turn"),
+    "overtone_cos": ("sharper peaks", "sharper dips"),
+    "overtone_sin": ("quicker to brighten", "slower to brighten"),
+    "color": ("relatively bright in {}", "relatively faint in {}"),
+}
+# Readouts and patterns have no words of their own, nor has a folded curve's spectrum, whose steps
+# are not times. They are named last.
 _WORDLESS = (("a different waveform", 0.25),) * 2
 _UNITS = ((86_400, "days"), (3_600, "hours"), (60, "minutes"), (1, "seconds"))
 
@@ -52,7 +67,7 @@ class Wording:
         phrases: dict[tuple, str] = {}
         for at in np.argsort(-evidence)[: np.sum(evidence >= 0.5 * evidence.max())]:
             kind, channel, _ = self._columns[at % len(self._columns)]
-            group = kind if kind in _WORDS else "", channel, at // len(self._columns)
+            group = self._words(kind), channel, at // len(self._columns)
             phrases.setdefault(group, self._phrase(int(at)))
         return "; ".join(list(dict.fromkeys(phrases.values()))[:most])
 
@@ -68,13 +83,17 @@ class Wording:
 
     @cached_property
     def _columns(self) -> list[list[str]]:
-        return [name.split("/") for name in self.features] + [
-            ["trait", "0", t] for t in self.traits
-        ]
+        traits = ([kind, "", band] for kind, _, band in (t.partition("/") for t in self.traits))
+        return [*(name.split("/") for name in self.features), *traits]
+
+    def _words(self, kind: str) -> tuple[tuple[str, float], ...]:
+        if not self.traits:
+            return _WORDS.get(kind, _WORDLESS)
+        return tuple((words, 1.0) for words in _TRAITS.get(kind, ())) or _WORDLESS
 
     @cached_property
     def _weights(self) -> NDArray:
-        words = [_words(kind) for kind, _, _ in self._columns]
+        words = [self._words(kind) for kind, _, _ in self._columns]
         return np.array([[weight for _, weight in pair] for pair in words]).T.ravel()
 
     def _evidence(self, deviations: NDArray) -> NDArray:
@@ -84,8 +103,9 @@ class Wording:
     def _phrase(self, at: int) -> str:
         more, column = divmod(at, len(self._columns))
         kind, channel, label = self._columns[column]
-        words = _words(kind)[more][0]
-        return f"{self.channels[int(channel)]}: {words.format(self._where(kind, label))}"
+        words = self._words(kind)[more][0]
+        words = words.format(self._where(kind, label)) if "{}" in words else words
+        return words if self.traits else f"{self.channels[int(channel)]}: {words}"
 
     def _where(self, kind: str, label: str) -> str:
         match kind:
@@ -101,7 +121,7 @@ class Wording:
                 return f"on {calendar.day_name[int(label)]}s"
             case "year":
                 return f"in {calendar.month_name[int(label) + 1]}"
-        return label.removeprefix("fold_")
+        return label
 
     def _band(self, resonator: int) -> str:
         """From the frequency of the resonator below to that of the one above."""
@@ -118,10 +138,6 @@ class Wording:
             length, unit = next(one for one in _UNITS if seconds / high >= 2 * one[0])
             size = seconds / length
         return f"at periods of {_figure(size / high)} to {_figure(size / low)} {unit}"
-
-
-def _words(kind: str) -> tuple[tuple[str, float], ...]:
-    return _WORDS.get("shape" if kind == "trait" else kind, _WORDLESS)
 
 
 def _figure(value: float) -> str:

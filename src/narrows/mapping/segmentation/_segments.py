@@ -9,8 +9,9 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from narrows.mapping.segmentation._drift import has_drifted, without_drift
 from narrows.mapping.segmentation._indicators import Indicators
-from narrows.mapping.segmentation._time_scale import find_time_scale
+from narrows.mapping.segmentation._time_scale import TimeScale, find_time_scale
 from narrows.mapping.segmentation._two_sample import CELLS_PER_SCALE, SHORTEST, Stretch
 
 #: A recording of fewer values is one regime.
@@ -46,6 +47,15 @@ def find_regimes(y: NDArray, each: Mapper = map) -> tuple[NDArray, NDArray]:
     if len(y) < LEAST_STEPS or not y.shape[1]:
         return np.zeros(1, int), np.zeros(1, int)
     scale = find_time_scale(y)
+    if not scale.wanders:
+        firsts, regimes = _regimes_at(scale, y, each)
+        if len(firsts) == 1 or not has_drifted(y, firsts, scale.steps):
+            return firsts, regimes
+    y = without_drift(y, scale.steps)
+    return _regimes_at(find_time_scale(y), y, each)
+
+
+def _regimes_at(scale: TimeScale, y: NDArray, each: Mapper) -> tuple[NDArray, NDArray]:
     indicators, scale = Indicators.fit(y, scale.steps), scale.widened(len(y))
     scales = len(y) / scale.steps
     edges = np.linspace(0, len(y), round(scales * CELLS_PER_SCALE) + 1).round().astype(int)

@@ -19,10 +19,10 @@ _FOLDED_BINS, _CHANNELS = 48, 8
 
 
 class TimeScale(NamedTuple):
-    """A length in steps, and the period of which it is a multiple, or 1."""
+    """A length in steps. A recording that `wanders` has no cycle, and its memory has no end."""
 
     steps: float
-    period: float
+    wanders: bool
 
     def widened(self, length: int) -> "TimeScale":
         """At least so long that a recording of `length` steps takes bounded memory."""
@@ -46,13 +46,14 @@ def find_time_scale(y: NDArray) -> TimeScale:
     if period > _SHORT_LAGS and _is_blocky(y, period):
         within = lags <= min(period / 2, _SHORT_LAGS)
         period = _period(lags[within], variogram[within])
-    steps = period * np.ceil(_LEAST_STEPS / period)
+    steps, wanders = period * np.ceil(_LEAST_STEPS / period), False
     if period == 1:
         height = np.maximum.accumulate(variogram)
         later = np.interp(4 * lags, lags, height, right=np.inf)
         levelled = later <= (1 + _LEVELLED) * height + 0.02 * height[-1]
-        steps = max(steps, _MEMORIES * lags[levelled.argmax()] if levelled.any() else len(y))
-    return TimeScale(min(steps, len(y) / _FEWEST), period)
+        wanders = not levelled.any()
+        steps = max(steps, _MEMORIES * lags[levelled.argmax()])
+    return TimeScale(min(steps, len(y) / _FEWEST), wanders)
 
 
 def _period(lags: NDArray, variogram: NDArray) -> float:
