@@ -69,8 +69,9 @@ def test_the_clock_is_left_out_if_asked_or_if_the_data_do_not_follow_it(quick):
     )
 
 
-def test_series_without_dates_on_a_map_by_the_clock(quick):
-    model = quick().fit(dated(["2024"] * 10, *CYCLES["day"][:3]))
+@pytest.mark.parametrize("metric", ["balanced", "whitened", "raw"])
+def test_series_without_dates_on_a_map_by_the_clock(quick, metric):
+    model = quick(metric=metric).fit(dated(["2024"] * 10, *CYCLES["day"][:3]))
     with pytest.warns(NarrowsWarning, match="have no dates"):
         assert np.isfinite(model.transform(peak(np.arange(247), 24))).all()
 

@@ -54,7 +54,8 @@ class MapModel:
         scaler, projection, decoder = None, None, Decoder([], np.empty(0), limits)
         if options.metric == "balanced":
             scaler = BlockScaler.fit(features, extractor.blocks)
-            features = scaler(features)
+        features = _scaled(features, scaler)
+        if scaler is not None:
             projection = Projection.fit(features.astype(np.float32), overlap)
         self = cls(extractor, Traits(), scaler, projection, [], decoder)
         return self, np.hstack([features, sample.traits], dtype=np.float32), summary, target
@@ -72,8 +73,7 @@ class MapModel:
 
     def encode(self, batch: SeriesBatch) -> NDArray:
         """The vectors between which distance is measured, (series, features)."""
-        features = self.extractor.features(batch)
-        features = features if self.scaler is None else self.scaler(features)
+        features = _scaled(self.extractor.features(batch), self.scaler)
         return np.hstack([features, batch.traits], dtype=np.float32)
 
     def place(self, encodings: NDArray, n_jobs: int | None = 1) -> NDArray:
@@ -96,6 +96,11 @@ class MapModel:
         if self.projection is None:
             return encodings.astype(np.float64)
         return self.projection(encodings)
+
+
+def _scaled(features: NDArray, scaler: BlockScaler | None) -> NDArray:
+    """A profile is NaN for a series that has no dates, and then counts as a flat one."""
+    return np.nan_to_num(features) if scaler is None else scaler(features)
 
 
 def _read(
