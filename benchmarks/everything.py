@@ -4,7 +4,8 @@ python benchmarks/everything.py [map] [forecast] [commands] [peers]      (defaul
 
 The data are drawn here, and no default was chosen on them. Each collection gets a fresh process:
 "cold" is a method's first call in it (compiled kernels are on disk), "warm" the best of up to
-four more. A command is run with no compiled code cached, and then again.
+four more. Commands on one series are also run with no compiled code cached. Run "map" and
+"forecast" before "commands", which uses their models and their compiled code.
 """
 
 import json
@@ -79,6 +80,8 @@ def map_calls(data, one, name):
         calls["distributed.locate"] = lambda: distributed.locate(model, split(data)).compute()
     return model, calls | {
         "locate, one series": lambda: model.locate(one),
+        "classify": lambda: model.classify(data, {f"s{i}": i % 2 for i in range(6)}),
+        "narrows.segment": lambda: narrows.segment(data, target_col=list(data)[2:]),
         "inverse_transform": lambda: model.inverse_transform(model.embedding_, 200),
         "magnification": lambda: model.magnification(model.embedding_),
         "plot": lambda: model.plot(data).figure.savefig(OUT / "scratch.png"),
@@ -87,13 +90,17 @@ def map_calls(data, one, name):
 
 
 def forecast_calls(data, one, name):
-    model = narrows.Forecaster(random_state=0)
+    model, latest = narrows.Forecaster(random_state=0), data.groupby("unique_id").tail(1)
     calls = {
+        "fit, max_steps=0": lambda: narrows.Forecaster(max_steps=0).fit(data, h=H),
         "fit": lambda: model.fit(data, h=H),
         "predict": lambda: model.predict(H, df=data, level=[80, 95]),
         "predict, one series": lambda: model.predict(H, df=one, level=[80, 95]),
         "simulate": lambda: model.simulate(H, 100),
         "surprise": lambda: model.surprise(data),
+        "anomalies": lambda: model.anomalies(data),
+        "explain": lambda: model.explain(H),
+        "update": lambda: model.update(latest),
         "status": lambda: model.status(data),
         "plot": lambda: model.plot(H).savefig(OUT / "scratch.png"),
         "explore": lambda: model.explore(H).save(OUT / "scratch.html"),
@@ -135,7 +142,8 @@ def commands():
     for name in ("one", *SCALED):
         start = [OUT / f"{name}.parquet", "-o", OUT / "scratch.csv"]
         lines += [["map", *start, *(["--window", 200] if name == "one" else [])]]
-        lines += [["forecast", *start, "--horizon", H]]
+        lines += [["segment", *start], ["anomalies", *start]]
+        lines += [["forecast", *start, "--horizon", H, *flag] for flag in ([], ["--no-train"])]
         lines += [["backtest", *start, "--horizon", H]]
     for job, extra in (("map", []), ("forecast", ["--horizon", H])):
         model = ["--model", OUT / f"{job}-typical.narrows", *extra]
@@ -143,12 +151,12 @@ def commands():
     rows = []
     for line in lines:
         words = [getattr(word, "stem", word) for word in line[:2]]
-        row = {"command": " ".join(words) + " --model" * ("--model" in line)}
-        with TemporaryDirectory() as empty:
-            caches = {"NUMBA_CACHE_DIR": empty, "JAX_COMPILATION_CACHE_DIR": empty}
-            for label in ("first ever s", "again s"):
-                usage = run_process([sys.executable, "-m", "narrows", *line], caches)
-                row[label] = usage.seconds
+        row = {"command": " ".join(words + [k for k in ("--model", "--no-train") if k in line])}
+        command = [sys.executable, "-m", "narrows", *line]
+        if words[-1] in ("one", "pages"):
+            with TemporaryDirectory() as empty:
+                row["first ever s"] = run_process(command, {"NUMBA_CACHE_DIR": empty}).seconds
+        row["s"] = (usage := run_process(command)).seconds
         rows.append(row | {"MB": usage.peak_mb})
     report("everything_commands", pd.DataFrame(rows))
 
