@@ -104,6 +104,16 @@ def test_gaps_and_shortness_are_no_novelty_and_hide_no_fault(monitor, process, k
         assert (table["severity"][200:] > 1).all()
 
 
+@pytest.mark.parametrize("kind", ["white", "sine"])
+def test_an_outage_is_no_novelty_and_hides_no_fault(monitor, process, kind):
+    model = monitor(process(kind, 100, 1_000))
+    new = np.vstack([process(kind, 100, 1_000, seed=1), process("ringing", 5, 1_000)])
+    for lost in [(T > 300) & (T <= 350), (T > 500) & (T <= 700), np.abs(T % 200 - 150) < 10]:
+        table = model.locate(np.where(lost, np.nan, new))
+        assert np.mean(table["novelty"][:100] > 95) < 0.12
+        assert (table["severity"][100:] > 1).all()
+
+
 def test_very_little_data_on_either_side_is_no_fault(monitor, process):
     short = monitor(process("white", 40, 2_000)).locate(process("white", 50, 40, seed=1))
     overlapping = monitor(process("white", 1, 250), window=100, stride=5)

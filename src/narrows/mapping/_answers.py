@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from narrows.mapping._model import MapModel
 from narrows.mapping.analysis import (
+    GAPS,
     KEPT_SHARES,
-    LOST_SHARES,
     Allowance,
     Halves,
     Isolation,
@@ -22,7 +22,7 @@ from narrows.mapping.analysis import (
     rise,
     typical_members,
 )
-from narrows.mapping.features import MIN_TIMED_PAIRS, OK, SeriesBatch, Spans, Summary
+from narrows.mapping.features import MIN_TIMED_PAIRS, OK, SeriesBatch, Spans, Summary, summarize
 from narrows.mapping.options import MapOptions
 
 # Fitted series are tried short and gappy up to this many, or about this many values.
@@ -87,18 +87,23 @@ class TrainingSample:
         spans, own = self.spans.take(few), self.overlap.positions[few]
         before = isolation(self.encodings[few], own)[0]
 
-        def tried(kept: float, lost: float) -> float:
+        def tried(kept: float, lost: float = 0, outages: int = 0) -> tuple[float, ...]:
+            """The rise, and what was added to each measure of gaps."""
             short = spans._replace(lengths=np.ceil(kept * spans.lengths).astype(np.int64))
             short, status, _ = short.screen(extractor.options.washout, extractor.min_pairs)
             if not len(rows := np.flatnonzero(status == OK)):
-                return 0.0
-            return rise(before[rows], isolation(self._encode(short.take(rows), lost), own[rows])[0])
+                return 0.0, 0.0, 0.0
+            encodings, table = self._encode(short.take(rows), lost, outages)
+            added = np.mean(Summary.of(table).gaps - summary.gaps[rows], axis=0)
+            return rise(before[rows], isolation(encodings, own[rows])[0]), *added
 
+        gappy = np.maximum.accumulate([[tried(1, *one) for one in kind] for kind in GAPS], axis=1)
         return Allowance(
-            np.maximum.accumulate([tried(kept, 0) for kept in KEPT_SHARES]),
-            np.maximum.accumulate([tried(1, lost) for lost in LOST_SHARES]),
+            np.maximum.accumulate([tried(kept)[0] for kept in KEPT_SHARES]),
+            gappy[..., 0],
+            np.maximum([gappy[0, :, 1], gappy[1, :, 2]], 1e-9),
             float(np.quantile(summary.present, _UNUSUAL)),
-            float(np.quantile(summary.gap_rate, 1 - _UNUSUAL)),
+            np.quantile(summary.gaps, 1 - _UNUSUAL, axis=0),
         )
 
     def halves(self) -> Halves:
@@ -110,7 +115,8 @@ class TrainingSample:
         first, second, rows = self.spans.take(apart).halves(options.washout, MIN_TIMED_PAIRS, most)
         # Both halves would get the same traits of a folded curve, so those say nothing here.
         width = len(self.model.extractor.columns)
-        return Halves(self._encode(first)[:, :width], self._encode(second)[:, :width], apart[rows])
+        early, late = (self._encode(half)[0][:, :width] for half in (first, second))
+        return Halves(early, late, apart[rows])
 
     def clusters(self, z: NDArray, halves: Halves, wording: Wording) -> Clusters:
         """Of the first few thousand, given the sample's places."""
@@ -131,11 +137,13 @@ class TrainingSample:
                 descriptions.append(wording.contrast(contrast(encodings, inside), _PHRASES))
         return Clusters(found, typical, descriptions or ["all series" if count else NO_STRUCTURE])
 
-    def _encode(self, spans: Spans, lost: float = 0) -> NDArray:
-        standardize = self.options.scale != "raw"
+    def _encode(self, spans: Spans, lost: float = 0, outages: int = 0) -> tuple[NDArray, NDArray]:
+        """Encodings and summaries."""
 
-        def work(batch: SeriesBatch) -> NDArray:
-            return self.model.encode(batch.with_gaps(lost, standardize) if lost else batch)
+        def work(batch: SeriesBatch) -> tuple[NDArray, NDArray]:
+            batch = batch.with_gaps(lost, outages, self.options.scale != "raw") if lost else batch
+            return self.model.encode(batch), summarize(batch)
 
-        found = self.model.extractor.each(work, spans, 1, "Calibrating")
-        return np.vstack([self.encodings[:0], *found])
+        found = list(self.model.extractor.each(work, spans, 1, "Calibrating"))
+        encodings, tables = zip(*found, strict=True) if found else [[self.encodings[:0]]] * 2
+        return np.vstack(encodings), np.vstack(tables)

@@ -133,7 +133,7 @@ def _pack_answers(answers: Answers) -> dict[str, NDArray]:
 
 def _unpack_answers(stored: Stored, index: PointIndex) -> Answers:
     count, channels = len(stored.meta["clusters"]), len(stored.arrays["units"])
-    summaries = stored.array("points.summaries", (None, 2 + 2 * channels))
+    summaries = stored.array("points.summaries", (None, 3 + 2 * channels))
     labels, typical = stored.arrays["points.clusters"], stored.array("clusters.typical", (count, 3))
     if labels.max() != count - 1 or typical.max() >= len(index.ids):
         raise InputError("its clusters do not fit together")

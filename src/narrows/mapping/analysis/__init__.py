@@ -10,13 +10,13 @@ from narrows.mapping.analysis._clusters import (
     typical_members,
 )
 from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest, trustworthiness
-from narrows.mapping.analysis._novelty import KEPT_SHARES, LOST_SHARES, Allowance, Isolation, rise
+from narrows.mapping.analysis._novelty import GAPS, KEPT_SHARES, Allowance, Isolation, rise
 from narrows.mapping.analysis._wording import Wording
 
 __all__ = [
     "DEAD_SEVERITY",
+    "GAPS",
     "KEPT_SHARES",
-    "LOST_SHARES",
     "NO_POSITION",
     "Alerts",
     "Allowance",

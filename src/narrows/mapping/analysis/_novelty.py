@@ -26,8 +26,10 @@ _LEAST_DISTANCE = 1e-3
 _GROSS = 5
 # The tail is fitted to a quarter of the scores, or to this many.
 _TAIL_SCORES = 10
-#: Fitted series are tried with these shares of their length kept, and of their values lost.
-KEPT_SHARES, LOST_SHARES = (0.75, 0.45, 0.2), (0.01, 0.05, 0.25)
+#: Fitted series are tried with these shares of their length kept, and with gaps of two kinds: a
+#: share of their values lost at random, and a share lost in some number of outages.
+KEPT_SHARES = (0.75, 0.45, 0.2)
+GAPS = ((0.01, 0), (0.05, 0), (0.25, 0)), ((0.02, 1), (0.09, 3), (0.3, 8))
 
 
 class Isolation(NamedTuple):
@@ -108,25 +110,29 @@ class Allowance(NamedTuple):
 
     Attributes
     ----------
-    short, gappy
-        For each of `KEPT_SHARES` and `LOST_SHARES`, as measured on fitted series.
-    present, gap_rate
+    short : (3,)
+        For each of `KEPT_SHARES`, as measured on fitted series.
+    gappy, tried : (2, 3)
+        The same for each of `GAPS`, and what each added to its column of `Summary.gaps`.
+    present, gaps
         The fewest values and the most gaps that are usual among those, which get no allowance.
     """
 
     short: NDArray
     gappy: NDArray
+    tried: NDArray
     present: float
-    gap_rate: float
+    gaps: NDArray
 
     def __call__(self, summary: Summary) -> NDArray:
-        rate, lost = np.maximum(summary.gap_rate - self.gap_rate, 0), np.array(LOST_SHARES)
+        rates = np.maximum(summary.gaps - self.gaps, 0)
         # The values that single gaps take are allowed for with those gaps.
-        kept = summary.present / (1 - rate) / self.present
+        kept = summary.present / (1 - rates[:, 0]) / self.present
         short = np.interp(-np.log(kept), -np.log([1, *KEPT_SHARES]), [0, *self.short])
         # Past the shortest that was tried, noise grows as the root of the shortfall.
         short += 0.5 * np.log(np.maximum(KEPT_SHARES[-1] / kept, 1))
-        gappy = np.interp(rate, [0, *lost * (1 - lost)], [0, *self.gappy])
+        kinds = zip(rates.T, self.tried, self.gappy, strict=True)
+        gappy = np.max([np.interp(rate, [0, *at], [0, *by]) for rate, at, by in kinds], axis=0)
         return 0.5 * np.log(np.exp(2 * short) + np.exp(2 * gappy) - 1)
 
 

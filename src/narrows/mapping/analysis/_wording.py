@@ -124,20 +124,25 @@ class Wording:
         return label
 
     def _band(self, resonator: int) -> str:
-        """From the frequency of the resonator below to that of the one above."""
-        edges = np.concatenate([FREQUENCIES[:1] / 4, FREQUENCIES, FREQUENCIES[-1:]])
-        low, high = edges[[resonator, resonator + 2]]
-        seconds = (self.step.nanoseconds or 0) / 1e9
+        """From the frequency of the resonator below to that of the one above.
+
+        The slowest two also hear any drift, so their bands have no lower end.
+        """
+        edges = FREQUENCIES[[resonator - 1, min(resonator + 1, len(FREQUENCIES) - 1)]]
+        edges, seconds = edges[resonator < 2 :], (self.step.nanoseconds or 0) / 1e9
         if 0 < seconds < 1:
-            return f"at {_figure(low / seconds)} to {_figure(high / seconds)} Hz"
+            return f"at {_range(edges / seconds, 'under')} Hz"
         if self.step.kind == "number" and self.step.size != 1:
-            size = self.step.size
-            return f"at frequencies of {_figure(low / size)} to {_figure(high / size)}"
+            return f"at frequencies of {_range(edges / self.step.size, 'under')}"
         size, unit = (self.step.size, "months") if self.step.kind == "month" else (1, "steps")
         if seconds:
-            length, unit = next(one for one in _UNITS if seconds / high >= 2 * one[0])
+            length, unit = next(one for one in _UNITS if seconds / edges[-1] >= 2 * one[0])
             size = seconds / length
-        return f"at periods of {_figure(size / high)} to {_figure(size / low)} {unit}"
+        return f"at periods of {_range(size / edges[::-1], 'over')} {unit}"
+
+
+def _range(ends: NDArray, beyond: str) -> str:
+    return " to ".join(map(_figure, ends)) if len(ends) > 1 else f"{beyond} {_figure(ends[0])}"
 
 
 def _figure(value: float) -> str:

@@ -48,9 +48,18 @@ class SeriesBatch(NamedTuple):
     traits: NDArray
     days: NDArray
 
-    def with_gaps(self, share: float, standardize: bool) -> "SeriesBatch":
-        """The same series, less a `share` of their values at random. Each keeps its first."""
+    def with_gaps(self, share: float, outages: int, standardize: bool) -> "SeriesBatch":
+        """The same series less a `share` of their values, at random or in so many `outages`.
+
+        Each keeps its first.
+        """
         lost = np.random.default_rng(0).random(self.y.shape[1]) < share
+        if outages:
+            series = owners(self.offsets)
+            through = (np.arange(len(series)) - self.offsets[series]) / np.diff(self.offsets)[
+                series
+            ]
+            lost = np.abs(through * outages % 1 - 0.5) < share / 2
         values = np.where(lost | (self.weights == 0), np.nan, self.y)
         values[:, self.offsets[:-1]] = self.y[:, self.offsets[:-1]]
         gappy = Spans(_frozen(values.T), self.offsets[:-1], np.diff(self.offsets), self.traits)

@@ -57,8 +57,9 @@ FIELDS = Fields(
         "points.clusters": Array("int64", "points", optional=True),
         "clusters.typical": Array("int64", "_ 3", optional=True),
         "allowance.short": Array("float64", "3", optional=True),
-        "allowance.gappy": Array("float64", "3", optional=True),
+        "allowance.gappy": Array("float64", "2 3", optional=True),
+        "allowance.tried": Array("float64", "2 3", optional=True),
         "allowance.present": Array("float64", "", optional=True),
-        "allowance.gap_rate": Array("float64", "", optional=True),
+        "allowance.gaps": Array("float64", "2", optional=True),
     },
 )
