@@ -211,3 +211,23 @@ def test_blanks_are_missing_values(read_text, series):
     frame = read_text("t,y\n" + "".join(f"{t},{cell}\n" for t, cell in enumerate(cells)))
     assert series(frame) == {"data": [1, *[None] * 6, 2]}
     assert series(read_text('1\n""\nNaN\n\n  \n2\n')) == {"data": [1, None, None, 2]}
+
+
+@pytest.mark.parametrize("first", [1905, 1930, 1945, 1950, 1985, 2010])
+@pytest.mark.parametrize(("freq", "spelling"), [("MS", "%d-%b-%y"), ("QS", "%b-%y")])
+def test_two_digit_years_stay_in_one_run(read_text, first, freq, spelling):
+    dates = pd.date_range(str(first), str(min(first + 60, 2040)), freq=freq)
+    text = "date,y\n" + "".join(f"{date.strftime(spelling)},1\n" for date in dates)
+    assert list(read_text(text)["ds"]) == list(dates)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp1252") for name in ("España", "Århus", "café", "°C", "µg", "Genève", "Tromsø")),
+        *[("Москва", "cp1251"), ("Αθήνα", "cp1253"), ("Tromsø", "utf-8"), ("東京", "utf-8")],
+    ],
+)
+def test_a_few_accents_are_read_in_their_code_page(read_text, name, encoding):
+    text = "city,date,sales\n" + "".join(f"{name},2024-01-0{day},{day}\n" for day in range(1, 9))
+    assert read_text(text.encode(encoding))["city"][0] == name

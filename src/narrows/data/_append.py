@@ -70,21 +70,11 @@ def append(old: Panel, new: Panel) -> tuple[Panel, Ints]:
 
 
 def _on_the_same_clock(old: Panel, new: Panel) -> Panel:
-    ours, theirs = old.timeline.clock, new.timeline.clock
-    if (ours.numeric, ours.zone is None) != (theirs.numeric, theirs.zone is None):
-        raise InputError(
-            f"The new times are {new.stamps(0, 0).dtype}, but the stored ones are "
-            f"{old.stamps(0, 0).dtype}. Give both the same type and time zone."
-        )
-
     def converted(raw: NDArray) -> NDArray:
-        if ours.numeric:
-            return raw.astype(old.timeline.origins.dtype)
-        return raw.view(theirs.dtype).astype(ours.dtype).view(np.int64)
+        return old.raw_from(new, raw, "the new rows").astype(old.timeline.origins.dtype)
 
-    timeline = replace(
-        new.timeline, step=old.step, clock=ours, origins=converted(new.timeline.origins)
-    )
+    clock, origins = old.timeline.clock, converted(new.timeline.origins)
+    timeline = replace(new.timeline, step=old.step, clock=clock, origins=origins)
     return replace(
         new, timeline=timeline, times=None if new.times is None else converted(new.times)
     )

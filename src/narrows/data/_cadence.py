@@ -111,7 +111,7 @@ def _open_times(
     clock, seen = rows.clock, _has_value(rows)
     if (plain is not None and plain.gaps is None and seen.all()) or seen.sum() < 2:
         return None
-    shortest = np.diff(rows.times).min(where=inside, initial=np.iinfo(np.int64).max)
+    shortest = _shortest(rows, inside, enough=0.9 * clock.day)
     unit = clock.day if shortest >= 0.9 * clock.day else clock.day // 1440
     wall = clock.wall(pd.unique(rows.times[seen]))
     if shortest > 4 * clock.day or (unit < clock.day and (wall % unit).any()):
@@ -162,7 +162,7 @@ def _kinds(rows: Rows, inside: NDArray[np.bool_]) -> Iterator[str]:
     """The kinds of step worth an exact trial, coarsest first."""
     clock = rows.clock
     if clock.dated:
-        shortest = np.diff(rows.times).min(where=inside, initial=np.iinfo(np.int64).max)
+        shortest = _shortest(rows, inside, enough=0.9 * clock.day)
         for kind, days in (("month", 26), ("half-month", 12), ("day", 0.9)):
             if shortest >= days * clock.day:
                 if kind == "day" and shortest < 1.1 * clock.day and _skips_weekends(rows, inside):
@@ -170,6 +170,14 @@ def _kinds(rows: Rows, inside: NDArray[np.bool_]) -> Iterator[str]:
                 yield kind
     if rows.times.dtype.kind != "f":
         yield "number" if clock.numeric else "fixed"
+
+
+def _shortest(rows: Rows, inside: NDArray[np.bool_], enough: float) -> int:
+    """The shortest interval within a series, or the first one if that is already under `enough`."""
+    at = inside.argmax()
+    if (first := rows.times[at + 1] - rows.times[at]) < enough:
+        return int(first)
+    return int(np.diff(rows.times).min(where=inside, initial=first))
 
 
 def _skips_weekends(rows: Rows, inside: NDArray[np.bool_]) -> bool:

@@ -29,7 +29,9 @@ def future_covariates(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> 
     if X_df is None:
         raise InputError(f"The model needs the next {h} values of {list(names)}. Give X_df=.")
     known, shared = _read(panel, X_df, names)
-    series = np.zeros(len(panel), np.int64) if shared else _match(panel, known)
+    series = np.zeros(len(panel), np.int64)
+    if not shared:
+        series = known.ids.astype(str).get_indexer(panel.ids.astype(str))
     positions = _first_positions(panel, known, series)[:, None] + np.arange(h)
     covered = (series >= 0)[:, None] & (positions >= 0) & (positions < known.lengths[series, None])
     rows = np.where(covered, known.offsets[series, None] + positions, 0)
@@ -67,12 +69,6 @@ def _read(panel: Panel, X_df: Any, names: Sequence[str]) -> tuple[Panel, bool]:
         )
     except InputError as error:
         raise InputError(f"In X_df=: {error}") from None
-    ours, theirs = panel.timeline.clock, known.timeline.clock
-    if (ours.numeric, ours.zone is None) != (theirs.numeric, theirs.zone is None):
-        raise InputError(
-            f"The times in X_df= are {known.stamps(0, 0).dtype}, but the series' are "
-            f"{panel.stamps(0, 0).dtype}. Give both the same type and time zone."
-        )
     return known, shared
 
 
@@ -98,16 +94,10 @@ def _as_in_history(values: NDArray, history: Covariate, name: str) -> NDArray:
     raise InputError(f"{name!r} is text in one of the history and X_df=, and numbers in the other.")
 
 
-def _match(panel: Panel, known: Panel) -> Ints:
-    return known.ids.astype(str).get_indexer(panel.ids.astype(str))
-
-
 def _first_positions(panel: Panel, known: Panel, series: Ints) -> Ints:
     """Where in `known` each series' first future step lies; far outside if it is off that grid."""
     clock, kind = panel.timeline.clock, panel.step.unit
-    starts = known.raw_times(series, 0)
-    if not clock.numeric:
-        starts = starts.view(known.timeline.clock.dtype).astype(clock.dtype).view(np.int64)
+    starts = panel.raw_from(known, known.raw_times(series, 0), "X_df=")
     wanted = panel.raw_times(np.arange(len(panel)), panel.lengths)
     steps = (clock.count(kind, wanted) - clock.count(kind, starts)) / panel.timeline.stride
     aligned = np.abs(steps - np.rint(steps)) < 0.1

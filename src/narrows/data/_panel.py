@@ -147,6 +147,16 @@ class Panel:
         """The times at positions counted from each series' first row, also past its end."""
         return self.timeline.clock.index(self.raw_times(series, positions))
 
+    def raw_from(self, other: "Panel", raw: NDArray, name: str) -> NDArray:
+        """Raw times of `other`, which messages call `name`, in the units of this panel's."""
+        ours, theirs = self.timeline.clock, other.timeline.clock
+        if (ours.numeric, ours.zone is None) != (theirs.numeric, theirs.zone is None):
+            raise InputError(
+                f"The times in {name} are {other.stamps(0, 0).dtype}, but the series' are "
+                f"{self.stamps(0, 0).dtype}. Give both the same type and time zone."
+            )
+        return raw if ours.numeric else raw.view(theirs.dtype).astype(ours.dtype).view(np.int64)
+
     def with_values(self, values: NDArray) -> "Panel":
         return replace(self, values=values)
 

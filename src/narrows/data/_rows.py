@@ -14,7 +14,7 @@ from narrows.data.time import Clock, read_times
 from narrows.data.uneven import combined
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io import localize
-from narrows.ragged import Ints, offsets_of, stable_order, within
+from narrows.ragged import Ints, offsets_of, owners, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
 # Identical rows are a slip up to this share of all, or up to this many if they are under a sixth.
@@ -34,12 +34,12 @@ class Rows:
     covariates: dict[str, Covariate]
     static: pd.DataFrame
 
-    def select(self, rows: NDArray, offsets: Ints) -> "Rows":
+    def select(self, rows: Ints, offsets: Ints) -> "Rows":
         return replace(
             self,
             offsets=offsets,
             times=self.times[rows],
-            values=self.values[rows],
+            values=self.values.take(rows, axis=0),
             covariates={name: column[rows] for name, column in self.covariates.items()},
         )
 
@@ -78,11 +78,12 @@ class Rows:
 def read_rows(frame: pd.DataFrame, schema: Schema, quiet: bool = False) -> Rows:
     """Validate a long pandas frame. It is sorted only if it is out of order."""
     frame = _without_blank_rows(_with_keys(frame, schema), schema)
-    ids, offsets, order = _group(frame[schema.id_col])
+    ids, offsets, series = _group(frame[schema.id_col])
     times, clock = read_times(frame[schema.time_col])
     if schema.timezone is not None:
         local = localize(pd.Series(clock.index(times)), frame[schema.id_col], schema.timezone)
         times, clock = read_times(local)
+    order = _sorting(series, offsets, times)
     used = {schema.id_col, schema.time_col, *schema.targets}
     others = frame[[name for name in frame.columns.drop_duplicates(keep=False) if name not in used]]
     static = _static(others, order, offsets, schema)
@@ -93,12 +94,12 @@ def read_rows(frame: pd.DataFrame, schema: Schema, quiet: bool = False) -> Rows:
         values = np.column_stack([*channels, np.empty((len(frame), 0))])
     covariates = {name: _covariate(frame[name]) for name in schema.covariates}
     rows = Rows(ids, offsets, times, clock, values, covariates, static)
-    rows, repeats = _in_time_order(rows, order)
+    rows = rows if order is None else rows.select(order, offsets)
     if schema.fold or schema.resample is not None:
         return rows
     if schema.agg is not None:
         return rows.combine(schema.agg)
-    return _without_repeats(rows, quiet) if repeats else rows
+    return _without_repeats(rows, quiet) if order is not None and rows.repeats().any() else rows
 
 
 def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -172,13 +173,13 @@ def _changes(column: pd.Series) -> NDArray[np.bool_]:
 
 
 def _group(column: pd.Series) -> tuple[pd.Index, Ints, Ints | None]:
-    """The ids, their offsets, and the order that gathers their rows (None if they are together)."""
+    """The ids, their offsets, and the series of each row (None if those of each are together)."""
     if _changes(column.iloc[:1000]).sum() < 500:  # Runs of one id are cheaper to find than to hash.
         starts = np.flatnonzero(np.concatenate([[True], _changes(column)]))
         if (ids := pd.Index(column.iloc[starts]).rename(None)).is_unique:
             return ids, np.append(starts, len(column)), None
     codes, ids = pd.factorize(column)
-    return ids.rename(None), offsets_of(np.bincount(codes)), stable_order(codes)
+    return ids.rename(None), offsets_of(np.bincount(codes)), codes
 
 
 def _static(frame: pd.DataFrame, order: Ints | None, offsets: Ints, schema: Schema) -> pd.DataFrame:
@@ -220,16 +221,16 @@ def _covariate(column: pd.Series) -> Covariate:
     return _numbers(column) if numeric else pd.Categorical(column)
 
 
-def _in_time_order(rows: Rows, order: Ints | None) -> tuple[Rows, bool]:
-    """The rows sorted, and whether a time repeats."""
-    times, inside = rows.times if order is None else rows.times[order], within(rows.offsets)
-    if not ((times[1:] <= times[:-1]) & inside).any():
-        return rows if order is None else rows.select(order, rows.offsets), False
+def _sorting(series: Ints | None, offsets: Ints, times: NDArray) -> Ints | None:
+    """The stable order by series and time; None if the rows are in it, and no time repeats."""
+    if series is None:
+        if not ((times[1:] <= times[:-1]) & within(offsets)).any():
+            return None
+        series = owners(offsets)
+    elif (times[1:] >= times[:-1]).all():
+        return stable_order(series)
     ranks, distinct = pd.factorize(times, sort=True)
-    ranks += np.repeat(np.arange(len(rows.ids)) * len(distinct), np.diff(rows.offsets))
-    by_time = stable_order(ranks)
-    rows = rows.select(by_time if order is None else order[by_time], rows.offsets)
-    return rows, bool(rows.repeats().any())
+    return stable_order(series * len(distinct) + ranks)
 
 
 def _without_repeats(rows: Rows, quiet: bool) -> Rows:

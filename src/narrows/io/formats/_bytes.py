@@ -18,7 +18,10 @@ from narrows.errors import InputError
 from narrows.io.options import MAX_BYTES, check_size
 
 Text = bytes | mmap.mmap
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "cp949", "gb18030")
+_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp932", "cp949", "gb18030")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", *_CODE_PAGES)
+#: A table's few accents say little of its code page, so the commonest gets this much more weight.
+_PRIOR = {"Windows-1252": 3.5}
 _BLOCK = 2**24
 
 
@@ -52,16 +55,23 @@ def load_text(path: Path, encoding: str | None) -> Text:
             raw = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
     if not encoding and np.frombuffer(raw, np.uint8).max(initial=0) < 128 and 0 not in raw[:1000]:
         return raw
-    import chardet
-
     raw = bytes(raw)
-    limits: dict[str, Any] = {"max_bytes": len(raw), "include_encodings": _ENCODINGS}
-    if (found := encoding or chardet.detect(raw, **limits)["encoding"]) is None:
+    if (found := encoding or _guess(raw)) is None:
         raise InputError("it is not text, and its extension names no other format that is read.")
     try:
         return raw.decode(found).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{error}. Name the file's encoding with encoding=.") from None
+
+
+def _guess(raw: bytes) -> str | None:
+    import chardet
+
+    found = chardet.detect_all(
+        raw, ignore_threshold=True, max_bytes=len(raw), include_encodings=_ENCODINGS
+    )
+    best = max(found, key=lambda one: one["confidence"] * _PRIOR.get(str(one["encoding"]), 1))
+    return best["encoding"]
 
 
 def _unpack(path: Path, size: int) -> bytes:

@@ -39,7 +39,7 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[st
         parts = {name: part for name, part in parts.items() if part not in ("week", "dayofyear")}
     time = time or list(parts)[:1] or _rising_column(frame, free, options)
     used = [parts.get(name, "date") for name in time]
-    some = frame if len(frame) < 200 * _ENOUGH else frame[:: len(frame) // _ENOUGH]
+    some = frame if len(frame) < 200 * _ENOUGH or not parts else frame[:: len(frame) // _ENOUGH]
     for name, part in parts.items():
         # Beside a date, an hour is part of the time if it is named so or tells rows apart.
         named = free[name] == "time" and is_called(name, r"column\d|.*(time|clock|hour|zeit)")

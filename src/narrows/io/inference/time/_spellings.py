@@ -72,7 +72,9 @@ def to_times(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str | 
 
 def _are_numbers(column: pd.Series) -> bool:
     """Whether times are plain numbers, and not dotted, as 01.2024, 2024.10 or 31.01, or noted."""
-    some = column.iloc[:24].dropna().tolist() + column[:: len(column) // 20 + 1].dropna().tolist()
+    # Cell by cell, since a strided slice would first join all of the column's chunks.
+    rows = [*range(len(column))[:24], *range(0, len(column), len(column) // 20 + 1)]
+    some = [cell for row in rows if isinstance(cell := column.iloc[row], str)]
 
     def are(pattern: str, share: float = 0.99) -> bool:
         return sum(bool(re.fullmatch(pattern, cell)) for cell in some) > share * len(some)
@@ -260,8 +262,18 @@ def _read_as(text: pd.Index, spelling: str) -> pd.DatetimeIndex:
     if times.hasnans and re.search(" %[HI]", spelling):  # Spreadsheets leave midnight off.
         times = times.where(times.notna(), _read_as(text, re.split(" %[HI]", spelling)[0]))
     if "%y" in spelling:
-        times = times.where(times.year <= _LAST_SHORT_YEAR, times - pd.DateOffset(years=100))
+        times = times.where(times.year <= _last_year(times), times - pd.DateOffset(years=100))
     return times
+
+
+def _last_year(times: pd.DatetimeIndex) -> int:
+    """The latest year that two digits stand for. Years that run on through 45 are all past."""
+    first = _LAST_SHORT_YEAR - 99
+    years = np.unique((times.dropna().year - first) % 100)
+    gaps = np.diff(years, append=years[:1] + 100)
+    if len(years) < 2 or 5 * gaps[-1] > gaps.max():
+        return _LAST_SHORT_YEAR
+    return int(first + years[gaps.argmax()])
 
 
 def _without_year(text: pd.Index, spelling: str) -> pd.DatetimeIndex:
