@@ -1,5 +1,6 @@
 import gc
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,17 @@ def _cache_outside_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.mktemp("jax")))
         yield
+
+
+@pytest.fixture
+def brief_training(monkeypatch):
+    """Shorten the estimators' default training, for tests of what surrounds it."""
+    import narrows
+
+    monkeypatch.setitem(narrows.Forecaster.__init__.__kwdefaults__, "max_steps", 20)
+    monkeypatch.setitem(narrows.SeriesMap.__init__.__kwdefaults__, "n_steps", 100)
+    paper = partial(narrows.Forecaster.paper, max_steps=20)
+    monkeypatch.setattr(narrows.Forecaster, "paper", paper)
 
 
 @pytest.fixture

@@ -16,10 +16,7 @@ from narrows.cli._terminal import with_flags
 IDS = ["007", "07", "7", "NA", "=1+1", "1234567890123456789", "1234567890123456788"]
 ANSWERS = ["cluster", "severity", "reason"]
 
-
-@pytest.fixture(autouse=True)
-def _short_training(monkeypatch):
-    monkeypatch.setitem(narrows.Forecaster.__init__.__kwdefaults__, "max_steps", 300)
+pytestmark = pytest.mark.usefixtures("brief_training")
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from scipy.signal import lfilter
 
 KINDS = ["smooth", "rough"] * 15
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 
 @pytest.fixture
 def pumps(command):
