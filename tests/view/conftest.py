@@ -177,15 +177,24 @@ def real_input(monkeypatch):
             monkeypatch.setattr(getattr(sync_api, kind), name, refuse, raising=False)
 
 
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 @pytest.fixture(scope="module")
-def browser():
+def browser(downloads):
     path = shutil.which(BROWSER) or shutil.which(f"{BROWSER}-browser")
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{BROWSER} is not on PATH")
     sync_api.expect.set_options(timeout=30_000)
     with sync_api.sync_playwright() as playwright:
         if FIREFOX:  # This channel drives an ordinary Firefox, over WebDriver BiDi.
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+            prefs = {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
+            prefs["browser.download.alwaysOpenPanel"] = False
+            browser = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=path, firefox_user_prefs=prefs
+            )
         else:
             browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
         yield browser
@@ -195,11 +204,11 @@ def browser():
 class Tab:
     """A Playwright page, with what a user sees on its canvases."""
 
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, downloads):
+        self.page, self.downloads = page, downloads
         self.complaints = []
         page.on("console", lambda message: self.complaints.append(message.text))
-        page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        page.on("pageerror", lambda e: self.complaints.append(f"{e.name}: {e} {e.stack}"))
         page.on("request", self._check)
 
     def __getattr__(self, name):
@@ -230,6 +239,23 @@ class Tab:
             self.locator(selector).first, script, [list(bytes.fromhex(color[1:])), tolerance]
         )
         return np.array(found.split(), float).reshape(-1, 2)
+
+    def download(self, button):
+        """Press a button, and return the path of the file that it saves."""
+        if not FIREFOX:
+            with self.expect_download() as download:
+                self.get_by_text(button).click()
+            download.value.save_as(path := self.downloads / download.value.suggested_filename)
+            return path
+        # Playwright is not told of Firefox's downloads, so they are watched for on disk.
+        before = set(self.downloads.glob("*.csv"))
+        self.get_by_text(button).click()
+        for _ in range(300):
+            self.wait_for_timeout(100)
+            for path in set(self.downloads.glob("*.csv")) - before:
+                if path.stat().st_size:
+                    return path
+        pytest.fail("Nothing was saved.")
 
     def words(self, selector):
         return " ".join(self.inner_text(selector).split())
@@ -268,14 +294,14 @@ class Tab:
 
 
 @pytest.fixture(scope="module")
-def tab_of(browser):
+def tab_of(browser, downloads):
     """One tab for a desktop and one for a phone, since a new one costs more than most tests."""
 
     @cache
     def tab_of(phone):
         size = {"width": 390, "height": 800} if phone else {"width": 1200, "height": 700}
         options = {"is_mobile": phone, "has_touch": phone, "timezone_id": "Asia/Tokyo"}
-        return Tab(browser.new_page(viewport=size, **options))
+        return Tab(browser.new_page(viewport=size, **options), downloads)
 
     return tab_of
 

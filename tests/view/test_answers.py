@@ -35,7 +35,7 @@ def test_clusters_colour_the_map_and_once_named_can_classify(model, df, visit):
     expect(tab.locator("#coloring option").first).to_have_text("cluster")
     for cluster, name in enumerate(["sines", 'noise, "white"']):
         expect(tab.locator(".cluster").nth(cluster)).to_contain_text(
-            model.clusters_["description"][cluster]
+            model.clusters_["description"][cluster].replace("y: ", "")
         )
         tab.locator(".cluster").nth(cluster).click()
         expect(tab.locator("#side h2")).to_have_text(f"{model.clusters_['size'][cluster]} selected")
@@ -43,9 +43,7 @@ def test_clusters_colour_the_map_and_once_named_can_classify(model, df, visit):
         tab.keyboard.type(f"{name}\n")
         tab.keyboard.press("Escape")
     tab.reload()
-    with tab.expect_download() as download:
-        tab.get_by_text("Export labels").click()
-    labels = model.classify(df, pd.read_csv(download.value.path()))["label"]
+    labels = model.classify(df, pd.read_csv(tab.download("Export labels")))["label"]
     assert labels.tolist() == ["sines"] * 36 + ['noise, "white"'] * 24
 
 
@@ -55,7 +53,7 @@ def test_an_alert_says_why_beside_its_spectrum(model, df, visit):
     tab = visit(model.explore(pd.concat([df, odd])))
     tab.locator("#side .tile", has_text="severity").first.click()
     expect(tab.locator("#side h2")).to_have_text("drift")
-    expect(tab.locator(".reason")).to_have_text(reason)
+    expect(tab.locator(".reason")).to_have_text(reason.removeprefix("y: "))
     tab.locator(".reason + .chart .overlay").click()
     tab.keyboard.press("End")
     *place, _, usual, _, own = tab.words("#side .tip:visible").split()

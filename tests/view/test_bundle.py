@@ -41,5 +41,5 @@ def test_each_module_runs_once_in_a_scope_of_its_own(visit, tmp_path):
 def test_other_forms_are_syntax_errors(visit, tmp_path, line):
     tab = visit(page_of(tmp_path, {**MODULES, "page/a.js": line}), settle=False)
     assert tab.inner_text("body") == ""
-    assert [error.name for error in tab.page_errors()] == ["SyntaxError"]
+    assert [text.partition(":")[0] for text in tab.complaints] == ["SyntaxError"]
     tab.complaints.clear()

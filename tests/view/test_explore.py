@@ -44,7 +44,7 @@ def model(df):
 
 @pytest.fixture(scope="module")
 def forecaster(df):
-    return Forecaster(random_state=0).fit(df[:60], h=6)
+    return Forecaster(max_steps=0, random_state=0).fit(df[:60], h=6)
 
 
 def test_labels_are_joined_by_id_or_taken_in_order(model, df):
@@ -179,7 +179,9 @@ def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
     uneven = pd.concat([df[STEPS - 30 : STEPS].drop(index=117), df[2 * STEPS - 30 : 2 * STEPS - 2]])
     late = df[3 * STEPS - 2 : 3 * STEPS]
     uneven = pd.concat([uneven, late])
-    result = backtest(Forecaster(random_state=0), uneven, h=4, n_windows=3, step_size=2)
+    result = backtest(
+        Forecaster(max_steps=0, random_state=0), uneven, h=4, n_windows=3, step_size=2
+    )
     view = backtest_view(result)
     window, lead = np.nonzero(np.isfinite(view.forecasts.median))
     times = view.panel.stamps(view.forecasts.series[window], view.forecasts.origin[window] + lead)
@@ -194,7 +196,7 @@ def test_a_backtest_puts_each_forecast_at_its_time(df, visit):
     assert view.figure().axes[0].get_title("left").startswith(str(IDS[worst]))
 
 
-def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit, tmp_path):
+def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit):
     model = SeriesMap(window=48, stride=3, n_steps=10, random_state=0).fit(df[:STEPS])
     view = build_view(model, place(model, df[STEPS : 2 * STEPS]))
     assert "a window every 3 steps" in view.summary
@@ -206,9 +208,7 @@ def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit
     tab.drag((left, top), (right, top), (right, bottom), (left, bottom))
     expect(tab.locator("#side h2")).to_have_text("50 selected")
     expect(tab.locator(".period")).to_have_text("Within 2010-01-31 to 2019-12-31")
-    with tab.expect_download() as download:
-        tab.get_by_text("Export ids").click()
-    table = pd.read_csv(download.value.path(), parse_dates=["start", "end"])
+    table = pd.read_csv(tab.download("Export ids"), parse_dates=["start", "end"])
     expected = model.locate(pd.concat([df[STEPS : 2 * STEPS], df[:STEPS]]))[list(table)]
     assert table.to_numpy().tolist() == expected.to_numpy().tolist()
 

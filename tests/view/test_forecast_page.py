@@ -107,6 +107,8 @@ def test_a_range_that_holds_too_few_values_is_marked_and_never_bold(visit, backt
     )
     assert tab.words(".report tr:has-text('80%') >> nth=0").endswith("33.0% too few 20.0% too few")
     assert not {"33.0%", "20.0%"} & set(tab.locator(".report td b").all_inner_texts())
+    # Of one series' 12 values, one in ten outside a 95% range is chance; four in ten are not.
+    assert "90.0% 60.0% too few" in tab.words(".report tr:has-text('95%') >> nth=0")
     failing, line = (tab.pixels(".report .picture", color)[:, 0] for color in (RED, BLUE))
     assert line.min() < failing.min() < line.max() <= failing.max()  # The first lead holds.
 

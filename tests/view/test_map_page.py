@@ -34,11 +34,8 @@ def names(tab):
     return tab.locator("#side .tile b")
 
 
-def export(tab, folder):
-    with tab.expect_download() as download:
-        tab.get_by_text("Export ids").click()
-    download.value.save_as(folder / "selection.csv")
-    return pd.read_csv(folder / "selection.csv", dtype=str, keep_default_na=False)
+def export(tab):
+    return pd.read_csv(tab.download("Export ids"), dtype=str, keep_default_na=False)
 
 
 def test_hover_shows_the_series_and_click_pins_it_beside_its_neighbours(visit, map_view, awkward):
@@ -99,7 +96,7 @@ def test_a_lasso_describes_and_exports_its_series(visit, map_view, awkward, tmp_
         "More rhythmic",
     }
     expect(tab.locator("#side")).to_contain_text("Autocorrelation at lag 1 is typically 0.85")
-    table = export(tab, tmp_path)
+    table = export(tab)
     assert table["unique_id"][1] == "'=1+1"
     table.assign(ds=0, y=1.0).to_csv(tmp_path / "again.csv", index=False)
     assert list(narrows.read(tmp_path / "again.csv")["unique_id"]) == list(map_view.ids[:20])
@@ -108,9 +105,7 @@ def test_a_lasso_describes_and_exports_its_series(visit, map_view, awkward, tmp_
     assert "Spikier" in tab.locator(".finding b").all_inner_texts()
 
 
-def test_a_selection_outlasts_a_look_at_one_series_and_exports_what_is_shown(
-    visit, map_view, tmp_path
-):
+def test_a_selection_outlasts_a_look_at_one_series_and_exports_what_is_shown(visit, map_view):
     tab = visit(map_view)
     lasso(tab, np.r_[tab.pixels("#points", SINES), tab.pixels("#points", LONE)])
     names(tab).nth(2).click()
@@ -119,7 +114,7 @@ def test_a_selection_outlasts_a_look_at_one_series_and_exports_what_is_shown(
     expect(tab.locator("#side h2")).to_have_text("20 selected")
     tab.locator("#legend").get_by_text("<i>lone</i>").click()
     expect(tab.locator("#side")).to_contain_text("The legend hides 19 more")
-    assert export(tab, tmp_path)["unique_id"].tolist() == [map_view.ids[0]]
+    assert export(tab)["unique_id"].tolist() == [map_view.ids[0]]
     tab.keyboard.press("Escape")
     expect(tab.locator("#side")).to_contain_text("Most novel")
 
@@ -222,7 +217,7 @@ def test_a_phone_taps_and_pinches(visit, map_view, awkward):
     assert centre(tab, SINES)[1] - y == pytest.approx(1.5 * (sines[1] - y), rel=0.1)
 
 
-def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view, tmp_path):
+def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view):
     whole = pd.DataFrame(
         {"unique_id": "rec", "ds": range(24_600), "y": map_view.panel.values[:, 0]}
     )
@@ -247,7 +242,7 @@ def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view, tmp_path):
     expect(tab.locator("#side h2")).to_have_text("rec · 1200")
     tab.drag(moment(4.6), moment(7.4))
     expect(tab.locator(".period")).to_have_text("Within time 3000 to 4799")
-    table = export(tab, tmp_path)
+    table = export(tab)
     assert table.to_numpy().tolist() == [["rec", f"{s}", f"{s + 599}"] for s in (3000, 3600, 4200)]
 
 
@@ -287,7 +282,7 @@ def test_series_load_from_the_side_folder_on_demand(
     tab.search("s40")  # Alone in its block, which nothing has needed yet.
     expect(tab.locator("#side")).to_contain_text(f"Keep the folder “{folder.name}”")
     tab.wait_for_load_state("networkidle")  # The first letter asked for other blocks too.
-    assert set(tab.complaints) == {"Failed to load resource: net::ERR_FILE_NOT_FOUND"}
+    assert all(text.endswith("ERR_FILE_NOT_FOUND") for text in tab.complaints)
     tab.complaints.clear()
 
 

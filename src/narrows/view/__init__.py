@@ -1,6 +1,6 @@
 """Pages and figures of plain results. Nothing here knows an estimator."""
 
-from narrows.view._views import ForecastView, MapView, TimelineView, View
+from narrows.view._views import ForecastView, MapView, TimelineView
 from narrows.view.content import (
     DecoderGrid,
     Explanation,
@@ -29,7 +29,6 @@ __all__ = [
     "Scores",
     "Surprises",
     "TimelineView",
-    "View",
     "Windows",
     "color_columns",
     "counted",

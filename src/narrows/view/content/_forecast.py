@@ -119,7 +119,7 @@ class Explanation(NamedTuple):
 
     def styles(self) -> list[tuple[str, str]]:
         """What each effect is called, and its colour, which is none of the forecast's blues."""
-        colors = [*PALETTE[0][1:4], PALETTE[0][5], *PALETTE[1]]
+        colors = [*PALETTE[0][1:4], *PALETTE[1], PALETTE[0][5]]
         names = (re.sub(r"^season (\d+)$", r"season of \1 steps", n) for n in text(self.effects))
         return [(name, colors[k % len(colors)]) for k, name in enumerate(names)]
 

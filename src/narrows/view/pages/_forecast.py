@@ -109,9 +109,14 @@ def _tables(content: ForecastContent, scores: Scores) -> dict[str, Any]:
     def columns(table: pd.DataFrame) -> list[dict[str, np.ndarray]]:
         return [{name: table[m, name].to_numpy(np.float64) for name in names} for m in models]
 
+    forecasts, count = content.forecasts, len(content.panel)
+    scored = np.isfinite(forecasts.median)
+    own = np.ones(count, bool) if content.tiers is None else content.tiers == content.tiers[0]
     return {
+        "valuesBySeries": np.bincount(forecasts.series, scored.sum(axis=1), count),
+        "valuesByLead": scored[own[forecasts.series]].sum(axis=0, dtype=np.float64),
         "names": names,
         "overall": [row.to_numpy(np.float64) for _, row in scores.summary.iterrows()],
-        "bySeries": columns(scores.by_series.reindex(range(len(content.panel)))),
-        "byLead": columns(scores.by_lead.reindex(range(1, content.forecasts.h + 1))),
+        "bySeries": columns(scores.by_series.reindex(range(count))),
+        "byLead": columns(scores.by_lead.reindex(range(1, forecasts.h + 1))),
     }

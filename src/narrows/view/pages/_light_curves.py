@@ -1,28 +1,16 @@
 """Light curves in the form that ``scripts/map/light-curves.js`` draws."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from narrows.data.uneven import FOLD_COLUMNS, LightCurves
+from narrows.data.uneven import LightCurves
 from narrows.view.content import band_colors, observations, period_text
 from narrows.view.pages._pack import ragged
 
 _MILLISECONDS_A_DAY = 86_400_000
 #: A page shares this many points among its objects, but gives each at least and at most these.
 _POINT_BUDGET, _LEAST_POINTS, _MOST_POINTS = 1_000_000, 200, 20_000
-
-
-def rounded_traits(columns: pd.DataFrame) -> pd.DataFrame:
-    """The columns of folding as text, to the digits that mean something."""
-
-    def rounded(name: str, value: float) -> str:
-        return f"{value if name == 'fold_period' else float(f'{value:.3g}'):,.7g}"
-
-    found = columns.select_dtypes(float).filter(FOLD_COLUMNS).items()
-    return columns.assign(**{n: c.map(partial(rounded, n), na_action="ignore") for n, c in found})
 
 
 def curves_header(curves: LightCurves) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.data import Panel
+from narrows.data.uneven import FOLD_COLUMNS
 from narrows.io import escape
 from narrows.view.content import (
     NOVELTY_EDGES,
@@ -19,7 +20,7 @@ from narrows.view.content import (
     text,
 )
 from narrows.view.pages._fan_chart import fan_block, fan_header
-from narrows.view.pages._light_curves import curves_block, curves_header, rounded_traits
+from narrows.view.pages._light_curves import curves_block, curves_header
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
 from narrows.view.pages._series import axis_header, axis_times, series_block
@@ -39,7 +40,6 @@ def map_page(content: MapContent) -> Page:
     def block(rows: np.ndarray) -> dict[str, Any]:
         part, near = panel.take(rows), neighbors[rows].astype(np.int32)
         statistics[rows] = summary_statistics(part.values, part.offsets)
-        facts = rounded_traits(content.columns.iloc[rows]).astype(object)
         return {
             **(
                 series_block(part, _kept_values(panel))
@@ -49,7 +49,7 @@ def map_page(content: MapContent) -> Page:
             **({"fan": fan_block(fans, panel, rows, max(3 * fans.h, 24))} if fans else {}),
             "status": text(status[rows]),
             **({"reason": text(content.answers.reason[rows])} if content.answers else {}),
-            "facts": [text(row) for row in facts.where(facts.notna(), "").to_numpy()],
+            "facts": _facts(content.columns.iloc[rows]),
             "neighbors": ragged(near[near >= 0], (near >= 0).sum(axis=1)),
         }
 
@@ -66,6 +66,16 @@ def map_page(content: MapContent) -> Page:
         "fan": fans and fan_header(fans, panel),
     }
     return Page("map", content.title or "Map of series", index, blocks)
+
+
+def _facts(columns: pd.DataFrame) -> list[list[str]]:
+    """Each row as text, with fractions to the digits that mean something."""
+    facts, digits = columns.astype(object), dict.fromkeys(FOLD_COLUMNS, 3) | {"fold_period": 7}
+    for name, column in columns.select_dtypes("floating").items():
+        numbers = column.to_numpy(float, na_value=np.nan)
+        kept = digits.get(name, 7 if column.dtype.itemsize == 4 else 15)
+        facts[name] = [f"{float(f'{number:.{kept}g}'):.15g}" for number in numbers]
+    return [text(row) for row in facts.where(columns.notna(), "").to_numpy()]
 
 
 def _points(content: MapContent, panel: Panel) -> dict[str, Any]:

@@ -10,9 +10,15 @@ import { index } from "../common/store.js";
 
 export const scores = index.scores;
 
-/** A range fails if this many times more values fall outside it than should. */
-const TOO_MANY_MISSES = 1.5;
-const fails = (share, level) => 1 - share > TOO_MANY_MISSES * (1 - level / 100);
+const [TOO_MANY_MISSES, STANDARD_ERRORS] = [1.5, 2];
+const allValues = scores?.valuesByLead.reduce((sum, count) => sum + count);
+
+/** A range fails if far more of `count` values fall outside it than should, and than chance explains. */
+function fails(share, level, count) {
+  const aim = 1 - level / 100;
+  const chance = STANDARD_ERRORS * Math.sqrt((aim * (1 - aim)) / count);
+  return 1 - share > Math.max(TOO_MANY_MISSES * aim, aim + chance) + 1e-9;
+}
 
 function plainName(name) {
   const [kind, level] = name.split(" ");
@@ -45,7 +51,8 @@ function scoreTable(i) {
     const better = (value, other) =>
       !["coverage", "width"].includes(kind) && Math.abs(value) < Math.abs(other);
     const cell = (value, c, _, text = scoreText(name, value)) => {
-      if (kind === "coverage" && fails(value, level)) return el("span.failing", text, el("small", "too few"));
+      if (kind === "coverage" && fails(value, level, c < 2 ? scores.valuesBySeries[i] : allValues))
+        return el("span.failing", text, el("small", "too few"));
       return el(better(value, values[c ^ 1]) ? "b" : "span", text);
     };
     return [plainName(name), ...values.map(cell)];
@@ -67,12 +74,12 @@ function coverageChart() {
   const lanes = index.fan.levels.map((level) => {
     const [ours, naive] = scores.byLead.map((model) => model[`coverage ${level}`]);
     const overall = scores.overall[0][scores.names.indexOf(`coverage ${level}`)];
-    const failing = ours.map((share) => (fails(share, level) ? share : NaN));
+    const failing = ours.map((share, k) => (fails(share, level, scores.valuesByLead[k]) ? share : NaN));
     const line = (name, y, style) => curve({ name, group: name, x, y, format: formatPercent, ...style });
     const aim = ({ ctx, left, right, y }) => horizontalLine(ctx, left, right, y(level / 100), INK, 1, [1, 3]);
     return {
       name: `${level}% range`,
-      note: `${formatPercent(overall)} inside, aiming at ${level}% (dotted)${fails(overall, level) ? ": too few" : ""}`,
+      note: `${formatPercent(overall)} inside, aiming at ${level}% (dotted)${fails(overall, level, allValues) ? ": too few" : ""}`,
       include: [level / 100, 1],
       format: formatPercent,
       layers: [

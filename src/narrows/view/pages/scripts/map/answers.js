@@ -15,8 +15,11 @@ export const answers = index.answers;
 /** A usual spectrum needs this many other series. */
 const LEAST_USUAL = 5;
 
+/** Findings name their channel, which says nothing if there is only one. */
+const plain = (text) => (index.channels.length > 1 ? text : text.replace(/(^|; )y: /g, "$1"));
+
 export const membersOf = (cluster) => placed.filter((i) => answers.cluster[i] === cluster);
-export const clusterText = (cluster) => `Cluster ${cluster}: ${answers.descriptions[cluster]}`;
+export const clusterText = (cluster) => `Cluster ${cluster}: ${plain(answers.descriptions[cluster])}`;
 export const isAlert = (i) => answers?.severity[i] > 1;
 export const severityOf = (i) => (answers?.severity[i] >= 0 ? formatNumber(answers.severity[i], 0.01) : "");
 
@@ -89,5 +92,14 @@ export function oddity(i, { reason, curve: lightCurve }) {
   const title = isAlert(i) ? "Why it is odd" : "How it compares";
   // A light curve is folded or uneven, so its steps have no cycles to count.
   const spectrum = i < index.seriesCount && !lightCurve ? [spectrumChart(i)].flat() : [];
-  return reason || spectrum.length ? [el("h3", title), reason && el("p.reason", reason), ...spectrum] : [];
+  const caveat =
+    reason &&
+    spectrum.length &&
+    el(
+      "p.quiet",
+      "The spectrum is an average over time, in wide bands: bursts or a narrow band may not show.",
+    );
+  return reason || spectrum.length
+    ? [el("h3", title), reason && el("p.reason", plain(reason)), ...spectrum, caveat]
+    : [];
 }

@@ -7,6 +7,8 @@ import { index } from "../common/store.js";
 import { camera } from "./camera.js";
 import { hasNewAndFitted } from "./state.js";
 
+const OPACITY = 0.85;
+
 /** A marker's pixels as runs of [offset in a buffer `stride` wide, red, green, blue, opacity]. */
 function sprite(entry, radius, hollow, opacity, stride) {
   const half = Math.ceil(1.4 * radius + 3);
@@ -54,14 +56,14 @@ export function drawPoints({ ctx }, rows, selected, { codes, entries }) {
         entries[codes[i]],
         radius,
         hollow,
-        opacity,
+        hollow ? opacity / OPACITY : opacity, // A thin ring needs all its ink.
         stride,
       ));
       stamp(pixels, 4 * (((top - y[i] * scale) | 0) * stride + ((left + x[i] * scale) | 0)), runs);
     }
   }
   if (selected) layer(rows, 0.16);
-  layer(selected ? rows.filter((i) => selected.has(i)) : rows, 0.85);
+  layer(selected ? rows.filter((i) => selected.has(i)) : rows, OPACITY);
   ctx.putImageData(image, -margin, -margin);
 }
 
