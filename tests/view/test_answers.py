@@ -53,7 +53,7 @@ def test_an_alert_says_why_beside_its_spectrum(model, df, visit):
     tab = visit(model.explore(pd.concat([df, odd])))
     tab.locator("#side .tile", has_text="severity").first.click()
     expect(tab.locator("#side h2")).to_have_text("drift")
-    expect(tab.locator(".reason")).to_have_text(reason.removeprefix("y: "))
+    expect(tab.locator(".reason")).to_have_text(reason.replace("y: ", ""))
     tab.locator(".reason + .chart .overlay").click()
     tab.keyboard.press("End")
     *place, _, usual, _, own = tab.words("#side .tip:visible").split()
