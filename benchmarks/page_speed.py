@@ -1,9 +1,9 @@
 """Open and hover a map of 100,000 series in headless Chromium, with no GPU.
 
-    python benchmarks/page_speed.py [--reuse] [--peers]
+    python benchmarks/page_speed.py [--reuse] [--peers bokeh jupyter-scatter]
 
 --reuse keeps the page of an earlier run. --peers also shows the same points, without their series,
-in Bokeh and jupyter-scatter. NARROWS_PEERS then needs bokeh, jupyter-scatter, ipykernel and voila.
+in those viewers. NARROWS_PEERS then needs bokeh, or jupyter-scatter, ipykernel and voila.
 """
 
 import argparse
@@ -86,9 +86,8 @@ def build():
     model = narrows.SeriesMap(random_state=0).fit(series)
     FOLDER.mkdir(exist_ok=True)
     start = time.perf_counter()
-    chart = build_view(
-        model, place(model, series)
-    )  # What explore does, but keeping the neighbours.
+    # What explore does, but keeping the neighbours.
+    chart = build_view(model, place(model, series))
     details = chart.details()
     replace(chart, details=lambda: details).save(PAGE)
     print(f"explore and save: {time.perf_counter() - start:.1f} s")
@@ -97,6 +96,20 @@ def build():
     print(f"true neighbours shown: {shown.mean():.1%}")
     points = pd.DataFrame(model.embedding_, columns=["z1", "z2"])
     points.assign(unique_id=points.index.astype(str)).to_parquet(POINTS)
+
+
+def build_forecasts():
+    """Time a forecast page beside the forecast alone, once everything is compiled."""
+    series = np.random.default_rng(0).normal(10 + np.sin(np.arange(200) / 2), 1, (1_000, 200))
+    model = narrows.Forecaster(max_steps=0).fit(series, h=24)
+    model.explore(24, series[:5])
+    for name, job in (
+        ("predict", lambda: model.predict(24, series, level=[80, 95])),
+        ("explore and save", lambda: model.explore(24, series).save(FOLDER / "forecast.html")),
+    ):
+        start = time.perf_counter()
+        job()
+        print(f"1,000 forecasts, {name}: {time.perf_counter() - start:.1f} s")
 
 
 def open_tab(browser, url, tooltip):
@@ -188,17 +201,19 @@ def notebook_server(code):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reuse", action="store_true")
-    parser.add_argument("--peers", action="store_true")
+    parser.add_argument("--peers", nargs="+", choices=["bokeh", "jupyter-scatter"], default=[])
     args = parser.parse_args()
     if not args.reuse:
         build()
+        build_forecasts()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         rows = {"narrows": measure(browser, PAGE.as_uri(), "#tip:has(canvas) b", "#cards .tile")}
-        if args.peers:
+        if "bokeh" in args.peers:
             subprocess.run([PEERS, "-c", BOKEH], cwd=FOLDER, check=True)
             url = (FOLDER / "bokeh.html").as_uri()
             rows["Bokeh"] = measure(browser, url, ".bk-tooltip-content", "canvas")
+        if "jupyter-scatter" in args.peers:
             with notebook_server(JUPYTER_SCATTER) as url:
                 rows["jupyter-scatter"] = measure(browser, url, ".value-text", "canvas")
         browser.close()

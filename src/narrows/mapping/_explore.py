@@ -87,7 +87,7 @@ def map_view(
 
     return MapView(
         title, _summary(fitted, placed, len(others)), ids, _plane(z), novelty, fresh, columns, name,
-        panel, placed.status, windows, details, answers,
+        panel, placed.status, windows, details, answers, n_jobs,
     )  # fmt: skip
 
 

@@ -92,3 +92,4 @@ class MapContent:
     windows: Windows | None = None
     details: Callable[[], MapDetails] | None = None
     answers: MapAnswers | None = None
+    n_jobs: int | None = None

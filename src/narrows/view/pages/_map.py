@@ -36,6 +36,7 @@ def map_page(content: MapContent) -> Page:
     panel, status = content.panel, content.status
     neighbors, grid, fans, regimes = content.details()
     statistics = np.empty((len(panel), len(MEASURES) + len(PERIODS)), np.float32)
+    facts = _facts(content.columns[: len(panel)])
 
     def block(rows: np.ndarray) -> dict[str, Any]:
         part, near = panel.take(rows), neighbors[rows].astype(np.int32)
@@ -49,11 +50,11 @@ def map_page(content: MapContent) -> Page:
             **({"fan": fan_block(fans, panel, rows, max(3 * fans.h, 24))} if fans else {}),
             "status": text(status[rows]),
             **({"reason": text(content.answers.reason[rows])} if content.answers else {}),
-            "facts": _facts(content.columns.iloc[rows]),
+            "facts": facts[rows[0] : rows[-1] + 1],
             "neighbors": ragged(near[near >= 0], (near >= 0).sum(axis=1)),
         }
 
-    blocks = pack_blocks(len(panel), block)
+    blocks = pack_blocks(len(panel), block, content.n_jobs)
     index = {
         **axis_header(panel),
         **_points(content, panel),

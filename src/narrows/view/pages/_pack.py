@@ -31,5 +31,5 @@ def pack(content: Mapping[str, Any]) -> str:
         return {"$array": array.dtype.name, "start": start, "stop": len(body)}
 
     header = json.dumps(content, default=refer, allow_nan=False).encode()
-    packed = zlib.compress(len(header).to_bytes(4, "little") + header + body, level=3)
+    packed = zlib.compress(len(header).to_bytes(4, "little") + header + body, level=1)
     return base64.b64encode(packed).decode()

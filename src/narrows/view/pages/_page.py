@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from narrows.compute import in_threads
 from narrows.io import atomic
-from narrows.progress import track
 from narrows.view.content import ON_DARK
 from narrows.view.pages._bundle import bundle
 from narrows.view.pages._pack import pack
@@ -95,10 +95,12 @@ class Page:
         )
 
 
-def pack_blocks(count: int, block: Callable[[np.ndarray], Content]) -> list[str]:
+def pack_blocks(
+    count: int, block: Callable[[np.ndarray], Content], n_jobs: int | None = 1
+) -> list[str]:
     """Pack ``block(rows)`` for `BLOCK` rows at a time, which also bounds the memory used."""
-    starts = track(range(0, count, BLOCK), "Writing the page")
-    return [pack(block(np.arange(start, min(start + BLOCK, count)))) for start in starts]
+    parts = np.split(np.arange(count), range(BLOCK, count, BLOCK))
+    return list(in_threads(lambda rows: pack(block(rows)), parts, n_jobs, "Writing the page"))
 
 
 def _template(name: str) -> str:
