@@ -26,8 +26,6 @@ ABLATIONS = {
     "no-resonators": {"resonators": False},
     "no-patterns": {"patterns": False},
     "no-changes": {"views": ()},
-    "with-ranks": {"views": ("ranks", "changes")},
-    "no-timing": {"timing": "ignore"},
     "one-horizon": {"horizons": (1,)},
     "no-shrinkage": {"shrinkage": 0.0},
     "no-bias": {"bias": 0.0},

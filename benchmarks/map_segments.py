@@ -57,10 +57,17 @@ def clasp() -> list[dict]:
 def noise() -> list[dict]:
     """The share of recordings of one process that are cut at all."""
     rng, rows = np.random.default_rng(0), []
-    for name, poles in {"white": [1], "AR(1), 0.8": [1, -0.8], "random walk": [1, -1]}.items():
+    processes = {
+        "white noise": lambda e: e,
+        "AR(1), 0.8": lambda e: lfilter([1], [1, -0.8], e),
+        "random walk": lambda e: e.cumsum(axis=1),
+        "random walk in noise": lambda e: e.cumsum(axis=1) + 5 * rng.standard_normal(e.shape),
+        "trend in noise": lambda e: e + np.linspace(0, 4, e.shape[1]),
+    }
+    for name, make in processes.items():
         rows.append({"process": name})
         for length in (300, 1_000, 5_000):
-            table = narrows.segment(lfilter([1], poles, rng.standard_normal((50, length))))
+            table = narrows.segment(make(rng.standard_normal((50, length))))
             rows[-1][f"{length} steps"] = (table.groupby("unique_id").size() > 1).mean()
     return rows
 

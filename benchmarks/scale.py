@@ -1,8 +1,11 @@
-"""Place a million series from Parquet, on one machine and on a local cluster.
+"""Place a survey from Parquet, on one machine and on a local cluster.
 
-python benchmarks/scale.py [files] [machine] [peer] [cluster]      (default: all; 4 GB of disk)
+python benchmarks/scale.py [files] [machine] [peer] [cluster] [killed] [--files 100]
+
+A file has 10,000 series, and takes 40 MB of disk.
 """
 
+import argparse
 import os
 import signal
 import subprocess
@@ -16,7 +19,7 @@ import pyarrow.parquet as pq
 from common import OUT, PEERS, ROOT, report, run_process
 from scipy.signal import lfilter
 
-STEPS, PER_FILE, FILES = 1_000, 10_000, 100
+STEPS, PER_FILE = 1_000, 10_000
 FOLDER, MODEL = OUT / "survey", OUT / "survey.narrows"
 NARROWS = [sys.executable, "-m", "narrows"]
 
@@ -25,10 +28,10 @@ def paths(count):
     return [FOLDER / f"{at:03d}.parquet" for at in range(count)]
 
 
-def files():
+def files(count):
     """Random AR(2) series, a row each, as surveys store light curves."""
     FOLDER.mkdir(exist_ok=True)
-    for at, path in enumerate(paths(FILES)):
+    for at, path in enumerate(paths(count)):
         rng = np.random.default_rng(at)
         radii, angles = rng.uniform(0.3, 0.98, PER_FILE), rng.uniform(0, np.pi, PER_FILE)
         values = rng.standard_normal((PER_FILE, STEPS), dtype=np.float32)
@@ -61,12 +64,9 @@ def placed(count):
     return table
 
 
-def machine():
-    jobs = [
-        ("place", 10, ["--model", MODEL]),
-        ("place", FILES, ["--model", MODEL]),
-        ("fit and place", 10, []),
-    ]
+def machine(most):
+    saved = ["--model", MODEL]
+    jobs = [("place", most // 10, saved), ("place", most, saved), ("fit and place", most, [])]
     rows = []
     for job, count, options in jobs:
         rows.append(row(job, count, *run_process(placing(count, *options))[:2]))
@@ -74,7 +74,7 @@ def machine():
     report("scale_machine", pd.DataFrame(rows))
 
 
-def peer(count=FILES):
+def peer(count):
     script = ROOT / "benchmarks" / "peers" / "catch22_files.py"
     usage = run_process([PEERS, script, *paths(count)])
     report(
@@ -83,12 +83,15 @@ def peer(count=FILES):
     )
 
 
-def cluster():
-    for count in (10, FILES):
-        on_cluster(count)
+def cluster(count):
+    on_cluster(count, [(1, False), (2, False)])
 
 
-def on_cluster(count):
+def killed(count):
+    on_cluster(count, [(2, False), (2, True)])
+
+
+def on_cluster(count, runs):
     from distributed import Client
 
     from narrows.distributed.workers import local_cluster
@@ -96,7 +99,7 @@ def on_cluster(count):
     command = list(map(str, placing(count, "--model", MODEL)))
     subprocess.run(command, check=True)
     expected, rows = placed(count), []
-    for workers, kill in ((1, False), (2, False), (2, True)):
+    for workers, kill in runs:
         with local_cluster(workers) as local:
             scheduler = ["--scheduler", local.scheduler_address]
             run_process(placing(1, "--model", MODEL, *scheduler))  # so that workers have imported
@@ -111,10 +114,14 @@ def on_cluster(count):
         assert process.returncode == 0
         pd.testing.assert_frame_equal(placed(count), expected)
         rows.append(row(f"{workers} worker(s){', one killed' if kill else ''}", count, seconds))
-    report(f"scale_cluster_{count}", pd.DataFrame(rows).drop(columns="MB"))
+    report(f"scale_{'killed' if kill else 'cluster'}", pd.DataFrame(rows).drop(columns="MB"))
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (files, machine, peer, cluster)}
-    for name in sys.argv[1:] or steps:
-        steps[name]()
+    steps = {step.__name__: step for step in (files, machine, peer, cluster, killed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("steps", nargs="*", default=list(steps))
+    parser.add_argument("--files", type=int, default=10)
+    args = parser.parse_args()
+    for name in args.steps:
+        steps[name](args.files)
