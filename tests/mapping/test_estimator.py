@@ -18,6 +18,8 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info
 
 from narrows import InputError, NarrowsWarning, SeriesMap
+from narrows.mapping.analysis import Overlap
+from narrows.mapping.embedding import Projection
 from narrows.mapping.features import _moments
 
 
@@ -120,6 +122,15 @@ def test_memory_follows_the_data_and_lengths_compile_nothing(fitted, ringing):
 def test_many_channels_do_not_crowd_series_out_of_training(quick):
     model = quick(n_steps=1).fit(np.random.default_rng(0).standard_normal((90, 64, 520)))
     assert len(model.map_.index.sample) == 90
+
+
+def test_memory_does_not_grow_as_the_square_of_the_features():
+    encodings = np.random.default_rng(0).standard_normal((20, 10_000), dtype=np.float32)
+    tracemalloc.start()
+    Projection.fit(encodings, Overlap.none(20))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40 * encodings.nbytes
 
 
 def test_pipeline_clone_and_pickle(ringing):

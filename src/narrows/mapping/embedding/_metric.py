@@ -83,9 +83,8 @@ class Projection(NamedTuple):
     def fit(cls, encodings: NDArray, overlap: Overlap) -> "Projection":
         centre = encodings.mean(axis=0, dtype=np.float64)
         x = encodings - centre
-        span = np.eye(x.shape[1])
-        if x.shape[1] > min(len(x), _SPAN):
-            span = _principal_span(x, min(_SPAN, len(x)))
+        size = min(len(x), _SPAN)
+        span = _principal_span(x, size) if x.shape[1] > size else np.eye(x.shape[1])
         x = x @ span
         total = x.T @ x / len(x)
         axes = _discriminants(total, total, _FIRST_RIDGE)

@@ -46,10 +46,10 @@ def cross_correlations(batch: SeriesBatch) -> list[NDArray]:
     ]
 
 
-@lean_kernel
+@lean_kernel(fastmath={"contract", "reassoc"})
 def _lagged_products(y: NDArray, seen: NDArray, offsets: NDArray, out: NDArray) -> None:
     for s, k, i, j in np.ndindex(out.shape):
-        total, count, lag = 0.0, 0.0, CROSS_LAGS[k]
-        for t in range(offsets[s] + lag, offsets[s + 1]):
+        total, count, lag = 0.0, 0.0, np.uint64(CROSS_LAGS[k])
+        for t in range(np.uint64(offsets[s]) + lag, np.uint64(offsets[s + 1])):
             total, count = total + y[i, t - lag] * y[j, t], count + seen[i, t - lag] * seen[j, t]
         out[s, k, i, j] = total / max(count, 1.0)
