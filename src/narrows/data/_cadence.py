@@ -88,7 +88,8 @@ def grid_of_events(rows: Rows, pooled: Rows, expected: Step | None) -> Grid:
 
 
 def _has_value(rows: Rows) -> NDArray[np.bool_]:
-    return ~np.isnan(rows.values).all(axis=1) | (rows.values.shape[1] == 0)
+    blank = np.isnan(rows.values)
+    return ~np.asarray(blank.all(axis=1)) if blank.any() else np.ones(len(blank), bool)
 
 
 def _without_closed_times(rows: Rows, step: Step) -> Rows:

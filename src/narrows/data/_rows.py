@@ -14,6 +14,7 @@ from narrows.data.time import Clock, read_times
 from narrows.data.uneven import combined
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io import localize
+from narrows.io.cells import has_blanks
 from narrows.ragged import Ints, offsets_of, owners, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
@@ -151,9 +152,9 @@ def _require(frame: pd.DataFrame, name: str, option: str | None) -> None:
 
 def _without_blank_rows(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     for name in (schema.id_col, schema.time_col):
-        blank = frame[name].isna().to_numpy()
-        if not blank.any():
+        if not has_blanks(frame[name]):
             continue
+        blank = frame[name].isna().to_numpy()
         orphans = blank & frame[schema.targets].notna().any(axis=1).to_numpy()
         if orphans.any() or blank.all():
             raise InputError(
@@ -166,7 +167,7 @@ def _without_blank_rows(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
 def _changes(column: pd.Series) -> NDArray[np.bool_]:
     """Whether each row differs from the one before it. Blanks equal each other."""
     items = column.array
-    if not column.hasnans:
+    if not has_blanks(column):
         return np.asarray(items[1:] != items[:-1], dtype=bool)
     codes = pd.factorize(items)[0]
     return codes[1:] != codes[:-1]

@@ -111,6 +111,11 @@ def is_text(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.StringDtype)
 
 
+def has_blanks(column: pd.Series) -> bool:
+    """`hasnans`, but from the count that Arrow keeps for a column of text."""
+    return bool(pa.array(column).null_count) if column.dtype == TEXT else column.hasnans
+
+
 def cast(text: pd.Series, to: pa.DataType) -> pd.Series | None:
     """Convert a column with Arrow's strict, quick parser, or return None if a cell resists."""
     cells = pa.chunked_array(pa.array(text))

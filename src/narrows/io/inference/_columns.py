@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.io import names
-from narrows.io.cells import TEXT, Kind, is_text, refuse
+from narrows.io.cells import TEXT, Kind, has_blanks, is_text, refuse
 from narrows.io.escape import unescape
 from narrows.io.inference._numbers import to_numbers, typed_if_safe
 from narrows.io.options import ReadOptions
@@ -54,7 +54,7 @@ class Columns:
     def key(self, ids: Sequence[str]) -> pd.Series:
         """Return each row's id: one column as it is, or the text of several joined by slashes."""
         first, *rest = map(self._as_written, ids)
-        if not rest and first.hasnans:
+        if not rest and has_blanks(first):
             refuse(first, first.isna(), "is no id. Fill it in or remove that row.")
         for part in rest:
             first = first.astype(TEXT).fillna("") + "/" + part.astype(TEXT).fillna("")

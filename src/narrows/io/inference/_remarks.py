@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.io import names
-from narrows.io.cells import Kinds, kind_of_cell, of_kind, refuse
+from narrows.io.cells import Kinds, has_blanks, kind_of_cell, of_kind, refuse
 from narrows.io.inference._columns import Columns
 from narrows.io.inference.time import part_in
 from narrows.io.options import EmptyError, listing
@@ -26,7 +26,8 @@ def drop_remarks(columns: Columns, first_row: int) -> None:
     frame, kinds, table = columns.frame, columns.kinds, columns.table
     numbers = of_kind(kinds, "number")
     timed = of_kind(kinds, "time") or names.matching(numbers, *names.TIME, *names.PARTS.values())
-    if frame.iloc[:, 0].hasnans:  # With no time or id, empty rows between others are missing steps.
+    if has_blanks(frame.iloc[:, 0]):
+        # With no time or id, empty rows between others are missing steps.
         filled = frame.drop(columns=list(table.folders)).notna().any(axis=1)
         keyed = timed or columns.options.time_col or of_kind(kinds, "text")
         frame = frame[filled if keyed else filled[::-1].cummax()[::-1]]
@@ -84,7 +85,7 @@ def fill_down(columns: Columns) -> None:
         if (
             name not in columns.table.untyped
             or pd.isna(column.iloc[0])
-            or not (sparse or column.hasnans)
+            or not (sparse or has_blanks(column))
         ):
             return
         if kind == "number" and not (names.is_called(name, *names.TIME) or part_in(column, kind)):
