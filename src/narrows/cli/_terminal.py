@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, ClassVar
 
 import typer
@@ -54,7 +55,7 @@ def terminal() -> Iterator[None]:
 
     with warnings.catch_warnings(), ExitStack() as stack:
         warnings.simplefilter("default", NarrowsWarning)
-        warnings.showwarning = _show_warning
+        warnings.showwarning = partial(_show_warning, set())
         if sys.stderr.isatty():
             stack.enter_context(_progress_bars())
         try:
@@ -66,8 +67,11 @@ def terminal() -> Iterator[None]:
             raise typer.Exit(1) from None
 
 
-def _show_warning(message: Warning | str, *args: Any, **kwargs: Any) -> None:
-    say(f"Warning: {with_flags(str(message))}")
+def _show_warning(shown: set[str], message: Warning | str, *args: Any, **kwargs: Any) -> None:
+    """Say each once, though the table and the figure may both meet it."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        say(f"Warning: {with_flags(str(message))}")
 
 
 def _cache_compiled_code() -> None:

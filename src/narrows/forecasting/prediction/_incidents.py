@@ -1,11 +1,14 @@
 """Incidents: stretches in which a series left what was expected of it before they began."""
 
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from narrows.compute import chunks, in_threads
 from narrows.data import Panel, hash_ids, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import ForecastModel
@@ -37,7 +40,9 @@ _LONGEST, _LONGEST_SEASONS = 48, 3
 _WARM_UP = 12
 # A series' least change is its resolution if it comes this often, and is under this share of it.
 _LEAST_TICKS, _COARSEST = 3, 0.1
-_QUERIES = 20_000
+# An incident that goes on is followed this many times further. An origin costs as much as so many
+# of the leads that a thread forecasts at once.
+_FURTHER, _ORIGIN, _QUERIES = 6, 8, 10_000
 
 
 class Incidents(NamedTuple):
@@ -67,7 +72,7 @@ def find_incidents(
     y, series = panel.values[:, 0], owners(panel.offsets)
     odd = odd_values(model.builder, panel) | _stuck(y, series)
     judged = surprises(model, panel, n_jobs, last, only=None if every_value else odd)
-    starts, stops = _follow(model, panel, panel, judged.copy(), odd, alarm)
+    starts, stops = _follow(model, panel, panel, judged.copy(), odd, alarm, n_jobs)
     if not len(starts):
         return Incidents(starts, stops, judged)
     rows = spans(starts, stops - starts)
@@ -80,7 +85,7 @@ def find_incidents(
     odd[rows] = True
     only = None if every_value else odd[own]
     judged[:, own] = surprises(model, blanked.take(again), n_jobs, last, y[own], only)
-    return Incidents(*_follow(model, panel, blanked, judged, odd, alarm), judged)
+    return Incidents(*_follow(model, panel, blanked, judged, odd, alarm, n_jobs), judged)
 
 
 def _follow(
@@ -90,6 +95,7 @@ def _follow(
     judged: Floats,
     odd: NDArray[np.bool_],
     alarm: float,
+    n_jobs: int | None,
 ) -> tuple[Ints, Ints]:
     """Follow each alarm with forecasts from before it, which are written into `judged`."""
     y, season = panel.values[:, 0], model.builder.season
@@ -107,35 +113,37 @@ def _follow(
     features: PanelFeatures = model.builder.read(history.take(used), h=1)
     places = np.argsort(used)[np.searchsorted(np.sort(used), series[heads])]
     room = np.minimum(panel.offsets[series[heads] + 1] - heads, longest)
-    starts, stops, batch = [], [0], max(_QUERIES // longest, 1)
-    for at in range(0, len(heads), batch):
-        part = slice(at, at + batch)
-        leads = np.minimum(np.arange(1, room[part].max() + 1), room[part, None])
-        queries = Queries(
-            places[part] // members,
-            positions[heads[part]] - 1,
-            0,
-            places[part, None] % members,
-            leads,
-        )
-        targets = (heads[part, None] + leads - 1).ravel()
+
+    def forecast(alarms: Ints, steps: int) -> list[Floats]:
+        """What is found (fields, steps) for the values from each of `alarms` on."""
+        leads = np.minimum(np.arange(1, steps + 1), room[alarms, None])
+        groups, member = np.divmod(places[alarms], members)
+        queries = Queries(groups, positions[heads[alarms]] - 1, 0, member[:, None], leads)
+        targets = (heads[alarms, None] + leads - 1).ravel()
         found = judge(model.forecast(features, queries).marginals, y[targets])
         _allow_for_rounding(found, y[targets], resolutions[targets])
-        for head, size, own in zip(
-            heads[part],
-            room[part],
-            found.reshape(len(found), *leads.shape).swapaxes(0, 1),
-            strict=True,
-        ):
-            if head >= stops[-1] and (stuck[head] or _confirms(own[SCORE, :size], alarm)):
-                rows = slice(head, head + size)
-                length = _length(
-                    (abs(own[SCORE, :size]) > _ABNORMAL) | stuck[rows], np.isnan(y[rows])
-                )
-                judged[: len(own), head : head + length] = own[:, :length]
-                starts.append(head)
-                stops.append(head + length)
-    return np.array(starts, np.int64), np.array(stops[1:], np.int64)
+        each = found.reshape(len(found), *leads.shape).swapaxes(0, 1)
+        return [own[:, :size] for own, size in zip(each, room[alarms], strict=True)]
+
+    # Most alarms are false or brief. So all are followed a few steps, and the rest ever further.
+    found: dict[int, Floats] = {}
+    going, steps = np.arange(len(heads)), _WINDOW
+    while len(going):
+        parts = [going[part] for part in chunks(np.full(len(going), steps + _ORIGIN), _QUERIES)]
+        results = in_threads(partial(forecast, steps=steps), parts, n_jobs, "Following")
+        found |= zip(going.tolist(), chain.from_iterable(results), strict=True)
+        stops, unfinished, stop = {}, [], 0
+        for i, head in enumerate(heads):
+            scores = found[i][SCORE]
+            if head >= stop and (stuck[head] or _confirms(scores, alarm)):
+                rows = slice(head, head + len(scores))
+                length, over = _length((abs(scores) > _ABNORMAL) | stuck[rows], np.isnan(y[rows]))
+                stops[i] = stop = head + length
+                unfinished += [i] * int(not over and len(scores) < room[i])
+        going, steps = np.array(unfinished, np.int64), min(_FURTHER * steps, longest)
+    for i, stop in stops.items():
+        judged[:BITS, heads[i] : stop] = found[i][:, : stop - heads[i]]
+    return heads[list(stops)], np.array(list(stops.values()), np.int64)
 
 
 def _resolutions(y: Floats, series: Ints, count: int) -> Floats:
@@ -153,11 +161,11 @@ def _allow_for_rounding(judged: Floats, y: Floats, resolutions: Floats) -> None:
     judged[SCORE, near] = judged[SCORE, near].clip(-_ABNORMAL, _ABNORMAL)
 
 
-def _length(abnormal: NDArray[np.bool_], blank: NDArray[np.bool_]) -> int:
-    """How long an incident lasts that starts at the first of these steps."""
-    marks = np.append(0, np.flatnonzero(abnormal))
-    calm = np.diff(np.cumsum(~blank)[marks], append=np.inf) > _CALM
-    return int(marks[calm.argmax()]) + 1
+def _length(abnormal: NDArray[np.bool_], blank: NDArray[np.bool_]) -> tuple[int, bool]:
+    """How long an incident lasts that starts at the first of these steps, and if it is over."""
+    marks, seen = np.append(0, np.flatnonzero(abnormal)), np.cumsum(~blank)
+    calm = np.diff(seen[marks], append=seen[-1] + 1) > _CALM
+    return int(marks[calm.argmax() if calm.any() else -1]) + 1, bool(calm.any())
 
 
 def _confirms(scores: Floats, alarm: float) -> bool:
