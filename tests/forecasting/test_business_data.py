@@ -168,6 +168,14 @@ def test_one_return_does_not_make_sales_negative(ago):
     assert Forecaster(random_state=0).fit(dated(y, "D"), 14).simulate(14, 200).RIB.min() == 0
 
 
+@pytest.mark.parametrize("season", [1, 7, 12])
+def test_no_lumpy_item_runs_away(season):
+    rng = np.random.default_rng(season)
+    y = (rng.random((200, 60)) < 0.2) * np.ceil(rng.lognormal(1.5, 0.9, (200, 60)))
+    means = Forecaster(season, max_steps=0).fit(y).predict(12, point="mean").RIB.to_numpy()
+    assert (means.reshape(200, 12).max(axis=1) < y.max(axis=1)).all()
+
+
 def test_an_item_that_has_never_sold_may_sell():
     rng = np.random.default_rng(0)
     y = rng.poisson(rng.gamma(0.6, 0.2, (600, 1)), (600, 32))

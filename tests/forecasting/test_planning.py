@@ -116,6 +116,17 @@ def test_totals_are_scored_after_one_of_their_series_has_ended(past):
     np.testing.assert_allclose(frame[frame.unique_id == "total"].y, truth)
 
 
+@pytest.mark.parametrize("covariate", [None, "promo"])
+def test_the_total_of_slow_sellers_is_right(long, covariate):
+    rng = np.random.default_rng(0)
+    df = long(rng.poisson(0.2, (150, 60))).assign(promo=rng.random(9000) < 0.1)
+    model = Forecaster(1, hierarchy=[], future_cols=covariate, random_state=0).fit(
+        df[df.ds < 56], 4
+    )
+    found = model.predict(X_df=df if covariate else None, point="mean")
+    assert found[found.unique_id == "total"].RIB.mean() == pytest.approx(30, rel=0.15)
+
+
 def test_a_hierarchy_survives_a_file_and_a_late_start(past, tmp_path):
     late = past[(past.unique_id != "i3") | (past.ds > DAYS[150])]
     model = instant(hierarchy=["region"]).fit(late, H)

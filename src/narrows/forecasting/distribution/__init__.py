@@ -15,11 +15,13 @@ from narrows.forecasting.distribution._marginal import (
     PROBABILITIES,
     SCORES,
     Marginals,
+    multiplied,
     pinball,
     score_of,
     value_at,
     widen,
 )
+from narrows.forecasting.distribution._sizes import limited, size_limits
 from narrows.forecasting.distribution._support import Support, without_rare_negatives
 
 __all__ = [
@@ -34,10 +36,13 @@ __all__ = [
     "across_leads",
     "across_series",
     "kernels",
+    "limited",
+    "multiplied",
     "no_more_persistent",
     "normals",
     "pinball",
     "score_of",
+    "size_limits",
     "value_at",
     "widen",
     "without_rare_negatives",

@@ -71,7 +71,8 @@ class Marginals(NamedTuple):
         factors = np.maximum(
             1 + np.divide(shifts, means, out=0 * means, where=scaled & (means > 0)), 0
         )
-        return self._replace(knots=self.knots * factors[:, None] + (shifts * ~scaled)[:, None])
+        knots, zero = multiplied(self.knots, self.zero, factors)
+        return self._replace(knots=knots + (shifts * ~scaled)[:, None], zero=zero)
 
     def score_range(self, values: Floats) -> tuple[Floats, Floats]:
         """The lowest and the highest normal score that give each value."""
@@ -122,6 +123,16 @@ def score_of(knots: Floats, values: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         scores = SCORES[left] + (values - low) / (high - low) * np.diff(SCORES)[left]
     return np.where(values == knots[:, MEDIAN], 0, scores)
+
+
+def multiplied(knots: Floats, zero: Floats, factors: Floats) -> tuple[Floats, Floats]:
+    """The knots and the chance of zero of forecasts whose means are `factors` times as large.
+
+    Where zeros are common, a factor changes the chance of a sale as it would a Poisson count's,
+    and the size of a sale takes the rest.
+    """
+    moved = np.minimum(zero ** (factors ** np.minimum(2 * zero, 1)), 1 - 1e-9)
+    return knots * (factors * (1 - zero) / (1 - moved))[:, None], moved
 
 
 def widen(knots: Floats, factors: Floats) -> Floats:

@@ -154,6 +154,10 @@ class PanelFeatures(ABC):
         """The network's correlations between leads, as far as each series' past bears them out."""
         return copulas
 
+    def without_effects(self) -> Self:
+        """The features of forecasts that leave out the effects of covariates and the calendar."""
+        return self
+
     def copies(self, count: int) -> Self:
         """The series `count` times over, so that paths can roll past `max_lead`."""
         raise NotImplementedError

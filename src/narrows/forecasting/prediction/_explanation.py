@@ -1,6 +1,5 @@
 """A forecast as a baseline, and what each covariate, holiday and season adds to it."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from narrows.data import InputError, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting.distribution import Marginals
-from narrows.forecasting.features import EnsembleBuilder, EnsembleFeatures
+from narrows.forecasting.features import EnsembleBuilder
 from narrows.forecasting.prediction._forecasts import Request
 from narrows.forecasting.prediction._sampling import from_ends
 
@@ -36,9 +35,7 @@ def explain(request: Request, mean: bool) -> dict[str, Floats]:
     def work(series: Ints, features: Any, first: Any) -> None:
         forecast, effects = point(first.marginals), features.effects
         parts = effects.parts[spans(features.starts[1:] - h, np.full(len(series), h))]
-        bare: EnsembleFeatures = replace(
-            features, effects=effects._replace(parts=effects.parts[:, :0])
-        )
+        bare = features.without_effects()
         queries = from_ends(bare, 1, 0, h)
         base = point(model.distributions(bare, queries, first.inputs, first.state))
         moved = point(model.distributions(features, queries, first.inputs, first.state)) - base

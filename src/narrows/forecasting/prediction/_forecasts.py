@@ -36,6 +36,8 @@ class Request:
         Totals, whose results follow those of the series.
     shifts : (series, h)
         What reconciling with those totals adds to each mean.
+    with_effects
+        False leaves the effects of covariates and the calendar out of the forecast.
     """
 
     model: ForecastModel
@@ -45,15 +47,21 @@ class Request:
     n_jobs: int | None
     hierarchy: Hierarchy | None = None
     shifts: Floats | None = None
+    with_effects: bool = True
 
     def reconciled(self, hierarchy: Hierarchy) -> Self:
         """This request with totals. They show trends and seasons that noise hides in parts."""
-        builder, panel = self.model.builder, self.panel
-        # A total has no covariates of its own, nor a place among the series of a joint model.
-        if not isinstance(builder, EnsembleBuilder) or builder.joint or panel.covariates:
+        builder, own, totals = self.model.builder, self, self
+        # A total has no place among the series of a joint model.
+        if not isinstance(builder, EnsembleBuilder) or builder.joint:
             return replace(self, hierarchy=hierarchy)
+        # Nor has it covariates of its own, so what is reconciled is what their effects leave.
+        if self.panel.covariates:
+            builder, bare = builder.without_effects(self.panel)
+            own = replace(self, with_effects=False)
+            totals = replace(self, model=replace(self.model, builder=builder), panel=bare, ahead={})
         moments = []
-        for request in (self, replace(self, panel=hierarchy.totals(panel))):
+        for request in (own, replace(totals, panel=hierarchy.totals(totals.panel))):
             low, high, mean = request.quantiles(ndtr(np.array([-1.0, 1.0])), mean=True)
             # A slow seller's quantiles may all be 0, and its mean then stands for its spread.
             moments += [mean, np.where(high > low, ((high - low) / 2) ** 2, mean**2)]
@@ -121,6 +129,8 @@ class Request:
         def read(series: Ints) -> tuple[Ints, T]:
             known = {name: np.asarray(values)[series] for name, values in self.ahead.items()}
             features = model.builder.read(recent(panel, model.builder, series), h, known)
+            if not self.with_effects:
+                features = features.without_effects()
             first = first_block(model, features, h)
             if first is not None and self.shifts is not None:
                 first = first._replace(marginals=first.marginals.moved(self.shifts[series].ravel()))

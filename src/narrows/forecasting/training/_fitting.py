@@ -63,7 +63,7 @@ def fit(
         )
     values = int(observed(panel).sum())
     # A decoder that is adapted to noisy series misreads their smooth totals.
-    kept = values < _FEWEST_ADAPTED or settings.hierarchy is not None
+    kept = values < _FEWEST_ADAPTED or (settings.hierarchy is not None and not settings.joint)
     if not settings.max_steps or (starts_trained and kept):
         return model, 0
     if values < _FEWEST_TRAINED and not settings.lags:

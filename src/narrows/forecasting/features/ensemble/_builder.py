@@ -98,6 +98,12 @@ class EnsembleBuilder(EnsembleSettings):
     def read(self, panel: Panel, h: int = 0, ahead: Any = None) -> EnsembleFeatures:
         return EnsembleFeatures.of(self, panel, h, ahead)
 
+    def without_effects(self, panel: Panel) -> tuple[Self, Panel]:
+        """A builder that knows no effects, and `panel` with them taken out."""
+        features = self.read(panel)
+        bare = replace(panel, values=features.base[features.rows, None], covariates={})
+        return replace(self, effects=EffectsModel(self.season)), bare
+
 
 def _first_sale(panel: Panel) -> float:
     """The median first value of the series that began with zeros."""

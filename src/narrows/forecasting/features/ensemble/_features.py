@@ -1,7 +1,7 @@
 """The default features of one panel: its effects taken out, its series described, and back."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,7 +15,10 @@ from narrows.forecasting.distribution import (
     MEDIAN,
     Marginals,
     Support,
+    limited,
+    multiplied,
     no_more_persistent,
+    size_limits,
     widen,
     without_rare_negatives,
 )
@@ -133,6 +136,12 @@ class EnsembleFeatures(PanelFeatures):
             knots = knots - (lone * knots[:, MEDIAN])[:, None]
         knots = inputs.centre.reshape(-1, 1) + inputs.scale.reshape(-1, 1) * widen(knots, factors)
         zero = zero * (inputs.hurdle[:, None] & (inputs.scale > 0)).ravel()
+        if (windows := np.flatnonzero(inputs.hurdle)).size:
+            groups, count = queries.groups[windows], inputs.scale.shape[1]
+            origins = self._last_seen(groups, queries.ends[windows])
+            limits = size_limits(self.base, self._sales, self.heads[groups], origins)
+            own = inputs.hurdle.repeat(count)
+            knots[own] = limited(knots[own], zero[own], limits.repeat(count, axis=0))
         floor, ceiling = self.support.floor[series], self.support.ceiling[series]
         if (new := ~inputs.seen[-1].repeat(inputs.scale.shape[1])).any():
             knots[new], zero[new], floor[new] = self.builder.newcomers.forecast(
@@ -148,6 +157,9 @@ class EnsembleFeatures(PanelFeatures):
                 ratio,
             )
         return Marginals(knots, zero, floor, ceiling, self.support.whole[series])
+
+    def without_effects(self) -> Self:
+        return replace(self, effects=self.effects._replace(parts=self.effects.parts[:, :0]))
 
     def past_errors(self, count: int) -> Floats:
         return self._latest(self.errors, count, 0)
@@ -188,6 +200,10 @@ class EnsembleFeatures(PanelFeatures):
     @cached_property
     def _seen(self) -> Ints:
         return np.concatenate([[-1], np.flatnonzero(~np.isnan(self.base)), [len(self.base)]])
+
+    @cached_property
+    def _sales(self) -> Ints:
+        return np.flatnonzero(self.base > 0)
 
     def _last_seen(self, series: Ints, positions: Ints) -> Ints:
         """The row of `base` that holds the last value up to each position; −1 if there is none."""
@@ -248,16 +264,9 @@ class EnsembleFeatures(PanelFeatures):
 def _with_effects(
     knots: Floats, zero: Floats, effects: Floats, variances: Floats, ratio: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
-    """Forecasts of the base, with effects that are added, or that multiply by their exponential.
-
-    Where zeros are common, a factor changes the chance of a sale as it would a Poisson count's,
-    and the size of a sale takes the rest.
-    """
+    """Forecasts of the base, with effects that are added, or that multiply by their exponential."""
     doubt = variances * np.where(ratio, knots[:, MEDIAN] ** 2, 1)
     spread = ((knots[:, -3] - knots[:, 2]) / _WIDTH) ** 2
     knots = widen(knots, np.sqrt(1 + doubt / np.where(spread > 0, spread, np.inf))[:, None])
-    factors = np.exp(effects * ratio)
-    moved = np.minimum(zero ** (factors ** np.minimum(2 * zero, 1)), 1 - 1e-9)
-    return knots * (factors * (1 - zero) / (1 - moved))[:, None] + (effects * ~ratio)[
-        :, None
-    ], moved
+    knots, zero = multiplied(knots, zero, np.exp(effects * ratio))
+    return knots + (effects * ~ratio)[:, None], zero
