@@ -93,9 +93,9 @@ def clasp(series):
     """The first step of each segment of each recording, and the seconds after compiling."""
     from claspy.segmentation import BinaryClaSPSegmentation
 
-    BinaryClaSPSegmentation().fit_predict(series[0].copy())
+    BinaryClaSPSegmentation().fit_predict(series[0].astype(float))
     start = time.perf_counter()
-    found = [np.append(0, BinaryClaSPSegmentation().fit_predict(y.copy())) for y in series]
+    found = [np.append(0, BinaryClaSPSegmentation().fit_predict(y.astype(float))) for y in series]
     return found, time.perf_counter() - start
 
 
