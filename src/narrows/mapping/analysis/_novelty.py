@@ -162,8 +162,9 @@ class Tail(NamedTuple):
 
     @classmethod
     def fit(cls, scores: NDArray) -> "Tail":
-        middle, high = np.quantile(scores, [0.5, 0.84])
-        scores = np.sort(scores[scores <= middle + _GROSS * (high - middle)])
+        # The deviation is taken from both sides, since faults widen the upper one.
+        low, middle, high = np.quantile(scores, [0.16, 0.5, 0.84])
+        scores = np.sort(scores[scores <= middle + _GROSS * (high - low) / 2])
         # A slight slope through equal scores keeps rounding from deciding between them.
         knots = scores + np.linspace(1e-3, 2e-3, len(scores))
         used = max(min(len(knots) // 4, _TAIL_SCORES), 1)
