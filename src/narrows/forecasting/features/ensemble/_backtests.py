@@ -259,12 +259,12 @@ def _try(
         growth = (abs(trailing(sums, t, width)) + floor) / (
             abs(trailing(sums, origins[r], width)) + floor
         )
-        lately = (r < recent) / max(recent, 1)
+        recency = (r < recent) / max(recent, 1)
         found[0] += shares[r] * abs(error) / count
-        found[1] += shares[r] * abs(error) * lately
+        found[1] += shares[r] * abs(error) * recency
         found[2] += abs(error) / count
         found[3] += shares[r] * abs(error) * min(growth, 10) / count
-        found[_BIAS + 1] += error * lately
+        found[_BIAS + 1] += error * recency
         found[_BIAS + 2] += error / count
     sort(ordered, count)
     for k, p in enumerate(_QUANTILES):

@@ -246,6 +246,6 @@ def _update(bank: Bank, first: int, t: int, work: Singles, wide: Singles, track:
 
 
 @inlined
-def seasonal_effect(work: Singles, profile: int, level: float) -> float:
+def seasonal_effect(work: Singles, profile: int, level: float | np.float32) -> float:
     """What a detrended profile adds to `level`, in the forecast last made in `work`."""
     return work[_ADDEND, profile] + (work[_FACTOR, profile] - _ONE) * level
