@@ -44,6 +44,7 @@ def train(
     typical coordinate of a readout.
     """
     gain = _INPUT_GAIN / (float(np.sqrt(np.mean(np.sum(x * x, axis=1)))) or 1.0)
+    forms = np.ascontiguousarray(forms)  # Or else each `take` would copy all of them.
     outputs = forms.shape[1] * (forms.shape[2] - 1)
     net = Autoencoder(
         initial([x.shape[1], *options.hidden, options.n_components], rng),
