@@ -1,5 +1,6 @@
 """The values that a series can take, as its history shows them."""
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,16 +27,16 @@ class Support(NamedTuple):
     def of(cls, y: Floats, offsets: Ints) -> Self:
         seen = ~np.isnan(y)
         y, series, count = y[seen], owners(offsets)[seen], len(offsets) - 1
+        first = np.diff(series, prepend=-1) > 0
+        firsts = np.flatnonzero(first)
 
-        def total(flags: NDArray) -> NDArray:
-            return np.bincount(series, flags, count)
-
-        def highest(values: Floats) -> Floats:
-            found = np.full(count, -np.inf)
-            np.maximum.at(found, series, values)
+        def reduced(ufunc: np.ufunc, empty: float, values: NDArray) -> Floats:
+            found = np.full(count, empty)
+            found[series[firsts]] = ufunc.reduceat(values, firsts)
             return found
 
-        first, top = np.diff(series, prepend=-1) > 0, highest(y)
+        total, highest = partial(reduced, np.add, 0.0), partial(reduced, np.maximum, -np.inf)
+        top = highest(y)
         whole = total(y != np.rint(y)) == 0
         steps = np.abs(np.diff(y, prepend=0)) * ~first
         step = total(steps) / np.maximum(total(~first), 1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,20 @@ _WIDTH = 2.56
 _PERSISTENCE_STEPS = 512
 # Static columns start with no weight, and are magnified so that they gain it in a few steps.
 _STATIC_GAIN = 6
+# A normal error's standard deviation over its mean size, and the most of those that one counts as.
+_DEVIATION, _LARGEST_ERROR = 1.25, 4
+
+
+class _ErrorTrack(NamedTuple):
+    """The smoothers' one-step errors in the histories of some series, end to end."""
+
+    series: Ints
+    lengths: Ints
+    errors: Floats
+
+    @classmethod
+    def of(cls, series: Ints, history: History) -> Self:
+        return cls(series, history.origins + 1, history.tracks[:, ERROR].astype(np.float64))
 
 
 @dataclass(frozen=True)
@@ -103,7 +117,9 @@ class EnsembleFeatures(PanelFeatures):
             np.zeros((*leads.shape, 2)),
         )
         own = np.flatnonzero(np.isin(columns.side, builder.pretrained_columns))
+        tracks, at_ends = [], np.array_equal(origins, self._ends)
         for windows, history in self._histories(groups, origins):
+            tracks += [_ErrorTrack.of(windows, history)] if at_ends else []
             part = describe(history, leads[windows], builder.window, builder.first_sale)
             found.x[:, windows], found.seen[:, windows] = part.x, part.seen
             side = np.zeros((len(windows), *found.side.shape[1:]), np.float32)
@@ -111,6 +127,8 @@ class EnsembleFeatures(PanelFeatures):
             found.side[windows], found.seasons[windows] = side, part.seasons
             found.centre[windows], found.scale[windows] = part.centre, part.scale
             found.hurdle[windows] = part.hurdle
+        if at_ends:  # Paths need these, and to smooth the series again would double their cost.
+            vars(self)["_error_tracks"] = tracks
         if extra := self._adapted_inputs(queries):
             found.side[..., np.setdiff1d(np.arange(len(columns.side)), own)] = np.concatenate(
                 extra, -1
@@ -179,23 +197,27 @@ class EnsembleFeatures(PanelFeatures):
     @cached_property
     def errors(self) -> Floats:
         """The smoothers' one-step error at each row of `base`, over its usual size; else 0."""
-        errors, series = np.zeros(len(self.base)), np.arange(len(self.panel))
-        for windows, history in self._histories(
-            series, ends := self._last_seen(series, self.panel.lengths - 1)
-        ):
-            lengths, track = history.origins + 1, history.tracks[:, ERROR].astype(np.float64)
+        errors = np.zeros(len(self.base))
+        for series, lengths, track in self._error_tracks:
+            firsts, positions = offsets_of(lengths)[:-1], spans(0 * lengths, lengths)
             # The smoothers are still settling until their season has come round.
-            track[
-                np.arange(len(track)) - history.starts
-                <= np.minimum(self.builder.season, (lengths // 3).repeat(lengths))
-            ] = 0
-            sizes = np.add.reduceat(abs(track), history.firsts) / np.maximum(
-                np.add.reduceat(track != 0, history.firsts), 1
+            track = track * (
+                positions > np.minimum(self.builder.season, lengths // 3).repeat(lengths)
             )
-            errors[spans(ends[windows] + 1 - lengths, lengths)] = track / (
-                1.25 * sizes + 1e-300
-            ).repeat(lengths)
-        return errors.clip(-4, 4)
+            counts = np.maximum(np.add.reduceat(track != 0, firsts), 1)
+            deviations = _DEVIATION * np.add.reduceat(abs(track), firsts) / counts + 1e-300
+            rows = spans(self._ends[series] + 1 - lengths, lengths)
+            errors[rows] = track / deviations.repeat(lengths)
+        return errors.clip(-_LARGEST_ERROR, _LARGEST_ERROR)
+
+    @cached_property
+    def _error_tracks(self) -> list[_ErrorTrack]:
+        histories = self._histories(np.arange(len(self.panel)), self._ends)
+        return [_ErrorTrack.of(*found) for found in histories]
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return self._last_seen(np.arange(len(self.panel)), self.panel.lengths - 1)
 
     @cached_property
     def _seen(self) -> Ints:

@@ -43,7 +43,7 @@ def patches(history: History, count: int, floors: Floats, units: Floats) -> tupl
     columns += [y == 0, 1 - seen, y == history.before(y, 1), error > 0]
     edges = np.maximum(history.rows + 1 - patch_edges(count)[:, None], history.firsts)
     widths = np.diff(edges, axis=0)[..., None]
-    x = np.diff(running_sums(np.stack(columns, axis=1))[edges], axis=0) / np.maximum(widths, 1)
+    x = np.diff(_sums_before(columns, edges), axis=0) / np.maximum(widths, 1)
     at, floors = len(_MEANS), floors[:, None]
     records, shares = x[..., at + 3 : -len(_SHARES)], x[..., -len(_SHARES) :]
     x[..., :2] -= np.stack([y, adjusted], axis=1)[history.rows]
@@ -60,3 +60,12 @@ def patches(history: History, count: int, floors: Floats, units: Floats) -> tupl
         np.full(widths.shape, np.log(history.bank.season) / 2),
     ]
     return np.concatenate(parts, axis=-1, dtype=np.float32), widths > 0
+
+
+def _sums_before(columns: list[NDArray], edges: Ints) -> Floats:
+    """Each column's sum over the rows before each edge, on a last axis. Few rows may be edges."""
+    marked = np.zeros(len(columns[0]) + 1, bool)
+    marked[edges] = marked[[0, -1]] = True
+    firsts = np.flatnonzero(marked[:-1])
+    between = [np.add.reduceat(column, firsts, dtype=np.float64) for column in columns]
+    return running_sums(np.stack(between, axis=1))[marked.cumsum()[edges] - 1]
