@@ -48,7 +48,7 @@ inner_kernel = partial(lean_kernel, no_cpython_wrapper=True)
 
 
 @cache
-def _cores() -> int:
+def cores() -> int:
     from joblib import cpu_count  # Slow to import, and reading a file does not need it.
 
     return cpu_count()
@@ -113,7 +113,7 @@ def in_threads(
     `n_jobs` of None or -1 is every core, and -2 is all but one.
     """
     jobs = check("n_jobs", n_jobs, JOBS) or -1
-    workers = min(len(items), jobs if jobs > 0 else _cores() + 1 + jobs)
+    workers = min(len(items), jobs if jobs > 0 else cores() + 1 + jobs)
     with serial_blas(), ExitStack() as stack:
         results: Iterator[T] = map(work, items)
         if workers > 1:

@@ -81,7 +81,7 @@ def _forecast(
     outputs: Outputs = None,
 ) -> None:
     """Forecast every series, with intervals."""
-    with terminal():
+    with terminal(forecasts=True):
         from narrows.cli._forecast import run_forecast
 
         run_forecast(
@@ -104,7 +104,7 @@ def _backtest(
     outputs: Outputs = None,
 ) -> None:
     """Score forecasts of the latest values, beside two simple forecasts."""
-    with terminal():
+    with terminal(forecasts=True):
         from narrows.cli._forecast import run_backtest
 
         run_backtest(
@@ -122,7 +122,7 @@ def _anomalies(
     outputs: Outputs = None,
 ) -> None:
     """List the incidents in every series, the worst first."""
-    with terminal():
+    with terminal(forecasts=True):
         from narrows.cli._forecast import run_anomalies
 
         run_anomalies(reading, modelling, fitting, model, outputs or [])
@@ -133,7 +133,7 @@ def _demo(
     folder: Annotated[Path, typer.Argument(help="Where to write.")] = Path("narrows-demo"),
 ) -> None:
     """Run both jobs on built-in data, and write their pages."""
-    with terminal():
+    with terminal(forecasts=True):
         from narrows.cli._demo import run_demo
 
         run_demo(folder)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.forecasting._arrays import Floats, Ints, kernel
+from narrows.forecasting._arrays import Floats, Ints, kernel, subroutine
 
 # The gains that are tried for the level, and the gain of the season.
 _GAINS, _SEASON_GAIN = (0.03, 0.12, 0.35, 0.75), 0.08
@@ -126,6 +126,7 @@ def _linearise(
     errors: Floats,
     misfit: Floats,
 ) -> None:
+    room = np.zeros(season)
     for i, ratio in enumerate(ratios):
         rows, width = slice(offsets[i], offsets[i + 1]), x.shape[1]
         own, trust, standard, n = y[rows], weights[rows], errors[rows], offsets[i + 1] - offsets[i]
@@ -138,8 +139,9 @@ def _linearise(
             )
             base[t] = 0 if trust[t] == 0 else own[t] / effects[t] if ratio else own[t] - effects[t]
             gains[t] = trust[t] * min(effects[t], 1) if ratio else trust[t]
-        gain, period = _choose_filter(base, gains, season, ratio, expected)
-        start = _filter(base, gains, gain, period, ratio, expected)
+        gain, period = _choose_filter(base, gains, room, ratio, expected)
+        cycle = room[:period]
+        start = _filter(base, gains, gain, cycle, ratio, expected)
         variance = count = misfit[i] = 0.0
         for t in range(n):
             standard[t] = np.nan
@@ -167,7 +169,7 @@ def _linearise(
         for k in range(width):
             for t in range(n):
                 column[t] = x[offsets[i] + t, k]
-            _filter(column, gains, gain, period, False, expected)
+            _filter(column, gains, gain, cycle, np.bool_(False), expected)
             for t in range(n):
                 left[k, t] = base[t] * (column[t] - expected[t])
                 working[t] += left[k, t] * coefficients[i, k]
@@ -176,14 +178,15 @@ def _linearise(
             np.dot(left, working, scores[i])
 
 
-@kernel
+@subroutine
 def _choose_filter(
-    y: Floats, gains: Floats, season: int, ratio: bool, out: Floats
+    y: Floats, gains: Floats, room: Floats, ratio: np.bool_, out: Floats
 ) -> tuple[float, int]:
-    best, choice, start = np.inf, (0.0, 1), 0
+    """The best gain, and the period: 1, or the season, for which there is `room`."""
+    best, choice, start, season = np.inf, (0.0, 1), 0, len(room)
     for period in (season if len(y) > 1.5 * season else 1, 1):
         for gain in _GAINS:
-            start, total = max(start, _filter(y, gains, gain, period, ratio, out)), 0.0
+            start, total = max(start, _filter(y, gains, gain, room[:period], ratio, out)), 0.0
             for t in range(start, len(y)):
                 total += gains[t] * (y[t] - out[t]) ** 2
             if total < 0.999 * best:
@@ -191,16 +194,20 @@ def _choose_filter(
     return choice
 
 
-@kernel
-def _filter(y: Floats, gains: Floats, gain: float, period: int, ratio: bool, out: Floats) -> int:
+@subroutine
+def _filter(
+    y: Floats, gains: Floats, gain: float, cycle: Floats, ratio: np.bool_, out: Floats
+) -> int:
     """Fill `out` with one-step Holt–Winters forecasts. Returns the first step that has one."""
-    first = 0
+    first, period = 0, len(cycle)
     while first < len(y) and gains[first] == 0:
         first += 1
     start, level, slope, weight = min(first + period, len(y)), 0.0, 0.0, 1e-12
     for t in range(first, start):
         level, weight = level + gains[t] * y[t], weight + gains[t]
-    level, cycle, phase = level / weight, np.full(period, 1.0 if ratio else 0.0), 0
+    level, phase = level / weight, 0
+    for t in range(period):
+        cycle[t] = 1.0 if ratio else 0.0
     for t in range(first, start):
         seen = y[t] / level if ratio and level > 0 else 1.0 if ratio else y[t] - level
         cycle[t - first] += gains[t] * (seen - cycle[t - first])

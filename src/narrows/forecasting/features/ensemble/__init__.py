@@ -4,8 +4,15 @@ The pretrained weights, and every saved model, fix their numbers; a test pins th
 """
 
 from narrows.forecasting.features.ensemble._builder import EnsembleBuilder
-from narrows.forecasting.features.ensemble._describe import column_names, describe
+from narrows.forecasting.features.ensemble._describe import column_names, compile_kernels, describe
 from narrows.forecasting.features.ensemble._features import EnsembleFeatures
 from narrows.forecasting.features.ensemble._history import History
 
-__all__ = ["EnsembleBuilder", "EnsembleFeatures", "History", "column_names", "describe"]
+__all__ = [
+    "EnsembleBuilder",
+    "EnsembleFeatures",
+    "History",
+    "column_names",
+    "compile_kernels",
+    "describe",
+]

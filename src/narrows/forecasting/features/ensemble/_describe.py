@@ -27,6 +27,8 @@ _LEAST_ERROR = 0.01
 # A candidate is softly held within this many units of the centre.
 _FURTHEST = 25
 _SAME_PHASE = 8
+# The arguments of a history of four values.
+_SPECIMEN = np.arange(4.0), np.array([0, 4]), np.array([3]), 1, 1
 
 
 class _Parts(NamedTuple):
@@ -47,10 +49,17 @@ def describe(history: History, leads: Ints, window: int, first_sales: Floats | f
     return _describe(history, leads, window, first_sales)[0]
 
 
+def compile_kernels() -> None:
+    """Fill Numba's cache, starting with the kernels that a forecast comes to last."""
+    history = History.unsmoothed(*_SPECIMEN)
+    history.bank.levels[:] = 0
+    _describe(history, np.ones((1, 1), np.int64), 1, 0.0)
+    History.of(*_SPECIMEN)
+
+
 @cache
 def column_names() -> Columns:
-    history = History.of(np.arange(4.0), np.array([0, 4]), np.array([3]), 1, 1)
-    parts = _describe(history, np.ones((1, 1), np.int64), 1, 0.0)[1]
+    parts = _describe(History.of(*_SPECIMEN), np.ones((1, 1), np.int64), 1, 0.0)[1]
     context = [f"{kind}.{name}" for kind in parts._fields[1:] for name in getattr(parts, kind)]
     return Columns(PATCH_NAMES, list(parts.candidates), [], context, [])
 

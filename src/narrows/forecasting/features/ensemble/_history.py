@@ -48,24 +48,30 @@ class History:
 
     @classmethod
     def of(cls, values: Floats, offsets: Ints, rows: Ints, season: int, long_season: int) -> Self:
+        self = cls.unsmoothed(values, offsets, rows, season, long_season)
+        y, sums, profiles = self.bank.y, self.bank.sums, self.bank.profiles
+        _fill(y, offsets, season)
+        sums[:] = running_sums(y)
+        seasonal_profiles(y, sums, offsets, np.array([season, long_season]), profiles)
+        _smoothers.find_trends(sums, offsets, season, long_season, self.bank.trends)
+        _smoothers.smooth(self.bank, offsets, rows, self.errors, self.tracks, *_smoothers.scratch())
+        return self
+
+    @classmethod
+    def unsmoothed(
+        cls, values: Floats, offsets: Ints, rows: Ints, season: int, long_season: int
+    ) -> Self:
+        """Scaled, with room for all that the smoothers find."""
         heads, owner, size = offsets[:-1], owners(offsets), len(values)
         low, high = np.fmin.reduceat(values, heads), np.fmax.reduceat(values, heads)
         units = np.where(high > low, high - low, np.where(high == 0, 1, np.abs(high)))
         shifts = values[heads] - np.clip(values[heads], -_FURTHEST * units, _FURTHEST * units)
         y, seen = (values - shifts[owner]) / units[owner], 1.0 - np.isnan(values)
-        _fill(y, offsets, season)
-        sums = running_sums(y)
-        profiles, trends = (
-            np.zeros((2, size, N_PROFILES), np.float32),
-            np.zeros((size, 6), np.float32),
-        )
-        seasonal_profiles(y, sums, offsets, np.array([season, long_season]), profiles)
-        _smoothers.find_trends(sums, offsets, season, long_season, trends)
-        levels = np.empty((size, N_SMOOTHERS), np.float32)
+        sums, profiles = np.zeros(size + 1), np.zeros((2, size, N_PROFILES), np.float32)
+        trends, levels = np.zeros((size, 6), np.float32), np.empty((size, N_SMOOTHERS), np.float32)
         bank = Bank(y, seen, sums, profiles, trends, levels, season, long_season)
         errors = np.zeros((len(rows), N_SMOOTHERS), np.float32)
         tracks = np.zeros((size, SEASON + 1), np.float32)
-        _smoothers.smooth(bank, offsets, rows, errors, tracks, *_smoothers.scratch())
         own = owner[rows]
         return cls(bank, heads[owner], rows, heads[own], shifts[own], units[own], errors, tracks)
 
