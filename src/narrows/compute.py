@@ -116,9 +116,14 @@ def in_threads(
     workers = min(len(items), jobs if jobs > 0 else cores() + 1 + jobs)
     with serial_blas(), ExitStack() as stack:
         results: Iterator[T] = map(work, items)
-        if workers > 1:
-            results = stack.enter_context(thread_pool(workers, _limit)).map(work, items)
-        if meanwhile:
-            meanwhile()
+        busy = threading.Lock()
+        with busy:
+            if workers > 1:
+                pool = stack.enter_context(thread_pool(workers, _limit))
+                # One worker waits for as long as this thread needs its core.
+                pool.submit(busy.acquire)
+                results = pool.map(work, items)
+            if meanwhile:
+                meanwhile()
         for _ in track(items, title) if len(items) else ():
             yield next(results)
