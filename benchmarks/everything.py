@@ -4,11 +4,13 @@ python benchmarks/everything.py [map] [forecast] [commands] [peers]      (defaul
 
 The data are drawn here, and no default was chosen on them. Each collection gets a fresh process:
 "cold" is a method's first call in it (compiled kernels are on disk), "warm" the best of up to
-four more. Commands on one series are also run with no compiled code cached. Run "map" and
-"forecast" before "commands", which uses their models and their compiled code.
+four more. Commands on one series are also run with no compiled code cached, here and in any
+earlier release whose `src` folder NARROWS_EARLIER names. Run "map" and "forecast" before
+"commands", which uses their models and their compiled code.
 """
 
 import json
+import os
 import re
 import sys
 import time
@@ -25,7 +27,7 @@ from scipy.signal import lfilter
 import narrows
 from narrows import distributed
 
-H = 24
+H, EARLIER = 24, os.environ.get("NARROWS_EARLIER")
 # series, steps (or their range), share missing, channels
 COLLECTIONS = {
     "typical": (500, 600, 0, 1),
@@ -136,6 +138,12 @@ def methods(job):
     report(f"everything_{job}_summary", summary.assign(MB=table.groupby("call")["MB"].max()))
 
 
+def first_ever(command, **env):
+    with TemporaryDirectory() as empty:
+        caches = {"NUMBA_CACHE_DIR": empty, "JAX_COMPILATION_CACHE_DIR": empty}
+        return run_process(command, env | caches).seconds
+
+
 def commands():
     narrows.datasets.sunspots().to_parquet(OUT / "one.parquet")
     lines = [["--help"], ["demo", OUT / "pages"]]
@@ -154,10 +162,11 @@ def commands():
         row = {"command": " ".join(words + [k for k in ("--model", "--no-train") if k in line])}
         command = [sys.executable, "-m", "narrows", *line]
         if words[-1] in ("one", "pages"):
-            with TemporaryDirectory() as empty:
-                row["first ever s"] = run_process(command, {"NUMBA_CACHE_DIR": empty}).seconds
-        row["s"] = (usage := run_process(command)).seconds
-        rows.append(row | {"MB": usage.peak_mb})
+            row["first ever s"] = first_ever(command)
+            if EARLIER and row["command"] in ("demo pages", "map one", "forecast one"):
+                row["earlier release's"] = first_ever(command, PYTHONPATH=EARLIER)
+        usage = min(run_process(command) for _ in range(1 + ("tenfold" not in words)))
+        rows.append(row | {"s": usage.seconds, "MB": usage.peak_mb})
     report("everything_commands", pd.DataFrame(rows))
 
 

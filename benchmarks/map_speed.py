@@ -1,14 +1,12 @@
 """The map's timed jobs, each beside its fastest peer, on random AR(2) series of 1,000 steps.
 
-    python benchmarks/map_speed.py [encode] [transform] [locate] [whole] [command] [first]
+    python benchmarks/map_speed.py [encode] [transform] [locate] [whole] [command]
 
-Each figure is the best of a few runs, so compiled code is cached. `first` has none cached, and its
-peer is the `src` folder of another release, named by NARROWS_EARLIER.
+Each figure is the best of a few runs, so compiled code is cached.
 """
 
 import os
 import sys
-import tempfile
 import timeit
 
 # Let BLAS choose its own kernels, here and in the peers.
@@ -103,29 +101,8 @@ def command() -> dict:
     }
 
 
-def first() -> dict:
-    path = OUT / "ar2-200.npy"
-    np.save(path, ar2(200))
-
-    def seconds(**env: str) -> float:
-        with tempfile.TemporaryDirectory() as cache:
-            line = [sys.executable, "-m", "narrows", "map", path, "-o", OUT / "ar2.csv"]
-            return run_process(line, env | {"NUMBA_CACHE_DIR": cache}).seconds
-
-    row = {
-        "job": "200 series, first command after installing, s",
-        "narrows": min(seconds(), seconds()),
-    }
-    if earlier := os.environ.get("NARROWS_EARLIER"):
-        row |= {
-            "peer": "earlier release",
-            "peer's": min(seconds(PYTHONPATH=earlier) for _ in range(2)),
-        }
-    return row
-
-
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (encode, transform, locate, whole, command, first)}
+    jobs = {job.__name__: job for job in (encode, transform, locate, whole, command)}
     table = pd.DataFrame([jobs[name]() for name in sys.argv[1:] or jobs])
     if "peer's" in table:
         table["times as fast"] = table["peer's"] / table["narrows"]

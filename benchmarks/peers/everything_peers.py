@@ -5,12 +5,16 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 from chronos import BaseChronosPipeline
 from maps import spectrum
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.semi_supervised import LabelSpreading
+from statsforecast import StatsForecast
+from statsforecast.models import MSTL
 from torch import as_tensor
 from umap import UMAP
 
@@ -26,6 +30,12 @@ def calls(path, bolt):
         for batch in as_tensor(rows).float().split(64):
             bolt.predict_quantiles(batch, prediction_length=h)
 
+    def fitted_bands():
+        smoother = StatsForecast([MSTL(H)], "h", n_jobs=-1)
+        smoother.forecast(H, frame, fitted=True, level=[99])
+        return smoother.forecast_fitted_values()
+
+    labels = np.r_[np.arange(6) % 2, np.full(len(block) - 6, -1)]
     return {
         ("read", "PyArrow"): lambda: pq.read_table(path).to_pandas(),
         ("map fit", "spectrum + UMAP"): lambda: model.fit(spectrum(block)),
@@ -36,6 +46,10 @@ def calls(path, bolt):
         ("neighbors", "spectrum + scikit-learn"): lambda: (
             NearestNeighbors(n_neighbors=10).fit(spectrum(block)).kneighbors()
         ),
+        ("classify", "spectrum + scikit-learn"): lambda: LabelSpreading("knn").fit(
+            spectrum(block), labels
+        ),
+        ("anomalies", "StatsForecast MSTL"): fitted_bands,
         ("predict", "Chronos-Bolt small"): lambda: forecast(block),
         ("predict, 3 × fitted h", "Chronos-Bolt small"): lambda: forecast(block, 3 * H),
         ("predict, one series", "Chronos-Bolt small"): lambda: forecast(block[:1]),
@@ -47,14 +61,14 @@ def main(paths):
     rows = []
     for path in paths:
         for (job, peer), call in calls(path, bolt).items():
-            if "3 ×" in job and path != paths[0]:
-                continue  # It would take a quarter of an hour.
+            if ("3 ×" in job or job == "anomalies") and path != paths[0]:
+                continue  # These would take many minutes.
             row = {"data": Path(path).stem, "call": job, "peer": peer}
             for label in ("cold s", "warm s"):
                 start = time.perf_counter()
                 call()
                 row[label] = time.perf_counter() - start
-                if row[label] > 4 and job.startswith("predict"):
+                if row[label] > 4 and job.startswith(("predict", "anomalies")):
                     break
             rows.append(row)
     print(json.dumps(rows))
