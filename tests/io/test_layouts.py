@@ -104,6 +104,13 @@ def test_numbers_that_name_series_are_not_taken_for_series(read_text, series):
     assert series(read_text(text, id_col="Till")) == {"1": [7, 9], "2": [8]}
 
 
+@pytest.mark.parametrize("keep", [(), "region", "item", ["item", "region"]])
+def test_a_compound_id_has_the_files_order_whatever_is_kept(keep, read_text):
+    rows = [f"{r},{i},2024-01-0{day},{day}" for r in "NS" for i in ("tea", "jam") for day in (1, 2)]
+    frame = read_text("\n".join(["region,item,date,sales", *rows]), keep=keep)
+    assert set(frame["unique_id"]) == {"N/tea", "N/jam", "S/tea", "S/jam"}
+
+
 def test_the_value_is_asked_for_unless_the_others_are_kept(read_text, series):
     text = "shop,date,sales,price\na,2024-01-01,7,1.5\nb,2024-01-01,8,2\n"
     with pytest.raises(InputError, match=r"'sales', 'price'.*target_col="):

@@ -94,7 +94,8 @@ def find_ids(columns: Columns, time: pd.Series | None) -> list[str]:
     telling = [n for n in fixed if groups.count([n]) > 1 or names.id_rank(n) > (free[n] == "text")]
     whole = [name for name in telling if groups.count([name]) == groups.count(key)]
     # One column names each series if one can, and else all that are constant within it.
-    return (names.matching(whole, *names.ID) or whole)[:1] or list(dict.fromkeys(telling + key))
+    parts = [name for name in frame.columns if name in telling + key]
+    return (names.matching(whole, *names.ID) or whole)[:1] or parts
 
 
 def _could_be_id(column: pd.Series, kind: str, table: Table) -> bool:
