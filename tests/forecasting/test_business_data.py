@@ -80,6 +80,25 @@ def test_totals_of_slow_sellers(rate, expected, max_steps):
     )
 
 
+@pytest.mark.parametrize("blanks", ["scattered", "a third", "a week", "closed on holidays"])
+def test_blanks_leave_a_slow_seller_its_zeros_and_whole_numbers(blanks):
+    rng = np.random.default_rng(0)
+    y, shut = rng.poisson(0.3, (30, 307)).astype(float), np.arange(307) % 37 == 11
+    if blanks == "closed on holidays":  # Such days are blanked out when their effect is removed.
+        y[:, shut] = 0
+    else:
+        steps = {
+            "scattered": shut[:-8],
+            "a third": rng.random(299) < 1 / 3,
+            "a week": np.s_[250:257],
+        }
+        y[:, :-8][:, steps[blanks]] = np.nan
+    options = {"future_cols": "shut", "season_length": 7, "max_steps": 0}
+    found = forecast(dated(y, "D", shut=shut), 7, [80], "both", **options)
+    assert (found[["RIB", "RIB-lo-80", "RIB-hi-80"]] % 1 == 0).all(axis=None)
+    assert found["RIB-mean"].mean() == pytest.approx(0.3, rel=0.2)
+
+
 @pytest.fixture(scope="module")
 def shop():
     """Twenty items sell 40 a day, and 60 on promotion. One stopped 60 days ago, and one 10."""

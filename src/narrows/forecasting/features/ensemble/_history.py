@@ -104,10 +104,17 @@ def running_sums(track: NDArray) -> Floats:
 
 @lean_kernel
 def _fill(y: Floats, offsets: Ints, season: int) -> None:
-    """Carry the seasonal pattern through blanks, so that every lag has a value."""
+    """Carry the seasonal pattern through blanks, so that every lag has a value.
+
+    A series' zeros have a chance of their own. So a blank turns no zero into a sale, and is not the
+    first negative value, which would end that chance.
+    """
     for i in range(len(offsets) - 1):
+        least = 0.0
         for row in range(offsets[i] + 1, offsets[i + 1]):
+            least = -np.inf if y[row - 1] < 0 else least
             if np.isnan(y[row]) and 1 < season < row - offsets[i]:
-                y[row] = y[row - season] + _FADE * (y[row - 1] - y[row - 1 - season])
+                then, moved = y[row - season], y[row - 1] - y[row - 1 - season]
+                y[row] = then if then == least else max(then + _FADE * moved, least)
             elif np.isnan(y[row]):
                 y[row] = y[row - 1]
