@@ -25,10 +25,10 @@ from narrows.forecasting.prediction._surprise import (
 )
 
 #: The normal score, of one value, that makes an incident.
-ALARM = 5.5
+ALARM = 5.75
 # So does a score of this share of it, if the values from there on are as far off in the root mean
 # square. That is over this many, each clipped at this share.
-_SUSPECT, _WINDOW, _CLIP = 0.65, 6, 0.8
+_SUSPECT, _WINDOW, _CLIP = 0.63, 6, 0.8
 # So do this many equal values, if they last so many times as long as the series' other long runs.
 # If those are of this many steps, it is in the series' nature to stand still.
 _LEAST_STUCK, _STUCK_RATIO, _OTHER_RUNS, _STILL = 4, 3, 4, 8
@@ -133,7 +133,7 @@ def _follow(
         results = in_threads(partial(forecast, steps=steps), parts, n_jobs, "Following")
         found |= zip(going.tolist(), chain.from_iterable(results), strict=True)
         stops, unfinished, stop = {}, [], 0
-        for i, head in enumerate(heads):
+        for i, head in enumerate(heads.tolist()):
             scores = found[i][SCORE]
             if head >= stop and (stuck[head] or _confirms(scores, alarm)):
                 rows = slice(head, head + len(scores))
