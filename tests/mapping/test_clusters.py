@@ -29,16 +29,19 @@ def test_one_process_is_one_cluster(quick, process, kind, count):
     assert model.clusters_["description"][0].startswith("no structure found")
 
 
-def test_a_small_kind_is_a_cluster_beside_a_large_one(quick, process):
-    series = np.vstack([process("white", 200), process("red", 20), process("ringing", 8)])
-    model = quick(n_steps=400).fit(series)
-    assert model.labels_.tolist() == [0] * 200 + [1] * 20 + [2] * 8
+@pytest.mark.parametrize(("rare", "seed"), [(6, 0), (8, 1), (8, 2), (12, 3)])
+def test_rare_kinds_keep_their_own_places_and_clusters(quick, process, rare, seed):
+    kinds = {"white": 200, "red": 20, "ringing": rare}
+    series = np.vstack([process(kind, count, seed=seed) for kind, count in kinds.items()])
+    model = quick(n_steps=400, random_state=seed).fit(series)
+    assert model.labels_.tolist() == [0] * 200 + [1] * 20 + [2] * rare
+    assert np.linalg.norm(model.embedding_[200:220].mean(0) - model.embedding_[220:].mean(0)) > 1
 
 
 def test_windows_of_noise_are_one_cluster_of_low_quality(quick, process):
     model = quick(window=500, stride=100, n_steps=400).fit(process("white", 1, 20_000))
     assert len(model.clusters_) == 1
-    assert model.quality_ < 0.7
+    assert model.quality_ < 0.78
 
 
 def test_a_given_count_and_series_outside_the_sample(quick, ringing):

@@ -115,10 +115,9 @@ def test_simulations_keep_a_nonlinear_rule():
 
 def test_magnification_is_the_area_under_equation_6(fitted):
     model, z = fitted.map_.model, fitted.embedding_[:1]
-    readouts = model.decoder.readouts(
-        model.extractor, z + 1e-5 * np.array([[0, 0], [1, 0], [0, 1]])
-    )[0][0]
-    slopes = (readouts[1:] - readouts[0]) / 1e-5
+    around = z + 1e-3 * np.vstack([np.eye(2), -np.eye(2)])
+    readouts = model.decoder.readouts(model.extractor, around)[0][0]
+    slopes = (readouts[:2] - readouts[2:]) / 2e-3
     gram = model.extractor.decoded.pooled[0, :-1, :-1]
     area = np.linalg.det(slopes @ gram @ slopes.T) ** 0.5
     assert fitted.magnification(z) == pytest.approx([area], rel=1e-3)

@@ -97,7 +97,16 @@ def find_clusters(
         groups = [group for group in groups if len(group) >= _SMALLEST]
         return any(_separation(a, b) > _SEPARATION for a, b in combinations(groups, 2))
 
-    for label, rows in enumerate(tree.pruned(-1, lambda node: splits[node] and is_mixed(node))):
+    def sheds_rare_kind(node: int) -> bool:
+        """Modularity misses a kind too rare to be its own neighbours, however far off it lies."""
+        sides = [encodings[rows[apart[rows]]] for rows in map(tree.rows, tree.children[node])]
+        rare = _SMALLEST <= min(map(len, sides), default=0) <= _NEIGHBORS
+        return rare and _separation(*sides) > _SEPARATION
+
+    def parts(node: int) -> bool:
+        return is_mixed(node) if splits[node] else sheds_rare_kind(node)
+
+    for label, rows in enumerate(tree.pruned(-1, parts)):
         labels[rows] = label
     return _by_size(_absorb_strays(labels, z))
 

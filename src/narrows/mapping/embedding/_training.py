@@ -16,8 +16,9 @@ from narrows.progress import track
 _PAIRS, _DECODED = 128, 64
 _RATE = 0.01
 # The encoder's inputs have this length in training, and its outputs are multiplied by the other,
-# since a neighbour map is tens of units wide.
-_INPUT_GAIN, _MAP_GAIN = 3.0, 5.0
+# since a neighbour map is tens of units wide. With less, the units saturate to span it, and then
+# put all the rare kinds on one spot.
+_INPUT_GAIN, _MAP_GAIN = 3.0, 15.0
 # Neighbours pull hard at first, to form clusters, and then softly, so that clusters open up.
 _EARLY_SHARE, _EARLY_PULL, _LATE_PULL = 0.25, 2.0, 0.9
 _NEIGHBORS = 6
