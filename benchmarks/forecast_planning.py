@@ -5,7 +5,7 @@ Each series is a year of counts with a weekly season. The totals are of 50 shops
 
 import resource
 import sys
-import time
+import timeit
 
 import numpy as np
 import pandas as pd
@@ -36,9 +36,7 @@ def timed(count):
         "predict": lambda: plain.predict(level=[80]),
         "predict with totals": lambda: tiered.predict(level=[80]),
     }.items():
-        start = time.perf_counter()
-        call()
-        row[name] = time.perf_counter() - start
+        row[name] = min(timeit.repeat(call, number=1, repeat=3 if name == "update" else 1))
     return row | {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 

@@ -65,7 +65,9 @@ def main() -> None:
         if column in PEERS:
             table[f"{column}+UMAP"] = theirs(column, names)
         else:
-            table[column] = {name: ours(name, (PRESETS | ABLATIONS)[column]) for name in names}
+            # The aligned sets are shorter than even that washout.
+            own = REAL if column == "paper" else names
+            table[column] = {name: ours(name, (PRESETS | ABLATIONS)[column]) for name in own}
     title = "_".join(["map_ablation" if args.ablation else "map_accuracy", *args.columns])
     report(title, with_mean(pd.DataFrame(table)).rename_axis("set"))
 

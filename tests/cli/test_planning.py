@@ -43,12 +43,12 @@ def test_a_workbook_has_totals_id_parts_and_the_mean_and_its_text_stays_text(sal
     )
     head, *rows = openpyxl.load_workbook("f.xlsx").active.iter_rows()
     names = [cell.value for cell in head]
-    assert names[:5] == ["unique_id", "item", "store", "ds", "RIB"]
+    assert names[:5] == ["unique_id", "store", "item", "ds", "RIB"]
     assert {"RIB-mean", "baseline", "season 7"} <= set(names)
     assert {cell.data_type for row in rows for cell in row[:3] if cell.value} == {"s"}
     table = pd.DataFrame([[cell.value for cell in row] for row in rows], columns=names)
     means = table.groupby("unique_id")["RIB-mean"].sum()
-    assert means["store==1+1"] == pytest.approx(means["007/=1+1"] + means["{=A1}/=1+1"])
+    assert means["store==1+1"] == pytest.approx(means["=1+1/007"] + means["=1+1/{=A1}"])
     assert table.store[table.unique_id == "store=North"].tolist() == ["North"] * 2
 
 
