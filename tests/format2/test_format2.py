@@ -1,0 +1,40 @@
+"""Format 2 files of every option open, and each method answers as it did when they were saved."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import narrows
+
+HERE = Path(__file__).parent
+made = runpy.run_path(str(HERE / "make.py"))
+
+
+@pytest.mark.parametrize("name", made["MODELS"])
+def test_every_method_gives_the_same_answers(name, tmp_path):
+    narrows.load(HERE / f"{name}.narrows").save(tmp_path / "again")
+    actual = made["answers"](name, narrows.load(tmp_path / "again"))
+    with np.load(HERE / f"{name}.npz") as expected:
+        for key, values in expected.items():
+            if values.dtype.kind != "f":
+                np.testing.assert_array_equal(actual[key], values, err_msg=key)
+            elif name.startswith("forecaster") and made["data_of"](name)[1] is not None:
+                # Paths of counts are rounded, so another processor may move a few by one.
+                np.testing.assert_allclose(actual[key], values, 0, 1.01, err_msg=key)
+                assert (~np.isclose(actual[key], values, 1e-3, 1e-2)).sum() <= len(values) // 20
+            else:
+                tolerance = 0.1 if "novelty" in key else 1e-2
+                np.testing.assert_allclose(actual[key], values, 1e-3, tolerance, err_msg=key)
+
+
+@pytest.mark.parametrize("estimator", [narrows.SeriesMap, narrows.Forecaster])
+def test_some_file_sets_each_option(estimator):
+    models = [narrows.load(path) for path in HERE.glob("*.narrows")]
+    unused = [
+        option
+        for option, default in estimator().get_params().items()
+        if all(getattr(model, option) == default for model in models if type(model) is estimator)
+    ]
+    assert unused == []
