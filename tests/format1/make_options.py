@@ -3,7 +3,6 @@
 They cover the options that those of `make.py` lack, and every method that reads a fitted model.
 """
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 
 import narrows
 from narrows import Forecaster, SeriesMap
+from tests.saved_answers import as_arrays
 
 HERE, H = Path(__file__).parent, 6
 PLACES = [[0.0, 0.0], [0.5, -1.0]]
@@ -53,15 +53,7 @@ def data_of(name):
 def answers(name, model):
     """Every method's answer, as arrays named `method` or `method.column`."""
     ask = _map_answers if isinstance(model, SeriesMap) else _forecaster_answers
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", narrows.NarrowsWarning)
-        found = ask(model, *data_of(name), bare=name.endswith("bare"))
-    arrays = {key: value for key, value in found.items() if isinstance(value, np.ndarray)}
-    for key in found.keys() - arrays:
-        for column, values in found[key].items():
-            kind = float if values.dtype.kind == "f" else str
-            arrays[f"{key}.{column}"] = np.array(values.tolist(), dtype=kind)
-    return arrays
+    return as_arrays(ask, model, *data_of(name), bare=name.endswith("bare"))
 
 
 def _map_answers(model, past, future, bare):

@@ -3,7 +3,6 @@
 Between them, the models set every option of both estimators, and are asked every method.
 """
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 
 import narrows
 from narrows import Forecaster, SeriesMap
+from tests.saved_answers import as_arrays
 
 HERE, H = Path(__file__).parent, 6
 PLACES = 0.5 * np.array([[0.0, 0.0, 0.0], [1.0, -2.0, 1.0]])
@@ -64,17 +64,7 @@ def data_of(name):
 def answers(name, model):
     """Every method's answer, as arrays named `method` or `method.column`."""
     ask = _map_answers if isinstance(model, SeriesMap) else _forecaster_answers
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", narrows.NarrowsWarning)
-        found = ask(model, *data_of(name), bare=name.endswith("bare"))
-    arrays = {key: value for key, value in found.items() if isinstance(value, np.ndarray)}
-    for key in found.keys() - arrays:
-        for column, values in found[key].items():
-            if values.dtype.kind == "f":
-                arrays[f"{key}.{column}"] = values.to_numpy()
-            else:
-                arrays[f"{key}.{column}"] = np.array([str(value) for value in values])
-    return arrays
+    return as_arrays(ask, model, *data_of(name), bare=name.endswith("bare"))
 
 
 def _disturbed(model, data):
