@@ -1,6 +1,6 @@
 """Clusters: a tree of the map's places, pruned where the full representation supports a split."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -88,20 +88,23 @@ def find_clusters(
     splits = _worth_splitting(tree, links.multiply(links.T).sqrt() + _ONE_SIDED * (links + links.T))
     apart, labels = np.isin(np.arange(len(z)), overlap.disjoint()), np.zeros(len(z), int)
 
-    def is_mixed(node: int) -> bool:
-        """Whether a branch holds more than one process. Of windows, only those `apart` count."""
-        here = np.isin(halves.rows, tree.rows(node))
-        if _dependent(halves.first[here], halves.second[here]):
-            return True
-        groups = [encodings[rows[apart[rows]]] for rows in tree.pruned(node, splits.item)]
+    def are_separate(branches: Iterable[NDArray]) -> bool:
+        """Whether any two of them lie far apart. Of windows, only those `apart` count."""
+        groups = [encodings[rows[apart[rows]]] for rows in branches]
         groups = [group for group in groups if len(group) >= _SMALLEST]
         return any(_separation(a, b) > _SEPARATION for a, b in combinations(groups, 2))
 
+    def is_mixed(node: int) -> bool:
+        """Whether a branch holds more than one process."""
+        here = np.isin(halves.rows, tree.rows(node))
+        if _dependent(halves.first[here], halves.second[here]):
+            return True
+        return are_separate(tree.pruned(node, splits.item))
+
     def sheds_rare_kind(node: int) -> bool:
         """Modularity misses a kind too rare to be its own neighbours, however far off it lies."""
-        sides = [encodings[rows[apart[rows]]] for rows in map(tree.rows, tree.children[node])]
-        rare = _SMALLEST <= min(map(len, sides), default=0) <= _NEIGHBORS
-        return rare and _separation(*sides) > _SEPARATION
+        sides = [tree.rows(child) for child in tree.children[node]]
+        return any(apart[rows].sum() <= _NEIGHBORS for rows in sides) and are_separate(sides)
 
     def parts(node: int) -> bool:
         return is_mixed(node) if splits[node] else sheds_rare_kind(node)

@@ -119,7 +119,8 @@ class EnsembleFeatures(PanelFeatures):
         own = np.flatnonzero(np.isin(columns.side, builder.pretrained_columns))
         tracks, at_ends = [], np.array_equal(origins, self._ends)
         for windows, history in self._histories(groups, origins):
-            tracks += [_ErrorTrack.of(windows, history)] if at_ends else []
+            if at_ends:
+                tracks.append(_ErrorTrack.of(windows, history))
             part = describe(history, leads[windows], builder.window, builder.first_sale)
             found.x[:, windows], found.seen[:, windows] = part.x, part.seen
             side = np.zeros((len(windows), *found.side.shape[1:]), np.float32)
