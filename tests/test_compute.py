@@ -1,4 +1,4 @@
-"""Kernels compile wherever the package is installed."""
+"""Kernels, and the threads that run them."""
 
 import threading
 import time

@@ -24,6 +24,8 @@ def test_every_method_gives_the_same_answers(name, tmp_path):
                 # Paths of counts are rounded, so another processor may move a few by one.
                 np.testing.assert_allclose(actual[key], values, 0, 1.01, err_msg=key)
                 assert (~np.isclose(actual[key], values, 1e-3, 1e-2)).sum() <= len(values) // 20
+            elif key == "magnification":  # These are far below any fixed tolerance.
+                np.testing.assert_allclose(actual[key], values, 1e-3, err_msg=key)
             else:
                 tolerance = 0.1 if "novelty" in key else 1e-2
                 np.testing.assert_allclose(actual[key], values, 1e-3, tolerance, err_msg=key)

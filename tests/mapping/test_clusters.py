@@ -29,7 +29,7 @@ def test_one_process_is_one_cluster(quick, process, kind, count):
     assert model.clusters_["description"][0].startswith("no structure found")
 
 
-@pytest.mark.parametrize(("rare", "seed"), [(6, 0), (8, 1), (8, 2), (12, 3)])
+@pytest.mark.parametrize(("rare", "seed"), [(6, 0), (8, 0), (8, 1), (8, 2), (12, 3)])
 def test_rare_kinds_keep_their_own_places_and_clusters(quick, process, rare, seed):
     kinds = {"white": 200, "red": 20, "ringing": rare}
     series = np.vstack([process(kind, count, seed=seed) for kind, count in kinds.items()])
@@ -41,7 +41,7 @@ def test_rare_kinds_keep_their_own_places_and_clusters(quick, process, rare, see
 def test_windows_of_noise_are_one_cluster_of_low_quality(quick, process):
     model = quick(window=500, stride=100, n_steps=400).fit(process("white", 1, 20_000))
     assert len(model.clusters_) == 1
-    assert model.quality_ < 0.78
+    assert model.quality_ < 0.75
 
 
 def test_a_given_count_and_series_outside_the_sample(quick, ringing):
