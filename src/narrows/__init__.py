@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from narrows.forecasting import Forecaster
     from narrows.mapping import SeriesMap, segment
 
-__version__ = "0.1.0"
+__version__ = "0.3.0.dev0"
 __all__ = [
     "Forecaster",
     "InputError",
