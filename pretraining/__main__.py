@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from narrows.forecasting import network
-from narrows.forecasting.features.ensemble import column_names
+from narrows.forecasting.candidates import column_names
 from narrows.forecasting.training import Examples
 from pretraining.examples import BATCH, batch
 

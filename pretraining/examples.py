@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.data import offsets_of
-from narrows.forecasting.features.ensemble import History, describe
+from narrows.forecasting.candidates import History, describe
 from narrows.forecasting.training import Examples, draw_leads
 from pretraining.draws import Draws
 from pretraining.generator import KINDS, series

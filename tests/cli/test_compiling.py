@@ -10,7 +10,7 @@ from narrows.cli import _compiling
 
 SIGNATURES = """
 import gc, numba, narrows
-from narrows.forecasting.features.ensemble import compile_kernels
+from narrows.forecasting.candidates import compile_kernels
 
 def compiled():
     kernels = [k for k in gc.get_objects() if isinstance(k, numba.core.registry.CPUDispatcher)]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from narrows import Forecaster
-from narrows.forecasting.features.format1._autoregression import ORDER, SPAN, extrapolate, scratch
+from narrows.forecasting.format1._autoregression import ORDER, SPAN, extrapolate, scratch
 
 
 def run(y, lag=0, order=ORDER, leads=30):

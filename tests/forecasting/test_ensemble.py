@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from narrows import Forecaster, InputError
 from narrows.forecasting import network
-from narrows.forecasting.features.ensemble import History, column_names, describe
-from narrows.forecasting.features.ensemble._autoregression import autoregress
-from narrows.forecasting.features.ensemble._profiles import N_PROFILES, PROFILES
-from narrows.forecasting.features.ensemble._smoothers import LEVELS, N_SMOOTHERS, forecast, scratch
+from narrows.forecasting.candidates import History, column_names, describe
+from narrows.forecasting.candidates._autoregression import autoregress
+from narrows.forecasting.candidates._profiles import N_PROFILES, PROFILES
+from narrows.forecasting.candidates._smoothers import LEVELS, N_SMOOTHERS, forecast, scratch
 from pretraining import __main__ as recipe
 from pretraining.examples import batch
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from narrows.data import offsets_of, to_panel
 from narrows.forecasting.features import find_seasons
-from narrows.forecasting.features.format1._builder import _LEAST_MARGIN
-from narrows.forecasting.features.format1._candidates import decoder_inputs
-from narrows.forecasting.features.format1._encoder import INPUTS, encoder_inputs
-from narrows.forecasting.features.format1._smoother import smooth
-from narrows.forecasting.features.format1._statistics import (
+from narrows.forecasting.format1._builder import _LEAST_MARGIN
+from narrows.forecasting.format1._candidates import decoder_inputs
+from narrows.forecasting.format1._encoder import INPUTS, encoder_inputs
+from narrows.forecasting.format1._smoother import smooth
+from narrows.forecasting.format1._statistics import (
     MOTION,
     SCALE,
     SUM,

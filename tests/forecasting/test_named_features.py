@@ -12,9 +12,11 @@ import narrows
 from narrows import Forecaster
 from narrows.data import Schema, to_panel
 from narrows.forecasting import network
-from narrows.forecasting.features import BUILDERS, Format1Builder, Queries, recent
-from narrows.forecasting.features._context import Coding
-from narrows.forecasting.features.format1._features import Format1Features
+from narrows.forecasting._saving import BUILDERS
+from narrows.forecasting.features import Queries, recent
+from narrows.forecasting.features.context import Coding
+from narrows.forecasting.format1 import Format1Builder
+from narrows.forecasting.format1._features import Format1Features
 
 PINNED = Path(__file__).parent / "format1_features.json"
 COVARIATES = {"future_cols": ["price", "day"], "past_cols": "rain", "static_cols": "kind"}

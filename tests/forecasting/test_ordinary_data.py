@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import clone
 
 from narrows import Forecaster, InputError, NarrowsWarning
-from narrows.forecasting.features.ensemble import _autoregression, _backtests, _smoothers
+from narrows.forecasting.candidates import _autoregression, _backtests, _smoothers
 from narrows.forecasting.prediction import _chunks
 
 

@@ -9,7 +9,7 @@ from numba.core import event
 
 from narrows.compute import cores
 
-_SCRIPT = "from narrows.forecasting.features.ensemble import compile_kernels; compile_kernels()"
+_SCRIPT = "from narrows.forecasting.candidates import compile_kernels; compile_kernels()"
 
 
 class _Helper(event.Listener):

@@ -10,11 +10,15 @@ from narrows.data import InputError
 from narrows.forecasting import network
 from narrows.forecasting._checks import LAYER_SIZE
 from narrows.forecasting._model import ForecastModel
-from narrows.forecasting.features import BUILDERS
+from narrows.forecasting.features import FeatureBuilder
+from narrows.forecasting.format1 import Format1Builder
 from narrows.forecasting.network import Columns, Sizes
+from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.options import check, number, one_of, whole
 from narrows.persistence import Stored
 
+#: Every builder that a model file may name.
+BUILDERS: dict[str, type[FeatureBuilder]] = {b.name: b for b in (EnsembleBuilder, Format1Builder)}
 _CALIBRATION = ("factors", "copula", "loadings")
 _LAYERS = ("hidden", "latent", "width")
 

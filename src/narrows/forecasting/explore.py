@@ -12,7 +12,7 @@ from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting._frames import bound_name, forecast_frame, shown
 from narrows.forecasting.evaluation import Backtest
-from narrows.forecasting.features import EnsembleBuilder
+from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.prediction import (
     BOTTOM,
     Request,

@@ -21,8 +21,6 @@ from narrows.forecasting.distribution._marginal import (
     value_at,
     widen,
 )
-from narrows.forecasting.distribution._sizes import limited, size_limits
-from narrows.forecasting.distribution._support import Support, without_rare_negatives
 
 __all__ = [
     "DEFAULT_COPULA",
@@ -32,18 +30,14 @@ __all__ = [
     "SCORES",
     "SHARED_STEPS",
     "Marginals",
-    "Support",
     "across_leads",
     "across_series",
     "kernels",
-    "limited",
     "multiplied",
     "no_more_persistent",
     "normals",
     "pinball",
     "score_of",
-    "size_limits",
     "value_at",
     "widen",
-    "without_rare_negatives",
 ]

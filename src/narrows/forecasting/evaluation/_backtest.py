@@ -20,7 +20,7 @@ from narrows.forecasting.evaluation._windows import (
     read_panel,
     with_totals,
 )
-from narrows.forecasting.features import smoothed
+from narrows.forecasting.format1 import smoothed
 from narrows.forecasting.prediction import BOTTOM
 
 _DECILE_LEVELS = (20, 40, 60, 80)

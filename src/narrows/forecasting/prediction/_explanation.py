@@ -7,7 +7,7 @@ import numpy as np
 from narrows.data import InputError, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting.distribution import Marginals
-from narrows.forecasting.features import EnsembleBuilder
+from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.prediction._forecasts import Request
 from narrows.forecasting.prediction._sampling import from_ends
 

@@ -12,7 +12,8 @@ from narrows.compute import in_threads
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import Forecast, ForecastModel
-from narrows.forecasting.features import EnsembleBuilder, PanelFeatures, recent
+from narrows.forecasting.features import PanelFeatures, recent
+from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.prediction import _chunks
 from narrows.forecasting.prediction._hierarchy import Hierarchy
 from narrows.forecasting.prediction._sampling import first_block, sample

@@ -12,7 +12,8 @@ from narrows.compute import chunks, in_threads
 from narrows.data import Panel, hash_ids, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import ForecastModel
-from narrows.forecasting.features import EnsembleBuilder, PanelFeatures, Queries
+from narrows.forecasting.features import PanelFeatures, Queries
+from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.prediction._screening import odd_values
 from narrows.forecasting.prediction._surprise import (
     BITS,

@@ -7,7 +7,8 @@ from scipy.ndimage import uniform_filter1d
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats
-from narrows.forecasting.features import EnsembleBuilder, FeatureBuilder
+from narrows.forecasting.features import FeatureBuilder
+from narrows.forecasting.pipeline import EnsembleBuilder
 
 # The latest steps that a value is regressed on, beside those a season or two before it.
 _LAGS = 8

@@ -11,8 +11,10 @@ from narrows.forecasting import network
 from narrows.forecasting._checks import LONGEST_LEAD
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.distribution import DEFAULT_COPULA, SCORES
-from narrows.forecasting.features import EnsembleBuilder, FeatureBuilder, Format1Builder, observed
+from narrows.forecasting.features import FeatureBuilder, observed
+from narrows.forecasting.format1 import Format1Builder
 from narrows.forecasting.network import Sizes, Weights
+from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.training import _schedule
 from narrows.forecasting.training._adaptation import DecoderTrainer
 from narrows.forecasting.training._sampler import draw_examples

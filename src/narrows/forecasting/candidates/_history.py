@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from narrows.data import owners
 from narrows.forecasting._arrays import Floats, Ints, Singles, lean_kernel
-from narrows.forecasting.features.ensemble import _smoothers
-from narrows.forecasting.features.ensemble._profiles import N_PROFILES, seasonal_profiles
-from narrows.forecasting.features.ensemble._smoothers import N_SMOOTHERS, SEASON, Bank
+from narrows.forecasting.candidates import _smoothers
+from narrows.forecasting.candidates._profiles import N_PROFILES, seasonal_profiles
+from narrows.forecasting.candidates._smoothers import N_SMOOTHERS, SEASON, Bank
 
 # A series further than this many ranges from zero is moved to there, so that single precision
 # keeps its changes. So far out, to multiply is as good as to add.

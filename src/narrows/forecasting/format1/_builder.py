@@ -10,14 +10,13 @@ import numpy as np
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._checks import LAYER_SIZE, LONGEST_HORIZON, LONGEST_LEAD
-from narrows.forecasting.features._context import CYCLES, Coding, phase_names
-from narrows.forecasting.features._interface import last_position
-from narrows.forecasting.features._panels import observed
-from narrows.forecasting.features.format1 import _candidates, _encoder
-from narrows.forecasting.features.format1._features import Format1Features, effect_names
-from narrows.forecasting.features.format1._settings import Format1Settings
-from narrows.forecasting.features.format1._smoother import smooth
-from narrows.forecasting.features.format1._statistics import AGE, RunningStatistics, TimeScales
+from narrows.forecasting.features import last_position, observed
+from narrows.forecasting.features.context import CYCLES, Coding, phase_names
+from narrows.forecasting.format1 import _candidates, _encoder
+from narrows.forecasting.format1._features import Format1Features, effect_names
+from narrows.forecasting.format1._settings import Format1Settings
+from narrows.forecasting.format1._smoother import smooth
+from narrows.forecasting.format1._statistics import AGE, RunningStatistics, TimeScales
 from narrows.forecasting.network import Columns
 from narrows.options import check_all, one_of, several, whole
 

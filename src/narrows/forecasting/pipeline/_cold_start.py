@@ -8,7 +8,7 @@ import numpy as np
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting.distribution import PROBABILITIES, SCORES
-from narrows.forecasting.features._context import Coding, encode
+from narrows.forecasting.features.context import Coding, encode
 
 _RECENT, _RIDGE, _MOST_PHASES = 28, 0.3, 400
 # Beside what the fitted series show, a level is doubted by this much over their count: as a

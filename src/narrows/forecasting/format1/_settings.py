@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from narrows.forecasting.features._context import Coding
-from narrows.forecasting.features._interface import FeatureBuilder
-from narrows.forecasting.features.format1._statistics import TimeScales
+from narrows.forecasting.features import FeatureBuilder
+from narrows.forecasting.features.context import Coding
+from narrows.forecasting.format1._statistics import TimeScales
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from narrows.forecasting._arrays import (
     lean_kernel,
     subroutine,
 )
-from narrows.forecasting.features.ensemble._profiles import (
+from narrows.forecasting.candidates._profiles import (
     DETRENDED,
     GAIN,
     LONG_GAIN,

@@ -7,7 +7,7 @@ record to be judged by.
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.distribution._marginal import PROBABILITIES, SCORES
+from narrows.forecasting.distribution import PROBABILITIES, SCORES
 
 _SALES = 32
 # A quantile may pass that of the last sales by this factor. An upper one may pass it by a further

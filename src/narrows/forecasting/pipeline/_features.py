@@ -11,24 +11,18 @@ from numpy.typing import NDArray
 from narrows.compute import chunks
 from narrows.data import Panel, offsets_of, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.candidates import ERROR, History, describe
+from narrows.forecasting.constraints import Support, limited, size_limits, without_rare_negatives
 from narrows.forecasting.distribution import (
     MEDIAN,
     Marginals,
-    Support,
-    limited,
     multiplied,
     no_more_persistent,
-    size_limits,
     widen,
-    without_rare_negatives,
 )
 from narrows.forecasting.effects import Effects, local_ticks
-from narrows.forecasting.features import _context
-from narrows.forecasting.features._interface import Inputs, PanelFeatures, Queries
-from narrows.forecasting.features.ensemble._describe import describe
-from narrows.forecasting.features.ensemble._history import History
-from narrows.forecasting.features.ensemble._settings import HARMONICS, EnsembleSettings
-from narrows.forecasting.features.ensemble._smoothers import ERROR
+from narrows.forecasting.features import Inputs, PanelFeatures, Queries, context
+from narrows.forecasting.pipeline._settings import HARMONICS, EnsembleSettings
 
 # The rows of history that are smoothed at once. Each takes about two kilobytes.
 _ROWS = 8_000
@@ -265,10 +259,10 @@ class EnsembleFeatures(PanelFeatures):
         if builder.leaders is not None:
             parts.append(builder.leaders.inputs(self._lined_up_errors, queries))
         if builder.static:
-            static = _context.encode(builder.static, self.panel.static, len(self.panel))
+            static = context.encode(builder.static, self.panel.static, len(self.panel))
             parts.append(_STATIC_GAIN * static[series].clip(-5, 5))
         if builder.cycles:
-            waves = _context.phases(
+            waves = context.phases(
                 self.panel, builder.cycles, builder.season, series.ravel(), positions.ravel()
             )
             parts.append(waves.reshape(*series.shape, -1))

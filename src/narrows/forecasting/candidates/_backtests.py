@@ -16,7 +16,7 @@ from narrows.forecasting._arrays import (
     lean_kernel,
     subroutine,
 )
-from narrows.forecasting.features.ensemble._profiles import (
+from narrows.forecasting.candidates._profiles import (
     DETRENDED,
     N_PROFILES,
     RATIO,
@@ -24,7 +24,7 @@ from narrows.forecasting.features.ensemble._profiles import (
     sort,
     trailing,
 )
-from narrows.forecasting.features.ensemble._smoothers import (
+from narrows.forecasting.candidates._smoothers import (
     N_LEVELS,
     N_SMOOTHERS,
     Bank,

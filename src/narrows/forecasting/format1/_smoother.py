@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints, kernel
-from narrows.forecasting.features.format1._statistics import AGE, VALUE, TimeScales, extremes
+from narrows.forecasting.format1._statistics import AGE, VALUE, TimeScales, extremes
 
 _FLAT, _DRIFT, _DAMPED = range(3)
 _DAMPING = 0.93

@@ -9,13 +9,13 @@ import numpy as np
 
 from narrows.data import InputError, Panel, owners
 from narrows.forecasting._checks import LAYER_SIZE, LONGEST_HORIZON
-from narrows.forecasting.distribution import without_rare_negatives
+from narrows.forecasting.constraints import without_rare_negatives
 from narrows.forecasting.effects import EffectsModel, local_ticks
-from narrows.forecasting.features._context import CYCLES, Coding, choose_cycles
-from narrows.forecasting.features.ensemble._features import EnsembleFeatures
-from narrows.forecasting.features.ensemble._leaders import Leaders
-from narrows.forecasting.features.ensemble._newcomers import Newcomers
-from narrows.forecasting.features.ensemble._settings import EnsembleSettings
+from narrows.forecasting.features.context import CYCLES, Coding, choose_cycles
+from narrows.forecasting.pipeline._cold_start import Newcomers
+from narrows.forecasting.pipeline._features import EnsembleFeatures
+from narrows.forecasting.pipeline._leaders import Leaders
+from narrows.forecasting.pipeline._settings import EnsembleSettings
 from narrows.options import check_all, number, one_of, several, whole
 
 _SEASON = whole(1, 7 * LONGEST_HORIZON)

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Floats, Ints, Singles
-from narrows.forecasting.features.ensemble._history import History, running_sums
-from narrows.forecasting.features.ensemble._profiles import PROFILES
-from narrows.forecasting.features.ensemble._smoothers import ERROR, LEVELS, SEASON, WATCHED
+from narrows.forecasting.candidates._history import History, running_sums
+from narrows.forecasting.candidates._profiles import PROFILES
+from narrows.forecasting.candidates._smoothers import ERROR, LEVELS, SEASON, WATCHED
 
 # The steps that the patches cover together, unless there are more patches than that.
 _SPAN = 512

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from narrows.forecasting.candidates import column_names
 from narrows.forecasting.effects import EffectsModel
-from narrows.forecasting.features._context import Coding, phase_names
-from narrows.forecasting.features._interface import FeatureBuilder
-from narrows.forecasting.features.ensemble._describe import column_names
-from narrows.forecasting.features.ensemble._leaders import LEADER_NAMES, Leaders
-from narrows.forecasting.features.ensemble._newcomers import Newcomers
+from narrows.forecasting.features import FeatureBuilder
+from narrows.forecasting.features.context import Coding, phase_names
 from narrows.forecasting.network import Columns
+from narrows.forecasting.pipeline._cold_start import Newcomers
+from narrows.forecasting.pipeline._leaders import LEADER_NAMES, Leaders
 
 # A forecast reads at least this many steps, main seasons and long seasons.
 _STEPS, _CYCLES, _LONG_CYCLES = 1_100, 14, 7

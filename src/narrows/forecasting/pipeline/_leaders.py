@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from narrows.forecasting._arrays import Floats
-from narrows.forecasting.features._interface import Queries
+from narrows.forecasting.features import Queries
 
 #: What the leaders foretell for the target, and up to it; and all series' last, and recent, errors.
 LEADER_NAMES = ["leaders.target", "leaders.total", "leaders.all_last", "leaders.all_recent"]

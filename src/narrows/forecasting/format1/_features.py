@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from narrows.data import Panel, spans
 from narrows.forecasting._arrays import Floats, Ints, Singles, kernel
 from narrows.forecasting.distribution import SCORES, Marginals, widen
-from narrows.forecasting.features import _context
-from narrows.forecasting.features._interface import Inputs, PanelFeatures, Queries
-from narrows.forecasting.features.format1 import _candidates, _encoder
-from narrows.forecasting.features.format1._settings import Format1Settings
-from narrows.forecasting.features.format1._smoother import smooth
-from narrows.forecasting.features.format1._statistics import (
+from narrows.forecasting.features import Inputs, PanelFeatures, Queries, context
+from narrows.forecasting.format1 import _candidates, _encoder
+from narrows.forecasting.format1._settings import Format1Settings
+from narrows.forecasting.format1._smoother import smooth
+from narrows.forecasting.format1._statistics import (
     AGE,
     CENTRE,
     COUNT,
@@ -60,13 +59,13 @@ class Format1Features(PanelFeatures):
         future, past = (
             np.zeros((size, sum(c.width for c in part))) for part in (builder.future, builder.past)
         )
-        future[rows] = _context.encode(builder.future, panel.covariates, len(rows))
-        past[rows] = _context.encode(builder.past, panel.covariates, len(rows))
+        future[rows] = context.encode(builder.future, panel.covariates, len(rows))
+        past[rows] = context.encode(builder.past, panel.covariates, len(rows))
         if ahead:
             later = spans(statistics.starts + panel.lengths, np.full(len(panel), h))
             columns = {name: np.ravel(values) for name, values in ahead.items()}
-            future[later] = _context.encode(builder.future, columns, len(later))
-        static = _context.encode(builder.static, panel.static, len(panel))
+            future[later] = context.encode(builder.future, columns, len(later))
+        static = context.encode(builder.static, panel.static, len(panel))
         moments = _moments(statistics, future, builder)
         return cls(
             builder, panel, statistics, future, past, static, moments, _first_negative(panel)
@@ -184,7 +183,7 @@ class Format1Features(PanelFeatures):
             own[:, cut:],
             self.future[(rows + leads) % len(self.future)],
             self.static[original],
-            _context.phases(self.panel, builder.cycles, timescales.season, original, positions),
+            context.phases(self.panel, builder.cycles, timescales.season, original, positions),
         ]
         side = np.concatenate(parts, axis=1, dtype=np.float32)
         return np.clip(side, -LARGEST, LARGEST, out=side)

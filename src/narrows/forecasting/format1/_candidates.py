@@ -11,8 +11,8 @@ from itertools import accumulate, chain
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints, Singles, kernel
-from narrows.forecasting.features.format1._autoregression import ORDER, extrapolate, scratch
-from narrows.forecasting.features.format1._statistics import (
+from narrows.forecasting.format1._autoregression import ORDER, extrapolate, scratch
+from narrows.forecasting.format1._statistics import (
     SCALE,
     TimeScales,
     extremes,

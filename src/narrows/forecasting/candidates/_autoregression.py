@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints, Singles, lean_kernel
-from narrows.forecasting.features._burg import LANES, burg
+from narrows.forecasting.candidates.burg import LANES, burg
 
 # Further ahead than this, a forecast repeats the last cycle that was run.
 _FURTHEST = 2_048

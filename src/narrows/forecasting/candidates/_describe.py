@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Floats, Ints, Singles
-from narrows.forecasting.features._interface import Inputs
-from narrows.forecasting.features.ensemble import _analogs, _backtests
-from narrows.forecasting.features.ensemble._autoregression import autoregress
-from narrows.forecasting.features.ensemble._backtests import BIASES, POOLS, SIZES, Pooled
-from narrows.forecasting.features.ensemble._history import History, running_sums
-from narrows.forecasting.features.ensemble._patches import PATCH_NAMES, patches
-from narrows.forecasting.features.ensemble._profiles import PROFILES, SMOOTH_RATIO
-from narrows.forecasting.features.ensemble._smoothers import ERROR, LEVELS, SEASON, SLOPE
+from narrows.forecasting.candidates import _analogs, _backtests
+from narrows.forecasting.candidates._autoregression import autoregress
+from narrows.forecasting.candidates._backtests import BIASES, POOLS, SIZES, Pooled
+from narrows.forecasting.candidates._history import History, running_sums
+from narrows.forecasting.candidates._patches import PATCH_NAMES, patches
+from narrows.forecasting.candidates._profiles import PROFILES, SMOOTH_RATIO
+from narrows.forecasting.candidates._smoothers import ERROR, LEVELS, SEASON, SLOPE
+from narrows.forecasting.features import Inputs
 from narrows.forecasting.network import Columns
 
 Named = dict[str, NDArray]

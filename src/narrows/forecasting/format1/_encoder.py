@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints, Singles, kernel
-from narrows.forecasting.features.format1._statistics import (
+from narrows.forecasting.format1._statistics import (
     AGE,
     CENTRE,
     SCALE,

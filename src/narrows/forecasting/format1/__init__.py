@@ -5,6 +5,6 @@ Of new models, only the poster's reads any of them: the last value, scaled by th
 To change a feature, give it a new name or a new builder; a test pins the values of these.
 """
 
-from narrows.forecasting.features.format1._builder import Format1Builder, smoothed
+from narrows.forecasting.format1._builder import Format1Builder, smoothed
 
 __all__ = ["Format1Builder", "smoothed"]
