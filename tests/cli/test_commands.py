@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import narrows
-from narrows.cli._inputs import step_option
 from narrows.cli._terminal import with_flags
+from narrows.cli.pipeline._inputs import step_option
 
 IDS = ["007", "07", "7", "NA", "=1+1", "1234567890123456789", "1234567890123456788"]
 ANSWERS = ["cluster", "severity", "reason"]

@@ -152,7 +152,7 @@ def test_a_full_disk_at_the_start_does_not_block_the_retry(command, folder, usab
 
 
 def test_large_input_streams_unasked_where_it_can(command, folder, usable, monkeypatch):
-    monkeypatch.setattr("narrows.cli._streaming.STREAM_ABOVE", 100)
+    monkeypatch.setattr("narrows.cli.pipeline._streaming.STREAM_ABOVE", 100)
     write_parts(usable, folder)
     usable.pivot(index="ds", columns="unique_id", values="y").to_parquet("wide.parquet")
     assert "Found 60 series" in command("map in --model m.narrows -o a.parquet").stderr

@@ -49,7 +49,7 @@ def _map(
 ) -> None:
     """Place series on a map: those that behave alike lie together."""
     with terminal():
-        from narrows.cli._map import run_map
+        from narrows.cli.commands.map import run_map
 
         run_map(reading, mapping, fitting, running, outputs or [])
 
@@ -59,7 +59,7 @@ def _map(
 def _segment(reading: InputFlags, outputs: Outputs = None) -> None:
     """Cut recordings into regimes, with no window or count to give."""
     with terminal():
-        from narrows.cli._segment import run_segment
+        from narrows.cli.commands.segment import run_segment
 
         run_segment(reading, outputs or [])
 
@@ -82,7 +82,7 @@ def _forecast(
 ) -> None:
     """Forecast every series, with intervals."""
     with terminal(forecasts=True):
-        from narrows.cli._forecast import run_forecast
+        from narrows.cli.commands.forecast import run_forecast
 
         run_forecast(
             reading, forecasting, modelling, fitting, running, future, explain, outputs or []
@@ -105,7 +105,7 @@ def _backtest(
 ) -> None:
     """Score forecasts of the latest values, beside two simple forecasts."""
     with terminal(forecasts=True):
-        from narrows.cli._forecast import run_backtest
+        from narrows.cli.commands.forecast import run_backtest
 
         run_backtest(
             reading, forecasting, modelling, fitting, (windows, step_size, refit), outputs or []
@@ -123,7 +123,7 @@ def _anomalies(
 ) -> None:
     """List the incidents in every series, the worst first."""
     with terminal(forecasts=True):
-        from narrows.cli._forecast import run_anomalies
+        from narrows.cli.commands.forecast import run_anomalies
 
         run_anomalies(reading, modelling, fitting, model, outputs or [])
 
@@ -134,7 +134,7 @@ def _demo(
 ) -> None:
     """Run both jobs on built-in data, and write their pages."""
     with terminal(forecasts=True):
-        from narrows.cli._demo import run_demo
+        from narrows.cli.commands.demo import run_demo
 
         run_demo(folder)
 

@@ -10,11 +10,9 @@ import numpy as np
 import pandas as pd
 
 import narrows
-from narrows.cli._inputs import open_model, time_arguments, title_of
 from narrows.cli._options import FitFlags, InputFlags, MapFlags, RunFlags
-from narrows.cli._pipeline import run
-from narrows.cli._steps import CommandSteps, Result
 from narrows.cli._terminal import say
+from narrows.cli.pipeline import CommandSteps, Result, open_model, run, time_arguments, title_of
 from narrows.data import InputError, Panel
 from narrows.distributed.job import labelled
 from narrows.mapping import (

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import narrows
-from narrows.cli._inputs import adopt_columns, as_panel
 from narrows.cli._options import RunFlags
-from narrows.cli._outputs import is_table, save_model, write_outputs
-from narrows.cli._steps import CommandSteps
 from narrows.cli._terminal import say
+from narrows.cli.pipeline._inputs import adopt_columns, as_panel
+from narrows.cli.pipeline._outputs import is_table, save_model, write_outputs
+from narrows.cli.pipeline._steps import CommandSteps
 from narrows.data import InputError, NarrowsWarning, Panel, Schema
 from narrows.distributed import batches
 from narrows.distributed.batches import BatchReader, Partition

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._panel import Panel
-from narrows.data._rows import finite
+from narrows.data.grid import finite
+from narrows.data.panel import Panel
 from narrows.data.time import Clock, Step, Timeline
 from narrows.errors import InputError, NarrowsWarning
 from narrows.ragged import Ints, offsets_of

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._panel import Covariate
-from narrows.data._schema import Schema
+from narrows.data.panel import Covariate, Schema
 from narrows.data.time import Clock, read_times
 from narrows.data.uneven import combined
 from narrows.errors import InputError, NarrowsWarning

@@ -5,9 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from narrows import datasets
-from narrows.cli._inputs import describe
-from narrows.cli._outputs import write_outputs
 from narrows.cli._terminal import say
+from narrows.cli.pipeline import describe, write_outputs
 from narrows.data import to_panel
 from narrows.distributed.job import labelled
 from narrows.forecasting import Forecaster

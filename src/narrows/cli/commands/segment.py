@@ -4,10 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from narrows.cli._inputs import read_panel, time_arguments, title_of
 from narrows.cli._options import InputFlags
-from narrows.cli._outputs import check_outputs, print_table, write_outputs
 from narrows.cli._terminal import say
+from narrows.cli.pipeline import (
+    check_outputs,
+    print_table,
+    read_panel,
+    time_arguments,
+    title_of,
+    write_outputs,
+)
 from narrows.data import InputError
 from narrows.io import find_files
 from narrows.mapping import Segments, SeriesMap

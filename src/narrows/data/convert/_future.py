@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._convert import to_panel
-from narrows.data._panel import Covariate, Panel
+from narrows.data.convert._convert import to_panel
+from narrows.data.panel import Covariate, Panel
 from narrows.errors import InputError
 from narrows.ragged import Ints
 

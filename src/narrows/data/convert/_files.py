@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from narrows.data._convert import to_panel
-from narrows.data._panel import Panel
-from narrows.data._rows import Rows, read_rows
-from narrows.data._schema import Schema
+from narrows.data.convert._convert import to_panel
+from narrows.data.grid import Rows, read_rows
+from narrows.data.panel import Panel, Schema
 from narrows.errors import InputError
 from narrows.io import Paths, ReadOptions, blaming, find_files, read_files
 from narrows.ragged import owners

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._cadence import Grid
-from narrows.data._panel import Covariate, Panel
-from narrows.data._rows import Rows
+from narrows.data.grid._cadence import Grid
+from narrows.data.grid._rows import Rows
+from narrows.data.panel import Covariate, Panel
 from narrows.data.time import Step
 from narrows.data.uneven import cut_short, time_bins
 from narrows.errors import InputError, NarrowsWarning

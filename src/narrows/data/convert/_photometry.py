@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._panel import Panel
-from narrows.data._rows import Rows, read_rows
-from narrows.data._schema import Schema
+from narrows.data.grid import Rows, read_rows
+from narrows.data.panel import Panel, Schema
 from narrows.data.time import Clock, Step, Timeline
 from narrows.data.uneven import FOLD_COLUMNS, LightCurves, fold, format1, wavelength_rank
 from narrows.errors import InputError

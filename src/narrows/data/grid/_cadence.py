@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._rows import Rows
+from narrows.data.grid._rows import Rows
 from narrows.data.time import (
     CALENDAR_KINDS,
     DAY_NS,

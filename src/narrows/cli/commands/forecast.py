@@ -7,12 +7,21 @@ import numpy as np
 import pandas as pd
 
 import narrows
-from narrows.cli._inputs import open_model, read_options, read_panel, time_arguments, title_of
 from narrows.cli._options import FitFlags, ForecasterFlags, ForecastFlags, InputFlags, RunFlags
-from narrows.cli._outputs import check_outputs, print_table, write_outputs
-from narrows.cli._pipeline import run
-from narrows.cli._steps import CommandSteps, Result
 from narrows.cli._terminal import say
+from narrows.cli.pipeline import (
+    CommandSteps,
+    Result,
+    check_outputs,
+    open_model,
+    print_table,
+    read_options,
+    read_panel,
+    run,
+    time_arguments,
+    title_of,
+    write_outputs,
+)
 from narrows.data import InputError, Panel, Schema, future_covariates
 from narrows.distributed.job import shows_status, with_id_parts
 from narrows.forecasting import (

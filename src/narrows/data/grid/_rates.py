@@ -16,9 +16,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data._panel import Panel
-from narrows.data._rows import Rows
-from narrows.data._schema import Schema
+from narrows.data.grid._rows import Rows
+from narrows.data.panel import Panel, Schema
 from narrows.data.time import DAY_NS, Clock, Step, Timeline
 from narrows.ragged import offsets_of
 

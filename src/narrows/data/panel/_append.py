@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data._panel import Covariate, Panel
+from narrows.data.panel._panel import Covariate, Panel
 from narrows.errors import InputError
 from narrows.ragged import Ints, offsets_of, spans
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from narrows.cli._inputs import read_options, read_panel, with_labels
 from narrows.cli._options import InputFlags, RunFlags
-from narrows.cli._outputs import check_outputs, print_table, save_model, write_outputs
-from narrows.cli._steps import CommandSteps
-from narrows.cli._streaming import batches_to_stream, stream
+from narrows.cli.pipeline._inputs import read_options, read_panel, with_labels
+from narrows.cli.pipeline._outputs import check_outputs, print_table, save_model, write_outputs
+from narrows.cli.pipeline._steps import CommandSteps
+from narrows.cli.pipeline._streaming import batches_to_stream, stream
 from narrows.io import find_files
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from narrows.data._schema import Schema
+from narrows.data.panel import Schema
 from narrows.errors import InputError
 from narrows.io import from_arrow, from_tables
 

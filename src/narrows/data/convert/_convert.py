@@ -8,15 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrows.data._arrays import from_arrays
-from narrows.data._cadence import Grid, find_grid, grid_at, grid_of_events
-from narrows.data._nested import as_long
-from narrows.data._panel import Panel
-from narrows.data._photometry import band_by_band, folded
-from narrows.data._rates import at_one_rate
-from narrows.data._regular import binned, on_grid, refuse_strays
-from narrows.data._rows import Rows, read_rows
-from narrows.data._schema import Schema
+from narrows.data.convert._arrays import from_arrays
+from narrows.data.convert._nested import as_long
+from narrows.data.convert._photometry import band_by_band, folded
+from narrows.data.grid import (
+    Grid,
+    Rows,
+    at_one_rate,
+    binned,
+    find_grid,
+    grid_at,
+    grid_of_events,
+    on_grid,
+    read_rows,
+    refuse_strays,
+)
+from narrows.data.panel import Panel, Schema
 from narrows.data.time import Step, on_anchor
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io.options import RULES, listing

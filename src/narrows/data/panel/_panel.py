@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from narrows.data._schema import Schema
+from narrows.data.panel._schema import Schema
 from narrows.data.time import Step, Timeline
 from narrows.data.uneven import LightCurves
 from narrows.errors import InputError

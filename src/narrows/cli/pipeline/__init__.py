@@ -1,0 +1,28 @@
+"""The steps that commands share: check, read, fit or load, run, write."""
+
+from narrows.cli.pipeline._inputs import (
+    describe,
+    open_model,
+    read_options,
+    read_panel,
+    time_arguments,
+    title_of,
+)
+from narrows.cli.pipeline._outputs import check_outputs, print_table, write_outputs
+from narrows.cli.pipeline._run import run
+from narrows.cli.pipeline._steps import CommandSteps, Result
+
+__all__ = [
+    "CommandSteps",
+    "Result",
+    "check_outputs",
+    "describe",
+    "open_model",
+    "print_table",
+    "read_options",
+    "read_panel",
+    "run",
+    "time_arguments",
+    "title_of",
+    "write_outputs",
+]
