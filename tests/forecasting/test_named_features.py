@@ -10,7 +10,7 @@ import pytest
 
 import narrows
 from narrows import Forecaster
-from narrows.data import Schema, to_panel
+from narrows.data import to_panel
 from narrows.forecasting import network
 from narrows.forecasting._saving import BUILDERS
 from narrows.forecasting.features import Queries, recent
@@ -60,7 +60,7 @@ def format1_builder(estimator, panel):
 
 def named_values(estimator):
     """Each named feature, at a few origins and leads."""
-    panel = to_panel(planted(), Schema.of(estimator))
+    panel = to_panel(planted(), estimator.input_schema())
     builder = format1_builder(estimator, panel)
     features, columns = builder.read(panel), builder.columns
     leads = np.array([[1], [5], [9], [14], [3]])

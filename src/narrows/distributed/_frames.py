@@ -61,7 +61,7 @@ def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.Data
     check_fitted(model)
     if not isinstance(labels, Mapping | pd.Series):
         raise InputError(f"labels must be a mapping or Series by id, not {type(labels).__name__}.")
-    keyed = _with_key_columns(frame, Schema.of(model))
+    keyed = _with_key_columns(frame, model.input_schema())
     ids = pd.Series(labels).dropna().index.astype(str).tolist()
     rows = keyed[keyed[vars(model)["id_col"]].astype(str).isin(ids)].compute()
     spreader = LabelSpreader.fit(
@@ -95,7 +95,8 @@ def segment(frame: "dd.DataFrame", **options: Any) -> "dd.DataFrame":
     dask.dataframe.DataFrame
         The columns of `narrows.segment`, in no particular order of series.
     """
-    reader = SimpleNamespace(**vars(Schema(**options, rates_="match")), step_=Step())
+    schema = Schema(**options, rates_="match")
+    reader = SimpleNamespace(input_schema=partial(replace, schema), step_=Step(), n_jobs=1)
     return _mapped(Job(reader, table=_segmented), frame, None)
 
 
@@ -136,7 +137,7 @@ def predict(
 def _mapped(job: Job, frame: "dd.DataFrame", future: "dd.DataFrame | None") -> "dd.DataFrame":
     import dask
 
-    schema = Schema.of(job.model)
+    schema = job.model.input_schema()
     gathered = getattr(frame, "known_divisions", False) and frame.index.name == schema.id_col
     frame = _with_key_columns(frame, schema)
     meta = _empty_result(job, frame, schema)

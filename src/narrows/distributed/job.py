@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from narrows.data import InputError, Panel, Schema, to_panel
+from narrows.data import InputError, Panel, to_panel
 
 _ANSWERS = ("cluster", "severity", "reason")
 
@@ -50,14 +50,14 @@ class Job:
 
     def with_statuses(self, frame: pd.DataFrame | Panel) -> tuple[pd.DataFrame, dict[str, int]]:
         """The result with a status column, and how many series or windows have each status."""
-        panel = to_panel(frame, Schema.of(self.model), self.model.step_, self.all_times)
+        panel = to_panel(frame, self.model.input_schema(), self.model.step_, self.all_times)
         if self.table is not None:
             table = rated = self.table(self.model, panel)
         elif self.h is None:
             table = rated = labelled(self.model.locate(panel), panel, self.labels)
         else:
             continues = self.for_command and self.model.history_ is not None
-            whole = self.model._continued(panel) if continues else panel
+            whole = self.model.with_history(panel) if continues else panel
             point = "both" if self.for_command else "median"
             table = self.model.predict(
                 self.h, df=whole, X_df=self.X_df, level=self.level, point=point

@@ -295,6 +295,24 @@ class Forecaster(Estimator):
 
         return forecast_view(self, df, h, level, X_df).page()
 
+    def input_schema(self) -> Schema:
+        """How this model reads data."""
+        return Schema(
+            id_col=self.id_col,
+            time_col=self.time_col,
+            target_col=self.target_col,
+            freq=self.freq,
+            step=self.step,
+            resample=self.resample,
+            agg=self.agg,
+            timezone=self.timezone,
+            future_cols=self.future_cols,
+            past_cols=self.past_cols,
+            static_cols=self.static_cols,
+            hierarchy=self.hierarchy,
+            n_jobs=self.n_jobs,
+        )
+
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write the model, and unless `with_data` is false, the ids and recent history."""
         check_fitted(self)
@@ -332,7 +350,7 @@ class Forecaster(Estimator):
         return features.statuses(panel, self.model_.builder, self.model_.share > 0)
 
     def _read(self, df: Any, like: Step | None) -> Panel:
-        schema = Schema.of(self)
+        schema = self.input_schema()
         return self._checked(replace(to_panel(df, schema, like), schema=schema), like is not None)
 
     def _checked(self, panel: Panel, fitted: bool = True) -> Panel:
@@ -345,7 +363,7 @@ class Forecaster(Estimator):
         return features.recent(panel, self.model_.builder, together=self.hierarchy is not None)
 
     def _new_rows(self, df: Any) -> Panel:
-        panel = to_panel(df, Schema.of(self), self.step_)
+        panel = to_panel(df, self.input_schema(), self.step_)
         _checks.check_new_rows(df, panel)
         return panel
 
@@ -353,7 +371,7 @@ class Forecaster(Estimator):
         _checks.check_whole_bins(new, self.bin_margins_)
         return append(stored, new)
 
-    def _continued(self, df: Any) -> Panel:
+    def with_history(self, df: Any) -> Panel:
         """The series of `df`, each preceded by what the model has stored of its past."""
         panel = self._new_rows(df)
         if self.history_ is None or not self.history_.named:

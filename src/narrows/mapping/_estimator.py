@@ -30,6 +30,11 @@ if TYPE_CHECKING:
     from narrows.view import MapView, Page
 
 MAX_CELLS = 200_000_000
+# The options that say how data is read.
+_INPUT_OPTIONS = (
+    *("id_col", "time_col", "target_col", "freq", "step", "resample", "agg", "timezone"),
+    *("fold", "error_col", "band_col", "period_col", "magnitudes", "n_jobs"),
+)
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
@@ -149,7 +154,7 @@ class SeriesMap(Transformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn a map of the series in `X`: a long frame, an array or a list. `y` is ignored."""
         options = MapOptions.of(self.get_params())
-        self.map_ = fit_map(to_panel(X, replace(Schema.of(options), rates_="match")), options)
+        self.map_ = fit_map(to_panel(X, self._stated_schema()), options)
         return self
 
     def transform(self, X: Any) -> NDArray:
@@ -266,6 +271,18 @@ class SeriesMap(Transformer):
         """
         return build_view(self, place(self, data), color, forecaster, horizon).page()
 
+    def input_schema(self) -> Schema:
+        """How this map reads data: as its options say, and as its fit settled."""
+        stated = self._stated_schema()
+        if "map_" not in vars(self):
+            return stated
+        return replace(
+            stated, magnitudes_=self.magnitudes_, format1_=self.format1_, rates_=self.rates_
+        )
+
+    def _stated_schema(self) -> Schema:
+        return Schema(**{name: getattr(self, name) for name in _INPUT_OPTIONS}, rates_="match")
+
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write a model file. It holds the fitted series' ids and encodings if `with_data`.
 
@@ -274,8 +291,7 @@ class SeriesMap(Transformer):
         """
         fitted = self._fitted if with_data else replace(self._fitted, index=None, answers=None)
         # The options for reading data take effect at once, and the others at the next fit.
-        live = {*vars(Schema.of(self)), "n_jobs"}
-        changed = {name: value for name, value in self.get_params().items() if name in live}
+        changed = {name: getattr(self, name) for name in _INPUT_OPTIONS}
         persistence.write(path, "SeriesMap", *pack(fitted, vars(fitted.options) | changed))
 
     @classmethod
@@ -328,7 +344,7 @@ class SeriesMap(Transformer):
     @property
     def rates_(self) -> str:
         """How recordings at other sample rates are read, as `narrows.data.Schema` takes it."""
-        return self.map_.rates if "map_" in vars(self) else "match"
+        return self.map_.rates
 
     @property
     def format1_(self) -> bool:
@@ -349,7 +365,7 @@ class SeriesMap(Transformer):
         return vars(self)["n_jobs"]
 
     def _points(self, data: Any) -> Points:
-        return self._fitted.points(to_panel(data, Schema.of(self), like=self.step_))
+        return self._fitted.points(to_panel(data, self.input_schema(), like=self.step_))
 
     def _places(self, z: ArrayLike) -> NDArray:
         places, count = np.atleast_2d(z), self._fitted.options.n_components
@@ -362,7 +378,9 @@ class SeriesMap(Transformer):
         return places.astype(np.float64)
 
 
-def place(model: SeriesMap, data: Any, just_fitted: bool = False) -> Placement:
+def place(
+    model: SeriesMap, data: Any, just_fitted: bool = False, encodings: bool = True
+) -> Placement:
     """All that a map says of `data`, from one pass over it, or none if it was `just_fitted`.
 
     The command gets both its table and its pictures from this.
@@ -370,7 +388,7 @@ def place(model: SeriesMap, data: Any, just_fitted: bool = False) -> Placement:
     fitted, points = model._fitted, model._points(data)
     if just_fitted:
         return fitted.recall(points)
-    return fitted.place(points, model._jobs, encodings=True, judged=True)
+    return fitted.place(points, model._jobs, encodings=encodings, judged=True)
 
 
 def fitted_map(model: SeriesMap) -> FittedMap:

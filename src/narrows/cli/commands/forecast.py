@@ -22,7 +22,7 @@ from narrows.cli.pipeline import (
     title_of,
     write_outputs,
 )
-from narrows.data import InputError, Panel, Schema, future_covariates
+from narrows.data import InputError, Panel, future_covariates
 from narrows.distributed.job import shows_status, with_id_parts
 from narrows.forecasting import (
     Backtest,
@@ -57,7 +57,7 @@ def run_forecast(
         raise InputError(
             "An update and --explain work in memory. Leave out --stream and --scheduler."
         )
-    names = Schema.of(model).futures
+    names = model.input_schema().futures
     X_df = _read_future(future, names, reading, model)
 
     def check(panel: Panel) -> None:
@@ -72,7 +72,7 @@ def run_forecast(
     def apply(model: Forecaster, panel: Panel) -> Result:
         parts = panel
         if running.model is not None:
-            panel = model.update(panel)._panel(None) if updates else model._continued(panel)
+            panel = model.update(panel)._panel(None) if updates else model.with_history(panel)
         table = model.predict(h, df=panel, X_df=X_df, level=level, point="both")
 
         def scene() -> Any:
@@ -110,7 +110,7 @@ def run_anomalies(
     if saved is None:
         model.fit(panel, h=_INCIDENT_LEADS)
     else:
-        whole = model._continued(panel)
+        whole = model.with_history(panel)
     table = model.anomalies(whole)
     # The stored history gives the file's first values a past, but its own incidents are not news.
     starts = pd.Series(panel.stamps(np.arange(len(panel)), 0), panel.ids.astype(str))

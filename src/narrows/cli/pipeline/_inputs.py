@@ -47,7 +47,7 @@ def open_model(path: Path, kind: str, reading: InputFlags, fitting_flags: dict[s
 
 def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> dict[str, Any]:
     """The options of `narrows.read`. Columns that a saved model was told of are the defaults."""
-    schema, options = Schema.of(model), dict(vars(reading))
+    schema, options = model.input_schema(), dict(vars(reading))
     for name in ("files", "freq", "resample"):
         del options[name]
     for name in ("id_col", "time_col", "target_col", "agg", "timezone"):
@@ -70,7 +70,7 @@ def adopt_columns(facts: Mapping[str, Any], model: Any) -> None:
     ]
     say(f"Layout: {'; '.join([facts['layout'], *roles])}")
     unused = facts["unused"]
-    if Schema.of(model).fold:  # Folding finds its own columns.
+    if model.input_schema().fold:  # Folding finds its own columns.
         found = error_of(facts["value"] or "", unused) + matching(unused, BAND)
         unused = [name for name in unused if name not in found]
     if unused:
@@ -82,7 +82,7 @@ def adopt_columns(facts: Mapping[str, Any], model: Any) -> None:
 
 
 def as_panel(frame: pd.DataFrame, model: Any, verb: str, all_times: Any = None) -> Panel:
-    panel = to_panel(frame, Schema.of(model), getattr(model, "step_", None), all_times)
+    panel = to_panel(frame, model.input_schema(), getattr(model, "step_", None), all_times)
     say(f"{verb} {describe(panel)}")
     return panel
 

@@ -13,7 +13,7 @@ from narrows.cli._terminal import say
 from narrows.cli.pipeline._inputs import adopt_columns, as_panel
 from narrows.cli.pipeline._outputs import is_table, save_model, write_outputs
 from narrows.cli.pipeline._steps import CommandSteps
-from narrows.data import InputError, NarrowsWarning, Panel, Schema
+from narrows.data import InputError, NarrowsWarning, Panel
 from narrows.distributed import batches
 from narrows.distributed.batches import BatchReader, Partition
 from narrows.distributed.job import Job, refuse_joint
@@ -70,7 +70,7 @@ def stream(
         say(
             f"Found {len(data.counts.hashes):,} series, about {data.counts.sizes.sum():,.0f} values"
         )
-        times = data.times if Schema.of(model).sums_events else None
+        times = data.times if model.input_schema().sums_events else None
         sample = cache(
             lambda: as_panel(data.sample(model.random_state or 0), model, "Sampled", times)
         )

@@ -1,7 +1,7 @@
 """What the user says about the data: which column is what, and how time runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 Names = str | Sequence[str] | None
@@ -9,7 +9,7 @@ Names = str | Sequence[str] | None
 
 @dataclass(frozen=True)
 class Schema:
-    """The constructor arguments that concern input, shared by both estimators."""
+    """The options that concern input. Each estimator gives its own from `input_schema`."""
 
     id_col: str = "unique_id"
     time_col: str = "ds"
@@ -32,14 +32,8 @@ class Schema:
     n_jobs: int | None = None
     magnitudes_: bool | None = None
     format1_: bool = False
-    #: How recordings at other sample rates are read: see `_rates`.
+    #: How recordings at other sample rates are read: see `grid/_rates.py`.
     rates_: str = "binned"
-
-    @classmethod
-    def of(cls, estimator: object) -> "Schema":
-        """Collect those arguments that `estimator` has."""
-        names = [field.name for field in fields(cls) if hasattr(estimator, field.name)]
-        return cls(**{name: getattr(estimator, name) for name in names})
 
     @property
     def targets(self) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data import InputError, NarrowsWarning, Panel, Schema, to_panel
+from narrows.data import InputError, NarrowsWarning, Panel, to_panel
 from narrows.forecasting._arrays import Ints
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting.features import lined_up, observed
@@ -48,7 +48,7 @@ def cross_validation(
 
 
 def read_panel(forecaster: Any, df: Any) -> Panel:
-    schema = Schema.of(forecaster)
+    schema = forecaster.input_schema()
     panel = replace(to_panel(df, schema), schema=schema)
     return panel if schema.hierarchy is None else lined_up(panel)
 
