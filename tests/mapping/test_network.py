@@ -3,13 +3,12 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 import pytest
 
 from narrows import SeriesMap
 from narrows.mapping.embedding import _training
 from narrows.mapping.embedding._losses import LEAST_ERROR
-from narrows.mapping.embedding._network import Adam, initial, jacobian
+from narrows.mapping.embedding._network import initial, jacobian
 from narrows.mapping.options import MapOptions
 
 
@@ -53,15 +52,3 @@ def test_jacobian():
     layers, x = network([2, 5, 4, 3], rng), rng.standard_normal((1, 2))
     expected = jax.jit(jax.jacfwd(lambda x: apply(layers, x)))(x)[0, :, 0].T
     np.testing.assert_allclose(jacobian(layers, x)[0], expected, atol=1e-5)
-
-
-def test_adam():
-    slopes = np.random.default_rng(0).standard_normal((5, 3, 2)).astype(np.float32)
-    mine, theirs = Adam([np.ones((3, 2), np.float32)]), optax.adam(0.01, b2=0.99)
-    expected = jnp.ones((3, 2))
-    state = theirs.init(expected)
-    for slope in slopes:
-        mine.step([slope], 0.01)
-        update, state = jax.jit(theirs.update)(slope, state)
-        expected += update
-    np.testing.assert_allclose(mine.layers[0], expected, rtol=1e-5)

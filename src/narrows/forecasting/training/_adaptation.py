@@ -4,13 +4,12 @@ from typing import Self
 
 import numpy as np
 
+from narrows.adam import Adam
 from narrows.forecasting import network
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.network import Sizes, Weights
 from narrows.forecasting.training._examples import Examples
 
-# Adam's memories of the gradient and of its square.
-_MOMENTUM, _SCALING = 0.9, 0.99
 _WINDOWS = 2_048
 
 
@@ -18,11 +17,9 @@ class DecoderTrainer:
     """Adam on the decoder, for examples whose `x` is already the cell's last state."""
 
     def __init__(self, weights: Weights, sizes: Sizes) -> None:
-        self.sizes, self._steps = sizes, 0
+        self.sizes = sizes
         self._weights = {name: array.copy() for name, array in weights.items()}
-        self._moments = {
-            name: np.zeros((2, *array.shape), np.float32) for name, array in weights.items()
-        }
+        self._adam: Adam | None = None
 
     @classmethod
     def of(cls, model: ForecastModel, examples: Examples) -> tuple[Examples, Self]:
@@ -45,10 +42,6 @@ class DecoderTrainer:
         gradient = network.decoder_gradient(
             self._weights, self.sizes, states, side, *examples.outcomes, shares
         )
-        self._steps += 1
-        rate *= (1 - _SCALING**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
-        for name, slope in gradient.items():
-            mean, square = self._moments[name]
-            mean += (1 - _MOMENTUM) * (slope - mean)
-            square += (1 - _SCALING) * (slope * slope + 1e-16 - square)
-            self._weights[name] -= rate * mean / np.sqrt(square)
+        if self._adam is None:  # The first gradient tells which weights are the decoder's.
+            self._adam = Adam([self._weights[name] for name in gradient])
+        self._adam.step(list(gradient.values()), rate)

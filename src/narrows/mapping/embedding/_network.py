@@ -1,4 +1,4 @@
-"""Small tanh networks, their gradients, and Adam.
+"""Small tanh networks and their gradients.
 
 They are so small that NumPy trains one in less time than JAX takes to load and compile, and the
 map then works in forked processes. The tests hold these gradients against JAX's.
@@ -64,24 +64,3 @@ def jacobian(layers: Layers, x: NDArray) -> NDArray:
     for layer, hidden in zip(layers[:-1], forward(layers, x)[1:], strict=False):
         tangents = tangents @ layer[:-1] * (1 - hidden * hidden)[:, None]
     return tangents @ layers[-1][:-1]
-
-
-class Adam:
-    """Kingma and Ba's optimiser, which changes `layers` in place."""
-
-    def __init__(self, layers: Layers) -> None:
-        self.layers, self.count = layers, 0
-        self.ends = np.cumsum([layer.size for layer in layers])
-        self.mean, self.square = np.zeros((2, self.ends[-1]), layers[0].dtype)
-
-    def step(self, gradients: Layers, rate: float) -> None:
-        self.count += 1
-        rate *= 0.1 / (1 - 0.9**self.count) * ((1 - 0.99**self.count) / 0.01) ** 0.5
-        gradient = np.concatenate(gradients, axis=None)
-        self.mean *= 0.9
-        self.mean += gradient
-        self.square *= 0.99
-        self.square += gradient * gradient + 1e-16
-        moves = rate * self.mean / np.sqrt(self.square)
-        for layer, end in zip(self.layers, self.ends, strict=True):
-            layer -= moves[end - layer.size : end].reshape(layer.shape)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.adam import Adam
 from narrows.mapping.analysis import Overlap
 from narrows.mapping.embedding._losses import neighbor_slope, readout_slope
-from narrows.mapping.embedding._network import Adam, Layers, backward, forward, initial
+from narrows.mapping.embedding._network import Layers, backward, forward, initial
 from narrows.mapping.options import MapOptions
 from narrows.progress import track
 
