@@ -3,9 +3,10 @@
 import threading
 import time
 
+import pytest
 from numba.core.caching import _CacheLocator
 
-from narrows.compute import in_threads, kernel
+from narrows.compute import in_background, kernel
 
 
 def test_a_kernel_runs_where_no_folder_can_be_written(monkeypatch):
@@ -18,7 +19,7 @@ def test_a_kernel_runs_where_no_folder_can_be_written(monkeypatch):
     assert doubled.signatures
 
 
-def test_work_done_meanwhile_keeps_a_core_to_itself():
+def test_the_caller_keeps_a_core_until_it_asks_for_results():
     last = threading.Event()
 
     def work(item):
@@ -27,6 +28,15 @@ def test_work_done_meanwhile_keeps_a_core_to_itself():
             last.set()
         return threading.get_ident()
 
-    threads = list(in_threads(work, range(10), 2, "", meanwhile=last.wait))
+    with in_background(work, range(10), 2, "") as results:
+        last.wait()
+        threads = list(results)
     assert len(threads) == 10
     assert len(set(threads)) == 1
+
+
+def test_an_error_in_the_caller_ends_the_threads():
+    before = threading.active_count()
+    with pytest.raises(KeyError), in_background(time.sleep, [0.001] * 100, 2, ""):
+        raise KeyError
+    assert threading.active_count() == before

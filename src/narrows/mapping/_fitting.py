@@ -1,13 +1,13 @@
 """The course of a fit."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from operator import call
 
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import in_threads, serial_blas
+from narrows.compute import in_background, serial_blas
 from narrows.data import InputError, Panel
 from narrows.mapping._answers import Clusters, TrainingSample
 from narrows.mapping._fitted import Answers, FittedMap, gather
@@ -51,17 +51,17 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
         sample = TrainingSample(bare, spans, overlap, sampled)
 
         wording = Wording(bare.extractor.columns, traits.names, points.channels, panel.step)
-        learn = cache(partial(_learn, sample, Summary.of(summary), target, wording, rng))
-        # Learning keeps one core busy, so the others read the rest of the series meanwhile.
-        reading = bare.extractor.each(
+        # Learning keeps one core busy, so the others read the rest of the series.
+        with bare.extractor.each_in_background(
             lambda batch: [bare.encode(batch), summarize(batch)],
             points.spans.take(rest),
             jobs,
             "Placing",
-            meanwhile=learn,
-        )
-        gather(reading, rest, [encodings, summaries])
-        model, allowance, clusters, quality = learn()
+        ) as reading:
+            model, allowance, clusters, quality = _learn(
+                sample, Summary.of(summary), target, wording, rng
+            )
+            gather(reading, rest, [encodings, summaries])
         z = model.place(encodings, jobs)
         answers = Answers(summaries, allowance, clusters.spread(rows, z))
     index, filtered = PointIndex.of(points, z, encodings, rows), panel.schema.rates_ == "filtered"
@@ -79,11 +79,12 @@ def _learn(
 ) -> tuple[MapModel, Allowance, Clusters, float]:
     """Train on this thread, while others try the sample in halves, short and gappy."""
     trials, jobs = [sample.halves, partial(sample.allowance, summary)], sample.options.n_jobs
-    train = cache(partial(sample.model.trained, sample.encodings, sample.overlap, target, rng))
-    halves, allowance = in_threads(call, trials, jobs, "Calibrating", meanwhile=train)
-    z, apart = train().place(sample.encodings), sample.overlap.disjoint()
+    with in_background(call, trials, jobs, "Calibrating") as results:
+        model = sample.model.trained(sample.encodings, sample.overlap, target, rng)
+        halves, allowance = results
+    z, apart = model.place(sample.encodings), sample.overlap.disjoint()
     quality = trustworthiness(sample.encodings[apart], z[apart])
-    return train(), allowance, sample.clusters(z, halves, wording), quality
+    return model, allowance, sample.clusters(z, halves, wording), quality
 
 
 def _points_to_fit(panel: Panel, options: MapOptions, traits: Traits) -> tuple[Points, bool]:

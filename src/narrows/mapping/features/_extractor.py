@@ -7,6 +7,7 @@ give other values takes a new name.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
@@ -15,7 +16,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import chunks, in_threads
+from narrows.compute import chunks, in_background
 from narrows.mapping.features._batch import MIN_PAIRS, MIN_TIMED_PAIRS, SeriesBatch, Spans
 from narrows.mapping.features._patterns import PATTERN_LAGS, PATTERNS, ordinal_patterns
 from narrows.mapping.features._readouts import (
@@ -140,24 +141,25 @@ class FeatureExtractor:
         return replace(self, columns=tuple(columns))
 
     def each(
-        self,
-        work: Callable[[SeriesBatch], T],
-        spans: Spans,
-        n_jobs: int | None,
-        title: str,
-        meanwhile: Callable[[], object] | None = None,
+        self, work: Callable[[SeriesBatch], T], spans: Spans, n_jobs: int | None, title: str
     ) -> Iterator[T]:
         """Do `work` on usable spans, in order, in batches small enough to stay in cache."""
+        with self.each_in_background(work, spans, n_jobs, title) as results:
+            yield from results
+
+    def each_in_background(
+        self, work: Callable[[SeriesBatch], T], spans: Spans, n_jobs: int | None, title: str
+    ) -> AbstractContextManager[Iterator[T]]:
+        """Like `each`, while the caller does something else: see `in_background`."""
         costs = (spans.lengths + self.options.n_units**2 // 8 + 64) * spans.values.shape[1]
         standardize = self.options.scale != "raw"
         cycle = max((CYCLES[name].days for name in self.cycles), default=0)
         spans = spans if cycle else spans._replace(clock=None)
-        return in_threads(
+        return in_background(
             lambda part: work(spans.take(part).batch(standardize, cycle)),
             chunks(costs, _CHUNK_VALUES) if len(costs) else [],
             n_jobs,
             title,
-            meanwhile,
         )
 
     @property

@@ -1,14 +1,14 @@
-"""Compiled kernels and the threads that run them.
+"""The threads that run kernels.
 
 Kernels release the interpreter lock and run on plain Python threads, which end with the call.
 Unlike an OpenMP pool, that leaves nothing for a forked process to hang on.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, partial
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,31 +20,12 @@ from narrows.progress import track
 
 T = TypeVar("T")
 
-# These flags allow vector code but, unlike fastmath=True, keep NaN meaningful.
-_NUMBA: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
-_NUMBA["no_cfunc_wrapper"] = True
-
 _controller = cache(ThreadpoolController)
-_lock, _held, _users = threading.Lock(), ExitStack(), 0
 
-
-def kernel(function: Callable | None = None, **options: Any) -> Any:
-    """Compile a function with Numba; given only `options`, return a decorator that does."""
-    if function is None:
-        return partial(kernel, **options)
-    import numba
-
-    compiled = numba.njit(**_NUMBA | options)(function)
-    # With no folder to write to, as in a read-only container, each process compiles afresh.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return compiled
-
-
-#: For a kernel that allocates nothing. Without reference counts it compiles in about half the time.
-lean_kernel = partial(kernel, _nrt=False)
-#: The same, for one that only other kernels call.
-inner_kernel = partial(lean_kernel, no_cpython_wrapper=True)
+# The callers that are inside `serial_blas`, what undoes its limit, and a lock for both.
+_users = 0
+_held = ExitStack()
+_lock = threading.Lock()
 
 
 @cache
@@ -69,7 +50,8 @@ def serial_blas() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            keeper, limit = _held.enter_context(ThreadPoolExecutor(1)), ExitStack()
+            keeper = _held.enter_context(ThreadPoolExecutor(1))
+            limit = ExitStack()
             _held.callback(keeper.submit, limit.close)
             keeper.submit(lambda: limit.enter_context(_limit())).result()
         _users += 1
@@ -102,28 +84,35 @@ def thread_pool(
 
 
 def in_threads(
-    work: Callable[[Any], T],
-    items: Sequence,
-    n_jobs: int | None,
-    title: str,
-    meanwhile: Callable[[], object] | None = None,
+    work: Callable[[Any], T], items: Sequence, n_jobs: int | None, title: str
 ) -> Iterator[T]:
-    """Yield ``work(item)`` in order, once this thread has done what it has to do `meanwhile`.
+    """Yield ``work(item)`` in order. `n_jobs` of None or -1 is every core, and -2 all but one."""
+    with in_background(work, items, n_jobs, title) as results:
+        yield from results
 
-    `n_jobs` of None or -1 is every core, and -2 is all but one.
+
+@contextmanager
+def in_background(
+    work: Callable[[Any], T], items: Sequence, n_jobs: int | None, title: str
+) -> Iterator[Iterator[T]]:
+    """Start `work` on other threads, and give the block an iterator over the results, in order.
+
+    The block keeps one of the `n_jobs` cores for its own work, until it asks for a result.
     """
     jobs = check("n_jobs", n_jobs, JOBS) or -1
     workers = min(len(items), jobs if jobs > 0 else cores() + 1 + jobs)
-    with serial_blas(), ExitStack() as stack:
-        results: Iterator[T] = map(work, items)
-        busy = threading.Lock()
-        with busy:
-            if workers > 1:
-                pool = stack.enter_context(thread_pool(workers, _limit))
-                # One worker waits for as long as this thread needs its core.
-                pool.submit(busy.acquire)
-                results = pool.map(work, items)
-            if meanwhile:
-                meanwhile()
+    core_is_free = threading.Event()
+
+    def collect(results: Iterator[T]) -> Generator[T]:
+        core_is_free.set()
         for _ in track(items, title) if len(items) else ():
             yield next(results)
+
+    with serial_blas(), ExitStack() as stack:
+        results: Iterator[T] = map(work, items)
+        if workers > 1:
+            pool = stack.enter_context(thread_pool(workers, _limit))
+            stack.callback(core_is_free.set)
+            pool.submit(core_is_free.wait)
+            results = pool.map(work, items)
+        yield stack.enter_context(closing(collect(results)))
