@@ -1,4 +1,4 @@
-"""The nineteen tasks, how they are cut, and how a forecast of them is scored.
+"""The twenty-two tasks, how they are cut, and how a forecast of them is scored.
 
 The last `windows × h` steps are held out. A model is fitted once on what comes before, and
 forecasts each window from the history up to its start. In six tasks the steps are numbered from 0,
@@ -48,7 +48,25 @@ TASKS = {
     "illness": Task(12, 52, 12, 0.818, True),
     "bike_sharing": Task(24, 24, 40, 0.420, True, ("workingday", "temp", "hum", "windspeed")),
     "vic_power_daily": Task(14, 7, 24, 0.398, True, ("temperature", "holiday")),
+    "nyc_taxi": Task(48, 48, 40, 0.488, True),
+    "madrid_transit": Task(14, 7, 16, 0.412, True),
+    "no2_with_wind": Task(24, 24, 40, 0.412, True, ("wind", "ozone")),
 }
+# The tasks with short steps and a daily, weekly or yearly profile to learn.
+FAST = [
+    "m4_hourly",
+    "electricity_35d",
+    "los_loop_speed",
+    "pems_sf_daily",
+    "wikipedia_page",
+    "cloud_metrics",
+    "illness",
+    "bike_sharing",
+    "vic_power_daily",
+    "nyc_taxi",
+    "madrid_transit",
+    "no2_with_wind",
+]
 
 
 def load(name):
