@@ -22,31 +22,39 @@ def bound_name(side: str, level: float) -> str:
 
 
 def forecast_frame(request: Request, levels: Sequence[float], point: str) -> Any:
-    bounds = {bound_name("lo", k): 0.5 - k / 200 for k in reversed(levels)}
-    bounds |= {bound_name("hi", k): 0.5 + k / 200 for k in levels}
-    values = request.quantiles(np.array([0.5, *bounds.values()]), mean=point != "median")
-    columns = dict(zip(["RIB", *bounds, "RIB-mean"], values, strict=False))
+    """The frame of `Forecaster.predict`."""
+    probabilities = {
+        "RIB": 0.5,
+        **{bound_name("lo", level): 0.5 - level / 200 for level in reversed(levels)},
+        **{bound_name("hi", level): 0.5 + level / 200 for level in levels},
+    }
+    values = request.quantiles(np.array(list(probabilities.values())), mean=point != "median")
+    columns = dict(zip(probabilities, values, strict=False))
     if point == "mean":
-        columns["RIB"] = columns.pop("RIB-mean")
+        columns["RIB"] = values[-1]
+    elif point == "both":
+        columns["RIB-mean"] = values[-1]
     return future_frame(request, columns)
 
 
 def future_frame(request: Request, columns: Mapping[str, Floats]) -> Any:
     """The id, the time, and `columns`, each (series, h)."""
-    panel, h = shown(request), request.h
-    positions, flat = (
-        panel.lengths[:, None] + np.arange(h),
-        {k: c.ravel() for k, c in columns.items()},
-    )
-    return panel.frame(np.arange(len(panel)).repeat(h), flat, positions.ravel())
+    panel = shown(request)
+    series = np.arange(len(panel)).repeat(request.h)
+    positions = panel.lengths[:, None] + np.arange(request.h)
+    flat = {name: column.ravel() for name, column in columns.items()}
+    return panel.frame(series, flat, positions.ravel())
 
 
 def paths_frame(request: Request, count: int) -> Any:
-    panel, h, paths = shown(request), request.h, request.paths(count)
+    """The frame of `Forecaster.simulate`, with `count` paths of each series."""
+    panel = shown(request)
+    h = request.h
     # The ids and times of one path are worked out once, and repeated for the others.
     series, leads = np.indices((len(panel), h)).reshape(2, -1)
-    rows = np.arange(len(series)).reshape(-1, 1, h).repeat(count, axis=1).ravel()
     keys = panel.table(series, {}, panel.lengths[series] + leads)
+    rows = np.arange(len(series)).reshape(-1, 1, h).repeat(count, axis=1).ravel()
     columns = {name: column.array.take(rows) for name, column in keys.items()}
     columns["sample_id"] = np.tile(np.arange(count).repeat(h), len(panel))
-    return panel.native(pd.DataFrame({**columns, "RIB": paths.ravel()}, copy=False))
+    columns["RIB"] = request.paths(count).ravel()
+    return panel.native(pd.DataFrame(columns, copy=False))

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.data import Panel
-from narrows.forecasting._arrays import Ints
+from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting._frames import bound_name
 from narrows.forecasting.evaluation import _scores
@@ -21,8 +21,9 @@ from narrows.forecasting.evaluation._windows import (
     with_totals,
 )
 from narrows.forecasting.format1 import smoothed
-from narrows.forecasting.prediction import BOTTOM
+from narrows.forecasting.prediction import BOTTOM, Hierarchy
 
+# The central intervals whose bounds are the deciles, on which the quantile loss is taken.
 _DECILE_LEVELS = (20, 40, 60, 80)
 
 
@@ -56,7 +57,7 @@ class Backtest:
     series: Ints
     positions: Ints
     leads: Ints
-    naive: NDArray[np.float64]
+    naive: Floats
     levels: Sequence[float]
     season: int
     summary: pd.DataFrame
@@ -77,33 +78,36 @@ def backtest(
     refit: bool = False,
 ) -> Backtest:
     """Cross-validate, and score the result."""
-    panel, levels = read_panel(forecaster, df), check_levels(level) or [80]
-    wanted = sorted({*levels, *_DECILE_LEVELS})
-    frames, scores, season = [], [], 0
-    windows = forecast_windows(forecaster, panel, h, n_windows, step_size, wanted, refit)
-    for number, window in enumerate(windows):
-        season = season or next(iter(window.model.seasons_), 1)
-        naive, scored = _score(window, season, h, levels)
-        keys = pd.MultiIndex.from_arrays(
-            [window.series, [number] * len(naive), window.cells[1] + 1]
-        )
-        positions = window.past.lengths[window.cells[0]] + window.cells[1]
-        frames.append(window.frame.assign(_naive=naive, _position=positions).set_axis(keys))
-        scores.append(scored.set_axis(keys.set_names(["series", "window", "lead"])))
-    frame, table = pd.concat(frames).sort_index(), pd.concat(scores).sort_index()
+    panel = read_panel(forecaster, df)
+    levels = check_levels(level) or [80]
+    forecast_levels = sorted({*levels, *_DECILE_LEVELS})
     shown, hierarchy = with_totals(panel)
-    tiers = pd.Categorical([BOTTOM] * len(panel) + (hierarchy.tiers if hierarchy else []))
-    tiers = tiers.reorder_categories([*dict.fromkeys(hierarchy.tiers if hierarchy else ()), BOTTOM])
-    table = table.set_index(
-        pd.Index(tiers[table.index.get_level_values("series")], name="tier"), append=True
-    )
-    by_series, by_tier = _summarise(table, "series"), _summarise(table, "tier")
-    extra = [bound_name(side, k) for k in wanted if k not in levels for side in ("lo", "hi")]
+    tiers = _tiers(len(panel), hierarchy)
+    frames = []
+    tables = []
+    season = 0
+    windows = forecast_windows(forecaster, panel, h, n_windows, step_size, forecast_levels, refit)
+    for number, window in enumerate(windows):
+        # The first model's season scales every window, so that their scores can be compared.
+        season = season or next(iter(window.model.seasons_), 1)
+        naive, scores = _score(window, season, h, levels)
+        owner, lead = window.cells
+        keys = pd.MultiIndex.from_arrays(
+            [window.series, np.full(len(lead), number), lead + 1, tiers[window.series]],
+            names=["series", "window", "lead", "tier"],
+        )
+        positions = window.past.lengths[owner] + lead
+        frames.append(window.frame.assign(_naive=naive, _position=positions).set_axis(keys))
+        tables.append(scores.set_axis(keys))
+    frame = pd.concat(frames).sort_index().reset_index(drop=True)
+    table = pd.concat(tables).sort_index()
+    by_series = _summarise(table, "series")
+    by_tier = _summarise(table, "tier")
+    unasked = [k for k in forecast_levels if k not in levels]
+    hidden = [bound_name(side, k) for k in unasked for side in ("lo", "hi")]
     return Backtest(
         panel=shown,
-        frame=frame.drop(columns=[*extra, "RIB-mean", "_naive", "_position"]).reset_index(
-            drop=True
-        ),
+        frame=frame.drop(columns=[*hidden, "RIB-mean", "_naive", "_position"]),
         series=table.index.get_level_values("series").to_numpy(),
         positions=frame["_position"].to_numpy(),
         leads=table.index.get_level_values("lead").to_numpy(),
@@ -119,10 +123,17 @@ def backtest(
     )
 
 
+def _tiers(n_series: int, hierarchy: Hierarchy | None) -> pd.Categorical:
+    """The tier of each series and then of each total. The tiers sort from the top down."""
+    upper = hierarchy.tiers if hierarchy else []
+    return pd.Categorical([BOTTOM] * n_series + upper, [*dict.fromkeys(upper), BOTTOM])
+
+
 def _summarise(table: pd.DataFrame, level: str) -> pd.DataFrame:
     """Scaled scores count each series and window alike, and the others each value."""
     groups = table.groupby(level, observed=True)
-    pooled, sums = groups.mean(), groups.sum(min_count=1)
+    pooled = groups.mean()
+    sums = groups.sum(min_count=1)
     windows = table.groupby(list(dict.fromkeys([level, "series", "window"])), observed=True).mean()
     scores = windows.groupby(level, observed=True).mean()
     for model, score in table.columns:
@@ -135,40 +146,43 @@ def _summarise(table: pd.DataFrame, level: str) -> pd.DataFrame:
 
 def _score(
     window: Window, season: int, h: int, levels: Sequence[float]
-) -> tuple[NDArray[np.float64], pd.DataFrame]:
+) -> tuple[Floats, pd.DataFrame]:
     """The naive forecast of each row, and every model's scores of it."""
-    values, offsets, frame = window.past.values[:, 0], window.past.offsets, window.frame
-    centre, deviation = (
-        a[window.cells] for a in _scores.seasonal_naive(values, offsets, season, h)
-    )
-    scale = _scores.seasonal_error(values, offsets, season)[window.cells[0]]
+    past = window.past
+    frame = window.frame
+    truth = frame[past.schema.targets[0]].to_numpy()
+    owner, _ = window.cells
+    scale = _scores.seasonal_error(past.values[:, 0], past.offsets, season)[owner]
     scale[scale == 0] = np.nan
-    truth = frame[window.past.schema.targets[0]].to_numpy()
-
-    def ours(p: float) -> NDArray[np.float64]:
-        name = "RIB" if p == 0.5 else bound_name("lo" if p < 0.5 else "hi", 200 * abs(p - 0.5))
-        return frame[name].to_numpy()
-
-    smooth, spread = (part[window.cells] for part in smoothed(window.past, season, h))
-    tables = {
-        "RIB": _row_scores(truth, scale, ours, frame["RIB-mean"].to_numpy(), levels),
-        "SeasonalNaive": _row_scores(
-            truth, scale, partial(_scores.normal_quantile, centre, deviation), centre, levels
-        ),
-        "Smoothing": _row_scores(
-            truth, scale, partial(_scores.normal_quantile, smooth, spread), smooth, levels
-        ),
+    mean = frame["RIB-mean"].to_numpy()
+    tables = {"RIB": _row_scores(truth, scale, partial(_quantile_column, frame), mean, levels)}
+    baselines = {
+        "SeasonalNaive": _scores.seasonal_naive(past.values[:, 0], past.offsets, season, h),
+        "Smoothing": smoothed(past, season, h),
     }
-    return centre, pd.concat(tables, axis=1)
+    for name, (centre, deviation) in baselines.items():
+        quantile = partial(_scores.normal_quantile, centre[window.cells], deviation[window.cells])
+        tables[name] = _row_scores(truth, scale, quantile, centre[window.cells], levels)
+    naive, _ = baselines["SeasonalNaive"]
+    return naive[window.cells], pd.concat(tables, axis=1)
+
+
+def _quantile_column(frame: pd.DataFrame, probability: float) -> Floats:
+    """The column of a frame of forecasts that holds this quantile."""
+    if probability == 0.5:
+        return frame["RIB"].to_numpy()
+    side = "lo" if probability < 0.5 else "hi"
+    return frame[bound_name(side, 200 * abs(probability - 0.5))].to_numpy()
 
 
 def _row_scores(
-    truth: NDArray,
-    scale: NDArray,
-    quantile: Callable[[float], NDArray],
-    mean: NDArray,
+    truth: Floats,
+    scale: Floats,
+    quantile: Callable[[float], Floats],
+    mean: Floats,
     levels: Sequence[float],
 ) -> pd.DataFrame:
+    """One model's scores of each row. `_summarise` divides "WAPE" and "bias" by "size"."""
     deciles = {p: quantile(p) for p in _scores.DECILES}
     scores = {
         "MASE": np.abs(truth - deciles[0.5]) / scale,
@@ -178,7 +192,8 @@ def _row_scores(
         "size": np.where(np.isnan(mean), np.nan, np.abs(truth)),
     }
     for level in levels:
-        low, high = quantile(0.5 - level / 200), quantile(0.5 + level / 200)
+        low = quantile(0.5 - level / 200)
+        high = quantile(0.5 + level / 200)
         covered = (low <= truth) & (truth <= high)
         scores[f"coverage {level:g}"] = np.where(np.isnan(high - low), np.nan, covered)
         scores[f"width {level:g}"] = (high - low) / scale

@@ -17,10 +17,11 @@ def seasonal_error(values: Floats, offsets: Ints, season: int, power: int = 1) -
     series = owners(offsets)
     errors = np.abs(values[season:] - values[:-season])
     usable = (series[season:] == series[:-season]) & ~np.isnan(errors)
-    series, n = series[season:][usable], len(offsets) - 1
+    series = series[season:][usable]
+    sums = np.bincount(series, errors[usable] ** power, minlength=len(offsets) - 1)
+    counts = np.bincount(series, minlength=len(offsets) - 1)
     with np.errstate(invalid="ignore"):
-        mean = np.bincount(series, errors[usable] ** power, n) / np.bincount(series, minlength=n)
-    return mean ** (1 / power)
+        return (sums / counts) ** (1 / power)
 
 
 def seasonal_naive(values: Floats, offsets: Ints, season: int, h: int) -> tuple[Floats, Floats]:
@@ -33,17 +34,21 @@ def seasonal_naive(values: Floats, offsets: Ints, season: int, h: int) -> tuple[
     centre, deviation : (series, h)
     """
     rows = np.flatnonzero(~np.isnan(values))
-    series, leads = owners(offsets)[rows], np.arange(h)
+    series = owners(offsets)[rows]
+    leads = np.arange(h)
+    # The last row at each phase, or −1. Phases that no lead reaches share the last column.
     latest = np.full((len(offsets) - 1, min(season, h) + 1), -1)
     phases = np.minimum((rows - offsets[1:][series]) % season, latest.shape[1] - 1)
     np.maximum.at(latest, (series, phases), rows)
     source = latest[:, leads % season]
     source = np.where(source >= 0, source, latest.max(axis=1, keepdims=True))
     sigma = seasonal_error(values, offsets, season, power=2)
-    return np.append(values, np.nan)[source], sigma[:, None] * np.sqrt(leads // season + 1)
+    centre = np.append(values, np.nan)[source]
+    return centre, sigma[:, None] * np.sqrt(leads // season + 1)
 
 
 def normal_quantile(centre: Floats, deviation: Floats, probability: float) -> Floats:
+    """A quantile of a normal forecast. The median stands even where the deviation is unknown."""
     return centre if probability == 0.5 else centre + ndtri(probability) * deviation
 
 

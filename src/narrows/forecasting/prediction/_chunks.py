@@ -7,9 +7,14 @@ from narrows.data import Panel, hash_ids
 from narrows.forecasting._arrays import Ints
 from narrows.forecasting._model import ForecastModel
 
+#: What one chunk may cost.
 BUDGET = 1_000_000
-#: The costs of describing a row, of decoding one forecast, and of running the cell over a window.
-ROW, QUERY, WINDOW = 8, 100, 300
+#: The cost of describing one row of history.
+ROW = 8
+#: The cost of decoding one forecast.
+QUERY = 100
+#: The cost of running the cell over one window.
+WINDOW = 300
 
 
 def parts(model: ForecastModel, panel: Panel, costs: Ints) -> list[Ints]:
@@ -25,7 +30,12 @@ def block_cost(model: ForecastModel, leads: int) -> int:
 
 
 def path_cost(model: ForecastModel, h: int, lengths: Ints) -> Ints:
-    """The cost of one path of each series. Past the direct leads, it copies the history."""
-    past = h - model.builder.max_lead
-    leads = h if model.draws_latent else past
-    return h + (lengths if past > 0 else 0 * lengths) + (leads > 0) * block_cost(model, leads)
+    """The cost of one path of each series, given the `lengths` of their histories."""
+    costs = np.full(len(lengths), h)
+    rolled_leads = h - model.builder.max_lead
+    if rolled_leads > 0:  # The path then extends a copy of the history.
+        costs += lengths
+    decoded_leads = h if model.draws_latent else rolled_leads
+    if decoded_leads > 0:
+        costs += block_cost(model, decoded_leads)
+    return costs

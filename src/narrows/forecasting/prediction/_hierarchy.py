@@ -11,12 +11,16 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from narrows.data import InputError, Panel, offsets_of, owners
-from narrows.forecasting._arrays import Floats
+from narrows.forecasting._arrays import Floats, Ints
 
-TOTAL, BOTTOM = "total", "series"
-# A series has ended if it has been blank for over a season, this many steps, and so many times its
-# longest gap.
-_LATE_STEPS, _LATE_GAPS = 6, 3
+#: The id, and the tier, of the grand total.
+TOTAL = "total"
+#: The tier of the series themselves.
+BOTTOM = "series"
+# A series that has ended has been blank for more than a season, and more than this many steps.
+_LATE_STEPS = 6
+# It has also been blank for more than this many times its longest earlier gap.
+_LATE_GAPS = 3
 
 
 @dataclass(frozen=True)
@@ -41,32 +45,23 @@ class Hierarchy:
 
     @classmethod
     def of(cls, panel: Panel, groupings: Sequence[Sequence[str]]) -> Self:
-        names, tiers, rows = [TOTAL], [TOTAL], [np.zeros(len(panel), np.int64)]
+        """The grand total, and then a total for each group of each of the `groupings`."""
+        names = [TOTAL]
+        tiers = [TOTAL]
         columns = [pd.DataFrame(index=[0])]
+        parents = [np.zeros(len(panel), np.int64)]  # For each tier, the total of each series.
         for grouping in dict.fromkeys(tuple(one) for one in groupings if one):
-            table = pd.DataFrame({name: panel.column(name) for name in grouping})
-            if (blank := table.isna()).any(axis=None):
-                name, i = blank.any().idxmax(), blank.any(axis=1).argmax()
-                raise InputError(
-                    f"Series {panel.ids.tolist()[i]!r} has no {name!r}, which hierarchy= needs."
-                )
-            groups, keys = pd.MultiIndex.from_frame(table.astype(object)).factorize()
-            rows.append(len(names) + groups)
-            names += [
-                "/".join(f"{k}={v}" for k, v in zip(grouping, key, strict=True)) for key in keys
-            ]
+            groups, keys = _groups(panel, grouping)
+            parents.append(len(names) + groups)
+            names += [_name(grouping, key) for key in keys]
             tiers += ["/".join(grouping)] * len(keys)
             columns.append(pd.DataFrame(keys.tolist(), columns=list(grouping), dtype=object))
-        if (twice := (ids := panel.ids.astype(str).append(pd.Index(names))).duplicated()).any():
-            raise InputError(
-                f"{ids[twice][0]!r} would name both a total of hierarchy= and something else. If "
-                "the data hold their own totals, leave those out: they would be counted twice."
-            )
-        places = np.concatenate(rows), np.tile(np.arange(len(panel)), len(rows))
-        sums = sparse.csr_array((np.ones(len(places[0])), places))
-        return cls(
-            pd.Index(names), tiers, sums, pd.concat(columns, ignore_index=True), _ended(panel)
-        )
+        ids = pd.Index(names)
+        _check_distinct(panel.ids.astype(str).append(ids))
+        totals = np.concatenate(parents)
+        series = np.tile(np.arange(len(panel)), len(parents))
+        sums = sparse.csr_array((np.ones(len(totals)), (totals, series)))
+        return cls(ids, tiers, sums, pd.concat(columns, ignore_index=True), _ended(panel))
 
     def totals(self, panel: Panel) -> Panel:
         """The totals of a lined-up panel. A series is 0 outside its life, but not in a gap."""
@@ -92,19 +87,16 @@ class Hierarchy:
 
     def with_totals(self, panel: Panel) -> Panel:
         """A lined-up panel's series, and then their totals, without covariates."""
-        totals, count = self.totals(panel), len(panel) + len(self.ids)
+        totals = self.totals(panel)
+        steps = panel.lengths[0]
+        # A total takes the timeline of the first series, which all share.
+        sources = np.append(np.arange(len(panel)), np.zeros(len(totals), np.int64))
+        static = [panel.static.astype(object), totals.static.astype(object)]
         return replace(
-            panel.cut(
-                np.append(np.arange(len(panel)), np.zeros(len(totals), np.int64)),
-                0,
-                panel.lengths[0],
-            ),
+            panel.cut(sources, 0, steps),
             values=np.vstack([panel.values, totals.values]),
-            offsets=offsets_of(np.full(count, panel.lengths[0])),
             ids=self.ids_after(panel),
-            static=pd.concat(
-                [panel.static.astype(object), totals.static.astype(object)], ignore_index=True
-            ),
+            static=pd.concat(static, ignore_index=True),
             covariates={},
         )
 
@@ -117,7 +109,8 @@ class Hierarchy:
         err together, so their sum is less sure than their variances say. To make up for that, a
         total's variance is divided by its count of series.
         """
-        missed, shifts = totals - self.sums @ own, np.zeros(own.shape)
+        missed = totals - self.sums @ own
+        shifts = np.zeros(own.shape)
         total_variances = total_variances / self.sums.sum(axis=1)[:, None]
         least = 1e-9 * total_variances.max() + 1e-300
         for lead in range(own.shape[1]):
@@ -127,11 +120,40 @@ class Hierarchy:
         return shifts
 
 
+def _groups(panel: Panel, grouping: Sequence[str]) -> tuple[Ints, pd.MultiIndex]:
+    """The group of each series, and each group's values in the columns of `grouping`."""
+    table = pd.DataFrame({name: panel.column(name) for name in grouping})
+    blanks = np.argwhere(table.isna())
+    if len(blanks):
+        series, column = blanks[0]
+        raise InputError(
+            f"Series {panel.ids.tolist()[series]!r} has no {table.columns[column]!r}, which "
+            "hierarchy= needs."
+        )
+    return pd.MultiIndex.from_frame(table.astype(object)).factorize()
+
+
+def _name(grouping: Sequence[str], key: tuple) -> str:
+    return "/".join(f"{column}={value}" for column, value in zip(grouping, key, strict=True))
+
+
+def _check_distinct(ids: pd.Index) -> None:
+    if ids.has_duplicates:
+        raise InputError(
+            f"{ids[ids.duplicated()][0]!r} would name both a total of hierarchy= and something "
+            "else. If the data hold their own totals, leave those out: they would be counted twice."
+        )
+
+
 def _ended(panel: Panel) -> NDArray[np.bool_]:
+    """Which series have been blank for too long to be merely late."""
     rows = np.flatnonzero(~np.isnan(panel.values[:, 0]))
     series = owners(panel.offsets)[rows]
-    last, gaps = np.append(np.diff(series) > 0, True)[: len(rows)], np.diff(rows, append=0) - 1
-    longest, blank = np.zeros((2, len(panel)), np.int64)
-    np.maximum.at(longest, series[~last], gaps[~last])
-    blank[series[last]] = panel.offsets[series[last] + 1] - 1 - rows[last]
-    return blank > np.maximum(_LATE_GAPS * longest, max([_LATE_STEPS, *panel.step.seasons()[:1]]))
+    is_last = np.diff(series, append=len(panel)) > 0
+    gaps_after = np.diff(rows, append=0) - 1
+    longest_gap = np.zeros(len(panel), np.int64)
+    np.maximum.at(longest_gap, series[~is_last], gaps_after[~is_last])
+    blank_steps = np.zeros(len(panel), np.int64)
+    blank_steps[series[is_last]] = panel.offsets[series[is_last] + 1] - 1 - rows[is_last]
+    least = max([_LATE_STEPS, *panel.step.seasons()[:1]])
+    return blank_steps > np.maximum(_LATE_GAPS * longest_gap, least)

@@ -3,18 +3,25 @@
 A model that forecasts only so far ahead takes each block of its paths as history for the next.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import chunks
 from narrows.data import hash_ids
-from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting._model import Forecast, ForecastModel
 from narrows.forecasting.distribution import SHARED_STEPS, across_leads, across_series, normals
 from narrows.forecasting.features import PanelFeatures, Queries
 from narrows.forecasting.prediction import _chunks
 
-_OWN, _SHARED, _LATENT, _LASTING = range(4)
+# The streams of random numbers. A saved model's paths depend on these values.
+_OWN = 0  # A series' own noise.
+_SHARED = 1  # The common factors of a joint model.
+_LATENT = 2  # The draws of z_t.
+_LASTING = 3  # The part of a series' own error that lasts from lead to lead.
 
 
 def first_block(model: ForecastModel, features: PanelFeatures, h: int) -> Forecast | None:
@@ -28,8 +35,13 @@ def from_ends(features: PanelFeatures, copies: int, done: int, leads: int) -> Qu
     """Every lead of every series in `copies` of the panel, from `done` steps past its end."""
     members = features.builder.members
     ends = np.tile(features.panel.lengths[::members] - 1 + done, copies)
-    each = np.arange(members).repeat(leads), np.tile(np.arange(1, leads + 1), members)
-    return Queries(np.arange(len(ends)), ends, 0, *each)
+    return Queries(
+        groups=np.arange(len(ends)),
+        ends=ends,
+        backs=0,
+        members=np.arange(members).repeat(leads),
+        leads=np.tile(np.arange(1, leads + 1), members),
+    )
 
 
 def sample(
@@ -40,61 +52,91 @@ def sample(
     first: Forecast | None,
     mirrored: bool,
 ) -> Floats:
-    """Shape (count, series, h), given the `first_block`."""
+    """Paths (count, series, h), given the `first_block`.
+
+    If `mirrored`, they come in antithetic pairs, whose quantiles and means vary less.
+    """
     cost = _chunks.path_cost(model, h, features.panel.lengths).sum()
     keys = hash_ids(features.panel.ids) ^ np.uint64(model.seed)
-    numbers = (np.arange(count)[part] for part in chunks(np.full(count, cost), 2 * _chunks.BUDGET))
-    return np.concatenate(
-        [_roll(model, features, h, _Draws(keys, n, mirrored), first) for n in numbers]
-    )
+    batches = []
+    for part in chunks(np.full(count, cost), 2 * _chunks.BUDGET):
+        draws = _Draws.of(keys, np.arange(count)[part], mirrored)
+        batches.append(_roll(model, features, h, draws, first))
+    return np.concatenate(batches)
 
 
+@dataclass(frozen=True)
 class _Draws:
-    """The random numbers of some paths, keyed by series, path and step."""
+    """The random numbers of some paths, keyed by series, path and step.
 
-    def __init__(self, keys: NDArray[np.uint64], numbers: Ints, mirrored: bool) -> None:
-        self.keys, self.count = keys, len(numbers)
-        self.numbers = (numbers // 2 if mirrored else numbers)[:, None, None]
-        self.signs = (1 - 2 * (numbers % 2) * mirrored)[:, None, None]
+    Attributes
+    ----------
+    keys : (series,)
+    numbers, signs : (paths, 1, 1)
+        Each path's counter and sign. The paths of an antithetic pair differ only in their sign.
+    """
+
+    keys: NDArray[np.uint64]
+    numbers: Ints
+    signs: Ints
+
+    @classmethod
+    def of(cls, keys: NDArray[np.uint64], paths: Ints, mirrored: bool) -> Self:
+        paths = paths[:, None, None]
+        if mirrored:
+            return cls(keys, paths // 2, np.where(paths % 2, -1, 1))
+        return cls(keys, paths, np.ones_like(paths))
+
+    @property
+    def count(self) -> int:
+        return len(self.numbers)
 
     def scores(
         self, model: ForecastModel, features: PanelFeatures, copulas: Floats, done: int, leads: int
     ) -> Floats:
         """Normal scores (paths, series, leads), correlated across series and across leads."""
-        steps, loadings, season = done + np.arange(leads), model.loadings, model.builder.season
-        if (errors := features.past_errors(SHARED_STEPS)) is not None:
-            kinds = np.array([_OWN, _LASTING])[:, None, None, None]
-            draws = normals(self.keys[:, None], kinds, self.numbers, steps)
-            ends, paths = features.panel.ticks + features.panel.lengths, self.numbers[:, 0, 0]
-            scores = across_series(draws, errors, ends, copulas, season, model.seed, paths)
-            return self.signs * scores
-        draws = normals(self.keys[:, None], _OWN, self.numbers, steps)
-        if loadings.size:
-            factors = np.arange(loadings.shape[1])[:, None]
-            shared = normals(self.keys[:1], _SHARED, factors, self.numbers, steps)
-            alone = np.sqrt(np.maximum(1 - (loadings**2).sum(axis=1, keepdims=True), 0))
-            draws = alone * draws + loadings @ shared
-        return self.signs * across_leads(draws, copulas, season)
+        steps = done + np.arange(leads)
+        season = model.builder.season
+        errors = features.past_errors(SHARED_STEPS)
+        if errors is None:
+            draws = self._from_factors(model.loadings, steps)
+            return self.signs * across_leads(draws, copulas, season)
+        streams = np.array([_OWN, _LASTING])[:, None, None, None]
+        draws = normals(self.keys[:, None], streams, self.numbers, steps)
+        ends = features.panel.ticks + features.panel.lengths
+        paths = self.numbers.ravel()
+        return self.signs * across_series(draws, errors, ends, copulas, season, model.seed, paths)
 
-    def latent(self, model: ForecastModel, done: int) -> NDArray[np.float32]:
+    def _from_factors(self, loadings: Floats, steps: Ints) -> Floats:
+        """Draws (paths, series, steps), correlated by the `loadings` (series, factors), if any."""
+        own = normals(self.keys[:, None], _OWN, self.numbers, steps)
+        if not loadings.size:
+            return own
+        factors = np.arange(loadings.shape[1])[:, None]
+        shared = normals(self.keys[:1], _SHARED, factors, self.numbers, steps)
+        own_variance = np.maximum(1 - (loadings**2).sum(axis=1, keepdims=True), 0)
+        return np.sqrt(own_variance) * own + loadings @ shared
+
+    def latent(self, model: ForecastModel, done: int) -> Singles:
         """Draws (window, paths × groups, latent). A step keeps its draw as the window slides."""
-        builder, size = model.builder, model.sizes.latent
-        cells = done * size + np.arange(builder.window * size)
-        draws = self.signs * normals(
-            self.keys[:: builder.members, None], _LATENT, self.numbers, cells
-        )
-        return draws.reshape(-1, builder.window, size).swapaxes(0, 1).astype(np.float32, order="C")
+        window = model.builder.window
+        size = model.sizes.latent
+        group_keys = self.keys[:: model.builder.members, None]
+        cells = done * size + np.arange(window * size)
+        draws = self.signs * normals(group_keys, _LATENT, self.numbers, cells)
+        return draws.reshape(-1, window, size).swapaxes(0, 1).astype(np.float32, order="C")
 
 
 def _roll(
     model: ForecastModel, features: PanelFeatures, h: int, draws: _Draws, first: Forecast | None
 ) -> Floats:
-    """Sample a block of leads, take it as history, and go on."""
-    n, max_lead = len(features.panel), model.builder.max_lead
-    out, copulas = np.empty((draws.count, n, h)), model.copulas(first.state if first else None)
-    copulas = copulas.repeat(model.builder.members if len(copulas) > 1 else 1, axis=0)
-    copulas = features.limit_copulas(copulas)
-    features = features.copies(draws.count) if h > max_lead else features
+    """Paths (paths, series, h): sample a block of leads, take it as history, and go on."""
+    n_series = len(features.panel)
+    max_lead = model.builder.max_lead
+    copulas = _copulas(model, features, first)
+    if h > max_lead:
+        features = features.copies(draws.count)
+    paths = np.empty((draws.count, n_series, h))
     for done in range(0, h, max_lead):
         leads = min(max_lead, h - done)
         scores = draws.scores(model, features, copulas, done, leads).reshape(draws.count, -1)
@@ -102,14 +144,22 @@ def _roll(
             values = first.marginals.at(scores.T, paths=True).T
         else:
             queries = from_ends(features, draws.count, done, leads)
-            if done == 0:
-                queries = queries._replace(groups=queries.groups % (n // model.builder.members))
+            if done == 0:  # All paths start from the one history, which may have no copies.
+                n_groups = n_series // model.builder.members
+                queries = queries._replace(groups=queries.groups % n_groups)
             noise = draws.latent(model, done) if model.draws_latent else None
-            values = model.forecast(features, queries, noise).marginals.at(
-                scores.reshape(-1, 1), paths=True
-            )
-        block = out[..., done : done + leads] = values.reshape(-1, n, leads)
+            marginals = model.forecast(features, queries, noise).marginals
+            values = marginals.at(scores.reshape(-1, 1), paths=True)
+        paths[..., done : done + leads] = values.reshape(-1, n_series, leads)
         if done + leads < h:
             ends = np.tile(features.panel.lengths + done, draws.count)
-            features.extend(ends, block.reshape(-1, leads))
-    return out
+            features.extend(ends, values.reshape(-1, leads))
+    return paths
+
+
+def _copulas(model: ForecastModel, features: PanelFeatures, first: Forecast | None) -> Floats:
+    """The weights (series or 1, kernels) of the correlations between leads."""
+    copulas = model.copulas(first.state if first else None)
+    if len(copulas) > 1:
+        copulas = copulas.repeat(model.builder.members, axis=0)
+    return features.limit_copulas(copulas)
