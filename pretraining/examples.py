@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.data import offsets_of
-from narrows.forecasting.candidates import History, describe
+from narrows.forecasting.candidates import SmoothedSeries, describe
 from narrows.forecasting.training import Examples, draw_leads
 from pretraining.draws import Draws
 from pretraining.generator import KINDS, series
@@ -35,6 +35,6 @@ def batch(seed: tuple[int, int], window: int) -> Examples:
         rows.append(start + origins)
         start += len(pasts[-1])
     offsets, ahead = offsets_of(np.array([len(y) for y in pasts])), np.concatenate(leads)
-    history = History.of(np.concatenate(pasts), offsets, np.concatenate(rows), *told)
+    history = SmoothedSeries.of(np.concatenate(pasts), offsets, np.concatenate(rows), *told)
     found = describe(history, ahead, window, np.concatenate(sales))
     return Examples.of(found, np.concatenate(truths), ahead, told[0])

@@ -14,7 +14,7 @@ from narrows.forecasting.candidates import compile_kernels
 
 def compiled():
     kernels = [k for k in gc.get_objects() if isinstance(k, numba.core.registry.CPUDispatcher)]
-    return {(k, s) for k in kernels if ".ensemble." in k.py_func.__module__ for s in k.signatures}
+    return {(k, s) for k in kernels if ".candidates." in k.py_func.__module__ for s in k.signatures}
 
 compile_kernels()
 ahead = compiled()

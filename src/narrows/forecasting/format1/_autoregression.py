@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Singles, kernel
-from narrows.forecasting.candidates.burg import LANES, burg
+from narrows.forecasting.candidates import LANES, burg
 
 #: The most values that a fit reads, and the most coefficients that it gives.
 SPAN, ORDER = 256, 24

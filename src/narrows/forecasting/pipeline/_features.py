@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from narrows.compute import chunks
 from narrows.data import Panel, offsets_of, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.candidates import ERROR, History, describe
+from narrows.forecasting.candidates import ERROR, SmoothedSeries, describe
 from narrows.forecasting.constraints import Support, limited, size_limits, without_rare_negatives
 from narrows.forecasting.distribution import (
     MEDIAN,
@@ -45,7 +45,7 @@ class _ErrorTrack(NamedTuple):
     errors: Floats
 
     @classmethod
-    def of(cls, series: Ints, history: History) -> Self:
+    def of(cls, series: Ints, history: SmoothedSeries) -> Self:
         return cls(series, history.origins + 1, history.tracks[:, ERROR].astype(np.float64))
 
 
@@ -230,7 +230,7 @@ class EnsembleFeatures(PanelFeatures):
         found = self._seen[np.searchsorted(self._seen, rows, side="right") - 1]
         return np.where(found >= self.heads[series], found, -1)
 
-    def _histories(self, series: Ints, origins: Ints) -> Iterator[tuple[Ints, History]]:
+    def _histories(self, series: Ints, origins: Ints) -> Iterator[tuple[Ints, SmoothedSeries]]:
         """Yield windows, and the history that they read. Near origins share one run of it."""
         builder, lookback = self.builder, self.builder.lookback
         order = np.argsort(origins, kind="stable")[np.count_nonzero(origins < 0) :]
@@ -249,7 +249,7 @@ class EnsembleFeatures(PanelFeatures):
             values = self.base[spans(starts[part], lengths[part])]
             yield (
                 order[windows],
-                History.of(values, offsets, rows, builder.season, builder.long_season),
+                SmoothedSeries.of(values, offsets, rows, builder.season, builder.long_season),
             )
 
     def _adapted_inputs(self, queries: Queries) -> list[NDArray]:

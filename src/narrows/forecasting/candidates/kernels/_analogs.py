@@ -3,7 +3,7 @@
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints, Singles, kernel, subroutine
-from narrows.forecasting.candidates._profiles import trailing
+from narrows.forecasting.candidates.kernels._profiles import trailing
 
 #: Whole cycles back; also a little out of phase; and those of them that stood at today's value.
 WEIGHTINGS = ("cycles", "shifted", "same_value")

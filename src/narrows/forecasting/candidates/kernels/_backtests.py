@@ -16,7 +16,7 @@ from narrows.forecasting._arrays import (
     lean_kernel,
     subroutine,
 )
-from narrows.forecasting.candidates._profiles import (
+from narrows.forecasting.candidates.kernels._profiles import (
     DETRENDED,
     N_PROFILES,
     RATIO,
@@ -24,7 +24,7 @@ from narrows.forecasting.candidates._profiles import (
     sort,
     trailing,
 )
-from narrows.forecasting.candidates._smoothers import (
+from narrows.forecasting.candidates.kernels._smoothers import (
     N_LEVELS,
     N_SMOOTHERS,
     Bank,

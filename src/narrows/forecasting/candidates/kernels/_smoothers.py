@@ -18,7 +18,7 @@ from narrows.forecasting._arrays import (
     lean_kernel,
     subroutine,
 )
-from narrows.forecasting.candidates._profiles import (
+from narrows.forecasting.candidates.kernels._profiles import (
     DETRENDED,
     GAIN,
     LONG_GAIN,
@@ -52,6 +52,8 @@ N_SMOOTHERS = N_LEVELS * N_PROFILES
 WATCHED = ((0, 0), (2, 0), (4, 1), (5, 0), (9, 0), (0, 5), (3, 5), (2, 7), (3, 10), (3, 14))
 #: What else is kept: the weighted bank's one-step error, and its estimate of the season.
 ERROR, SEASON = len(WATCHED), len(WATCHED) + 1
+N_TRACKS = SEASON + 1
+N_TRENDS = 6
 
 _WATCHED = np.array([level * N_PROFILES + profile for level, profile in WATCHED])
 _TRENDS = np.array([trend for _, trend in LEVELS.values()])
@@ -175,8 +177,12 @@ def weigh(errors: Singles, floor: float, squarings: int, out: Singles) -> float:
     return least
 
 
+def smooth(bank: Bank, offsets: Ints, rows: Ints, errors: Singles, tracks: Singles) -> None:
+    _smooth(bank, offsets, rows, errors, tracks, *scratch())
+
+
 @lean_kernel
-def smooth(
+def _smooth(
     bank: Bank,
     offsets: Ints,
     rows: Ints,

@@ -1,0 +1,96 @@
+"""The candidates stage, against slow answers and pinned ones."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from narrows.forecasting import network
+from narrows.forecasting.candidates import SmoothedSeries, column_names, describe
+from narrows.forecasting.candidates.kernels._autoregression import autoregress
+from narrows.forecasting.candidates.kernels._profiles import N_PROFILES, PROFILES
+from narrows.forecasting.candidates.kernels._smoothers import LEVELS, N_SMOOTHERS, forecast, scratch
+
+PINNED = Path(__file__).parent / "ensemble_features.json"
+
+
+def smoothed_of(series, origins, seasons=(7, 28)):
+    """`origins` are in the last series."""
+    offsets = np.cumsum([0, *map(len, series)])
+    return SmoothedSeries.of(
+        np.concatenate(series), offsets, offsets[-2] + np.array(origins), *seasons
+    )
+
+
+def smoother(smoothed, level, profile, origin, lead):
+    out = np.zeros(N_SMOOTHERS, np.float32)
+    forecast(smoothed.bank, 0, origin, lead, scratch()[0], out)
+    k = list(LEVELS).index(level) * N_PROFILES + list(PROFILES).index(profile)
+    return smoothed.shifts[0] + smoothed.units[0] * out[k]
+
+
+@pytest.mark.parametrize("lead", [1, 5, 7])
+def test_smoothers_are_what_their_names_say(lead):
+    y = 50 + np.random.default_rng(0).standard_normal(120).cumsum()
+    smoothed, level, last = smoothed_of([y], [119]), y[0], 119 + lead - 7
+    for t in range(1, 120):
+        level += max(0.25, 1 / (t + 1 if t < 7 else t - 3)) * (y[t] - level)
+    expected = {
+        ("last", "none"): y[-1],
+        ("medium", "none"): level,
+        ("still", "last_cycle"): y[last],
+        ("last", "last_cycle"): y[last] + y[-1] - y[-8],
+        ("still", "median_cycle"): np.median(y[last::-7][:7]),
+        ("last", "last_long_cycle"): y[119 + lead - 28] + y[-1] - y[-29],
+    }
+    for names, value in expected.items():
+        assert smoother(smoothed, *names, 119, lead) == pytest.approx(value, rel=1e-5), names
+
+
+def test_an_autoregression_knows_its_own_error():
+    shocks, y = np.random.default_rng(0).standard_normal(3000), np.zeros(3000)
+    for t in range(1, 3000):
+        y[t] = 0.8 * y[t - 1] + shocks[t]
+    leads = np.array([[1, 2, 6]])
+    means, deviations = autoregress(y, np.array([0]), np.array([2999]), leads, 0, 4)
+    np.testing.assert_allclose(means[0], 0.8 ** leads[0] * y[-1], atol=0.15)
+    np.testing.assert_allclose(deviations[0], np.sqrt((1 - 0.64 ** leads[0]) / 0.36), rtol=0.06)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.sampled_from([(1, 1), (4, 1), (7, 28)]), st.integers(4, 150))
+def test_inputs_see_neither_the_future_nor_other_series(seed, seasons, origin):
+    rng, leads = np.random.default_rng(seed), np.array([[1, 4, 30]])
+    y, other = 30 + rng.standard_normal((2, 160)).cumsum(axis=1)
+    y[rng.integers(1, 4)] = np.nan
+    alone = describe(smoothed_of([y[: origin + 1]], [origin], seasons), leads, 12, 0.0)
+    y[origin + 1 :] *= -3
+    among = describe(smoothed_of([other, y], [origin], seasons), leads, 12, 0.0)
+    for found, expected in zip(among, alone, strict=True):
+        # Near twins among the smoothers may swap places by rounding.
+        assert np.mean(~np.isclose(found, expected, rtol=1e-3, atol=3e-3)) < 0.02
+
+
+def named_values():
+    """Each feature, on series drawn from no generator, whose stream could change."""
+    t, columns, tables = np.arange(400), column_names(), []
+    wave = 20 + 0.02 * t + 3 * np.sin(2 * np.pi * t / 7) + np.sin(t**2 * 0.37)
+    for y in (np.where(t % 97 == 50, np.nan, wave), wave - 25, np.maximum(np.rint(wave) - 26, 0)):
+        found = describe(smoothed_of([y], [399]), np.array([[9]]), 12, 1.0)
+        tables.append(
+            [*found.x[[3, -1], 0].sum(axis=0), *found.side[0, 0], *found.centre[0], *found.scale[0]]
+        )
+    names = [f"encoder {k}" for k in columns.encoder] + [*columns.side, "centre", "scale"]
+    assert len(set(names)) == len(names)
+    return dict(zip(names, np.round(np.transpose(tables).astype(float), 4).tolist(), strict=True))
+
+
+def test_features_keep_their_names_and_values():
+    """Pretrained and saved weights read these numbers, so a changed one needs a new name."""
+    pinned, found = json.loads(PINNED.read_text()), named_values()
+    for name, values in pinned.items():
+        np.testing.assert_allclose(found[name], values, rtol=2e-3, atol=2e-3, err_msg=name)
+    assert network.pretrained().columns == column_names()
