@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.base import BaseEstimator
 from utilsforecast import losses
 
-from narrows import InputError, NarrowsWarning
+from narrows import Forecaster, InputError, NarrowsWarning
 from narrows.forecasting.evaluation import backtest, cross_validation
 from narrows.forecasting.evaluation._scores import seasonal_error, seasonal_naive
 
@@ -17,7 +17,11 @@ class Spy(BaseEstimator):
     """Forecasts the mean of all it was fitted on plus that of each history, so any leak shows."""
 
     def __init__(self, joint=False, future_cols=None):
-        self.joint, self.future_cols = joint, future_cols
+        self.joint = joint
+        self.future_cols = future_cols
+
+    def input_schema(self):
+        return Forecaster(future_cols=self.future_cols).input_schema()
 
     def fit(self, panel, h):
         self.mean_, self.seasons_ = np.nanmean(panel.values), (4,)
