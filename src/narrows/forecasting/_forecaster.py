@@ -403,7 +403,7 @@ class Forecaster(Estimator):
             features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
         if ahead := future_covariates(panel, X_df, panel.schema.futures, h):
             if isinstance(builder, EnsembleBuilder):
-                builder.effects.warn_of_strangers(features.recent(panel, builder), h, ahead)
+                builder.effects.warn_of_unseen_values(features.recent(panel, builder), h, ahead)
             if self.history_ is not None:
                 _checks.warn_of_other_ids(X_df, panel, self.history_)
         request = prediction.Request(self.model_, panel, h, ahead, self.n_jobs)

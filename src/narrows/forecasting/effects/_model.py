@@ -10,17 +10,25 @@ from numpy.typing import NDArray
 
 from narrows.compute import chunks
 from narrows.data import Panel, offsets_of, owners
-from narrows.forecasting._arrays import Floats
-from narrows.forecasting.effects._calendar import CalendarTerms, local_ticks
+from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.effects._calendar import TRADING_DAYS, CalendarTerms
 from narrows.forecasting.effects._covariates import Covariate
-from narrows.forecasting.effects._regression import LARGEST_LOG, Prior, Regression
-from narrows.forecasting.effects._terms import Rows, Term
+from narrows.forecasting.effects._likelihood import LARGEST_LOG, Data
+from narrows.forecasting.effects._regression import (
+    LEAST_VARIANCE,
+    Learned,
+    Posterior,
+    Prior,
+    fit_coefficients,
+    learn_prior,
+)
+from narrows.forecasting.effects._terms import Rows, Term, effect_of
 
-# The prior is learned from at most this many series and rows.
-_MOST_SERIES, _MOST_ROWS = 96, 60_000
+# The prior is learned from at most this many series, and about this many rows.
+_MOST_SERIES = 96
+_MOST_ROWS = 60_000
 # The cells of the regressors, and of the series' covariances, that are held at once.
 _CELLS = 4_000_000
-_MOST_PHASES = 24
 # The sum of Wald statistics that the weekdays of a month need.
 _TRADING_EVIDENCE = 14
 # Effects are taken to be as uncertain as they differ from those of this many last steps.
@@ -67,173 +75,173 @@ class EffectsModel:
 
     @classmethod
     def fit(cls, panel: Panel, season: int, holidays: str | None) -> Self:
-        series, futures = owners(panel.offsets), panel.schema.futures
-        covariates = [Covariate.of(k, k in futures, c, series) for k, c in panel.covariates.items()]
-        model = cls(season, tuple(covariates), CalendarTerms.of(panel, holidays))
-        lengths = np.minimum(panel.lengths, _MOST_ROWS)
-        chosen = np.flatnonzero(lengths.cumsum() - lengths < _MOST_ROWS)[:_MOST_SERIES]
-        panel = panel.cut(chosen, (panel.lengths - lengths)[chosen], panel.lengths[chosen])
+        """Choose the calendar's terms and whether effects multiply, and learn the prior."""
+        series = owners(panel.offsets)
+        covariates = tuple(
+            Covariate.of(name, name in panel.schema.futures, column, series)
+            for name, column in panel.covariates.items()
+        )
+        blank = cls(season, covariates, CalendarTerms.of(panel, holidays))
         if not (covariates or panel.dated):
-            return model
-        learned, regression, evidence = model._learn(panel)
-        calendar = (
-            model.calendar.with_days(panel, regression.errors) if panel.dated else model.calendar
-        )
-        trading = sum(
-            z
-            for k, z in zip(learned.columns, evidence, strict=True)
-            if k.startswith("trading days/")
-        )
-        calendar = replace(calendar, weekdays=bool(trading > _TRADING_EVIDENCE))
+            return blank
+        sample = _sample(panel)
+        model, learned = blank._learn(sample)
+        calendar = model._supported_calendar(sample, learned)
         if calendar != model.calendar:
-            learned, regression, _ = replace(model, calendar=calendar)._learn(panel)
-        if not learned.columns:
-            return learned
-        added, other, _ = replace(learned, ratio=False)._learn(panel)
-        return (
-            added
-            if np.log((other.misfit + 1e-9) / (regression.misfit + 1e-9)).sum() < 0
-            else learned
-        )
+            model, learned = replace(blank, calendar=calendar)._learn(sample)
+        if not model.columns:
+            return model
+        added, rival = replace(model, ratio=False)._learn(sample)
+        misfits = (rival.likelihood.misfit + 1e-9) / (learned.likelihood.misfit + 1e-9)
+        return added if np.log(misfits).sum() < 0 else model
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
-        def frozen(entries: Mapping[str, Any]) -> dict[str, Any]:
-            return {
-                k: tuple(v) if isinstance(v, list) and k != "categories" else v
-                for k, v in entries.items()
-            }
-
-        covariates = tuple(Covariate(**frozen(one)) for one in fields["covariates"])
-        calendar = CalendarTerms(**frozen(fields["calendar"]))
-        return replace(cls(**frozen(fields)), covariates=covariates, calendar=calendar)
+        covariates = tuple(Covariate(**_with_tuples(one)) for one in fields["covariates"])
+        calendar = CalendarTerms(**_with_tuples(fields["calendar"]))
+        return replace(cls(**_with_tuples(fields)), covariates=covariates, calendar=calendar)
 
     @property
     def names(self) -> list[str]:
         """The effects that users see."""
-        return list(dict.fromkeys(column.rpartition("/")[0] for column in self.columns))
+        return list(dict.fromkeys(map(effect_of, self.columns)))
 
     def estimate(
         self, panel: Panel, h: int = 0, ahead: Mapping[str, NDArray] | None = None
     ) -> Effects:
-        """The effects on each series and on its next `h` steps, whose covariates are in `ahead`."""
+        """The effects on each series and on its next `h` steps.
+
+        `ahead` holds the covariates of those steps, each as (series, h).
+        """
         width = len(self.columns)
         if not width:
             size = len(panel.values) + h * len(panel)
             return Effects(np.zeros((size, 0)), np.zeros(size), np.zeros(len(panel), bool))
-        found = [
-            self._estimate(
-                panel.take(np.arange(len(panel))[part]),
-                h,
-                {k: v[part] for k, v in (ahead or {}).items()},
-            )
-            for part in chunks((panel.lengths + h + width) * width, _CELLS)
-        ]
+        found = []
+        for part in chunks((panel.lengths + h + width) * width, _CELLS):
+            coming = {name: values[part] for name, values in (ahead or {}).items()}
+            found.append(self._estimate(panel.take(np.arange(len(panel))[part]), h, coming))
         return Effects(*map(np.concatenate, zip(*found, strict=True)))
 
-    def warn_of_strangers(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
+    def warn_of_unseen_values(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
+        """Name the coming values of covariates that the fit can say nothing about."""
+        rows = Rows.of(panel, h, self.season)
         for covariate in self.covariates:
             if covariate.known:
-                rows = self._rows(panel, h)
-                covariate.warn_of_strangers(
-                    _column(panel, covariate.name, rows, ahead), rows, panel.ids
-                )
+                column = _column(panel, covariate.name, rows, ahead)
+                covariate.warn_of_unseen_values(column, rows, panel.ids)
+
+    def _learn(self, panel: Panel) -> tuple[Self, Learned]:
+        terms = self._terms(panel, Rows.of(panel, 0, self.season), {})
+        x = np.hstack([np.zeros((len(panel.values), 0)), *(term.columns for term in terms)])
+        learned = learn_prior(self._data(panel, x)[0], _groups(terms))
+        model = replace(
+            self,
+            columns=tuple(name for term in terms for name in term.column_names),
+            mean=tuple(learned.prior.mean.tolist()),
+            variance=tuple(learned.prior.variance.tolist()),
+        )
+        return model, learned
+
+    def _supported_calendar(self, panel: Panel, learned: Learned) -> CalendarTerms:
+        """The calendar with the days that the errors show, and trading days only if they count."""
+        trading = [effect_of(column) == TRADING_DAYS for column in self.columns]
+        weekdays = bool(learned.wald[trading].sum() > _TRADING_EVIDENCE)
+        calendar = self.calendar.with_recurring_days(panel, learned.likelihood.errors)
+        return replace(calendar, weekdays=weekdays)
 
     def _estimate(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> Effects:
-        rows = self._rows(panel, h)
+        rows = Rows.of(panel, h, self.season)
         terms = self._terms(panel, rows, ahead)
-        x, future = np.hstack([term.columns for term in terms]), rows.leads > 0
-        regression, sizes, ratio = self._regression(panel, x[~future])
-        # A regressor that a saved model lacks has no effect.
-        places = pd.Index(self.columns).get_indexer(_names(terms))
-        regression.fit(
-            Prior(np.append(self.mean, 0)[places], np.append(self.variance, 1e-10)[places])
-        )
-        units = np.where(ratio, 1, sizes)[rows.series]
-        named = [[term.effect == name for name in self.names] for term in terms]
-        belongs = np.repeat(named, [term.columns.shape[1] for term in terms], axis=0)
-        parts = (x * regression.coefficients[rows.series]) @ belongs
-        total = parts.sum(axis=1)
-        over = np.where(ratio[rows.series], np.maximum(abs(total) / LARGEST_LOG, 1), 1)
+        x = np.hstack([term.columns for term in terms])
+        columns = [name for term in terms for name in term.column_names]
+        data, sizes = self._data(panel, x[rows.past])
+        posterior = fit_coefficients(data, self._prior_of(columns))
+
+        belongs = np.array([[effect_of(c) == name for name in self.names] for c in columns])
+        parts = (x * posterior.coefficients[rows.series]) @ belongs
+        ratio = data.ratio[rows.series]
+        excess = np.where(ratio, np.maximum(abs(parts.sum(axis=1)) / LARGEST_LOG, 1), 1)
+        units = np.where(ratio, 1, sizes[rows.series])
         variances = np.zeros(len(x))
         if h:
-            ends = offsets_of(panel.lengths + h)[1:, None] - h - 1
-            recent = x[
-                np.maximum(
-                    ends - np.arange(_RECENT), ends + 1 - np.maximum(panel.lengths, 1)[:, None]
-                )
-            ]
-            news = x[future].reshape(len(panel), h, -1) - recent.mean(axis=1, keepdims=True)
-            unknown = np.hstack(
-                [
-                    0 * t.columns[future] if t.variances is None else t.variances[future]
-                    for t in terms
-                ]
-            )
-            variances[future] = (news @ regression.covariances * news).sum(axis=2).ravel()
-            variances[future] += (unknown * regression.coefficients[rows.series[future]] ** 2).sum(
-                axis=1
-            )
-        return Effects(parts * (units / over)[:, None], variances * units**2, ratio)
+            future = ~rows.past
+            variances[future] = _variance_of_coefficients(x, panel.lengths, h, posterior).ravel()
+            variances += _variance_of_regressors(terms, posterior.coefficients[rows.series])
+        return Effects(parts * (units / excess)[:, None], variances * units**2, data.ratio)
 
-    def _learn(self, panel: Panel) -> tuple[Self, Regression, Floats]:
-        terms = self._terms(panel, self._rows(panel, 0), {})
-        x = np.hstack([np.zeros((len(panel.values), 0)), *(term.columns for term in terms)])
-        regression = self._regression(panel, x)[0]
-        if not x.shape[1]:
-            regression.linearise(robust=False)
-            return self, regression, np.zeros(0)
-        labels = [
-            (i, 0 if t.smooth else k)
-            for i, t in enumerate(terms)
-            for k in range(t.columns.shape[1])
-        ]
-        prior, evidence = regression.learn(np.unique(labels, axis=0, return_inverse=True)[1])
-        mean, variance = (tuple(part.tolist()) for part in prior)
-        return (
-            replace(self, columns=tuple(_names(terms)), mean=mean, variance=variance),
-            regression,
-            evidence,
+    def _prior_of(self, columns: list[str]) -> Prior:
+        """The prior of today's regressors. One that a saved model lacks has no effect."""
+        places = pd.Index(self.columns).get_indexer(columns)
+        return Prior(
+            np.append(self.mean, 0)[places], np.append(self.variance, LEAST_VARIANCE)[places]
         )
 
-    def _regression(self, panel: Panel, x: Floats) -> tuple[Regression, Floats, NDArray[np.bool_]]:
-        y, series = panel.values[:, 0], owners(panel.offsets)
+    def _data(self, panel: Panel, x: Floats) -> tuple[Data, Floats]:
+        """What the regression reads, and the sizes (series,) by which the series were divided."""
+        y = panel.values[:, 0]
+        series = owners(panel.offsets)
         own = pd.Series(y).groupby(series).agg(["min", "mean", "std"]).reindex(range(len(panel)))
         low, mean, deviation = own.to_numpy().T
         sizes = np.where(low < 0, deviation, mean)
+        sizes = np.where(sizes > 0, sizes, 1)
         # An empty series has no size to add to.
-        ratio, sizes = (
-            (low == 0) | np.isnan(low) | ((low > 0) & self.ratio),
-            np.where(sizes > 0, sizes, 1),
-        )
-        return Regression(y / sizes[series], panel.offsets, x, ratio, self.season), sizes, ratio
-
-    def _rows(self, panel: Panel, h: int) -> Rows:
-        offsets = offsets_of(panel.lengths + h)
-        series = owners(offsets)
-        positions, bins = np.arange(len(series)) - offsets[series], min(self.season, _MOST_PHASES)
-        phases = local_ticks(panel, series, positions) % self.season * bins // self.season
-        return Rows(
-            series, positions, np.maximum(positions + 1 - panel.lengths[series], 0), phases, bins
-        )
+        ratio = (low == 0) | np.isnan(low) | ((low > 0) & self.ratio)
+        x = np.ascontiguousarray(x)
+        return Data(y / sizes[series], panel.offsets, x, ratio, self.season), sizes
 
     def _terms(self, panel: Panel, rows: Rows, ahead: Mapping[str, NDArray]) -> list[Term]:
-        terms = [
-            t for c in self.covariates for t in c.terms(_column(panel, c.name, rows, ahead), rows)
-        ]
+        terms = []
+        for covariate in self.covariates:
+            terms += covariate.terms(_column(panel, covariate.name, rows, ahead), rows)
         return terms + self.calendar.terms(panel, rows)
 
 
+def _sample(panel: Panel) -> Panel:
+    """The ends of the first series, from which the prior is learned."""
+    lengths = np.minimum(panel.lengths, _MOST_ROWS)
+    chosen = np.flatnonzero(lengths.cumsum() - lengths < _MOST_ROWS)[:_MOST_SERIES]
+    return panel.cut(chosen, (panel.lengths - lengths)[chosen], panel.lengths[chosen])
+
+
+def _groups(terms: list[Term]) -> Ints:
+    """For each column, the number of the prior variance that it takes."""
+    opens_group = [k == 0 or not term.grouped for term in terms for k in range(term.width)]
+    return np.cumsum(opens_group, dtype=np.int64) - 1
+
+
 def _column(panel: Panel, name: str, rows: Rows, ahead: Mapping[str, NDArray]) -> NDArray:
+    """A covariate's past and future (rows,). A future that is not given is blank."""
     past = np.asarray(panel.covariates[name])
     future = np.ravel(ahead[name]) if name in ahead else np.full(1, np.nan)
-    column = np.empty(
-        len(rows.leads),
-        np.result_type(past.dtype, future.dtype) if future.dtype.kind not in "US" else object,
-    )
-    column[rows.leads == 0], column[rows.leads > 0] = past, future
+    is_text = future.dtype.kind in "US"
+    column = np.empty(len(rows.leads), object if is_text else np.result_type(past, future))
+    column[rows.past] = past
+    column[~rows.past] = future
     return column
 
 
-def _names(terms: list[Term]) -> list[str]:
-    return [f"{t.effect}/{t.name}.{k}" for t in terms for k in range(t.columns.shape[1])]
+def _variance_of_coefficients(x: Floats, lengths: Ints, h: int, posterior: Posterior) -> Floats:
+    """What the coefficients' errors add to each forecast, as (series, h).
+
+    The level has taken up the error in recent effects, so only the change from those counts.
+    """
+    firsts = offsets_of(lengths + h)[:-1, None]
+    lasts = firsts + lengths[:, None] - 1
+    recent = np.maximum(lasts - np.arange(_RECENT), np.minimum(firsts, lasts))
+    change = x[lasts + 1 + np.arange(h)] - x[recent].mean(axis=1, keepdims=True)
+    return (change @ posterior.covariances * change).sum(axis=2)
+
+
+def _variance_of_regressors(terms: list[Term], coefficients: Floats) -> Floats:
+    """What not knowing some regressors adds to each row, given `coefficients` (rows, columns)."""
+    variances = [np.zeros(t.columns.shape) if t.variances is None else t.variances for t in terms]
+    return (np.hstack(variances) * coefficients**2).sum(axis=1)
+
+
+def _with_tuples(entries: Mapping[str, Any]) -> dict[str, Any]:
+    """JSON's lists as the tuples that they were saved from."""
+    return {
+        name: tuple(value) if isinstance(value, list) and name != "categories" else value
+        for name, value in entries.items()
+    }
