@@ -15,7 +15,6 @@ from narrows.forecasting import _checks, _frames, features, prediction, training
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting.effects import check_holidays
 from narrows.forecasting.evaluation import cross_validation
-from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.options import check, one_of, whole
 
 if TYPE_CHECKING:
@@ -402,8 +401,7 @@ class Forecaster(Estimator):
         if df is not None:
             features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
         if ahead := future_covariates(panel, X_df, panel.schema.futures, h):
-            if isinstance(builder, EnsembleBuilder):
-                builder.effects.warn_of_unseen_values(features.recent(panel, builder), h, ahead)
+            builder.check_future(panel, h, ahead)
             if self.history_ is not None:
                 _checks.warn_of_other_ids(X_df, panel, self.history_)
         request = prediction.Request(self.model_, panel, h, ahead, self.n_jobs)

@@ -13,12 +13,12 @@ from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.features import FeatureBuilder
 from narrows.forecasting.format1 import Format1Builder
 from narrows.forecasting.network import Columns, Sizes
-from narrows.forecasting.pipeline import EnsembleBuilder
+from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.options import check, number, one_of, whole
 from narrows.persistence import Stored
 
 #: Every builder that a model file may name.
-BUILDERS: dict[str, type[FeatureBuilder]] = {b.name: b for b in (EnsembleBuilder, Format1Builder)}
+BUILDERS: dict[str, type[FeatureBuilder]] = {b.name: b for b in (PipelineBuilder, Format1Builder)}
 _CALIBRATION = ("factors", "copula", "loadings")
 _LAYERS = ("hidden", "latent", "width")
 

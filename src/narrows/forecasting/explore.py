@@ -12,7 +12,6 @@ from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting._frames import bound_name, forecast_frame, shown
 from narrows.forecasting.evaluation import Backtest
-from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.prediction import (
     BOTTOM,
     Request,
@@ -69,7 +68,7 @@ def forecast_view(
     last = max(_SURPRISES // len(panel), forecasts.h)
 
     model = request.model
-    explains = isinstance(model.builder, EnsembleBuilder)
+    explains = model.builder.component_names is not None
     found = cache(partial(find_incidents, model, own, request.n_jobs, last))
 
     def details() -> tuple[np.ndarray, Surprises]:

@@ -19,7 +19,7 @@ from narrows.data import InputError, Step
 from narrows.data.time import to_offset
 from narrows.io import atomic
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)

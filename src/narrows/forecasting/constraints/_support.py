@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from narrows.data import owners
 from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.distribution import Marginals
 
 # Negative values up to this share are exceptions, such as returns, in a series that has none.
 _RARE = 0.02
@@ -50,6 +51,12 @@ class Support(NamedTuple):
         near = (total(y > (round_ - step)[series]) >= _NEAR_MISSES) & (top > 10 * whole)
         ceiling = np.where(piled & (top > 0), top, np.where(near, np.maximum(round_, top), np.inf))
         return cls(np.where(total(y < 0) > 0, -np.inf, 0), ceiling, whole & (total(~first) > 0))
+
+    def bound(self, forecasts: Marginals, series: Ints) -> Marginals:
+        """`forecasts` (queries,) of `series`, held to what each can take."""
+        return forecasts._replace(
+            floor=self.floor[series], ceiling=self.ceiling[series], whole=self.whole[series]
+        )
 
 
 def without_rare_negatives(y: Floats, offsets: Ints) -> Floats:

@@ -1,7 +1,7 @@
 """What training and forecasting ask of a feature builder. They know nothing else about one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -62,6 +62,32 @@ class Inputs(NamedTuple):
     hurdle: NDArray[np.bool_]
     seasons: Floats
 
+    @classmethod
+    def blank(cls, columns: Columns, steps: int, shape: tuple[int, ...]) -> Self:
+        """The inputs of forecasts (windows, queries) in which the network has no say."""
+        windows = shape[0]
+        return cls(
+            x=np.zeros((steps, windows, len(columns.encoder)), np.float32),
+            seen=np.zeros((steps, windows, 1), bool),
+            side=np.zeros((*shape, len(columns.side)), np.float32),
+            centre=np.zeros(shape),
+            scale=np.zeros(shape),
+            hurdle=np.zeros(windows, bool),
+            seasons=np.zeros((*shape, 2)),
+        )
+
+    def fill(self, windows: Ints, columns: NDArray[np.bool_], part: "Inputs") -> None:
+        """Write `part` into some `windows`. It has just the marked `columns` of `side`."""
+        side = np.zeros((len(windows), *self.side.shape[1:]), np.float32)
+        side[..., columns] = part.side
+        self.side[windows] = side
+        self.x[:, windows] = part.x
+        self.seen[:, windows] = part.seen
+        self.centre[windows] = part.centre
+        self.scale[windows] = part.scale
+        self.hurdle[windows] = part.hurdle
+        self.seasons[windows] = part.seasons
+
 
 @dataclass(frozen=True)
 class FeatureBuilder(ABC):
@@ -82,6 +108,8 @@ class FeatureBuilder(ABC):
     """
 
     name: ClassVar[str]
+    #: Whether values within an incident are judged by the forecast from before it began.
+    follows_incidents: ClassVar[bool] = False
 
     season: int
     max_lead: int
@@ -108,6 +136,27 @@ class FeatureBuilder(ABC):
     def joint(self) -> bool:
         """Whether a forecast of one series reads the others."""
         return self.members > 1
+
+    @property
+    def seasons(self) -> tuple[int, ...]:
+        """The main season, and any longer one."""
+        return (self.season,)
+
+    @property
+    def component_names(self) -> list[str] | None:
+        """The effects and seasons into which a forecast splits; None if it does not split."""
+        return None
+
+    def for_totals(self, panel: Panel) -> tuple[Self, Panel] | None:
+        """A builder that can forecast sums of series, and `panel` as it is to be summed for that.
+
+        None if there is no such builder.
+        """
+        return None
+
+    def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
+        """Warn of covariates `ahead` whose effects the fit could not learn."""
+        return
 
     @abstractmethod
     def read(self, panel: Panel, h: int = 0, ahead: Any = None) -> "PanelFeatures":
@@ -146,6 +195,19 @@ class PanelFeatures(ABC):
         `share` is the network's part in them, and `factors` widen them.
         """
 
+    def components(
+        self, queries: Queries, inputs: Inputs, point: Callable[["PanelFeatures"], Floats]
+    ) -> Floats:
+        """What each of the builder's `component_names` adds (queries, names) to a point forecast.
+
+        `point` gives that forecast under these features, or under others with the same `inputs`.
+        """
+        raise NotImplementedError
+
+    def adjusted_values(self) -> Floats | None:
+        """The panel's values (rows,) less their effects, if the features take those out."""
+        return None
+
     def past_errors(self, count: int) -> Floats | None:
         """Standardised one-step errors (series, count), latest first, if the features know them."""
         return None
@@ -169,8 +231,9 @@ class PanelFeatures(ABC):
 
 def last_position(panel: Panel, series: Ints, test: Any) -> Ints:
     """Where in each of `series` the last value that passes `test` lies; else its length."""
-    starts, stops = panel.offsets[series], panel.offsets[series + 1]
-    low, high = starts.min(), stops.max()
-    rows = np.concatenate([[-1], low + np.flatnonzero(test(panel.values[low:high, 0]))])
+    starts = panel.offsets[series]
+    stops = panel.offsets[series + 1]
+    passing = starts.min() + np.flatnonzero(test(panel.values[starts.min() : stops.max(), 0]))
+    rows = np.concatenate([[-1], passing])
     found = rows[np.searchsorted(rows, stops) - 1]
     return np.where(found >= starts, found, stops) - starts

@@ -1,6 +1,6 @@
-"""The default forecaster, as a row of stages."""
+"""The default forecaster: history, effects, candidates, network and constraints, in a row."""
 
-from narrows.forecasting.pipeline._builder import EnsembleBuilder
-from narrows.forecasting.pipeline._features import EnsembleFeatures
+from narrows.forecasting.pipeline._builder import PipelineBuilder
+from narrows.forecasting.pipeline._stages import Pipeline
 
-__all__ = ["EnsembleBuilder", "EnsembleFeatures"]
+__all__ = ["Pipeline", "PipelineBuilder"]

@@ -1,4 +1,4 @@
-"""Choosing and checking the default features."""
+"""Fitting each stage's settings to a panel, and checking those of a model file."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,19 +6,25 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from narrows.data import InputError, Panel, owners
 from narrows.forecasting._checks import LAYER_SIZE, LONGEST_HORIZON
 from narrows.forecasting.constraints import without_rare_negatives
-from narrows.forecasting.effects import EffectsModel, local_ticks
+from narrows.forecasting.effects import EffectsModel
+from narrows.forecasting.features import recent
 from narrows.forecasting.features.context import CYCLES, Coding, choose_cycles
-from narrows.forecasting.pipeline._cold_start import Newcomers
-from narrows.forecasting.pipeline._features import EnsembleFeatures
+from narrows.forecasting.history import follows_local_clock
+from narrows.forecasting.pipeline._cold_start import ColdStart
 from narrows.forecasting.pipeline._leaders import Leaders
-from narrows.forecasting.pipeline._settings import EnsembleSettings
+from narrows.forecasting.pipeline._settings import PipelineSettings
+from narrows.forecasting.pipeline._stages import Pipeline
 from narrows.options import check_all, number, one_of, several, whole
 
-_SEASON = whole(1, 7 * LONGEST_HORIZON)
+_DAYS_A_WEEK = 7
+# Seasons that are days, whose week is a long season even where no dates say so.
+_STEPS_A_DAY = (24, 48, 96, 144, 288)
+_SEASON = whole(1, _DAYS_A_WEEK * LONGEST_HORIZON)
 _RULES = {
     "season": _SEASON,
     "long_season": _SEASON,
@@ -28,23 +34,19 @@ _RULES = {
     "first_sale": number(0),
     "cycles": several(one_of("season", *CYCLES), 0, 1 + len(CYCLES)),
 }
-# Seasons that are days, whose week is a long season even where no dates say so.
-_STEPS_A_DAY = (24, 48, 96, 144, 288)
-# Seasons follow the sun only if it explains the days after a change of the clock this much better.
-_SOLAR_EVIDENCE = 0.85
 
 
-class EnsembleBuilder(EnsembleSettings):
+class PipelineBuilder(PipelineSettings):
     """The features that the pretrained network reads."""
 
     name = "ensemble"
+    follows_incidents = True
 
     @classmethod
     def of(cls, settings: SimpleNamespace, panel: Panel, seasons: tuple[int, ...]) -> Self:
         """The builder for a fit of `panel` under the estimator's `settings`."""
-        panel = panel.with_values(
-            without_rare_negatives(panel.values[:, 0], panel.offsets)[:, None]
-        )
+        y = without_rare_negatives(panel.values[:, 0], panel.offsets)
+        panel = panel.with_values(y[:, None])
         if not seasons and settings.season_length is None:
             # The smoothers' records show whether a season helps, so the calendar's is tried.
             seasons = panel.step.seasons()
@@ -56,74 +58,65 @@ class EnsembleBuilder(EnsembleSettings):
             window=settings.window,
             members=1,
             min_history=1,
-            long_season=seasons[1]
-            if len(seasons) > 1
-            else 7 * season
-            if season in _STEPS_A_DAY
-            else 1,
-            local_clock=_follows_the_clock(panel, season),
+            long_season=_long_season(seasons),
+            local_clock=follows_local_clock(panel, season),
             first_sale=_first_sale(panel),
             effects=EffectsModel.fit(panel, season, settings.holidays),
-            newcomers=Newcomers.fit(panel, static, season),
+            cold_start=ColdStart.fit(panel, static, season),
             cycles=choose_cycles(panel, season),
             static=static,
             leaders=None,
         )
-        if settings.joint:
-            errors = builder.read(panel).past_errors(min(panel.lengths.max(), builder.lookback))
-            builder = replace(builder, leaders=Leaders.fit(errors[:, ::-1]))
-        return builder
+        if not settings.joint:
+            return builder
+        errors = builder.read(panel).past_errors(min(panel.lengths.max(), builder.lookback))
+        return replace(builder, leaders=Leaders.fit(errors[:, ::-1]))
 
     @classmethod
     def from_json(cls, settings: Mapping[str, Any]) -> Self:
         check_all(settings, _RULES)
-        static = [Coding(**coding) for coding in settings["static"]]
-        newcomers = settings["newcomers"] | {
-            "static": [Coding(**c) for c in settings["newcomers"]["static"]]
-        }
-        effects = EffectsModel.from_json(settings["effects"])
-        if effects.season != settings["season"]:
+        fields = dict(settings)
+        fields["static"] = [Coding(**coding) for coding in settings["static"]]
+        fields["effects"] = EffectsModel.from_json(settings["effects"])
+        fields["cold_start"] = ColdStart.from_json(settings["cold_start"])
+        fields["leaders"] = settings["leaders"] and Leaders(**settings["leaders"])
+        if fields["effects"].season != settings["season"]:
             raise InputError("its effects are of another season")
-        leaders = settings["leaders"] and Leaders(**settings["leaders"])
-        return cls(
-            **{
-                **settings,
-                "static": static,
-                "effects": effects,
-                "newcomers": Newcomers(**newcomers),
-                "leaders": leaders,
-            }
-        )
+        return cls(**fields)
 
-    def read(self, panel: Panel, h: int = 0, ahead: Any = None) -> EnsembleFeatures:
-        return EnsembleFeatures.of(self, panel, h, ahead)
+    def read(
+        self, panel: Panel, h: int = 0, ahead: Mapping[str, NDArray] | None = None
+    ) -> Pipeline:
+        return Pipeline.of(self, panel, h, ahead)
 
-    def without_effects(self, panel: Panel) -> tuple[Self, Panel]:
-        """A builder that knows no effects, and `panel` with them taken out."""
-        features = self.read(panel)
-        bare = replace(panel, values=features.base[features.rows, None], covariates={})
+    def for_totals(self, panel: Panel) -> tuple[Self, Panel] | None:
+        """A total has no covariates of its own, and no place among the series of a joint model."""
+        if self.joint:
+            return None
+        if not panel.covariates:
+            return self, panel
+        adjusted = self.read(panel).adjusted_values()
+        bare = replace(panel, values=adjusted[:, None], covariates={})
         return replace(self, effects=EffectsModel(self.season)), bare
+
+    def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
+        self.effects.warn_of_unseen_values(recent(panel, self), h, ahead)
+
+
+def _long_season(seasons: tuple[int, ...]) -> int:
+    if len(seasons) > 1:
+        return seasons[1]
+    if seasons and seasons[0] in _STEPS_A_DAY:
+        return _DAYS_A_WEEK * seasons[0]
+    return 1
 
 
 def _first_sale(panel: Panel) -> float:
     """The median first value of the series that began with zeros."""
-    y, series = panel.values[:, 0], owners(panel.offsets)
-    (sold, first), rows = np.unique(series[y > 0], return_index=True), np.flatnonzero(y > 0)
-    zeros = np.concatenate([[0], np.cumsum(y == 0)])
-    sizes = y[rows[first]][zeros[rows[first]] > zeros[panel.offsets[sold]]]
-    return float(np.median(sizes)) if len(sizes) else 0.0
-
-
-def _follows_the_clock(panel: Panel, season: int) -> bool:
-    if not (
-        panel.dated and panel.timeline.clock.zone and panel.step.kind == "fixed" and season > 1
-    ):
-        return False
-    (series, positions), y = panel.rows(), panel.values[:, 0]
-    shifts = local_ticks(panel, series, positions) - panel.ticks[series] - positions
-    rows = np.flatnonzero(positions >= 2 * season)
-    moved = shifts[rows] - shifts[rows - season]
-    rows, moved = rows[moved != 0], moved[moved != 0].clip(1 - season, season)
-    sun, clock = (np.abs(y[rows] - y[rows - season + shift]) for shift in (0, moved))
-    sizes = np.bincount(series[rows], np.nan_to_num(sun + clock), len(panel))[series[rows]]
-    return bool(np.nansum((sun - _SOLAR_EVIDENCE * clock) / np.where(sizes > 0, sizes, 1)) >= 0)
+    y = panel.values[:, 0]
+    sales = np.flatnonzero(y > 0)
+    sellers, firsts = np.unique(owners(panel.offsets)[sales], return_index=True)
+    first_sales = sales[firsts]
+    zeros_before = np.concatenate([[0], np.cumsum(y == 0)])
+    began_with_zeros = zeros_before[first_sales] > zeros_before[panel.offsets[sellers]]
+    return float(np.median(y[first_sales[began_with_zeros]])) if began_with_zeros.any() else 0.0

@@ -1,23 +1,35 @@
-"""Forecasts of a series with no history, from the fitted series that are like it."""
+"""Cold start: forecasts of a series with no history, from the fitted series that are like it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.distribution import PROBABILITIES, SCORES
+from narrows.forecasting.distribution import PROBABILITIES, SCORES, Marginals
 from narrows.forecasting.features.context import Coding, encode
 
-_RECENT, _RIDGE, _MOST_PHASES = 28, 0.3, 400
-# Beside what the fitted series show, a level is doubted by this much over their count: as a
-# logarithm, or as a share of the typical size.
-_DOUBT = 1.0
+# A series' level is the mean of this many last steps, or of two seasons if those are more.
+_RECENT_STEPS = 28
+# The penalty on the coefficients of static columns, which are held within so many deviations.
+_RIDGE = 0.3
+_LARGEST_STATIC = 4
+# A season with more phases than this gets no profile.
+_MOST_PHASES = 400
+# Each phase's effect is shrunk as if it had this many more values, all with no effect.
+_PRIOR_COUNT = 2
+# A series that alone fixes a coefficient is taken to have this share of its level unexplained.
+_LEAST_UNEXPLAINED = 0.05
+# Few fitted series say little of the next. Its level gets a further standard deviation of this
+# over their count: as a logarithm, or as a share of the typical size.
+_LEVEL_DEVIATION = 1.0
 
 
 @dataclass(frozen=True)
-class Newcomers:
+class ColdStart:
     """A regression of each series' recent level on its static columns, and how far that errs.
 
     Attributes
@@ -30,6 +42,8 @@ class Newcomers:
         What each phase of the season adds.
     quantiles
         Of a value about its level, for a series that was left out of the regression.
+    zero
+        The share of values that are 0.
     """
 
     static: list[Coding]
@@ -42,51 +56,75 @@ class Newcomers:
     @classmethod
     def fit(cls, panel: Panel, static: list[Coding], season: int) -> Self:
         season = season if season <= _MOST_PHASES and panel.named else 1
-        panel = panel.cut(
-            np.arange(len(panel)), panel.lengths - max(_RECENT, 2 * season), panel.lengths
-        )
-        (series, positions), y = panel.rows(), panel.values[:, 0]
+        starts = panel.lengths - max(_RECENT_STEPS, 2 * season)
+        panel = panel.cut(np.arange(len(panel)), starts, panel.lengths)
+        series, positions = panel.rows()
+        y = panel.values[:, 0]
         signed = bool((y < 0).any())
         kept = ~np.isnan(y) if signed else y > 0
         if not kept.any():
             return cls([], signed, [0.0], [0.0], [-np.inf] * len(SCORES), 0.0)
-        zero = 1 - kept.sum() / (~np.isnan(y)).sum()
+        zero = 1 - kept.sum() / np.count_nonzero(~np.isnan(y))
         phases = (panel.ticks[series] + positions)[kept] % season
-        (used, series), y = (
-            np.unique(series[kept], return_inverse=True),
-            y[kept] if signed else np.log(y[kept]),
-        )
+        used, series = np.unique(series[kept], return_inverse=True)
+        y = y[kept] if signed else np.log(y[kept])
+
         levels = np.bincount(series, y) / np.bincount(series)
-        profile = np.bincount(phases, y - levels[series], season) / (
-            np.bincount(phases, minlength=season) + 2
-        )
-        x = _regressors(panel, static)[used]
-        inverse = np.linalg.inv(x.T @ x + _RIDGE * np.diag(np.arange(x.shape[1]) > 0))
-        coefficients, leverage = inverse @ x.T @ levels, (x @ inverse * x).sum(axis=1)
-        missed = (levels - x @ coefficients) / np.maximum(1 - leverage, 0.05)
-        quantiles = np.quantile(
-            y - levels[series] - profile[phases] + missed[series], PROBABILITIES
-        )
-        doubt, middle = (
-            _DOUBT * (np.abs(y).mean() if signed else 1) / len(used),
-            np.median(quantiles),
-        )
-        quantiles = middle + np.sign(SCORES) * np.hypot(quantiles - middle, doubt * SCORES)
+        deviations = y - levels[series]
+        phase_counts = np.bincount(phases, minlength=season)
+        profile = np.bincount(phases, deviations, season) / (phase_counts + _PRIOR_COUNT)
+        coefficients, level_errors = _regress(_regressors(panel, static)[used], levels)
+        errors = deviations - profile[phases] + level_errors[series]
+        unit = abs(y).mean() if signed else 1
+        quantiles = _widened_quantiles(errors, _LEVEL_DEVIATION * unit / len(used))
         return cls(
             static, signed, coefficients.tolist(), profile.tolist(), quantiles.tolist(), float(zero)
         )
 
-    def forecast(self, panel: Panel, series: Ints, positions: Ints) -> tuple[Floats, float, float]:
-        """The knots, the chance of a zero, and the floor."""
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(**{**fields, "static": [Coding(**coding) for coding in fields["static"]]})
+
+    def fill(
+        self,
+        forecasts: Marginals,
+        is_new: NDArray[np.bool_],
+        panel: Panel,
+        series: Ints,
+        positions: Ints,
+    ) -> Marginals:
+        """`forecasts` (queries,), with those that are of new series replaced."""
+        if not is_new.any():
+            return forecasts
         phases = (panel.ticks[series] + positions) % len(self.profile)
-        levels = (_regressors(panel, self.static) @ self.coefficients)[series] + np.take(
-            self.profile, phases
+        levels = _regressors(panel, self.static) @ self.coefficients
+        knots = (levels[series] + np.take(self.profile, phases))[:, None] + self.quantiles
+        if self.signed:
+            forecasts = forecasts._replace(floor=np.where(is_new, -np.inf, forecasts.floor))
+        else:
+            knots = np.exp(knots)
+        return forecasts._replace(
+            knots=np.where(is_new[:, None], knots, forecasts.knots),
+            zero=np.where(is_new, self.zero, forecasts.zero),
         )
-        knots = levels[:, None] + self.quantiles
-        return (knots, 0.0, -np.inf) if self.signed else (np.exp(knots), self.zero, 0.0)
 
 
 def _regressors(panel: Panel, static: list[Coding]) -> Floats:
-    return np.hstack(
-        [np.ones((len(panel), 1)), encode(static, panel.static, len(panel)).clip(-4, 4)]
-    )
+    columns = encode(static, panel.static, len(panel)).clip(-_LARGEST_STATIC, _LARGEST_STATIC)
+    return np.hstack([np.ones((len(panel), 1)), columns])
+
+
+def _regress(x: Floats, levels: Floats) -> tuple[Floats, Floats]:
+    """Ridge coefficients, and each level's error had it been left out."""
+    penalty = _RIDGE * np.diag(np.arange(x.shape[1]) > 0)
+    inverse = np.linalg.inv(x.T @ x + penalty)
+    coefficients = inverse @ x.T @ levels
+    leverages = (x @ inverse * x).sum(axis=1)
+    return coefficients, (levels - x @ coefficients) / np.maximum(1 - leverages, _LEAST_UNEXPLAINED)
+
+
+def _widened_quantiles(errors: Floats, deviation: float) -> Floats:
+    """The knots of `errors`, with a further normal error of that standard `deviation`."""
+    quantiles = np.quantile(errors, PROBABILITIES)
+    middle = np.median(quantiles)
+    return middle + np.sign(SCORES) * np.hypot(quantiles - middle, deviation * SCORES)

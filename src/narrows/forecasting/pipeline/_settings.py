@@ -1,4 +1,4 @@
-"""The settings of the default features, as a model file holds them."""
+"""What a fit fixes for each stage, as a model file holds it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,16 +8,22 @@ from narrows.forecasting.effects import EffectsModel
 from narrows.forecasting.features import FeatureBuilder
 from narrows.forecasting.features.context import Coding, phase_names
 from narrows.forecasting.network import Columns
-from narrows.forecasting.pipeline._cold_start import Newcomers
+from narrows.forecasting.pipeline._cold_start import ColdStart
 from narrows.forecasting.pipeline._leaders import LEADER_NAMES, Leaders
 
 # A forecast reads at least this many steps, main seasons and long seasons.
-_STEPS, _CYCLES, _LONG_CYCLES = 1_100, 14, 7
+_LEAST_STEPS = 1_100
+_LEAST_CYCLES = 14
+_LEAST_LONG_CYCLES = 7
+# Where the long season has more steps than this, fewer of its cycles are read.
+_VERY_LONG_SEASON = 400
+_LEAST_VERY_LONG_CYCLES = 2
+#: The harmonics of the long season that an adapted decoder reads.
 HARMONICS = (1, 2, 3, 4)
 
 
 @dataclass(frozen=True)
-class EnsembleSettings(FeatureBuilder):
+class PipelineSettings(FeatureBuilder):
     """What fixes the default features of a model.
 
     Attributes
@@ -36,20 +42,30 @@ class EnsembleSettings(FeatureBuilder):
     local_clock: bool
     first_sale: float
     effects: EffectsModel
-    newcomers: Newcomers
+    cold_start: ColdStart
     cycles: list[str]
     static: list[Coding]
     leaders: Leaders | None
 
     @property
+    def seasons(self) -> tuple[int, int]:
+        return self.season, self.long_season
+
+    @property
     def lookback(self) -> int:
-        # Few whole long seasons are read where each is long.
-        cycles = _LONG_CYCLES if self.long_season <= 400 else 2
-        return max(_STEPS, _CYCLES * self.season, cycles * self.long_season, self.window)
+        very_long = self.long_season > _VERY_LONG_SEASON
+        long_cycles = _LEAST_VERY_LONG_CYCLES if very_long else _LEAST_LONG_CYCLES
+        return max(
+            _LEAST_STEPS, _LEAST_CYCLES * self.season, long_cycles * self.long_season, self.window
+        )
 
     @property
     def joint(self) -> bool:
         return self.leaders is not None
+
+    @property
+    def component_names(self) -> list[str]:
+        return [*self.effects.names, *(f"season {n}" for n in self.seasons if n > 1)]
 
     @property
     def pretrained_columns(self) -> list[str]:
@@ -58,16 +74,16 @@ class EnsembleSettings(FeatureBuilder):
     @property
     def wave_names(self) -> list[str]:
         """Harmonics of the long season, for series whose numbered steps have no calendar."""
-        waves = self.long_season > 1 and "season" in self.cycles
-        return [f"long_season.{wave}_{k}" for wave in ("sin", "cos") for k in HARMONICS] * waves
+        if self.long_season == 1 or "season" not in self.cycles:
+            return []
+        return [f"long_season.{wave}_{k}" for wave in ("sin", "cos") for k in HARMONICS]
 
     @cached_property
     def columns(self) -> Columns:
         own = column_names()
         static = [f"static[{name}]" for coding in self.static for name in coding.names]
-        effects = [] if self.leaders is None else LEADER_NAMES
         return own._replace(
-            effects=effects,
+            effects=[] if self.leaders is None else LEADER_NAMES,
             context=own.context + static,
             calendar=phase_names(self.cycles) + self.wave_names,
         )

@@ -13,7 +13,6 @@ from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import Forecast, ForecastModel
 from narrows.forecasting.features import PanelFeatures, recent
-from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.prediction import _chunks
 from narrows.forecasting.prediction._hierarchy import Hierarchy
 from narrows.forecasting.prediction._sampling import first_block, sample
@@ -52,15 +51,13 @@ class Request:
 
     def reconciled(self, hierarchy: Hierarchy) -> Self:
         """This request with totals. They show trends and seasons that noise hides in parts."""
-        builder, own, totals = self.model.builder, self, self
-        # A total has no place among the series of a joint model.
-        if not isinstance(builder, EnsembleBuilder) or builder.joint:
+        summable = self.model.builder.for_totals(self.panel)
+        if summable is None:
             return replace(self, hierarchy=hierarchy)
-        # Nor has it covariates of its own, so what is reconciled is what their effects leave.
-        if self.panel.covariates:
-            builder, bare = builder.without_effects(self.panel)
-            own = replace(self, with_effects=False)
-            totals = replace(self, model=replace(self.model, builder=builder), panel=bare, ahead={})
+        builder, bare = summable
+        # A total has no covariates, so what is reconciled is what their effects leave.
+        own = replace(self, with_effects=not self.panel.covariates)
+        totals = replace(self, model=replace(self.model, builder=builder), panel=bare, ahead={})
         moments = []
         for request in (own, replace(totals, panel=hierarchy.totals(totals.panel))):
             low, high, mean = request.quantiles(ndtr(np.array([-1.0, 1.0])), mean=True)

@@ -13,7 +13,6 @@ from narrows.data import Panel, hash_ids, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.features import PanelFeatures, Queries
-from narrows.forecasting.pipeline import EnsembleBuilder
 from narrows.forecasting.prediction._screening import odd_values
 from narrows.forecasting.prediction._surprise import (
     BITS,
@@ -217,8 +216,7 @@ def surprise_columns(
     found: Incidents | None = None,
 ) -> Floats:
     """Shape (3, rows): the forecast, the tail probability and the bits, or NaN."""
-    # The poster's model and those of format 1 judge each value by all that came before it.
-    if plain := not isinstance(model.builder, EnsembleBuilder):
+    if plain := not model.builder.follows_incidents:
         judged = surprises(model, panel, n_jobs, last)
     else:
         judged = (found or find_incidents(model, panel, n_jobs, last)).judged

@@ -8,7 +8,6 @@ from scipy.ndimage import uniform_filter1d
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats
 from narrows.forecasting.features import FeatureBuilder
-from narrows.forecasting.pipeline import EnsembleBuilder
 
 # The latest steps that a value is regressed on, beside those a season or two before it.
 _LAGS = 8
@@ -21,13 +20,13 @@ _ODD, _NEARBY = 2.3, 49
 def odd_values(builder: FeatureBuilder, panel: Panel) -> NDArray[np.bool_]:
     """The rows that an autoregression of each series, less its effects, does not explain."""
     odd = np.ones(len(panel.values), bool)
-    if not isinstance(builder, EnsembleBuilder):
+    adjusted = builder.read(panel).adjusted_values()
+    if adjusted is None:
         return odd
-    features, seasons = builder.read(panel), {builder.season, builder.long_season}
-    around = [s + d for s in seasons for d in (-1, 0, 1)]
+    around = [s + d for s in builder.seasons for d in (-1, 0, 1)]
     lags = np.setdiff1d([*range(1, _LAGS + 1), *around, 2 * builder.season], [0])
     for start, stop in zip(panel.offsets[:-1], panel.offsets[1:], strict=True):
-        y = features.base[features.rows[start:stop]]
+        y = adjusted[start:stop]
         if np.count_nonzero(~np.isnan(y)) >= _VALUES_PER_LAG * len(lags):
             odd[start:stop] = _odd(y, lags[lags < len(y) // 3], builder.season)
     return odd

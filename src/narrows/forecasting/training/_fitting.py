@@ -14,7 +14,7 @@ from narrows.forecasting.distribution import DEFAULT_COPULA, SCORES
 from narrows.forecasting.features import FeatureBuilder, observed
 from narrows.forecasting.format1 import Format1Builder
 from narrows.forecasting.network import Sizes, Weights
-from narrows.forecasting.pipeline import EnsembleBuilder
+from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.forecasting.training import _schedule
 from narrows.forecasting.training._adaptation import DecoderTrainer
 from narrows.forecasting.training._sampler import draw_examples
@@ -49,7 +49,7 @@ def fit(
     given = {k: getattr(settings, k) for k in defaults if getattr(settings, k) is not None}
     settings = SimpleNamespace(**vars(settings) | defaults | given)
     builder: FeatureBuilder = (
-        EnsembleBuilder.of(settings, panel, seasons)
+        PipelineBuilder.of(settings, panel, seasons)
         if settings.lags
         else Format1Builder.of(settings, panel, h)
     )

@@ -1,5 +1,6 @@
-"""A `Forecaster` of format 1, as one of format 2."""
+"""A `Forecaster` of each old format, as one of the next."""
 
+from copy import deepcopy
 from typing import Any
 
 from numpy.typing import NDArray
@@ -43,3 +44,13 @@ def from_format1(
         "bin_margins": None,
     }
     return migrated, {_RENAMED.get(name, name): array for name, array in arrays.items()}
+
+
+def from_format2(
+    meta: dict[str, Any], arrays: dict[str, NDArray]
+) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    meta = deepcopy(meta)
+    settings = meta["features"]["settings"]
+    if meta["features"]["builder"] == "ensemble":
+        settings["cold_start"] = settings.pop("newcomers")
+    return meta, arrays

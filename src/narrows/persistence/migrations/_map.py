@@ -1,4 +1,4 @@
-"""A `SeriesMap` of format 1, which knew its arrays and features by position, as one of format 2."""
+"""A `SeriesMap` of each old format, as one of the next."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -76,3 +76,10 @@ def _features(options: dict, views: list[str], channels: range, directions: rang
     if options["scale"] == "compare":
         for kind, channel in product(["level", "spread"], channels):
             yield f"{kind}/{channel}/0"
+
+
+def from_format2(
+    meta: dict[str, Any], arrays: dict[str, NDArray]
+) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    """A map's fields are the same in format 3."""
+    return meta, arrays

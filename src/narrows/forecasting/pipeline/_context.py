@@ -1,0 +1,34 @@
+"""The decoder's inputs that only a user's data can give a meaning. They start with no weight."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data import Panel
+from narrows.forecasting._arrays import Ints
+from narrows.forecasting.features import context
+from narrows.forecasting.pipeline._settings import HARMONICS, PipelineSettings
+
+# Static columns are magnified by this, so that they gain weight in a few steps.
+_STATIC_GAIN = 6
+# They are first held within this many standard deviations.
+_LARGEST_STATIC = 5
+
+
+def static_and_phases(
+    settings: PipelineSettings, panel: Panel, series: Ints, positions: Ints
+) -> list[NDArray]:
+    """Blocks (windows, queries, columns), for the targets at `positions` of `series`."""
+    blocks: list[NDArray] = []
+    if settings.static:
+        static = context.encode(settings.static, panel.static, len(panel))
+        blocks.append(_STATIC_GAIN * static[series].clip(-_LARGEST_STATIC, _LARGEST_STATIC))
+    if settings.cycles:
+        waves = context.phases(
+            panel, settings.cycles, settings.season, series.ravel(), positions.ravel()
+        )
+        blocks.append(waves.reshape(*series.shape, -1))
+    if settings.wave_names:
+        turns = (panel.ticks[series] + positions)[..., None] / settings.long_season * HARMONICS
+        for wave in (np.sin, np.cos):
+            blocks.append(np.where(panel.named, wave(2 * np.pi * turns), 0))
+    return blocks

@@ -1,0 +1,170 @@
+"""The stages in their order, for one panel.
+
+    history → effects out → candidates → network → effects back → constraints
+
+`Pipeline.of` runs the first two for the whole panel. `inputs` describes the candidates of some
+forecasts, the model decodes those, and `marginals` takes the result through the rest.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data import Panel, owners
+from narrows.forecasting import constraints
+from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.candidates import ERROR, SmoothedSeries, describe
+from narrows.forecasting.distribution import Marginals, no_more_persistent, widen
+from narrows.forecasting.effects import Effects
+from narrows.forecasting.features import Inputs, PanelFeatures, Queries
+from narrows.forecasting.history import Grid, History, runs
+from narrows.forecasting.pipeline import _effects, _errors
+from narrows.forecasting.pipeline._context import static_and_phases
+from narrows.forecasting.pipeline._errors import ErrorTrack
+from narrows.forecasting.pipeline._settings import PipelineSettings
+
+# A series' persistence is measured over this many last steps, or seasons if those are more.
+_PERSISTENCE_STEPS = 512
+_PERSISTENCE_SEASONS = 4
+
+
+@dataclass(frozen=True)
+class Pipeline(PanelFeatures):
+    """A panel made ready for forecasts from any origin.
+
+    Attributes
+    ----------
+    history
+        The values less their `effects`.
+    kept_errors
+        Those met on the way to forecasts from the series' ends. Paths need them, and to smooth
+        the series again would double their cost.
+    """
+
+    builder: PipelineSettings
+    panel: Panel
+    history: History
+    effects: Effects
+    support: constraints.Support
+    kept_errors: list[ErrorTrack] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, builder: PipelineSettings, panel: Panel, h: int, ahead: Mapping[str, NDArray] | None
+    ) -> Self:
+        y = constraints.without_rare_negatives(panel.values[:, 0], panel.offsets)
+        grid = Grid.of(panel, h, builder.local_clock)
+        effects = builder.effects.estimate(panel.with_values(y[:, None]), h, ahead)
+        adjusted = _effects.take_out(y, effects, owners(panel.offsets), grid.past_steps)
+        history = History(grid, grid.lay_out(adjusted))
+        return cls(builder, panel, history, effects, constraints.Support.of(y, panel.offsets))
+
+    def inputs(self, queries: Queries) -> Inputs:
+        builder = self.builder
+        series, positions = queries.targets(1)
+        origins = self.history.origins(queries.groups, queries.ends)
+        leads = np.maximum(self.history.grid.rows_at(series, positions) - origins[:, None], 1)
+        inputs = Inputs.blank(builder.columns, builder.window, leads.shape)
+        is_described = np.isin(builder.columns.side, builder.pretrained_columns)
+        from_ends = np.array_equal(origins, self.history.ends)
+        errors = []
+        for windows, smoothed in self._smoothed(queries.groups, origins):
+            described = describe(smoothed, leads[windows], builder.window, builder.first_sale)
+            inputs.fill(windows, is_described, described)
+            if from_ends:
+                errors.append(_error_track(windows, smoothed))
+        if from_ends:
+            self.kept_errors[:] = errors
+        context = static_and_phases(builder, self.panel, series, positions)
+        if builder.leaders is not None:
+            context.insert(0, builder.leaders.inputs(self._lined_up_errors, queries))
+        if context:
+            inputs.side[..., ~is_described] = np.concatenate(context, axis=-1)
+        return inputs
+
+    def truth(self, queries: Queries) -> Floats:
+        return self.history.values[self.history.grid.rows_at(*queries.targets(1))]
+
+    def marginals(
+        self,
+        queries: Queries,
+        inputs: Inputs,
+        knots: Floats,
+        zero: Floats,
+        share: float,
+        factors: Floats,
+    ) -> Marginals:
+        series, positions = (part.ravel() for part in queries.targets(1))
+        origins = self.history.origins(queries.groups, queries.ends)
+        knots = constraints.without_lone_trend(knots, inputs)
+        forecasts = _in_data_units(widen(knots, factors), zero, inputs)
+        forecasts = constraints.with_usual_sizes(
+            forecasts, self.history, queries.groups, origins, inputs.hurdle
+        )
+        forecasts = self.support.bound(forecasts, series)
+        is_new = (origins < 0).repeat(inputs.scale.shape[1])
+        forecasts = self.builder.cold_start.fill(forecasts, is_new, self.panel, series, positions)
+        steps = self.history.grid.steps_at(series, positions)
+        return _effects.put_back(forecasts, self.effects, series, steps)
+
+    def components(
+        self, queries: Queries, inputs: Inputs, point: Callable[[PanelFeatures], Floats]
+    ) -> Floats:
+        series, positions = (part.ravel() for part in queries.targets(1))
+        steps = self.history.grid.steps_at(series, positions)
+        without = point(self.without_effects())
+        effects = _effects.share_out(self.effects, series, steps, without, point(self))
+        seasons = inputs.seasons.reshape(len(series), -1)[:, np.array(self.builder.seasons) > 1]
+        return np.hstack([effects, np.where(without[:, None] == 0, 0, seasons)])
+
+    def without_effects(self) -> Self:
+        return replace(self, effects=self.effects._replace(parts=self.effects.parts[:, :0]))
+
+    def adjusted_values(self) -> Floats:
+        grid = self.history.grid
+        return self.history.values[grid.rows[grid.past_steps]]
+
+    def past_errors(self, count: int) -> Floats:
+        return self.history.grid.latest(self._errors, count, 0)
+
+    def limit_copulas(self, copulas: Floats) -> Floats:
+        season = self.builder.season
+        count = max(_PERSISTENCE_STEPS, _PERSISTENCE_SEASONS * season)
+        latest = self.history.grid.latest(self.history.values, count, np.nan)
+        return no_more_persistent(copulas, latest[:, ::-1], season)
+
+    def _smoothed(self, series: Ints, origins: Ints) -> Iterator[tuple[Ints, SmoothedSeries]]:
+        """Yield some of the windows at a time, and their smoothed histories."""
+        for run in runs(self.history, series, origins, self.builder.lookback):
+            smoothed = SmoothedSeries.of(
+                run.values, run.offsets, run.origins, *self.builder.seasons
+            )
+            yield run.windows, smoothed
+
+    @cached_property
+    def _errors(self) -> Floats:
+        tracks = self.kept_errors or [
+            _error_track(series, smoothed)
+            for series, smoothed in self._smoothed(np.arange(len(self.panel)), self.history.ends)
+        ]
+        return _errors.standardised(tracks, self.history, self.builder.season)
+
+    @cached_property
+    def _lined_up_errors(self) -> Floats:
+        return self.past_errors(self.panel.lengths.max())[:, ::-1]
+
+
+def _error_track(series: Ints, smoothed: SmoothedSeries) -> ErrorTrack:
+    return ErrorTrack(series, smoothed.origins + 1, smoothed.tracks[:, ERROR].astype(np.float64))
+
+
+def _in_data_units(knots: Floats, zero: Floats, inputs: Inputs) -> Marginals:
+    """The network's outputs as distributions, with no bounds yet."""
+    knots = inputs.centre.reshape(-1, 1) + inputs.scale.reshape(-1, 1) * knots
+    may_be_zero = inputs.hurdle[:, None] & (inputs.scale > 0)
+    unbounded = Marginals.plain(knots, np.full(len(knots), -np.inf))
+    return unbounded._replace(zero=np.where(may_be_zero.ravel(), zero, 0))
