@@ -16,12 +16,17 @@ from .scene import (
     up_or_down,
 )
 
+# The share of the way to a doubtful last value that a median may lean.
+DOUBT_SLACK = 0.03
+
 
 def _odd_last_value(scene, factor, believable, must_cover):
     """The last value is off by `factor`, and a real change by `believable` is the other reading."""
     recorded = np.where(scene.time == 0, factor, 1) * scene.usual
     other = Reading(scene.ahead(believable * scene.usual), must_cover=must_cover)
-    return scene.draw(scene.usual, factor * scene.usual, recorded=recorded, other=other)
+    slack = DOUBT_SLACK * abs(believable - 1) * scene.usual
+    fooled = factor * scene.usual
+    return scene.draw(scene.usual, fooled, recorded=recorded, slack=slack, other=other)
 
 
 def partly_booked(rng):

@@ -1,5 +1,7 @@
 """Ceilings and signs that hold, and those that only seem to."""
 
+from copy import deepcopy
+
 import numpy as np
 
 from .scene import DAYS, HOURS, MONTHS, SLOW_STEPS, between, random_scene
@@ -7,17 +9,21 @@ from .trends import TREND_SLACK
 
 
 def growth_past_round_number(rng):
-    """A steady rise whose highest value so far is just under a power of ten."""
-    steps = (DAYS._replace(lengths=(250, 450)), MONTHS._replace(lengths=(60, 96)))
-    scene = random_scene(rng, steps, noise=(0.005, 0.02), seasonal=1, horizon_share=0.25)
-    trend = 1 + rng.uniform(0.55, 0.85) * scene.time / scene.n
+    """A steady rise, mostly with quiet weekends, whose top so far is just under a power of ten."""
+    days = DAYS._replace(lengths=(250, 450))
+    steps = (days, days, days, MONTHS._replace(lengths=(60, 96)))
+    scene = random_scene(rng, steps, noise=(0.01, 0.025), seasonal=1, horizon_share=0.25)
+    if scene.step is days:
+        scene.season = np.where(scene.dates.day_of_week >= 5, rng.uniform(0.4, 0.75), 1)
+    trend = 1 + rng.uniform(0.5, 0.8) * scene.time / scene.n
     round_number = 10.0 ** (between(rng, 3, 6) if scene.whole else between(rng, -2, 8))
-    highest = (trend * scene.season)[: scene.n].max() * (1 + scene.noise)
-    scene.level = rng.uniform(0.95, 0.985) * round_number / highest
+    top = rng.uniform(0.96, 0.995) * round_number
+    # A copy of the generator gives the very noise that the history will get.
+    scene.level = top / scene.add_noise(deepcopy(rng), (trend * scene.season)[: scene.n]).max()
     expected = trend * scene.usual
     return scene.draw(
         expected,
-        np.minimum(expected, 0.97 * round_number),
+        np.minimum(expected, 0.9 * round_number),
         slack=TREND_SLACK * np.abs(trend - 1) * scene.usual,
         false_ceiling=round_number,
     )

@@ -7,7 +7,7 @@ from .scene import DAYS, MONTHS, WEEKS, between, random_scene, wave
 from .zeros import ZERO_SLACK
 
 # The share of a seasonal swing that a forecast may miss if it has seen that swing only a few times.
-SWING_SLACK = 0.25
+SWING_SLACK = 0.2
 # With fewer years than this, a history cannot prove that its rise and fall is a yearly season.
 PROVING_YEARS = 1.7
 
@@ -33,18 +33,17 @@ def changed_week(rng):
 
 
 def _yearly(rng, step, year, years):
-    """A yearly season, with a horizon of four months that takes it far from the present level."""
+    """A yearly season, forecast for half a year. The trap is to stay at the present level."""
     n = round(rng.uniform(*years) * year)
-    h = round(year / 3)
-    scene = random_scene(rng, [step._replace(lengths=(n, n), horizons=(h, h))], noise=(0.02, 0.06))
-    # The season is within a month of its peak or its trough, where the present misleads most.
-    phase = scene.time / year + rng.choice([0, 0.5]) + rng.uniform(-0.05, 0.08)
-    shape = np.cos(2 * np.pi * phase) + 0.1 * wave(rng, 2 * phase)
-    yearly = np.exp(rng.uniform(0.25, 0.45) * shape)
+    h = round(year / 2)
+    scene = random_scene(rng, [step._replace(lengths=(n, n), horizons=(h, h))], noise=(0.03, 0.08))
+    yearly = np.exp(rng.uniform(0.3, 0.5) * wave(rng, scene.time / year))
     expected = yearly * scene.usual
     flat = yearly[scene.n - 1] * scene.usual
     other = Reading(scene.ahead(flat), may_follow=True) if n < PROVING_YEARS * year else None
-    return scene.draw(expected, flat, slack=SWING_SLACK * np.abs(expected - flat), other=other)
+    return scene.draw(
+        expected, flat, slack=SWING_SLACK * yearly[: scene.n].std() * scene.usual, other=other
+    )
 
 
 def yearly_in_days(rng):

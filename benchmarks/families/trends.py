@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from .draw import Reading
 from .scene import DAYS, MONTHS, QUARTERS, SLOW_STEPS, WEEKS, between, random_scene
 
 # The share of a long trend's change over the horizon that a forecast may miss.
 TREND_SLACK = 0.35
 # The same for a trend that is young.
-YOUNG_TREND_SLACK = 0.55
+YOUNG_TREND_SLACK = 0.5
 
 
 def _trending_scene(rng, steps=(*SLOW_STEPS, QUARTERS), horizon_share=0.25):
@@ -56,7 +57,7 @@ def rise_then_fall(rng):
 
 def fall_then_rise(rng):
     """A long fall, then a steady rise for the last fifth of the history, which goes on."""
-    return _turning(rng, -rng.uniform(0.1, 0.3), rng.uniform(0.2, 0.35))
+    return _turning(rng, -rng.uniform(0.1, 0.3), rng.uniform(0.25, 0.4))
 
 
 def saturation(rng):
@@ -64,7 +65,10 @@ def saturation(rng):
     scene = _trending_scene(rng, SLOW_STEPS)
     elapsed = 1 + scene.time / scene.n
     trend = 0.1 + 0.9 / (1 + np.exp(-(elapsed - rng.uniform(0.3, 0.45)) / 0.07))
-    return _following(scene, trend, fooled=elapsed**1.5)
+    # What has grown once may grow again.
+    other = Reading(scene.ahead(elapsed * scene.usual))
+    slack = TREND_SLACK / 2 * (elapsed - 1) * scene.usual
+    return scene.draw(trend * scene.usual, elapsed**1.5 * scene.usual, slack=slack, other=other)
 
 
 def launch(rng):

@@ -62,11 +62,11 @@ def stockout_just_ended(rng):
 
 
 def _sparse_panel(rng, lengths, counts, order_size=1.0):
-    """Products with 0.1 to 0.8 orders a step, of this many units on average."""
+    """Products with 0.03 to 0.8 orders a step, of this many units on average."""
     steps = [step._replace(lengths=lengths) for step in (DAYS, WEEKS, MONTHS)]
     scene = random_scene(rng, steps, seasonal=0)
     scene.whole = True
-    rates = log_uniform(rng, 0.1, 0.8, (between(rng, *counts), 1))
+    rates = log_uniform(rng, 0.06, 0.4) * log_uniform(rng, 0.5, 2, (between(rng, *counts), 1))
     expected = order_size * rates * scene.season
 
     def add_noise(rng, expected):
@@ -87,12 +87,12 @@ def _sparse_panel(rng, lengths, counts, order_size=1.0):
 
 def slow_sellers(rng):
     """A panel of slow sellers, whose means must add up to what sells."""
-    return _sparse_panel(rng, lengths=(60, 100), counts=(8, 12))
+    return _sparse_panel(rng, lengths=(60, 100), counts=(15, 20))
 
 
 def new_slow_sellers(rng):
-    """The same with only 12 to 24 steps of history."""
-    return _sparse_panel(rng, lengths=(12, 24), counts=(15, 20))
+    """The same with only 15 to 30 steps of history."""
+    return _sparse_panel(rng, lengths=(15, 30), counts=(30, 40))
 
 
 def untrained_slow_sellers(rng):
@@ -102,7 +102,8 @@ def untrained_slow_sellers(rng):
 
 def lumpy_sellers(rng):
     """Rare orders of 5 to 50 units each."""
-    return _sparse_panel(rng, lengths=(50, 80), counts=(5, 8), order_size=log_uniform(rng, 5, 50))
+    size = log_uniform(rng, 5, 50)
+    return _sparse_panel(rng, lengths=(50, 80), counts=(10, 15), order_size=size)
 
 
 FAMILIES = [
