@@ -35,9 +35,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+# The sample paths that a page draws of each series.
 _PATHS = 5
-#: Each surprise costs a run of the network, so the series share this many.
+# Each surprise costs a run of the network, so the series share this many.
 _SURPRISES = 20_000
+# What a page says of a series with each status.
 _NOTES = {
     "empty": "no values, so forecast from the other series",
     "short": "too short for the network, so smoothed",
@@ -101,8 +103,10 @@ def _padded(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def _explanation(request: Request, panel: Panel) -> Explanation:
-    effects, unknown = explain(request, False), np.empty((0, request.h))
+    """The parts of the median forecasts of `panel`, and its numeric covariates."""
+    effects = explain(request, mean=False)
     del effects["RIB"]
+    unknown = np.empty((0, request.h))
     covariates = {
         name: (
             _padded(past, len(panel.values)),
@@ -140,18 +144,8 @@ def figure(forecaster: Any, df: Any, h: int | None, level: Any, X_df: Any, ids: 
 
 def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
     """The forecasts of a backtest beside the truth, with their scores."""
-    panel, frame, leads = backtest.panel, backtest.frame, backtest.leads - 1
-    # The frame has no row where the truth is missing, so its forecasts are laid out again.
-    origins = backtest.positions - leads
-    keys, window = np.unique(np.c_[backtest.series, origins], axis=0, return_inverse=True)
-
-    def dense(column: Any) -> np.ndarray:
-        values = np.full((len(keys), leads.max() + 1), np.nan)
-        values[window, leads] = column
-        return values
-
-    columns = {name: dense(column) for name, column in frame.iloc[:, 4:].items()}
-    forecasts = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
+    panel = backtest.panel
+    forecasts = _backtest_forecasts(backtest)
     windows = int(np.bincount(forecasts.series).max())
     totals = int(np.count_nonzero(backtest.tiers != BOTTOM))
     summary = headline(
@@ -164,18 +158,35 @@ def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
     summary_table = backtest.summary.drop(index="Smoothing")
     drawn = pd.MultiIndex.from_product(summary_table.axes)
     scores = Scores(summary_table, backtest.by_series[drawn], backtest.by_lead[drawn])
-    forecasts = replace(forecasts, naive=dense(backtest.naive))
     view = ForecastView(title, summary, panel, forecasts, _untested(backtest), scores=scores)
     return replace(view, tiers=backtest.tiers) if totals else view
+
+
+def _backtest_forecasts(backtest: Backtest) -> Forecasts:
+    """A forecast for each series and cutoff."""
+    # The frame has no row where the truth is missing, so its forecasts are laid out again.
+    leads = backtest.leads - 1
+    origins = backtest.positions - leads
+    keys, window = np.unique(np.c_[backtest.series, origins], axis=0, return_inverse=True)
+
+    def dense(column: Any) -> np.ndarray:
+        values = np.full((len(keys), leads.max() + 1), np.nan)
+        values[window, leads] = column
+        return values
+
+    columns = {name: dense(column) for name, column in backtest.frame.iloc[:, 4:].items()}
+    forecasts = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
+    return replace(forecasts, naive=dense(backtest.naive))
 
 
 def _untested(backtest: Backtest) -> np.ndarray:
     """For each series "ok", or why it has no forecast."""
     series = np.arange(len(backtest.panel))
+    tested = np.isin(series, backtest.series)
     late = backtest.panel.stamps(series, 0) > backtest.frame["cutoff"].max()
-    reasons = [
-        "ok",
+    reason = np.where(
+        late,
         "it starts after the last cutoff, so there was nothing to forecast from",
         "it has no value in the windows after the cutoffs",
-    ]
-    return np.array(reasons)[np.where(np.isin(series, backtest.series), 0, 2 - late)]
+    )
+    return np.where(tested, "ok", reason)

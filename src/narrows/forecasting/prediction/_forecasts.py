@@ -12,6 +12,7 @@ from narrows.compute import in_threads
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import Forecast, ForecastModel
+from narrows.forecasting.distribution import Marginals
 from narrows.forecasting.features import PanelFeatures, recent
 from narrows.forecasting.prediction import _chunks
 from narrows.forecasting.prediction._hierarchy import Hierarchy
@@ -19,9 +20,10 @@ from narrows.forecasting.prediction._sampling import first_block, sample
 
 T = TypeVar("T")
 
-# Where quantiles have no closed form they come from paths, in mirrored pairs: so many for a
-# series, and for a total.
-_PATHS, _TOTAL_PATHS = 200, 600
+# Where a series' quantiles have no closed form, they come from this many paths.
+_PATHS = 200
+# A total's always come from paths, and from this many.
+_TOTAL_PATHS = 600
 
 
 @dataclass(frozen=True)
@@ -58,43 +60,46 @@ class Request:
         # A total has no covariates, so what is reconciled is what their effects leave.
         own = replace(self, with_effects=not self.panel.covariates)
         totals = replace(self, model=replace(self.model, builder=builder), panel=bare, ahead={})
-        moments = []
-        for request in (own, replace(totals, panel=hierarchy.totals(totals.panel))):
-            low, high, mean = request.quantiles(ndtr(np.array([-1.0, 1.0])), mean=True)
-            # A slow seller's quantiles may all be 0, and its mean then stands for its spread.
-            moments += [mean, np.where(high > low, ((high - low) / 2) ** 2, mean**2)]
-        moments[0][hierarchy.ended] = moments[1][hierarchy.ended] = 0
-        return replace(self, hierarchy=hierarchy, shifts=hierarchy.reconcile(*moments))
+        totals = replace(totals, panel=hierarchy.totals(bare))
+        means, variances = own.moments()
+        means[hierarchy.ended] = 0
+        variances[hierarchy.ended] = 0
+        shifts = hierarchy.reconcile(means, variances, *totals.moments())
+        return replace(self, hierarchy=hierarchy, shifts=shifts)
+
+    def moments(self) -> tuple[Floats, Floats]:
+        """The means and the variances (series, h), the latter from the central quantiles."""
+        low, high, mean = self.quantiles(ndtr(np.array([-1.0, 1.0])), mean=True)
+        # A slow seller's quantiles may all be 0, and its mean then stands for its spread.
+        return mean, np.where(high > low, ((high - low) / 2) ** 2, mean**2)
 
     def quantiles(self, probabilities: Floats, mean: bool) -> Floats:
         """Shape (probabilities, series, h), with the `mean` after them if it is asked for."""
-        model, h, count = self.model, self.h, len(probabilities)
-        direct = 0 if model.draws_latent else min(h, model.builder.max_lead)
-        paths = _TOTAL_PATHS if self.hierarchy else _PATHS * (direct < h)
-        out = np.empty((count + mean, len(self.panel), h))
+        model = self.model
+        direct = 0 if model.draws_latent else min(self.h, model.builder.max_lead)
+        rolls_on = direct < self.h
+        n_paths = _TOTAL_PATHS if self.hierarchy else _PATHS if rolls_on else 0
+        out = np.empty((len(probabilities) + mean, len(self.panel), self.h))
 
         def work(series: Ints, features: PanelFeatures, first: Forecast | None) -> Floats | None:
-            drawn = sample(model, features, h, paths, first, mirrored=True) if paths else None
-            if drawn is not None and direct < h:
-                out[:count, series, direct:] = np.quantile(
-                    drawn[..., direct:], probabilities, axis=0
-                )
-                out[count:, series, direct:] = drawn[..., direct:].mean(axis=0)
             if first is not None:
-                values = first.marginals.at(ndtri(probabilities)[None])
-                out[:count, series, :direct] = values.T.reshape(count, len(series), direct)
-                if mean:
-                    out[count, series, :direct] = first.marginals.mean().reshape(
-                        len(series), direct
-                    )
-            return drawn if self.hierarchy else None
+                found = _of_marginals(first.marginals, probabilities, mean)
+                out[:, series, :direct] = found.reshape(len(out), len(series), direct)
+            if not n_paths:
+                return None
+            paths = sample(model, features, self.h, n_paths, first, mirrored=True)
+            if rolls_on:
+                out[:, series, direct:] = _of_paths(paths[..., direct:], probabilities, mean)
+            return paths if self.hierarchy else None
 
-        totals = self._add_up(self.in_chunks(work, paths), paths)
+        total_paths = self._add_up(self.in_chunks(work, n_paths), n_paths)
         if self.hierarchy is None:
             return out
         out[:, self.hierarchy.ended] = 0
-        means = [self.hierarchy.sums @ out[count]] if mean else []
-        return np.concatenate([out, [*np.quantile(totals, probabilities, axis=1), *means]], axis=1)
+        totals = list(np.quantile(total_paths, probabilities, axis=1))
+        if mean:
+            totals.append(self.hierarchy.sums @ out[-1])
+        return np.concatenate([out, totals], axis=1)
 
     def paths(self, count: int) -> Floats:
         """Shape (series, count, h)."""
@@ -115,7 +120,9 @@ class Request:
         self, work: Callable[[Ints, PanelFeatures, Forecast | None], T], paths: int = 0
     ) -> Iterator[tuple[Ints, T]]:
         """Do `work` on a few series at a time, sized for `paths` each, given their direct leads."""
-        model, panel, h = self.model, self.panel, self.h
+        model = self.model
+        panel = self.panel
+        h = self.h
         lengths = np.minimum(panel.lengths, model.builder.lookback)
         costs = (
             _chunks.ROW * lengths
@@ -146,3 +153,15 @@ class Request:
                 touched = np.unique(members.indices)
                 totals[touched] += members[touched] @ drawn.swapaxes(0, 1).reshape(len(series), -1)
         return totals.reshape(len(totals), count, self.h)
+
+
+def _of_marginals(marginals: Marginals, probabilities: Floats, mean: bool) -> Floats:
+    """The quantiles (probabilities, queries), and then any mean."""
+    quantiles = marginals.at(ndtri(probabilities)[None]).T
+    return np.vstack([quantiles, marginals.mean()]) if mean else quantiles
+
+
+def _of_paths(paths: Floats, probabilities: Floats, mean: bool) -> Floats:
+    """The quantiles (probabilities, series, leads) of `paths`, and then any mean."""
+    quantiles = np.quantile(paths, probabilities, axis=0)
+    return np.concatenate([quantiles, paths.mean(axis=0, keepdims=True)]) if mean else quantiles

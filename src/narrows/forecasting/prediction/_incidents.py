@@ -26,23 +26,39 @@ from narrows.forecasting.prediction._surprise import (
 
 #: The normal score, of one value, that makes an incident.
 ALARM = 5.75
-# So does a score of this share of it, if the values from there on are as far off in the root mean
-# square. That is over this many, each clipped at this share.
-_SUSPECT, _WINDOW, _CLIP = 0.63, 6, 0.8
-# So do this many equal values, if they last so many times as long as the series' other long runs.
-# If those are of this many steps, it is in the series' nature to stand still.
-_LEAST_STUCK, _STUCK_RATIO, _OTHER_RUNS, _STILL = 4, 3, 4, 8
-# An incident goes on through values beyond this score, and ends after this many that are not.
-_ABNORMAL, _CALM = 2.5, 3
+# So does a score of this share of it, if the next values are as far off in the root mean square.
+_SUSPECT = 0.63
+# That mean is over this many values.
+_WINDOW = 6
+# In it, each score is clipped at this share of the alarm.
+_CLIP = 0.8
+# A sensor is stuck if it gives at least this many equal values.
+_LEAST_STUCK = 4
+# They must last this many times as long as the series' usual long run.
+_STUCK_RATIO = 3
+# The usual long run is the longest after this many.
+_OTHER_RUNS = 4
+# If that is of this many steps, it is in the series' nature to stand still.
+_STILL = 8
+# An incident goes on through values beyond this score.
+_ABNORMAL = 2.5
+# It ends after this many values that are not.
+_CALM = 3
 # After this many steps, or seasons if those are more, what an incident does is the new normal.
-_LONGEST, _LONGEST_SEASONS = 48, 3
+_LONGEST = 48
+_LONGEST_SEASONS = 3
 # Nothing is judged until a series has this many values and a whole season before it.
 _WARM_UP = 12
-# A series' least change is its resolution if it comes this often, and is under this share of it.
-_LEAST_TICKS, _COARSEST = 3, 0.1
-# An incident that goes on is followed this many times further. An origin costs as much as so many
-# of the leads that a thread forecasts at once.
-_FURTHER, _ORIGIN, _QUERIES = 6, 8, 10_000
+# A series' least change is its resolution if it comes this often.
+_LEAST_TICKS = 3
+# It must also be under this share of the value.
+_COARSEST = 0.1
+# An incident that goes on is followed this many times further.
+_FURTHER = 6
+# The leads that a thread forecasts at once.
+_QUERIES = 10_000
+# An origin costs as much as this many of those.
+_ORIGIN = 8
 
 
 class Incidents(NamedTuple):
@@ -69,7 +85,8 @@ def find_incidents(
     A fault echoes in the forecasts after it, so alarms are raised a second time, with the first
     incidents blanked out of the history.
     """
-    y, series = panel.values[:, 0], owners(panel.offsets)
+    y = panel.values[:, 0]
+    series = owners(panel.offsets)
     odd = odd_values(model.builder, panel) | _stuck(y, series)
     judged = surprises(model, panel, n_jobs, last, only=None if every_value else odd)
     starts, stops = _follow(model, panel, panel, judged.copy(), odd, alarm, n_jobs)
@@ -98,7 +115,8 @@ def _follow(
     n_jobs: int | None,
 ) -> tuple[Ints, Ints]:
     """Follow each alarm with forecasts from before it, which are written into `judged`."""
-    y, season = panel.values[:, 0], model.builder.season
+    y = panel.values[:, 0]
+    season = model.builder.season
     series, positions = panel.rows()
     resolutions = _resolutions(y, series, len(panel))[series]
     _allow_for_rounding(judged, y, resolutions)
@@ -107,7 +125,7 @@ def _follow(
     heads = np.flatnonzero(raised & odd & ~np.append(False, stuck[:-1]))
     if not len(heads):
         return heads, heads
-    longest, members = max(_LONGEST, _LONGEST_SEASONS * season), model.builder.members
+    longest = max(_LONGEST, _LONGEST_SEASONS * season)
     used = np.arange(len(panel)) if model.builder.joint else np.unique(series[heads])
     used = used[np.argsort(hash_ids(panel.ids[used]))]
     features: PanelFeatures = model.builder.read(history.take(used), h=1)
@@ -117,7 +135,7 @@ def _follow(
     def forecast(alarms: Ints, steps: int) -> list[Floats]:
         """What is found (fields, steps) for the values from each of `alarms` on."""
         leads = np.minimum(np.arange(1, steps + 1), room[alarms, None])
-        groups, member = np.divmod(places[alarms], members)
+        groups, member = np.divmod(places[alarms], model.builder.members)
         queries = Queries(groups, positions[heads[alarms]] - 1, 0, member[:, None], leads)
         targets = (heads[alarms, None] + leads - 1).ravel()
         found = judge(model.forecast(features, queries).marginals, y[targets])
@@ -127,20 +145,25 @@ def _follow(
 
     # Most alarms are false or brief. So all are followed a few steps, and the rest ever further.
     found: dict[int, Floats] = {}
-    going, steps = np.arange(len(heads)), _WINDOW
+    going = np.arange(len(heads))
+    steps = _WINDOW
     while len(going):
         parts = [going[part] for part in chunks(np.full(len(going), steps + _ORIGIN), _QUERIES)]
         results = in_threads(partial(forecast, steps=steps), parts, n_jobs, "Following")
         found |= zip(going.tolist(), chain.from_iterable(results), strict=True)
-        stops, unfinished, stop = {}, [], 0
+        stops = {}
+        unfinished = []
+        stop = 0
         for i, head in enumerate(heads.tolist()):
             scores = found[i][SCORE]
             if head >= stop and (stuck[head] or _confirms(scores, alarm)):
                 rows = slice(head, head + len(scores))
                 length, over = _length((abs(scores) > _ABNORMAL) | stuck[rows], np.isnan(y[rows]))
                 stops[i] = stop = head + length
-                unfinished += [i] * int(not over and len(scores) < room[i])
-        going, steps = np.array(unfinished, np.int64), min(_FURTHER * steps, longest)
+                if not over and len(scores) < room[i]:
+                    unfinished.append(i)
+        going = np.array(unfinished, np.int64)
+        steps = min(_FURTHER * steps, longest)
     for i, stop in stops.items():
         judged[:BITS, heads[i] : stop] = found[i][:, : stop - heads[i]]
     return heads[list(stops)], np.array(list(stops.values()), np.int64)
@@ -148,7 +171,8 @@ def _follow(
 
 def _resolutions(y: Floats, series: Ints, count: int) -> Floats:
     """The step in which each series is rounded, or 0."""
-    changes, least = abs(np.diff(y, prepend=np.nan)), np.full(count, np.inf)
+    changes = abs(np.diff(y, prepend=np.nan))
+    least = np.full(count, np.inf)
     rows = np.flatnonzero((changes > 0) & (np.diff(series, prepend=-1) == 0))
     np.minimum.at(least, series[rows], changes[rows])
     ticks = rows[changes[rows] < np.minimum(1.01 * least[series[rows]], _COARSEST * abs(y[rows]))]
@@ -163,7 +187,8 @@ def _allow_for_rounding(judged: Floats, y: Floats, resolutions: Floats) -> None:
 
 def _length(abnormal: NDArray[np.bool_], blank: NDArray[np.bool_]) -> tuple[int, bool]:
     """How long an incident lasts that starts at the first of these steps, and if it is over."""
-    marks, seen = np.append(0, np.flatnonzero(abnormal)), np.cumsum(~blank)
+    marks = np.append(0, np.flatnonzero(abnormal))
+    seen = np.cumsum(~blank)
     calm = np.diff(seen[marks], append=seen[-1] + 1) > _CALM
     return int(marks[calm.argmax() if calm.any() else -1]) + 1, bool(calm.any())
 
@@ -179,7 +204,8 @@ def _stuck(y: Floats, series: Ints) -> NDArray[np.bool_]:
     Runs of zeros are left to the forecast, which knows how likely they are.
     """
     first = np.append(True, (y[1:] != y[:-1]) | (series[1:] != series[:-1]))
-    lengths, owner = np.diff(np.flatnonzero(first), append=len(y)), series[first]
+    lengths = np.diff(np.flatnonzero(first), append=len(y))
+    owner = series[first]
     order = np.lexsort((-lengths, owner))
     others = np.searchsorted(owner, owner) + _OTHER_RUNS
     enough = others < np.searchsorted(owner, owner, side="right")
@@ -191,8 +217,11 @@ def _stuck(y: Floats, series: Ints) -> NDArray[np.bool_]:
 def incident_table(panel: Panel, incidents: Incidents) -> pd.DataFrame:
     """A row for each incident, the worst first."""
     starts, stops, judged = incidents
-    (series, positions), y, lengths = panel.rows(), panel.values[:, 0], stops - starts
-    rows, owner = spans(starts, lengths), np.arange(len(starts)).repeat(lengths)
+    series, positions = panel.rows()
+    y = panel.values[:, 0]
+    lengths = stops - starts
+    rows = spans(starts, lengths)
+    owner = np.arange(len(starts)).repeat(lengths)
     scores = np.nan_to_num(abs(judged[SCORE, rows]), posinf=np.inf)
     worst = rows[np.lexsort((-scores, owner))][lengths.cumsum() - lengths]
     columns = {
@@ -216,8 +245,9 @@ def surprise_columns(
     found: Incidents | None = None,
 ) -> Floats:
     """Shape (3, rows): the forecast, the tail probability and the bits, or NaN."""
-    if plain := not model.builder.follows_incidents:
-        judged = surprises(model, panel, n_jobs, last)
-    else:
+    follows = model.builder.follows_incidents
+    if follows:
         judged = (found or find_incidents(model, panel, n_jobs, last)).judged
-    return np.stack([judged[MEDIAN], tail(judged[SCORE], heavy=not plain), judged[BITS]])
+    else:
+        judged = surprises(model, panel, n_jobs, last)
+    return np.stack([judged[MEDIAN], tail(judged[SCORE], heavy=follows), judged[BITS]])

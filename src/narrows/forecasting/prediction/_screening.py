@@ -14,7 +14,11 @@ _LAGS = 8
 # A series with fewer values than this for each lag has every value judged.
 _VALUES_PER_LAG = 10
 # A value is odd if its error is this many times the mean one: of all, of its phase, or nearby.
-_ODD, _NEARBY = 2.3, 49
+_ODD = 2.3
+# The steps that count as nearby.
+_NEARBY = 49
+# In those means, no error counts as more than this quantile of them.
+_LARGEST_USUAL = 0.98
 
 
 def odd_values(builder: FeatureBuilder, panel: Panel) -> NDArray[np.bool_]:
@@ -42,7 +46,7 @@ def _odd(y: Floats, lags: NDArray, season: int) -> NDArray[np.bool_]:
     for _ in range(2):
         weighted = x.T * (seen / np.maximum(errors, np.median(errors) + 1e-9))
         errors = abs(y - x @ np.linalg.lstsq(weighted @ x, weighted @ y, 1e-10)[0])
-    usual = errors.clip(0, np.quantile(errors, 0.98))
+    usual = errors.clip(0, np.quantile(errors, _LARGEST_USUAL))
     phases = np.arange(len(y)) % season
     by_phase = np.bincount(phases, usual) / np.bincount(phases)
     least = np.minimum(by_phase[phases], uniform_filter1d(usual, _NEARBY)).clip(0, usual.mean())
