@@ -43,7 +43,7 @@ def train(pool: Examples, beta: float, steps: int, seed: int) -> network.Pretrai
 
     rng, (hidden, latent, width, _) = np.random.default_rng(seed), SIZES.values()
     layers = {"hidden": hidden, "latent": latent, "width": width}
-    sizes = network.Sizes.of(column_names(), 1, **layers, gaussian=False, hurdle=True)
+    sizes = network.Sizes.of(column_names(), 1, **layers, gaussian=False, hurdle=True, copula=True)
     descent, losses = trainer(network.initial(sizes, rng), sizes, beta, _DECAY, noisy=True), []
     for step in range(steps):
         rate = _RATE * min((step + 1) / _WARM_UP, 1) * (1 - step / steps)

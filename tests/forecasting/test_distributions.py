@@ -9,7 +9,7 @@ from scipy import stats
 from narrows import Forecaster, read
 from narrows.forecasting import distribution
 from narrows.forecasting.distribution import SCORES
-from narrows.forecasting.training import _schedule
+from narrows.forecasting.training import _held_out
 
 
 @pytest.fixture(scope="module")
@@ -62,8 +62,10 @@ def test_each_series_paths_have_its_own_correlation():
 
 @pytest.mark.parametrize("stretch", [0.6, 1.0, 1.9])
 def test_calibration_moves_towards_the_right_width(stretch):
-    factors = _schedule._factors(stretch * np.random.default_rng(0).standard_normal(20_000))
-    np.testing.assert_allclose(factors[[2, 8]], stretch**_schedule._CALIBRATION, rtol=0.03)
+    factors = _held_out.calibration_factors(
+        stretch * np.random.default_rng(0).standard_normal(20_000)
+    )
+    np.testing.assert_allclose(factors[[2, 8]], stretch**_held_out._CALIBRATION, rtol=0.03)
 
 
 def test_training_learns_a_law_that_no_candidate_knows():

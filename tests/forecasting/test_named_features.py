@@ -140,7 +140,7 @@ def test_each_member_of_a_joint_model_keeps_its_own_weights():
 @pytest.mark.parametrize("window", [12, 200, 1_024])
 def test_the_posters_forecasts_read_the_whole_window_that_training_does(window, waves):
     panel = to_panel(waves(1, 3_000))
-    builder = Format1Builder.of(Forecaster.paper(window=window), panel, 12)
+    builder = Format1Builder.of(Forecaster.paper(window=window), panel, 12, window)
 
     def window_of(history):
         queries = Queries(np.array([0]), history.lengths - 1, 0, 0, 1)

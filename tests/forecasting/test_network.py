@@ -7,8 +7,8 @@ import pytest
 from scipy import integrate, stats
 
 from narrows.forecasting import distribution, network
-from narrows.forecasting.training._descent import objective
 from narrows.forecasting.training._examples import Examples
+from narrows.forecasting.training._objective import Noise, objective
 
 SIZES = network.Sizes(1, 1, 0, 0, 1, hidden=5, latent=2, width=7, gaussian=True)
 STEPS = 6
@@ -76,7 +76,9 @@ def test_objective_is_the_posters(window, beta):
     )
     mu, sd, nats = np.transpose(list(by_the_poster(weights, x[:, 0], noise[:, 0])))
     expected = np.mean(-stats.norm.logpdf(y, mu, sd) + beta * nats) - np.log(2 * np.pi) / 2
-    found = jax.jit(objective, static_argnums=1)(weights, SIZES, examples, (noise, none), beta)[0]
+    found = jax.jit(objective, static_argnums=1)(
+        weights, SIZES, examples, Noise(noise, none), beta
+    )[0]
     assert found == pytest.approx(expected, rel=1e-4)
 
 

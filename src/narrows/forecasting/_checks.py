@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,8 @@ def _is_groupings(value: Any) -> bool:
 _RULES = {
     **dict.fromkeys(("hidden_size", "latent_size", "decoder_size", "window"), optional(LAYER_SIZE)),
     "max_steps": whole(0),
-    "max_lead": optional(_STEPS),
+    "max_lead": optional(whole(1, LONGEST_LEAD)),
+    **dict.fromkeys(("joint", "lags", "calibrate", "latent_noise"), one_of(True, False)),
     "output": one_of("quantiles", "gaussian"),
     "hierarchy": optional(
         Rule(_is_groupings, 'a list of groupings, such as [["State"], ["State", "Industry"]]')
@@ -79,10 +79,9 @@ def check_horizon(name: str, h: Any) -> int:
     return int(check(name, h, _STEPS))
 
 
-def check_settings(params: Mapping[str, Any]) -> SimpleNamespace:
-    """A checked copy of the constructor's arguments."""
+def check_options(params: Mapping[str, Any]) -> None:
+    """Check each of the constructor's arguments."""
     check_all(params, _RULES)
-    return SimpleNamespace(**params)
 
 
 def check_panel(panel: Panel) -> None:

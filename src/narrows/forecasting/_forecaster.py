@@ -13,6 +13,7 @@ from narrows.data import InputError, Panel, Schema, Step, append, future_covaria
 from narrows.estimator import Estimator, check_fitted
 from narrows.forecasting import _checks, _frames, features, prediction, training
 from narrows.forecasting._saving import pack_model, unpack_model
+from narrows.forecasting._settings import Settings
 from narrows.forecasting.effects import check_holidays
 from narrows.forecasting.evaluation import cross_validation
 from narrows.options import check, one_of, whole
@@ -132,7 +133,7 @@ class Forecaster(Estimator):
 
     def fit(self, df: Any, h: int | None = None) -> Self:
         """Train on a long frame or on arrays, for `h` steps ahead (by default, two seasons)."""
-        settings = _checks.check_settings(self.get_params())
+        settings = Settings.of(self.get_params())
         check_holidays(self.holidays)
         h = None if h is None else _checks.check_horizon("h", h)
         panel = self._read(df, None)

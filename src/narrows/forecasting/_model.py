@@ -79,8 +79,10 @@ class ForecastModel:
     def distributions(
         self, features: PanelFeatures, queries: Queries, inputs: Inputs, state: EncoderState | None
     ) -> Marginals:
-        knots, zero = np.zeros((inputs.scale.size, len(SCORES))), np.zeros(inputs.scale.size)
-        if state is not None:
+        if state is None:
+            knots = np.zeros((inputs.scale.size, len(SCORES)))
+            zero = np.zeros(inputs.scale.size)
+        else:
             members = np.broadcast_to(queries.members, inputs.scale.shape)
             knots, zero = self.decode(state.states, members, inputs.side)
         return features.marginals(queries, inputs, knots, zero, self.share, self.factors)
@@ -95,23 +97,23 @@ class ForecastModel:
 
     def decode(self, states: Singles, members: NDArray, side: Singles) -> tuple[Floats, Floats]:
         """The knots and the chance of zero of each of (windows, queries), in a row."""
-        windows, members = np.arange(len(side)).repeat(side.shape[1]), members.ravel()
-        side, knots, zero = (
-            side.reshape(len(windows), -1),
-            np.empty((len(windows), len(SCORES))),
-            np.empty(len(windows)),
-        )
+        windows = np.arange(len(side)).repeat(side.shape[1])
+        members = members.ravel()
+        side = side.reshape(len(windows), -1)
+        knots = np.empty((len(windows), len(SCORES)))
+        zero = np.empty(len(windows))
         for at in range(0, len(side), _DECODED):
             part = slice(at, at + _DECODED)
-            found = network.decode(
+            decoded = network.decode(
                 self.weights, self.sizes, states[windows[part]], members[part], side[part]
             )
-            knots[part], zero[part] = found.knots, found.zero
+            knots[part] = decoded.knots
+            zero[part] = decoded.zero
         return knots, np.minimum(expit(zero), _SUREST)
 
     def copulas(self, state: EncoderState | None) -> Floats:
         """The weights (windows or 1, kernels) of the correlations between leads."""
-        if state is None or not self.sizes.hurdle:
+        if state is None or not self.sizes.copula:
             return self.copula[None]
         return network.dependence(self.weights, state.states).astype(np.float64)
 

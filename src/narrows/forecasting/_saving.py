@@ -21,6 +21,7 @@ from narrows.persistence import Stored
 BUILDERS: dict[str, type[FeatureBuilder]] = {b.name: b for b in (PipelineBuilder, Format1Builder)}
 _CALIBRATION = ("factors", "copula", "loadings")
 _LAYERS = ("hidden", "latent", "width")
+_HEADS = ("gaussian", "hurdle", "copula")
 
 
 def pack_model(model: ForecastModel) -> tuple[dict[str, Any], dict[str, NDArray]]:
@@ -31,7 +32,7 @@ def pack_model(model: ForecastModel) -> tuple[dict[str, Any], dict[str, NDArray]
             "settings": asdict(builder),
             "columns": builder.columns._asdict(),
         },
-        "network": {name: getattr(model.sizes, name) for name in (*_LAYERS, "gaussian", "hurdle")},
+        "network": {name: getattr(model.sizes, name) for name in (*_LAYERS, *_HEADS)},
         "network_share": model.share,
         "draws_latent": model.draws_latent,
         "seed": model.seed,
@@ -43,14 +44,17 @@ def pack_model(model: ForecastModel) -> tuple[dict[str, Any], dict[str, NDArray]
 
 def unpack_model(stored: Stored) -> ForecastModel:
     """Rebuild a model, with its weights matched by name to the features that are built today."""
-    meta, features, layers = stored.meta, stored.meta["features"], stored.meta["network"]
+    meta = stored.meta
+    features = meta["features"]
+    layers = meta["network"]
     name = check("The feature builder", features["builder"], one_of(*BUILDERS))
     builder = BUILDERS[name].from_json(features["settings"])
     share = check("The network's share", meta["network_share"], number(0, 1))
     for layer in _LAYERS:
         check(layer, layers[layer], LAYER_SIZE)
     saved = Columns(**features["columns"]) if features["columns"] else builder.columns
-    members, weights = builder.members, {}
+    members = builder.members
+    weights = {}
     if share or "weights.head" in stored.arrays:
         shapes = network.shapes(Sizes.of(saved, members, **layers))
         weights = {name: stored.array(f"weights.{name}", shape) for name, shape in shapes.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._checks import LAYER_SIZE, LONGEST_HORIZON, LONGEST_LEAD
+from narrows.forecasting._settings import Settings
 from narrows.forecasting.features import last_position, observed
 from narrows.forecasting.features.context import CYCLES, Coding, phase_names
 from narrows.forecasting.format1 import _candidates, _encoder
@@ -42,7 +42,7 @@ class Format1Builder(Format1Settings):
     name = "format1"
 
     @classmethod
-    def of(cls, settings: SimpleNamespace, panel: Panel, h: int) -> Self:
+    def of(cls, settings: Settings, panel: Panel, h: int, window: int) -> Self:
         """The builder for the poster's model, which reads the last value and no candidates."""
         counts = observed(panel)
         # The length of the series in which the median value lies.
@@ -50,14 +50,14 @@ class Format1Builder(Format1Settings):
         schema, columns = panel.schema, panel.covariates
         return cls(
             season=1,
-            max_lead=int(max(min(h, settings.max_lead or h, LONGEST_LEAD, typical // 2), 1)),
-            window=int(settings.window),
+            max_lead=int(max(min(settings.max_lead or h, LONGEST_LEAD, typical // 2), 1)),
+            window=window,
             members=len(panel) if settings.joint else 1,
             min_history=6,
             long_season=7,
             memory=1_024,
             lags=False,
-            margin=max(int(settings.window), _LEAST_MARGIN),
+            margin=max(window, _LEAST_MARGIN),
             cycles=[],
             future=[Coding.of(name, columns[name]) for name in schema.futures],
             past=[Coding.of(name, columns[name]) for name in columns if name not in schema.futures],

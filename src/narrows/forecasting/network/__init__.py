@@ -1,12 +1,14 @@
 """The cell and the decoder, as pure functions of a dictionary of weights."""
 
 from narrows.forecasting.network._cell import divergence, loop, recur
-from narrows.forecasting.network._columns import Columns, match_columns
-from narrows.forecasting.network._decoder import Decoded, decode, decoder_gradient, dependence, loss
+from narrows.forecasting.network._columns import Columns, match_columns, weights_of_inputs
+from narrows.forecasting.network._decoder import Decoded, decode, dependence, loss
+from narrows.forecasting.network._gradient import decoder_gradient
 from narrows.forecasting.network._pretrained import Pretrained, pretrained
-from narrows.forecasting.network._weights import Sizes, Weights, initial, shapes
+from narrows.forecasting.network._weights import Array, Sizes, Weights, initial, shapes
 
 __all__ = [
+    "Array",
     "Columns",
     "Decoded",
     "Pretrained",
@@ -23,4 +25,5 @@ __all__ = [
     "pretrained",
     "recur",
     "shapes",
+    "weights_of_inputs",
 ]

@@ -12,7 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from narrows.forecasting.network._weights import Array, Sizes, Weights, dense, squash
+from narrows.forecasting.network._weights import Array, Sizes, Weights, dense, relu, squash
+
+# The log of the largest standard deviation of z_t, which keeps an untrained encoder finite.
+_LARGEST_LOG_DEVIATION = 3
+# A vector of series is multiplied by its length to this power, since they partly move as one.
+_MEMBERS_POWER = -0.25
 
 
 def loop(step: Callable, carry: Any, inputs: tuple[Array, ...]) -> tuple[Any, Any]:
@@ -43,35 +48,78 @@ def recur(
     posteriors : (steps, windows, 2 × latent)
         The mean and the log standard deviation of z_t.
     """
-    xp, n, k = x.__array_namespace__(), sizes.hidden, sizes.latent
+    xp = x.__array_namespace__()
 
-    # Windows run along the last axis here, so that every slice of a layer is contiguous.
-    def layer(name: str, inputs: Array) -> Array:
-        return weights[name].T @ inputs + weights[f"{name}_bias"][:, None]
-
+    # Windows run along the last axis within a step, so that every slice of a layer is contiguous.
     def step(carry: tuple[Array, Array], inputs: tuple[Array, ...]) -> tuple[Any, Any]:
-        (h, state), (drive, present, draw) = carry, inputs
-        memory = layer("recurrent", h)
-        posterior = layer("encoder", xp.maximum(drive + memory[:n], 0))
-        z = posterior[:k] + xp.exp(xp.minimum(posterior[k:], 3)) * draw
-        pushed = layer("gru_input", z)
-        gates = 0.5 + 0.5 * xp.tanh((pushed[n:] + memory[n:]) * 0.5)
-        candidate = xp.tanh(pushed[:n] + layer("gru_candidate", gates[:n] * h))
+        h, state = carry
+        from_x, present, draw = inputs
+        # One product serves the encoder and the GRU's two gates.
+        from_h = _layer(weights, "recurrent", h)
+        posterior = _encoder(weights, from_x, from_h[: sizes.hidden])
+        z = _draw_latent(posterior, draw)
         state = xp.where(present, xp.concat([z, h]), state)
-        h = h + (1 - gates[n:]) * present * (candidate - h)
+        h = xp.where(present, _gru(weights, z, h, from_h[sizes.hidden :]), h)
         return (h, state), (state, posterior)
 
-    x = squash(x) if sizes.candidates else x
-    drives = layer("encoder_input", x.mT * sizes.members**-0.25)
-    start = tuple(xp.zeros((size, x.shape[1]), dtype=x.dtype) for size in (n, k + n))
-    states, posteriors = scan(step, start, (drives, seen.mT, noise.mT))[1]
+    if sizes.candidates:  # These inputs are in units of a typical error, and have long tails.
+        x = squash(x)
+    from_x = _layer(weights, "encoder_input", x.mT * sizes.members**_MEMBERS_POWER)
+    windows = x.shape[1]
+    first_h = xp.zeros((sizes.hidden, windows), dtype=x.dtype)
+    first_state = xp.zeros((sizes.latent + sizes.hidden, windows), dtype=x.dtype)
+    _, (states, posteriors) = scan(step, (first_h, first_state), (from_x, seen.mT, noise.mT))
     return states.mT, posteriors.mT
 
 
 def divergence(weights: Weights, sizes: Sizes, states: Array, posteriors: Array) -> Array:
     """KL(enc ‖ prior) of each step, in nats, from what `recur` returns."""
-    xp, k = states.__array_namespace__(), sizes.latent
-    prior = dense(weights, "prior", xp.maximum(dense(weights, "prior_input", states[..., k:]), 0))
-    log_ratio = xp.minimum(posteriors[..., k:], 3) - prior[..., k:]
-    distance = (posteriors[..., :k] - prior[..., :k]) * xp.exp(-prior[..., k:])
+    xp = states.__array_namespace__()
+    mean = posteriors[..., : sizes.latent]
+    log_deviation = xp.minimum(posteriors[..., sizes.latent :], _LARGEST_LOG_DEVIATION)
+    prior_mean, prior_log_deviation = _prior(weights, states[..., sizes.latent :])
+    log_ratio = log_deviation - prior_log_deviation
+    distance = (mean - prior_mean) * xp.exp(-prior_log_deviation)
     return ((xp.exp(2 * log_ratio) + distance**2 - 1) / 2 - log_ratio).sum(axis=-1)
+
+
+def _encoder(weights: Weights, from_x: Array, from_h: Array) -> Array:
+    """μ_enc(x_t, h_{t-1}) above log σ_enc(x_t, h_{t-1}), given each argument's linear layer."""
+    return _layer(weights, "encoder", relu(from_x + from_h))
+
+
+def _draw_latent(posterior: Array, draw: Array) -> Array:
+    """z_t = μ_enc + σ_enc ε, for a standard normal `draw` ε."""
+    xp = posterior.__array_namespace__()
+    latent = len(posterior) // 2
+    log_deviation = xp.minimum(posterior[latent:], _LARGEST_LOG_DEVIATION)
+    return posterior[:latent] + xp.exp(log_deviation) * draw
+
+
+def _gru(weights: Weights, z: Array, h: Array, gates_from_h: Array) -> Array:
+    """h_t = u ⊙ h_{t-1} + (1 − u) ⊙ c, with c = tanh(W z_t + U (r ⊙ h_{t-1}) + b)."""
+    xp = h.__array_namespace__()
+    hidden = len(h)
+    from_z = _layer(weights, "gru_input", z)
+    gates = _sigmoid(from_z[hidden:] + gates_from_h)
+    reset = gates[:hidden]
+    update = gates[hidden:]
+    candidate = xp.tanh(from_z[:hidden] + _layer(weights, "gru_candidate", reset * h))
+    return h + (1 - update) * (candidate - h)
+
+
+def _prior(weights: Weights, h: Array) -> tuple[Array, Array]:
+    """μ_prior(h_{t-1}) and log σ_prior(h_{t-1}), for `h` of shape (…, hidden)."""
+    moments = dense(weights, "prior", relu(dense(weights, "prior_input", h)))
+    latent = moments.shape[-1] // 2
+    return moments[..., :latent], moments[..., latent:]
+
+
+def _layer(weights: Weights, name: str, inputs: Array) -> Array:
+    """`dense`, for inputs of shape (…, features, windows)."""
+    return weights[name].T @ inputs + weights[f"{name}_bias"][:, None]
+
+
+def _sigmoid(values: Array) -> Array:
+    """By way of tanh, which both array libraries have and which never overflows."""
+    return 0.5 + 0.5 * values.__array_namespace__().tanh(values * 0.5)

@@ -1,6 +1,6 @@
 """The names of the network's inputs, by which saved weights are matched to features."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,8 @@ def match_columns(
         raise InputError(f"it measures its candidates from {saved.reference!r}")
     hidden = weights["encoder_input"].shape[1]
     by_member = weights["encoder_input"].reshape(members, -1, hidden)
-    candidates, effects = (saved.candidates, wanted.candidates), (saved.effects, wanted.effects)
+    candidates = (saved.candidates, wanted.candidates)
+    effects = (saved.effects, wanted.effects)
     return weights | {
         "encoder_input": _arrange(by_member, 1, saved.encoder, wanted.encoder).reshape(-1, hidden),
         "decoder_side": _arrange(weights["decoder_side"], 0, saved.side, wanted.side),
@@ -61,9 +62,17 @@ def match_columns(
     }
 
 
+def weights_of_inputs(columns: Columns, names: set[str]) -> dict[str, Any]:
+    """For each of the decoder's arrays, an index of the weights that belong to these inputs."""
+    side = [place for place, name in enumerate(columns.side) if name in names]
+    effects = [place for place, name in enumerate(columns.effects) if name in names]
+    return {"decoder_side": side, "effects": np.s_[:, effects], "effects_bias": effects}
+
+
 def _arrange(
     array: NDArray, axis: int, saved: list[str], wanted: list[str], *, fill: float = 0
 ) -> NDArray:
+    """`array`, whose `axis` runs over the names `saved`, with that axis running over `wanted`."""
     if unknown := sorted(set(saved) - set(wanted)):
         raise InputError(f"it reads a feature {unknown[0]!r} that this version does not build")
     places = {name: i for i, name in enumerate(saved)}

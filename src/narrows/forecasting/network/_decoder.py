@@ -1,21 +1,34 @@
-"""From the state and the side inputs to a forecast, its loss, and the gradient of that loss."""
+"""From the state and the side inputs to a forecast, and the loss of that forecast."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from narrows.forecasting.distribution import MEDIAN, PROBABILITIES, SCORES, pinball
-from narrows.forecasting.network._weights import Array, Sizes, Weights, dense, squash
+from narrows.forecasting.network._weights import Array, Sizes, Weights, dense, relu, squash
 
-# Row j adds the gap between knots j and j + 1 to every knot that lies beyond it from the median.
-_GAP, _KNOT = np.ogrid[: len(SCORES) - 1, : len(SCORES)]
-_OUTWARD = (np.diff(SCORES)[:, None] * ((_GAP < _KNOT) * 1 - (_GAP < MEDIAN))).astype(np.float32)
-_PROBABILITIES = PROBABILITIES.astype(np.float32)
-# What the head's outputs are multiplied by: the offset from the candidates, and the gaps.
-_OFFSET_GAIN, _GAP_GAIN = 0.3, 1.3
-# The weight of the loss on zeros, beside that on the knots.
-_ZERO_WEIGHT = 0.5
+#: What the head's first output is multiplied by, to give the offset from the candidates.
+OFFSET_GAIN = 0.3
+#: What the softplus of the head's other outputs is multiplied by, to give the gaps between knots.
+GAP_GAIN = 1.3
+# The narrowest gap between knots, for each standard deviation that lies between them.
+_LEAST_GAP = 1e-3
+#: The weight of the loss on zeros, beside that on the knots.
+ZERO_WEIGHT = 0.5
+#: The knots' probabilities, in the network's precision.
+KNOT_PROBABILITIES = PROBABILITIES.astype(np.float32)
+
+
+def _outward() -> Array:
+    """Row j adds the gap between knots j and j + 1 to every knot beyond it from the median."""
+    gap, knot = np.ogrid[: len(SCORES) - 1, : len(SCORES)]
+    above = (gap >= MEDIAN) & (knot > gap)
+    below = (gap < MEDIAN) & (knot <= gap)
+    return (np.diff(SCORES)[:, None] * np.select([above, below], [1, -1])).astype(np.float32)
+
+
+#: From gaps (queries, 10) to each knot's distance from the median (queries, 11).
+OUTWARD = _outward()
 
 
 class Decoded(NamedTuple):
@@ -27,6 +40,9 @@ class Decoded(NamedTuple):
         Quantiles of the value, if it is not a hurdle's zero.
     zero : (queries,)
         The log-odds of that zero.
+    inputs, first, hidden, head, logits : (queries, …)
+        The side inputs as the layers read them, the two hidden layers, the raw offset and gaps,
+        and the candidates' logits. `decoder_gradient` needs these.
     """
 
     knots: Array
@@ -38,99 +54,101 @@ class Decoded(NamedTuple):
     logits: Array
 
 
+class Mixture(NamedTuple):
+    """Shares (queries, candidates) that sum to 1, and the mean (queries, 1) that they give."""
+
+    shares: Array
+    mean: Array
+
+
 def decode(weights: Weights, sizes: Sizes, states: Array, members: Array, side: Array) -> Decoded:
-    xp, n = side.__array_namespace__(), sizes.candidates
-    from_state = dense(weights, "decoder_state", states)
-    if sizes.members > 1:
-        own = weights["member"][members]
-        from_state = from_state * (1 + own[:, : sizes.width]) + own[:, sizes.width :]
-    # Measured from one of their number, the candidates' small differences survive the squashing.
-    inputs = side
-    if sizes.reference is not None:
-        inputs = side - side[:, sizes.reference, None] * (np.arange(side.shape[1]) < n)
-    inputs = squash(inputs)
-    first = xp.maximum(from_state + dense(weights, "decoder_side", inputs), 0)
-    hidden = first + xp.maximum(dense(weights, "decoder", first), 0)
-    head, logits = dense(weights, "head", hidden), dense(weights, "mixture", hidden)
-    median = head[:, :1] * _OFFSET_GAIN + _average(side[:, :n], logits)[1][1] if n else head[:, :1]
+    """dec(z_t, h_{t-1}): a Gaussian, or free quantiles, for each query.
+
+    Parameters
+    ----------
+    states : (queries, latent + hidden)
+    members : (queries,)
+        Which series of a vector each query is of. Not read where there is one.
+    side : (queries, candidates + effects + context)
+    """
+    xp = side.__array_namespace__()
+    inputs = squash(_from_reference(sizes, side))
+    from_state = _from_state(weights, sizes, states, members)
+    first = relu(from_state + dense(weights, "decoder_side", inputs))
+    hidden = first + relu(dense(weights, "decoder", first))
+    head = dense(weights, "head", hidden)
+    logits = dense(weights, "mixture", hidden)
+
+    median = head[:, :1]
+    if sizes.candidates:
+        _, robust = mixtures(side[:, : sizes.candidates], logits)
+        median = median * OFFSET_GAIN + robust.mean
     if sizes.effects:
-        effects = side[:, n : n + sizes.effects] * dense(weights, "effects", hidden)
+        effects = side[:, sizes.effect_columns] * dense(weights, "effects", hidden)
         median = median + effects.sum(axis=1, keepdims=True)
-    gaps = _GAP_GAIN * xp.logaddexp(head[:, 1:], 0) + 1e-3
-    knots = median + gaps @ (_OUTWARD.sum(axis=0, keepdims=True) if sizes.gaussian else _OUTWARD)
-    zero = dense(weights, "zero", hidden)[:, 0] if sizes.hurdle else 0 * head[:, 0]
-    return Decoded(knots, zero, inputs, first, hidden, head, logits)
+
+    gaps = GAP_GAIN * xp.logaddexp(head[:, 1:], 0) + _LEAST_GAP
+    # A Gaussian has one gap, σ_dec, for every pair of knots.
+    outward = OUTWARD.sum(axis=0, keepdims=True) if sizes.gaussian else OUTWARD
+    zero = dense(weights, "zero", hidden)[:, 0] if sizes.hurdle else xp.zeros_like(head[:, 0])
+    return Decoded(median + gaps @ outward, zero, inputs, first, hidden, head, logits)
 
 
-def _average(candidates: Array, logits: Array) -> list[tuple[Array, Array]]:
-    """Softmax shares and their mean; then both again, with less weight far from that mean."""
-    xp = candidates.__array_namespace__()
+def _from_state(weights: Weights, sizes: Sizes, states: Array, members: Array) -> Array:
+    """The state's part in the first layer. Each series of a vector scales and shifts it."""
+    shared = dense(weights, "decoder_state", states)
+    if sizes.members == 1:
+        return shared
+    own = weights["member"][members]
+    return shared * (1 + own[:, : sizes.width]) + own[:, sizes.width :]
 
-    def mean(shares: Array) -> tuple[Array, Array]:
-        shares = shares / shares.sum(axis=1, keepdims=True)
-        return shares, (shares * candidates).sum(axis=1, keepdims=True)
 
-    shares, plain = mean(xp.exp(logits - logits.max(axis=1, keepdims=True)))
-    return [(shares, plain), mean(shares / (1 + abs(candidates - plain)))]
+def _from_reference(sizes: Sizes, side: Array) -> Array:
+    """Measured from one of their number, the candidates' small differences survive squashing."""
+    if sizes.reference is None:
+        return side
+    is_candidate = np.arange(side.shape[1]) < sizes.candidates
+    return side.__array_namespace__().where(
+        is_candidate, side - side[:, sizes.reference, None], side
+    )
+
+
+def mixtures(candidates: Array, logits: Array) -> tuple[Mixture, Mixture]:
+    """The softmax mixture; and a robust one, with less weight on candidates far from its mean."""
+    shares = _softmax(logits)
+    plain = Mixture(shares, (shares * candidates).sum(axis=1, keepdims=True))
+    shares = shares / (1 + abs(candidates - plain.mean))
+    shares = shares / shares.sum(axis=1, keepdims=True)
+    return plain, Mixture(shares, (shares * candidates).sum(axis=1, keepdims=True))
 
 
 def loss(decoded: Decoded, targets: Array, hurdle: Array, zero: Array, gaussian: bool) -> Array:
     """Each query's negative log density, or twice its mean pinball loss over the knots.
 
     Where there is a `hurdle`, the log loss of `zero` is added, and a zero costs nothing else.
+    All three arrays have the shape (queries,), and the last two hold 0 or 1.
     """
-    knots, xp = decoded.knots, decoded.knots.__array_namespace__()
+    xp = decoded.knots.__array_namespace__()
     if gaussian:
-        deviation = (knots[:, -1] - knots[:, MEDIAN]) / float(SCORES[-1])
-        fit = ((targets - knots[:, MEDIAN]) / deviation) ** 2 / 2 + xp.log(deviation)
+        fit = _gaussian_loss(decoded.knots, targets)
     else:
-        fit = pinball(targets[:, None] - knots, _PROBABILITIES).mean(axis=1)
-    missed = xp.logaddexp(decoded.zero, 0) - zero * decoded.zero
-    return fit * (1 - zero) + _ZERO_WEIGHT * hurdle * missed
+        fit = pinball(targets[:, None] - decoded.knots, KNOT_PROBABILITIES).mean(axis=1)
+    log_loss = xp.logaddexp(decoded.zero, 0) - zero * decoded.zero
+    return fit * (1 - zero) + ZERO_WEIGHT * hurdle * log_loss
 
 
-def decoder_gradient(
-    weights: Weights,
-    sizes: Sizes,
-    states: Array,
-    side: Array,
-    targets: Array,
-    hurdle: Array,
-    zero: Array,
-    shares: Array,
-) -> Weights:
-    """The gradient of ``shares @ loss`` for the default decoder, in NumPy.
-
-    Adapting a decoder takes less time than JAX needs to start and compile.
-    """
-    found, n = decode(weights, sizes, states, None, side), sizes.candidates
-    knots = ((found.knots > targets[:, None]) - _PROBABILITIES) * (2 / len(SCORES))
-    knots *= (shares * (1 - zero))[:, None]
-    median, candidates = knots.sum(axis=1, keepdims=True), side[:, :n]
-    (plain_shares, plain), (robust_shares, robust) = _average(candidates, found.logits)
-    pulls, away = robust_shares * (candidates - robust), candidates - plain
-    through_plain = (pulls * np.sign(away) / (1 + abs(away))).sum(axis=1, keepdims=True)
-    gaps = knots @ _OUTWARD.T * _GAP_GAIN * expit(found.head[:, 1:])
-    outputs = {
-        "head": np.hstack([_OFFSET_GAIN * median, gaps]),
-        "mixture": median * (pulls + through_plain * plain_shares * away),
-        "effects": median * side[:, n : n + sizes.effects],
-        "zero": (_ZERO_WEIGHT * shares * hurdle * (expit(found.zero) - zero))[:, None],
-    }
-    hidden = np.hstack(list(outputs.values())) @ np.hstack([weights[name] for name in outputs]).T
-    second = hidden * (found.hidden > found.first)
-    first = (hidden + second @ weights["decoder"].T) * (found.first > 0)
-    layers = {name: (found.hidden, output) for name, output in outputs.items()} | {
-        "decoder": (found.first, second),
-        "decoder_side": (found.inputs, first),
-        "decoder_state": (states, first),
-    }
-    gradient = {name: inputs.T @ output for name, (inputs, output) in layers.items()}
-    return gradient | {f"{name}_bias": output.sum(axis=0) for name, (_, output) in layers.items()}
+def _gaussian_loss(knots: Array, targets: Array) -> Array:
+    """−log N(y; μ_dec, σ²_dec), less its constant."""
+    mean = knots[:, MEDIAN]
+    deviation = (knots[:, -1] - mean) / float(SCORES[-1])
+    return ((targets - mean) / deviation) ** 2 / 2 + knots.__array_namespace__().log(deviation)
 
 
 def dependence(weights: Weights, states: Array) -> Array:
     """The weights (windows, kernels) of the correlations between a window's leads."""
-    logits = dense(weights, "dependence", states)
-    shares = states.__array_namespace__().exp(logits - logits.max(axis=1, keepdims=True))
+    return _softmax(dense(weights, "dependence", states))
+
+
+def _softmax(logits: Array) -> Array:
+    shares = logits.__array_namespace__().exp(logits - logits.max(axis=1, keepdims=True))
     return shares / shares.sum(axis=1, keepdims=True)

@@ -10,7 +10,12 @@ from narrows.forecasting.network._columns import Columns
 Array = Any
 Weights = dict[str, Array]
 
+# The layers that start near zero, so that the first forecasts are plain ones.
 _OUTPUTS = ("mixture", "effects", "head", "zero", "dependence", "prior", "member")
+# The size of their first weights, beside that of the other layers'.
+_OUTPUT_GAIN = 0.05
+# The log of z_t's first standard deviation. It is small, so that the decoder learns to read z_t.
+_FIRST_LOG_DEVIATION = -2
 
 
 class Sizes(NamedTuple):
@@ -24,10 +29,16 @@ class Sizes(NamedTuple):
         Series in the vector x_t: 1, unless they are modelled jointly.
     candidates, effects, context
         The decoder's side inputs: forecasts to be averaged, amounts to be added, and the rest.
+    hidden, latent, width
+        The sizes of h_t, of z_t, and of the decoder's layers.
+    gaussian
+        Whether the decoder gives a Gaussian, and not free quantiles.
     reference
         Which candidate the decoder measures the others from, if any.
     hurdle
-        Whether it also gives the chance of a zero, and the dependence between leads.
+        Whether it also gives the chance of a zero.
+    copula
+        Whether the cell's state also gives the dependence between leads.
     """
 
     inputs: int
@@ -41,6 +52,7 @@ class Sizes(NamedTuple):
     gaussian: bool
     reference: int | None = None
     hurdle: bool = False
+    copula: bool = False
 
     @classmethod
     def of(cls, columns: Columns, members: int, **layers: Any) -> Self:
@@ -56,10 +68,17 @@ class Sizes(NamedTuple):
             **layers,
         )
 
+    @property
+    def effect_columns(self) -> slice:
+        """Where the effects lie among the side inputs."""
+        return slice(self.candidates, self.candidates + self.effects)
+
 
 def shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
     """The shape of every weight."""
-    hidden, latent, width = sizes.hidden, sizes.latent, sizes.width
+    hidden = sizes.hidden
+    latent = sizes.latent
+    width = sizes.width
     layers = {
         "encoder_input": (sizes.inputs * sizes.members, hidden),
         "recurrent": (hidden, 3 * hidden),
@@ -76,24 +95,33 @@ def shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
         "head": (width, 2 if sizes.gaussian else len(SCORES)),
     }
     if sizes.hurdle:
-        layers |= {"zero": (width, 1), "dependence": (latent + hidden, KERNELS)}
+        layers["zero"] = (width, 1)
+    if sizes.copula:
+        layers["dependence"] = (latent + hidden, KERNELS)
+    biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
     own = {"member": (sizes.members, 2 * width)} if sizes.members > 1 else {}
-    return {**layers, **{f"{name}_bias": shape[1:] for name, shape in layers.items()}, **own}
+    return layers | biases | own
 
 
 def initial(sizes: Sizes, rng: np.random.Generator) -> Weights:
     """Random weights, under which the forecast is the mean of the candidates."""
     weights = {}
     for name, shape in shapes(sizes).items():
-        gain = 0.05 if name in _OUTPUTS else 1.0
-        random = gain * rng.standard_normal(shape) / np.sqrt(max(shape[0], 1))
-        weights[name] = (random * (len(shape) > 1)).astype(np.float32)
-    weights["encoder_bias"][sizes.latent :] = -2
+        gain = _OUTPUT_GAIN if name in _OUTPUTS else 1.0
+        fan_in = max(shape[0], 1)
+        weights[name] = (gain * rng.standard_normal(shape) / np.sqrt(fan_in)).astype(np.float32)
+        if name.endswith("_bias"):
+            weights[name][:] = 0
+    weights["encoder_bias"][sizes.latent :] = _FIRST_LOG_DEVIATION
     return weights
 
 
 def dense(weights: Weights, name: str, inputs: Array) -> Array:
     return inputs @ weights[name] + weights[f"{name}_bias"]
+
+
+def relu(values: Array) -> Array:
+    return values.__array_namespace__().maximum(values, 0)
 
 
 def squash(values: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from narrows.data import InputError, Panel, owners
 from narrows.forecasting._checks import LAYER_SIZE, LONGEST_HORIZON
+from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import without_rare_negatives
 from narrows.forecasting.effects import EffectsModel
 from narrows.forecasting.features import recent
@@ -43,7 +43,7 @@ class PipelineBuilder(PipelineSettings):
     follows_incidents = True
 
     @classmethod
-    def of(cls, settings: SimpleNamespace, panel: Panel, seasons: tuple[int, ...]) -> Self:
+    def of(cls, settings: Settings, panel: Panel, seasons: tuple[int, ...], window: int) -> Self:
         """The builder for a fit of `panel` under the estimator's `settings`."""
         y = without_rare_negatives(panel.values[:, 0], panel.offsets)
         panel = panel.with_values(y[:, None])
@@ -55,7 +55,7 @@ class PipelineBuilder(PipelineSettings):
         builder = cls(
             season=season,
             max_lead=LONGEST_HORIZON,
-            window=settings.window,
+            window=window,
             members=1,
             min_history=1,
             long_season=_long_season(seasons),

@@ -20,6 +20,7 @@ class Examples(NamedTuple):
     Attributes
     ----------
     x, seen : (windows, steps, …)
+        What the cell reads. Once `encoded`, `x` has the shape (windows, latent + hidden).
     side : (windows, queries, columns)
     backs, members, leads : (windows, queries)
         How far before the window's end each forecast starts, of which member, and how far ahead.
@@ -45,20 +46,27 @@ class Examples(NamedTuple):
     def of(
         cls, inputs: Any, truth: Floats, leads: Ints, season: int, backs: Any = 0, members: Any = 0
     ) -> Self:
-        shape = truth.shape
+        """The examples of a builder's `inputs`, given the `truth` (windows, queries) or NaN."""
         valid = (inputs.scale > 0) & ~np.isnan(truth)
         targets = np.where(valid, truth - inputs.centre, 0) / np.where(valid, inputs.scale, 1)
         hurdle = inputs.hurdle[:, None] & valid
-        floats = targets.clip(-_FURTHEST, _FURTHEST), hurdle, hurdle & (truth == 0), valid
-        parts = (
-            inputs.x.swapaxes(0, 1),
-            inputs.seen.swapaxes(0, 1),
-            inputs.side,
-            *(np.broadcast_to(part, shape).astype(np.int32) for part in (backs, members, leads)),
-            *(part.astype(np.float32) for part in floats),
-            np.full(len(truth), season, np.int32),
+
+        def each_query(numbers: Any) -> NDArray[np.int32]:
+            return np.broadcast_to(numbers, truth.shape).astype(np.int32)
+
+        return cls(
+            x=inputs.x.swapaxes(0, 1),
+            seen=inputs.seen.swapaxes(0, 1),
+            side=inputs.side,
+            backs=each_query(backs),
+            members=each_query(members),
+            leads=each_query(leads),
+            targets=targets.clip(-_FURTHEST, _FURTHEST).astype(np.float32),
+            hurdle=hurdle.astype(np.float32),
+            zero=(hurdle & (truth == 0)).astype(np.float32),
+            weights=valid.astype(np.float32),
+            seasons=np.full(len(truth), season, np.int32),
         )
-        return cls(*parts)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -67,6 +75,16 @@ class Examples(NamedTuple):
     @property
     def outcomes(self) -> tuple[NDArray, NDArray, NDArray]:
         return self.targets.ravel(), self.hurdle.ravel(), self.zero.ravel()
+
+    @property
+    def encoded(self) -> bool:
+        """Whether `x` is the cell's last state, as it is while only the decoder is trained."""
+        return self.x.ndim == 2
+
+    @property
+    def weighted_windows(self) -> Ints:
+        """The windows in which some query counts."""
+        return np.flatnonzero(self.weights.any(axis=1))
 
     def take(self, windows: Any) -> Self:
         return type(self)(*(part[windows] for part in self))

@@ -1,15 +1,15 @@
 """From a panel and the user's settings to a fitted model."""
 
 from dataclasses import replace
-from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from narrows.data import InputError, Panel, hash_ids
+from narrows.data import Panel, hash_ids
 from narrows.forecasting import network
 from narrows.forecasting._checks import LONGEST_LEAD
 from narrows.forecasting._model import ForecastModel
+from narrows.forecasting._settings import Settings
 from narrows.forecasting.distribution import DEFAULT_COPULA, SCORES
 from narrows.forecasting.features import FeatureBuilder, observed
 from narrows.forecasting.format1 import Format1Builder
@@ -17,103 +17,122 @@ from narrows.forecasting.network import Sizes, Weights
 from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.forecasting.training import _schedule
 from narrows.forecasting.training._adaptation import DecoderTrainer
+from narrows.forecasting.training._method import (
+    Architecture,
+    Method,
+    choose_method,
+    without_training,
+)
 from narrows.forecasting.training._sampler import draw_examples
 
-# A fit reads at most this many rows, and this many of any one series.
-_MOST_ROWS, _MOST_STEPS = 1_000_000, 200_000
-# The values that it takes to adapt the pretrained network, and to train the poster's.
-_FEWEST_ADAPTED, _FEWEST_TRAINED = 500, 80
-#: The poster's network for one series, and its β. For a vector, each size grows by one a member.
-_POSTER = {"hidden_size": 16, "latent_size": 4, "decoder_size": 32, "window": 48, "beta": 0.01}
-_LARGEST_GROWN, _VECTOR_WINDOW, _WEIGHT_DECAY = 128, 8, 0.3
+if TYPE_CHECKING:
+    from narrows.forecasting.training._descent import Trainer
+
+# A fit reads at most this many rows.
+_MOST_ROWS = 1_000_000
+# It reads at most this many steps of any one series.
+_MOST_STEPS = 200_000
+# A joint fit needs every series, and reads at most this many rows of them all.
+_MOST_JOINT_ROWS = 4_000_000
+# However many series it has, it reads this many steps of each.
+_FEWEST_JOINT_STEPS = 256
+# AdamW's decay, where a whole network is trained.
+_WEIGHT_DECAY = 0.3
+# The simple forecast is made directly for at least this many leads.
+_FEWEST_SIMPLE_LEADS = 24
+# The poster's network for one series. For a vector, each size grows by one a member.
+_POSTER = Architecture(hidden_size=16, latent_size=4, decoder_size=32, window=48, beta=0.01)
+# No size grows past this.
+_LARGEST_GROWN = 128
+# The window of a vector of series shrinks no further than this.
+_VECTOR_WINDOW = 8
 
 
 def sample(panel: Panel, joint: bool) -> Panel:
     """The part of `panel` that a fit reads, in an order that depends on the ids alone."""
     order = np.argsort(hash_ids(panel.ids), kind="stable")
-    steps = max(4 * _MOST_ROWS // len(panel), 256) if joint else _MOST_STEPS
-    if not joint:
+    if joint:
+        steps = max(_MOST_JOINT_ROWS // len(panel), _FEWEST_JOINT_STEPS)
+    else:
+        steps = _MOST_STEPS
         lengths = np.minimum(panel.lengths[order], steps)
         order = order[lengths.cumsum() - lengths < _MOST_ROWS]
     return panel.cut(order, panel.lengths[order] - steps, panel.lengths[order])
 
 
 def fit(
-    settings: SimpleNamespace, panel: Panel, seasons: tuple[int, ...], h: int, seed: int
+    settings: Settings, panel: Panel, seasons: tuple[int, ...], h: int, seed: int
 ) -> tuple[ForecastModel, int]:
     """The model for a `sample`, and the gradient steps that it took on that."""
-    rng, pretrained = np.random.default_rng(seed), network.pretrained()
-    defaults = (
-        pretrained.settings if settings.lags else _poster(len(panel) if settings.joint else 1)
-    )
-    given = {k: getattr(settings, k) for k in defaults if getattr(settings, k) is not None}
-    settings = SimpleNamespace(**vars(settings) | defaults | given)
-    builder: FeatureBuilder = (
-        PipelineBuilder.of(settings, panel, seasons)
-        if settings.lags
-        else Format1Builder.of(settings, panel, h)
-    )
-    model = _untrained(settings, panel, builder, seed, rng)
-    resized = [k for k in defaults if k != "beta" and defaults[k] != getattr(settings, k)]
-    if starts_trained := settings.lags and settings.output == "quantiles" and not resized:
-        weights = network.match_columns(pretrained.weights, pretrained.columns, builder.columns, 1)
-        model = replace(model, weights=weights)
-    elif not settings.max_steps:
-        raise InputError(
-            "max_steps=0 forecasts with the pretrained network, whose sizes, lags and output are "
-            "fixed. Leave those at their defaults, or let it train."
-        )
+    rng = np.random.default_rng(seed)
     values = int(observed(panel).sum())
-    # A decoder that is adapted to noisy series misreads their smooth totals.
-    kept = values < _FEWEST_ADAPTED or (settings.hierarchy is not None and not settings.joint)
-    if not settings.max_steps or (starts_trained and kept):
-        return model, 0
-    if values < _FEWEST_TRAINED and not settings.lags:
-        builder = replace(builder, max_lead=min(max(h, 24), LONGEST_LEAD))
-        return replace(model, builder=builder, weights={}, share=0.0, draws_latent=False), 0
-    plan = _schedule.Plan.of(values, len(panel), settings.max_steps, starts_trained)
-    furthest = min(h, settings.max_lead or h, builder.max_lead, LONGEST_LEAD)
-    examples, held = draw_examples(
-        builder.read(panel), furthest, plan.queries, settings.n_jobs, rng
-    )
-    if starts_trained and settings.latent_noise and settings.beta == defaults["beta"]:
+    method = choose_method(settings, values)
+    builder: FeatureBuilder
+    if settings.lags:
+        architecture = Architecture(**network.pretrained().settings).overridden_by(settings)
+        builder = PipelineBuilder.of(settings, panel, seasons, architecture.window)
+    else:
+        architecture = _poster(len(panel) if settings.joint else 1).overridden_by(settings)
+        builder = Format1Builder.of(settings, panel, h, architecture.window)
+    model = _random_model(settings, architecture, builder, panel, seed, rng)
+    if method not in (Method.FROM_NOTHING, Method.SIMPLE):
+        model = _with_pretrained_weights(model)
+    if method in (Method.PRETRAINED, Method.SIMPLE):
+        return _untrained(model, method, h), 0
+
+    plan = _schedule.Plan.of(method, values, len(panel), settings.max_steps)
+    furthest = min(settings.max_lead or h, builder.max_lead, LONGEST_LEAD)
+    features = builder.read(panel)
+    examples, held = draw_examples(features, furthest, plan.queries, settings.n_jobs, rng)
+    if not _schedule.can_train(examples, held):
+        return _untrained(model, without_training(settings), h), 0
+    descent: _schedule.Descent
+    if method is Method.ADAPTED:
         examples, descent = DecoderTrainer.of(model, examples)
     else:
         descent = trainer(
-            model.weights, model.sizes, settings.beta, _WEIGHT_DECAY, settings.latent_noise
+            model.weights, model.sizes, architecture.beta, _WEIGHT_DECAY, settings.latent_noise
         )
     return _schedule.train(model, descent, examples, held, plan, settings.calibrate, rng)
 
 
-def trainer(weights: Weights, sizes: Sizes, beta: float, decay: float, noisy: bool) -> Any:
+def trainer(weights: Weights, sizes: Sizes, beta: float, decay: float, noisy: bool) -> "Trainer":
     """Gradient descent on a whole network. JAX is imported only now."""
     from narrows.forecasting.training._descent import Trainer
 
     return Trainer(weights, sizes, beta, decay, noisy)
 
 
-def _poster(members: int) -> dict:
-    sizes = ("hidden_size", "latent_size", "decoder_size")
-    grown = {k: min(_POSTER[k] + members - 1, _LARGEST_GROWN) for k in sizes}
-    # A step of many series costs as much as many steps of one.
-    return _POSTER | grown | {"window": max(_POSTER["window"] // members, _VECTOR_WINDOW)}
+def _poster(members: int) -> Architecture:
+    def grown(size: int) -> int:
+        return min(size + members - 1, _LARGEST_GROWN)
+
+    return _POSTER._replace(
+        hidden_size=grown(_POSTER.hidden_size),
+        latent_size=grown(_POSTER.latent_size),
+        decoder_size=grown(_POSTER.decoder_size),
+        # A step of many series costs as much as many steps of one.
+        window=max(_POSTER.window // members, _VECTOR_WINDOW),
+    )
 
 
-def _untrained(
-    settings: SimpleNamespace,
-    panel: Panel,
+def _random_model(
+    settings: Settings,
+    architecture: Architecture,
     builder: FeatureBuilder,
+    panel: Panel,
     seed: int,
     rng: np.random.Generator,
 ) -> ForecastModel:
     sizes = Sizes.of(
         builder.columns,
         builder.members,
-        hidden=int(settings.hidden_size),
-        latent=int(settings.latent_size),
-        width=int(settings.decoder_size),
+        hidden=architecture.hidden_size,
+        latent=architecture.latent_size,
+        width=architecture.decoder_size,
         gaussian=settings.output == "gaussian",
-        hurdle=builder.max_lead > 1,
+        hurdle=bool(settings.lags),
+        copula=builder.max_lead > 1,
     )
     return ForecastModel(
         builder,
@@ -121,9 +140,24 @@ def _untrained(
         network.initial(sizes, rng),
         factors=np.ones(len(SCORES)),
         draws_latent=bool(settings.latent_noise and not settings.calibrate and not settings.lags),
-        keys=hash_ids(panel.ids)[: len(panel) * bool(settings.joint)],
+        keys=hash_ids(panel.ids) if settings.joint else np.zeros(0, np.uint64),
         seed=seed,
         share=1.0,
         copula=DEFAULT_COPULA,
         loadings=np.zeros((builder.members, 0)),
     )
+
+
+def _with_pretrained_weights(model: ForecastModel) -> ForecastModel:
+    pretrained = network.pretrained()
+    columns = model.builder.columns
+    weights = network.match_columns(pretrained.weights, pretrained.columns, columns, members=1)
+    return replace(model, weights=weights)
+
+
+def _untrained(model: ForecastModel, method: Method, h: int) -> ForecastModel:
+    """`model` with its pretrained weights, or with the simple forecast in place of a network."""
+    if method is Method.PRETRAINED:
+        return model
+    builder = replace(model.builder, max_lead=min(max(h, _FEWEST_SIMPLE_LEADS), LONGEST_LEAD))
+    return replace(model, builder=builder, weights={}, share=0.0, draws_latent=False)

@@ -1,38 +1,79 @@
 """Training for as long as held-out data say that it pays, and then on those data too."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import serial_blas
 from narrows.forecasting import network
-from narrows.forecasting._arrays import Floats
 from narrows.forecasting._model import ForecastModel
-from narrows.forecasting.distribution import MEDIAN, PROBABILITIES, SCORES, score_of
 from narrows.forecasting.network import Weights
 from narrows.forecasting.training._examples import Examples
+from narrows.forecasting.training._held_out import (
+    Verdict,
+    calibration_factors,
+    draw_judged,
+    held_part,
+    judge,
+)
+from narrows.forecasting.training._method import Method
 from narrows.progress import track
 
-_WARM_UP, _CHECKS, _JUDGED = 15, 6, 8_000
-# Training stops after this many checks without a gain, and is undone if it gained less than this.
-_PATIENCE, _LEAST_GAIN = 2, 0.002
-_MOST_ADAPTING = 1_000
+# The learning rate rises over this many steps.
+_WARM_UP = 15
+# The held-out loss is checked this many times in the first half of the steps.
+_CHECKS = 6
+# Training stops after this many checks without a gain.
+_PATIENCE = 2
+# Adapting is undone if it gained less than this share of the held-out loss.
+_LEAST_GAIN = 0.002
 # Where the whole way is this much better than a part, the data have a law of their own to learn.
 _CLEAR_GAIN = 0.15
-# With this many values, adapted weights move half as far as they would with plenty.
+# However many queries a window has, a step takes this many windows.
+_FEWEST_WINDOWS = 16
+# The most steps from the pretrained weights.
+_MOST_ADAPTING = 1_000
+# The most steps for each square root of the count of values, from the pretrained weights.
+_ADAPTING_STEPS = 4
+# The same, from random weights.
+_TRAINING_STEPS = 20
+# With plenty of data, adapted weights move this share of the way to where training took them.
+_LARGEST_SHARE = 0.9
+# With this many values, they move half as far as that.
 _HALF_WAY = 6_000
 # The values of this many series count half, since they share their few turns of fortune.
 _FEW_SERIES = 8
-# Widths move by this power of what held-out errors ask for, since those are not the future's.
-_CALIBRATION = 0.5
+# Where the user asked to train the cell, weights move at least this share of the way.
+_LEAST_ASKED_SHARE = 0.5
+
+
+class Descent(Protocol):
+    """An optimiser that holds a network's weights."""
+
+    @property
+    def weights(self) -> Weights: ...
+
+    def step(self, examples: Examples, rate: float, rng: np.random.Generator) -> Any: ...
 
 
 class Plan(NamedTuple):
-    """The examples to draw, the queries in a step, the most steps, and the learning rate.
+    """How much to train.
 
-    The weights end this `share` of the way from where they began to where training took them.
+    Attributes
+    ----------
+    queries, batch
+        How many forecasts to draw as examples, and how many of those a step takes.
+    steps, rate
+        The most steps, and the highest learning rate.
+    share
+        The weights end this share of the way from where they began to where training took them.
+    may_undo
+        Whether the first weights stay if training gains nothing on the held-out data.
     """
 
     queries: int
@@ -40,104 +81,119 @@ class Plan(NamedTuple):
     steps: int
     rate: float
     share: float
+    may_undo: bool
 
     @classmethod
-    def of(cls, values: int, series: int, max_steps: int, pretrained: bool) -> Self:
-        if not pretrained:
-            return cls(200_000, 512, min(max_steps, int(20 * values**0.5)), 3e-3, 1.0)
-        steps = min(max_steps, _MOST_ADAPTING, int(4 * values**0.5))
+    def of(cls, method: Method, values: int, series: int, max_steps: int) -> Self:
+        if method is Method.FROM_NOTHING:
+            steps = min(max_steps, int(_TRAINING_STEPS * values**0.5))
+            return cls(200_000, batch=512, steps=steps, rate=3e-3, share=1.0, may_undo=False)
+        steps = min(max_steps, _MOST_ADAPTING, int(_ADAPTING_STEPS * values**0.5))
         evidence = values * series / (series + _FEW_SERIES)
-        return cls(120_000, 256, steps, 2e-3, 0.9 * evidence / (evidence + _HALF_WAY))
+        share = _LARGEST_SHARE * evidence / (evidence + _HALF_WAY)
+        plan = cls(120_000, batch=256, steps=steps, rate=2e-3, share=share, may_undo=True)
+        if method is Method.FINE_TUNED:
+            return plan._replace(share=max(share, _LEAST_ASKED_SHARE), may_undo=False)
+        return plan
+
+
+class _Search(NamedTuple):
+    """The steps of the first phase, its running mean of weights, and its first and best checks."""
+
+    steps: int
+    average: Weights
+    start: Verdict
+    best: Verdict
+
+
+def can_train(examples: Examples, held: NDArray[np.bool_]) -> bool:
+    """Whether there are examples both to learn from and to judge by."""
+    return bool(examples.weights[~held].any() and held_part(examples, held).weights.any())
 
 
 def train(
     model: ForecastModel,
-    trainer: Any,
+    descent: Descent,
     examples: Examples,
     held: NDArray[np.bool_],
     plan: Plan,
     calibrate: bool,
     rng: np.random.Generator,
 ) -> tuple[ForecastModel, int]:
-    """The trained model, and its steps. Training that gains nothing on `held` is undone."""
-    early = examples._replace(weights=examples.weights * ~held)
-    late = examples._replace(weights=examples.weights * held * (examples.backs == 0))
-    judged = rng.permutation(np.flatnonzero(late.weights.any(axis=1)))
-    late = late.take(judged[: max(_JUDGED // held.shape[1], 200)])
-    usable = [np.flatnonzero(part.weights.any(axis=1)) for part in (early, examples)]
-    if not (len(late.x) and len(usable[0])):
-        return model, 0
-
-    own = _of_named_inputs(model)
-
-    def step(phase: int, rate: float) -> None:
-        windows = rng.choice(usable[phase], max(plan.batch // held.shape[1], 16))
-        trainer.step((early, examples)[phase].take(windows), plan.rate * rate, rng)
-
-    def part_way(trained: Weights, share: float) -> Weights:
-        return {
-            k: np.where(own[k], trained[k], w + share * (trained[k] - w))
-            for k, w in model.weights.items()
-        }
-
+    """The trained model and its steps. `held` (windows, queries) marks what is held out."""
+    judged = draw_judged(examples, held, rng)
+    early = examples._replace(weights=np.where(held, 0, examples.weights))
     with serial_blas():
-        most = (plan.steps + 1) // 2
-        every = -(-most // _CHECKS)
-        best, (lowest, scores) = 0, _judge(model, model.weights, late)
-        start, average = lowest, model.weights
-        for done in track(range(0, most, every), "Training"):
-            for i in range(done, stop := min(done + every, most)):
-                step(0, min((i + 1) / _WARM_UP, 1))
-            average = {k: (average[k] + w) / 2 for k, w in trainer.weights.items()}
-            loss, found = _judge(model, part_way(average, plan.share), late)
-            if loss < lowest:
-                best, lowest, scores = stop, loss, found
-            if stop - best >= _PATIENCE * every:
-                break
-        share, (loss, found) = plan.share, _judge(model, average, late)
-        if loss < (1 - _CLEAR_GAIN) * lowest:
-            share, lowest, scores = 1.0, loss, found
+        search = _search(model, descent, _stepper(descent, early, plan, rng), judged, plan)
+        share = plan.share
+        verdict = search.best
+        whole_way = judge(model, search.average, judged)
+        if whole_way.loss < (1 - _CLEAR_GAIN) * verdict.loss:
+            share = 1.0
+            verdict = whole_way
         if calibrate:
-            model = replace(model, factors=_factors(scores))
-        if lowest > (1 - _LEAST_GAIN) * start:
+            model = replace(model, factors=calibration_factors(verdict.scores))
+        if plan.may_undo and verdict.loss > (1 - _LEAST_GAIN) * search.start.loss:
             return model, 0
-        more = min(stop, plan.steps - stop)
-        for i in track(range(more), "Finishing"):
-            step(1, 1 - i / more)
-    return replace(model, weights=part_way(trainer.weights, share)), stop + more
+        step = _stepper(descent, examples, plan, rng)
+        more = min(search.steps, plan.steps - search.steps)
+        for done in track(range(more), "Finishing"):
+            step(1 - done / more)
+    return replace(model, weights=_part_way(model, descent.weights, share)), search.steps + more
 
 
-def _of_named_inputs(model: ForecastModel) -> dict[str, NDArray[np.bool_]]:
-    """The weights of static columns and leading series. Pretraining has no say in those."""
-    own = {name: array == 0 for name, array in model.weights.items()}
-    if phases := len(model.builder.columns.calendar):
-        own["decoder_side"][-phases:] = False
-    return own
+def _stepper(
+    descent: Descent, examples: Examples, plan: Plan, rng: np.random.Generator
+) -> Callable[[float], None]:
+    """A function that takes one step on random `examples`, at a share of the highest rate."""
+    usable = examples.weighted_windows
+    count = max(plan.batch // examples.weights.shape[1], _FEWEST_WINDOWS)
+
+    def step(share_of_rate: float) -> None:
+        descent.step(examples.take(rng.choice(usable, count)), plan.rate * share_of_rate, rng)
+
+    return step
 
 
-def _judge(model: ForecastModel, weights: Weights, late: Examples) -> tuple[float, Floats]:
-    """The mean loss on held-out examples, and the normal scores of their outcomes."""
-    model, states = replace(model, weights=weights), late.x
-    if states.ndim == 3:
-        states = model.encode(late.x.swapaxes(0, 1), late.seen.swapaxes(0, 1)).states
-    kept = np.nonzero(late.weights)
-    found = network.decode(
-        weights, model.sizes, states[kept[0]], late.members[kept], late.side[kept]
-    )
-    targets, zero = late.targets[kept], late.zero[kept]
-    losses = network.loss(found, targets, late.hurdle[kept], zero, model.sizes.gaussian)
-    # No one forecast, such as of a first spike, can rule the mean.
-    loss = np.average(np.minimum(losses, 20), weights=late.weights[kept])
-    return float(np.exp(loss) if model.sizes.gaussian else loss), score_of(found.knots, targets)[
-        zero == 0
-    ]
+def _search(
+    model: ForecastModel,
+    descent: Descent,
+    step: Callable[[float], None],
+    judged: Examples,
+    plan: Plan,
+) -> _Search:
+    """Step at a steady rate until the held-out loss stops falling, or half the steps are used."""
+    check = partial(judge, model, judged=judged)
+    most = math.ceil(plan.steps / 2)
+    every = math.ceil(most / _CHECKS)
+    average = model.weights
+    start = check(average)
+    best = start
+    best_steps = 0
+    for first in track(range(0, most, every), "Training"):
+        steps = min(first + every, most)
+        for done in range(first, steps):
+            step(min((done + 1) / _WARM_UP, 1))
+        average = {name: (average[name] + now) / 2 for name, now in descent.weights.items()}
+        verdict = check(_part_way(model, average, plan.share))
+        if verdict.loss < best.loss:
+            best = verdict
+            best_steps = steps
+        if steps - best_steps >= _PATIENCE * every:
+            break
+    return _Search(steps, average, start, best)
 
 
-def _factors(scores: Floats) -> Floats:
-    """For each central interval, a stretch towards that at which it would have held."""
-    factors = np.ones(len(SCORES))
-    for k in range(MEDIAN * (len(scores) > 0)):
-        needed = np.quantile(abs(scores), 1 - 2 * PROBABILITIES[k]) / SCORES[-1 - k]
-        outside = 2 * PROBABILITIES[k] * len(scores) / 100
-        factors[[k, -1 - k]] = np.clip(needed, 0.5, 2) ** (_CALIBRATION * outside / (outside + 1))
-    return factors
+def _part_way(model: ForecastModel, trained: Weights, share: float) -> Weights:
+    """The weights that lie `share` of the way from the model's to the `trained` ones.
+
+    Those of static columns and leading series go the whole way, as pretraining never saw them.
+    """
+    if share == 1:
+        return trained
+    moved = {name: old + share * (trained[name] - old) for name, old in model.weights.items()}
+    columns = model.builder.columns
+    new = set(columns.side) - set(network.pretrained().columns.side) - set(columns.calendar)
+    for name, places in network.weights_of_inputs(columns, new).items():
+        moved[name][places] = trained[name][places]
+    return moved

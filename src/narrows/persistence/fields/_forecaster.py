@@ -36,7 +36,14 @@ FIELDS = Fields(
         "training_steps": int,
         # `columns` is null in a file of format 1, which has just those of the builder "format1".
         "features": {"builder": str, "settings": dict, "columns": dict | None},
-        "network": {"hidden": int, "latent": int, "width": int, "gaussian": bool, "hurdle": bool},
+        "network": {
+            "hidden": int,
+            "latent": int,
+            "width": int,
+            "gaussian": bool,
+            "hurdle": bool,
+            "copula": bool,
+        },
         "network_share": float | int,
         "draws_latent": bool,
         "seed": int,

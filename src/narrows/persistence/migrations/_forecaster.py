@@ -53,4 +53,6 @@ def from_format2(
     settings = meta["features"]["settings"]
     if meta["features"]["builder"] == "ensemble":
         settings["cold_start"] = settings.pop("newcomers")
+    # In format 2, just the networks with a hurdle gave the dependence between leads.
+    meta["network"]["copula"] = meta["network"]["hurdle"]
     return meta, arrays
