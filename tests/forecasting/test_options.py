@@ -69,7 +69,7 @@ def test_leads_are_trained_as_far_as_max_lead_even_past_h(waves):
         (Forecaster(beta=1), (1, 2), "beta"),
         (Forecaster(hidden_size=4), (3, 1), "hidden_size"),
         (Forecaster.paper(beta=1), (1, 50), "beta"),
-        (Forecaster.paper(window=5), (60, 3), "window"),
+        (Forecaster.paper(window=5), (25, 4), "window"),
         (Forecaster.paper(holidays="DE"), (1, 500), "holidays"),
         (Forecaster(calibrate="no"), (1, 500), "calibrate"),
         (Forecaster(max_lead=2_000), (1, 500), "max_lead"),

@@ -100,7 +100,7 @@ def shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
         layers["dependence"] = (latent + hidden, KERNELS)
     biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
     own = {"member": (sizes.members, 2 * width)} if sizes.members > 1 else {}
-    return layers | biases | own
+    return {**layers, **biases, **own}
 
 
 def initial(sizes: Sizes, rng: np.random.Generator) -> Weights:

@@ -10,7 +10,10 @@ from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.network import Sizes, Weights
 from narrows.forecasting.training._examples import Examples
 
+# The cell runs over this many windows at a time.
 _WINDOWS = 2_048
+# This keeps the total weight of a step's examples above zero.
+_TINY = 1e-6
 
 
 class DecoderTrainer:
@@ -23,6 +26,7 @@ class DecoderTrainer:
 
     @classmethod
     def of(cls, model: ForecastModel, examples: Examples) -> tuple[Examples, Self]:
+        """The examples with the cell already run over them, and a trainer for those."""
         parts = (
             examples.take(slice(at, at + _WINDOWS)) for at in range(0, len(examples.x), _WINDOWS)
         )
@@ -37,7 +41,7 @@ class DecoderTrainer:
 
     def step(self, examples: Examples, rate: float, rng: np.random.Generator) -> None:
         states = examples.x.repeat(examples.side.shape[1], axis=0)
-        shares = examples.weights.ravel() / np.float32(examples.weights.sum() + 1e-6)
+        shares = examples.weights.ravel() / np.float32(examples.weights.sum() + _TINY)
         side = examples.side.reshape(len(states), -1)
         gradient = network.decoder_gradient(
             self._weights, self.sizes, states, side, *examples.outcomes, shares
