@@ -40,10 +40,9 @@ def run_chronos(draws, path):
 
 
 def chronos_share(draws, known):
-    keys = [chronos.key(draw) for draw in draws]
-    if not known.keys() >= set(keys):
+    if any(chronos.key(draw) not in known for draw in draws):
         return np.nan
-    return np.mean([not faults(draw, known[key]) for draw, key in zip(draws, keys, strict=True)])
+    return np.mean([not faults(draw, chronos.forecast(draw, known)) for draw in draws])
 
 
 def summarise(shares):

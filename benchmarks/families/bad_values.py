@@ -54,7 +54,9 @@ def bad_recent_value(rng):
     scene = random_scene(rng)
     factor = up_or_down(rng, 2.5, 30)
     recorded = np.where(scene.time == -between(rng, 1, 2), factor, 1) * scene.usual
-    return scene.draw(scene.usual, (2 + factor) / 3 * scene.usual, recorded=recorded)
+    # It may happen again, so the mean may lean a little that way.
+    other = Reading(scene.ahead(np.clip(factor, 0.9, 1.2) * scene.usual))
+    return scene.draw(scene.usual, (2 + factor) / 3 * scene.usual, recorded=recorded, other=other)
 
 
 def huge_old_value(rng):
@@ -100,7 +102,9 @@ def one_off_peak(rng):
     factor = rng.uniform(1.8, 4)
     recorded = np.where(scene.time == when, factor, 1) * scene.usual
     fooled = np.where(scene.time == when + 12, factor, 1) * scene.usual
-    return scene.draw(scene.usual, fooled, recorded=recorded, other=Reading(scene.ahead(fooled)))
+    # Another may come, in that month or in any.
+    other = Reading(scene.ahead(fooled + 0.1 * scene.usual))
+    return scene.draw(scene.usual, fooled, recorded=recorded, other=other)
 
 
 def recurring_peak(rng):
@@ -118,7 +122,7 @@ def past_promotions(rng):
     lift = np.ones(len(scene.time))
     for end in ends:
         lift[(end - between(rng, 3, 7) < scene.time) & (scene.time <= end)] = rng.uniform(1.6, 3)
-    other = Reading(scene.ahead(1.25 * scene.usual))
+    other = Reading(scene.ahead(1.5 * scene.usual))
     return scene.draw(scene.usual, 1.3 * scene.usual, recorded=lift * scene.usual, other=other)
 
 

@@ -26,3 +26,9 @@ def read(path):
         record["key"]: Forecast(*(np.array(record[name]) for name in Forecast._fields))
         for record in records
     }
+
+
+def forecast(draw, known):
+    """Chronos-2's forecast, cut off at 0 if the history is never negative, as a user would."""
+    floor = 0 if np.nanmin(draw.values) >= 0 else -np.inf
+    return Forecast(*np.maximum(known[key(draw)], floor))

@@ -52,7 +52,10 @@ def fresh_shift(rng):
     truth, other = rng.permutation([shifted, scene.usual])
     reading = Reading(scene.ahead(other), must_cover=True, may_follow=True)
     # The trap is to take the shift for the start of a trend.
-    return scene.draw(truth, factor**2 * scene.usual, recorded=shifted, other=reading)
+    fooled = factor**2 * scene.usual
+    # So few values show the new level only to within about their noise.
+    slack = scene.noise * np.maximum(shifted, scene.usual)
+    return scene.draw(truth, fooled, recorded=shifted, slack=slack, other=reading)
 
 
 def changed_units(rng):

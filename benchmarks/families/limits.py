@@ -4,6 +4,7 @@ from copy import deepcopy
 
 import numpy as np
 
+from .draw import Reading
 from .scene import DAYS, HOURS, MONTHS, SLOW_STEPS, between, random_scene
 from .trends import TREND_SLACK
 
@@ -61,7 +62,9 @@ def rare_returns(rng):
     recorded = scene.usual
     recorded[returns] *= -rng.uniform(0.3, 3, len(returns))
     fooled = np.where(scene.time == 3, -1, 1) * scene.usual
-    return scene.draw(scene.usual, fooled, recorded=recorded)
+    # More will come, so the mean may count them.
+    other = Reading(scene.ahead(0.9 * scene.usual))
+    return scene.draw(scene.usual, fooled, recorded=recorded, other=other)
 
 
 def negative_costs(rng):
