@@ -1,5 +1,7 @@
 """Kernels, and the threads that run them."""
 
+import subprocess
+import sys
 import threading
 import time
 
@@ -40,3 +42,16 @@ def test_an_error_in_the_caller_ends_the_threads():
     with pytest.raises(KeyError), in_background(time.sleep, [0.001] * 100, 2, ""):
         raise KeyError
     assert threading.active_count() == before
+
+
+def test_a_blas_that_is_loaded_late_is_held_to_one_thread_too():
+    script = """
+from threadpoolctl import threadpool_info, threadpool_limits
+from narrows.compute import serial_blas
+with serial_blas():
+    pass
+import scipy.linalg
+with threadpool_limits(2), serial_blas():
+    assert {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"} == {1}
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -44,7 +44,9 @@ def test_input_signs_follow_the_digits_of_pi():
 
 
 @pytest.mark.parametrize("seed", [None, 3], ids=["cycle", "random"])
-@pytest.mark.parametrize(("units", "lags", "gain"), [(1, 0, 0.5), (16, 5, 9.0), (53, 0, 0.01)])
+@pytest.mark.parametrize(
+    ("units", "lags", "gain"), [(1, 0, 0.5), (16, 5, 9.0), (53, 0, 0.01), (117, 4, 0.5)]
+)
 def test_moments_are_products_of_states_and_targets(seed, units, lags, gain):
     net, offsets = build(units, 0.8, gain, 0.3, lags, seed), offsets_of(np.array([129, 40, 700]))
     y = np.random.default_rng(0).standard_normal((2, offsets[-1]))
@@ -56,10 +58,11 @@ def test_moments_are_products_of_states_and_targets(seed, units, lags, gain):
         np.testing.assert_allclose(found[lane, s], rows.T @ rows / len(rows), atol=1e-10)
 
 
-def test_rows_are_weighted_by_trust_and_by_their_targets():
+@pytest.mark.parametrize("units", [4, 120])
+def test_rows_are_weighted_by_trust_and_by_their_targets(units):
     y = np.random.default_rng(0).standard_normal(200)
     y[[50, 90, 91, 92]] = np.nan
-    batch, net = batch_of([y]), build(4, 0.8, 0.5, 0.5, 0, None)
+    batch, net = batch_of([y]), build(units, 0.8, 0.5, 0.5, 0, None)
     filled, weights = batch.y[0], np.append(batch.weights[0], [0] * 4)
     ahead = np.append(filled, [filled[-1]] * 4)
     roots = weights[:200] * (weights[1:201] > 0) * np.where(weights[4:] > 0, 1, 0.5)
@@ -125,9 +128,17 @@ def test_cross_validation_follows_the_data(ringing):
     assert chosen(linear, coupling=0.123)[0] == 0.123
 
 
-def test_a_singular_system_still_gets_a_solution():
-    readouts = solve(np.ones((1, 4, 4)), 3, np.zeros((4, 4)))
-    assert readouts.sum() == pytest.approx(1)
+@pytest.mark.parametrize("width", [3, 130])
+def test_each_system_gets_a_solution_even_if_singular_or_indefinite(width):
+    x = np.random.default_rng(0).standard_normal((400, width + 2))
+    regular = x.T @ x
+    products = np.stack([regular, np.ones_like(regular), -regular])
+    readouts = solve(products, width, np.zeros_like(regular))
+    expected = np.linalg.lstsq(x[:, :width], x[:, width:])[0].T
+    np.testing.assert_allclose(readouts[[0, 2]], [expected, expected], atol=1e-10)
+    np.testing.assert_allclose(readouts[1].sum(axis=1), 1)
+    shrunk = solve(np.zeros_like(products), width, regular)
+    np.testing.assert_allclose(shrunk[1], expected, atol=1e-10)
 
 
 def test_free_run_feeds_predictions_back():

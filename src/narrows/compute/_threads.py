@@ -4,6 +4,7 @@ Kernels release the interpreter lock and run on plain Python threads, which end 
 Unlike an OpenMP pool, that leaves nothing for a forked process to hang on.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,8 +21,6 @@ from narrows.progress import track
 
 T = TypeVar("T")
 
-_controller = cache(ThreadpoolController)
-
 # The callers that are inside `serial_blas`, what undoes its limit, and a lock for both.
 _users = 0
 _held = ExitStack()
@@ -35,8 +34,14 @@ def cores() -> int:
     return cpu_count()
 
 
+@cache
+def _controller(with_scipy: bool) -> ThreadpoolController:
+    """It knows only the libraries that are loaded, and SciPy brings a BLAS of its own."""
+    return ThreadpoolController()
+
+
 def _limit() -> Any:
-    return _controller().limit(limits=1, user_api="blas")
+    return _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
 
 
 @contextmanager

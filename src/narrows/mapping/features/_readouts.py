@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from narrows.compute import in_threads
 from narrows.data import owners
 from narrows.mapping.features._batch import SeriesBatch
+from narrows.mapping.features._blas import LARGE, dposv, solve_by_cholesky
 from narrows.mapping.features._moments import moments
 from narrows.mapping.features._reservoir import Reservoir
 
@@ -96,6 +97,17 @@ def ridged_moments(
 
 def solve(products: NDArray, width: int, prior: NDArray) -> NDArray:
     """Readouts (series, horizons, width) from each series' moments plus the moments `prior`."""
+    if width < LARGE:
+        return _solve_by_lu(products, width, prior)
+    readouts = np.empty((len(products), len(prior) - width, width))
+    solved = np.empty(len(products), bool)
+    solve_by_cholesky(dposv(), products, prior, _JITTER, readouts, solved)
+    readouts[~solved] = _solve_by_lu(products[~solved], width, prior)
+    return readouts
+
+
+def _solve_by_lu(products: NDArray, width: int, prior: NDArray) -> NDArray:
+    """Twice the work of Cholesky, but it needs no compiling, and no matrix to be definite."""
     rows = products[:, :width] + prior[:width]
     rows[:, range(width), range(width)] *= 1 + _JITTER
     return np.linalg.solve(rows[..., :width], rows[..., width:]).swapaxes(1, 2)
