@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from narrows import persistence
-from narrows.data import InputError, Schema, Step, to_panel
+from narrows.data import InputError, Schema, Step
 from narrows.estimator import check_fitted
 from narrows.mapping._fitted import FittedMap
 from narrows.mapping._fitting import fit_map
@@ -19,7 +19,7 @@ from narrows.mapping._index import PointIndex
 from narrows.mapping._labels import LabelSpreader
 from narrows.mapping._points import Placement, Points
 from narrows.mapping._saving import pack, unpack
-from narrows.mapping._transformer import Transformer
+from narrows.mapping._transformer import Transformer, as_panel, output_index
 from narrows.mapping.decoding import BURN_IN
 from narrows.mapping.options import PAPER, MapOptions
 from narrows.options import SEED, check, whole
@@ -152,20 +152,24 @@ class SeriesMap(Transformer):
         return cls(**{**PAPER, **options})
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn a map of the series in `X`: a long frame, an array or a list. `y` is ignored."""
+        """Learn a map of the series in `X`. `y` is ignored.
+
+        `X` is a long frame, a list of series, or an array or frame with a row for each series.
+        """
         options = MapOptions.of(self.get_params())
-        self.map_ = fit_map(to_panel(X, self._stated_schema()), options)
+        self.map_ = fit_map(as_panel(X, self._stated_schema()), options)
         return self
 
     def transform(self, X: Any) -> NDArray:
         """Coordinates (series, n_components), in order of first appearance; NaN if unusable."""
         points = self._points(X)
         z = self._fitted.place(points, self._jobs, encodings=False, judged=False).z
-        return self._output(z, self.get_feature_names_out(), points.source.ids[points.series])
+        return self._coordinates(z, X, points.source.ids[points.series])
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray:
         """`fit` and then `transform`, in one pass over the data."""
-        return self._output(self.fit(X).embedding_.copy(), self.get_feature_names_out(), self.ids_)
+        self.fit(X)
+        return self._coordinates(self.embedding_.copy(), X, self.ids_)
 
     def locate(self, X: Any) -> Any:
         """A frame of id, coordinates, novelty, status, cluster, severity and reason.
@@ -365,7 +369,11 @@ class SeriesMap(Transformer):
         return vars(self)["n_jobs"]
 
     def _points(self, data: Any) -> Points:
-        return self._fitted.points(to_panel(data, self.input_schema(), like=self.step_))
+        return self._fitted.points(as_panel(data, self.input_schema(), like=self.step_))
+
+    def _coordinates(self, z: NDArray, data: Any, ids: pd.Index) -> Any:
+        index = output_index(data, self.input_schema(), ids)
+        return self._output(z, self.get_feature_names_out(), index)
 
     def _places(self, z: ArrayLike) -> NDArray:
         places, count = np.atleast_2d(z), self._fitted.options.n_components
