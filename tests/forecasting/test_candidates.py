@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from narrows.forecasting import network
 from narrows.forecasting.candidates import SmoothedSeries, column_names, describe
 from narrows.forecasting.candidates.kernels._autoregression import autoregress
+from narrows.forecasting.candidates.kernels._bank import LEVELS, N_SMOOTHERS, Terms, forecast
 from narrows.forecasting.candidates.kernels._profiles import N_PROFILES, PROFILES
-from narrows.forecasting.candidates.kernels._smoothers import LEVELS, N_SMOOTHERS, forecast, scratch
 
 PINNED = Path(__file__).parent / "ensemble_features.json"
 
@@ -27,7 +27,7 @@ def smoothed_of(series, origins, seasons=(7, 28)):
 
 def smoother(smoothed, level, profile, origin, lead):
     out = np.zeros(N_SMOOTHERS, np.float32)
-    forecast(smoothed.bank, 0, origin, lead, scratch()[0], out)
+    forecast(smoothed.bank, 0, origin, lead, Terms.zeros(), out)
     k = list(LEVELS).index(level) * N_PROFILES + list(PROFILES).index(profile)
     return smoothed.shifts[0] + smoothed.units[0] * out[k]
 

@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import clone
 
 from narrows import Forecaster, InputError, NarrowsWarning
-from narrows.forecasting.candidates.kernels import _autoregression, _backtests, _smoothers
+from narrows.forecasting.candidates.kernels import _autoregression, _pooling, _smoothing
 from narrows.forecasting.prediction import _chunks
 
 
@@ -192,7 +192,7 @@ def test_memory_follows_the_data(fitted, long, waves):
 
 
 def test_new_lengths_and_counts_compile_nothing(fitted, waves):
-    kernels = _smoothers._smooth, _backtests._pool, _autoregression._run
+    kernels = _smoothing._smooth, _pooling._pool, _autoregression._run
     before = [len(kernel.signatures) for kernel in kernels]
     for length in range(20, 60):
         fitted.predict(length % 7 + 1, df=waves(length % 3 + 1, length))

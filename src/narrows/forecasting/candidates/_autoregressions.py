@@ -9,7 +9,7 @@ from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting.candidates._named import NamedInputs
 from narrows.forecasting.candidates._pooled import PooledSmoothers
 from narrows.forecasting.candidates._smoothed import SmoothedSeries, running_sums
-from narrows.forecasting.candidates.kernels import SMOOTH_RATIO, autoregress
+from narrows.forecasting.candidates.kernels import MAIN, SMOOTH_RATIO, autoregress
 
 # The most coefficients that any of them has.
 _HIGHEST_ORDER = 28
@@ -87,7 +87,7 @@ def _of_roots(run: _Run, model: _Model, y: Floats) -> _Forecast:
 def _of_logs(run: _Run, model: _Model, smoothed: SmoothedSeries, ratio: Singles) -> _Forecast:
     """Of log(y / seasonal factor). `ratio` (origins, leads) is that factor at the target."""
     bank = smoothed.bank
-    factors = 1 + smoothed.before(bank.profiles[0, :, SMOOTH_RATIO], bank.season)
+    factors = 1 + smoothed.before(bank.profiles[MAIN, :, SMOOTH_RATIO], bank.season)
     factors = np.maximum(factors, _LEAST_RATIO)
     sums = running_sums(abs(bank.y))
     mean_size = (sums[1:] - sums[smoothed.starts]) / (np.arange(1, len(sums)) - smoothed.starts)

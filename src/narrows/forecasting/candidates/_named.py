@@ -1,6 +1,6 @@
 """The decoder's inputs by name, before they are scaled."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Self
 
 from numpy.typing import NDArray
@@ -36,8 +36,9 @@ class NamedInputs:
     @property
     def groups(self) -> dict[str, Named]:
         """Each group by its name, in the order in which the decoder reads them."""
-        return {group.name: getattr(self, group.name) for group in fields(self)}
+        return dict(vars(self))
 
     def __or__(self, other: Self) -> Self:
         """These inputs and then `other`'s, group by group."""
-        return type(self)(**{k: named | other.groups[k] for k, named in self.groups.items()})
+        pairs = zip(self.groups.values(), other.groups.values(), strict=True)
+        return type(self)(*(own | others for own, others in pairs))

@@ -10,8 +10,6 @@ from narrows.forecasting.candidates._smoothed import SmoothedSeries
 
 # The past cycles in which the target's phase is read.
 _CYCLES = 8
-# A phase's neighbours are one step away, or one of this many parts of a cycle if that is more.
-_PARTS = 48
 # A phase's trend is taken over each of these numbers of cycles.
 _TREND_CYCLES = (1, 3)
 # This share of what that trend missed at the origin is expected to last.
@@ -21,9 +19,8 @@ _LASTING_MISS = 0.5
 def analogs(smoothed: SmoothedSeries, leads: Ints, least_error: Floats) -> NamedInputs:
     """What followed the cycles that most resemble the present one, and how unlike it they were."""
     bank = smoothed.bank
-    found = np.empty((*leads.shape, len(kernels.WEIGHTINGS), len(kernels.FIELDS)), np.float32)
-    kernels.analogs(
-        bank.y, bank.sums, smoothed.firsts, smoothed.origins, leads, bank.season, least_error, found
+    found = kernels.analogs(
+        bank.y, bank.sums, smoothed.firsts, smoothed.origins, leads, bank.season, least_error
     )
     inputs = NamedInputs()
     for w, weighting in enumerate(kernels.WEIGHTINGS):
@@ -43,7 +40,7 @@ def same_phase(smoothed: SmoothedSeries, leads: Ints) -> NamedInputs:
     cycles_back = cycles_ahead + np.arange(_CYCLES)[:, None, None]
     past = rows + leads - cycles_back * season  # (cycles, origins, leads), newest first
     known = past >= firsts
-    reach = max(season // _PARTS, 1)
+    reach = max(season // kernels.PHASE_PARTS, 1)
     before, at, after = (y[np.clip(past + step, firsts, rows)] for step in (-reach, 0, reach))
     values = np.where(known, at, np.nan)
     counts = np.maximum(known.sum(axis=0), 1)

@@ -1,5 +1,6 @@
 """The smoothers' forecasts, pooled by their records, and the past errors of that pool."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,8 @@ from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting.candidates import kernels
 from narrows.forecasting.candidates._named import Named, NamedInputs
 from narrows.forecasting.candidates._smoothed import SmoothedSeries
-from narrows.forecasting.candidates.kernels import BIASES, LEVELS, POOLS, PROFILES, SIZES, SLOPE
+from narrows.forecasting.candidates.kernels import BIASES, FAMILIES, POOLS, SIZES, SLOPE
 
-# The smoothers are averaged by their profile, and by their kind of level.
-_FAMILIES = [f"profile.{name}" for name in PROFILES] + [f"level.{name}" for name in LEVELS]
 # The steps in each running median of the seasonally adjusted values.
 _MEDIAN_WIDTHS = (3, 7, 21)
 
@@ -42,27 +41,27 @@ class PooledSmoothers(NamedTuple):
 def pool_smoothers(smoothed: SmoothedSeries, leads: Ints, least_error: Floats) -> PooledSmoothers:
     """Pool for `leads` (origins, leads). No error counts as less than `least_error` (origins,)."""
     bank = smoothed.bank
-    widths = len(_FAMILIES) + len(POOLS), len(_FAMILIES), kernels.STATISTICS, 3
-    pooled = kernels.Pooled(*(np.zeros((*leads.shape, width), np.float32) for width in widths))
-    kernels.pool(
-        bank, smoothed.firsts, smoothed.origins, leads, smoothed.errors, least_error, pooled
+    pooled = kernels.pool(
+        bank, smoothed.firsts, smoothed.origins, leads, smoothed.errors, least_error
     )
     season, long_season, ratio = np.moveaxis(pooled.seasons, -1, 0)
-    *errors, tried, tried_lead = np.moveaxis(pooled.statistics, -1, 0)
-    sizes = {f"error.{name}": errors[k] for k, name in enumerate(SIZES)}
-    biases = {f"error.{name}": errors[k] for k, name in enumerate(BIASES, len(SIZES))}
-    forecasts = _named(_FAMILIES + [f"pool.{name}" for name in POOLS], pooled.forecasts)
-    forecasts["pool.unbiased"] = forecasts["pool.weighted"] + biases["error.q0.5"]
+    statistics = _named(kernels.STATISTICS, pooled.statistics)
+    sizes = {f"error.{name}": statistics[f"size.{name}"] for name in SIZES}
+    biases = {f"error.{name}": statistics[f"bias.{name}"] for name in BIASES}
+    pools = _named([f"pool.{name}" for name in POOLS], pooled.pools)
+    pools["pool.unbiased"] = pools["pool.weighted"] + biases["error.q0.5"]
+    families = _named(FAMILIES, pooled.family_forecasts)
     trend = bank.trends[smoothed.rows, SLOPE, None] * leads
     inputs = NamedInputs(
-        forecasts=forecasts | _running_medians(smoothed, season),
-        sizes=_named(_FAMILIES, pooled.records) | sizes,
+        forecasts=families | pools | _running_medians(smoothed, season),
+        sizes=_named(FAMILIES, pooled.family_errors) | sizes,
         changes=biases | {"season": season, "trend": trend},
     )
-    return PooledSmoothers(inputs, season, long_season, ratio, tried, np.sqrt(leads / tried_lead))
+    stretch = np.sqrt(leads / statistics["lead"])
+    return PooledSmoothers(inputs, season, long_season, ratio, statistics["tried"], stretch)
 
 
-def _named(names: list[str], array: Singles) -> Named:
+def _named(names: Sequence[str], array: Singles) -> Named:
     return dict(zip(names, np.moveaxis(array, -1, 0), strict=True))
 
 

@@ -1,47 +1,45 @@
-"""The compiled loops behind the candidates. They read and fill plain arrays."""
+"""The compiled loops behind the candidates. They read and fill plain arrays.
 
-from narrows.forecasting.candidates.kernels._analogs import FIELDS, WEIGHTINGS, analogs
+A kernel allocates nothing, which halves the time to compile it. The function that calls it makes
+its scratch arrays.
+"""
+
+from narrows.forecasting.candidates.kernels._analogs import FIELDS, PHASE_PARTS, WEIGHTINGS, analogs
 from narrows.forecasting.candidates.kernels._autoregression import autoregress
-from narrows.forecasting.candidates.kernels._backtests import (
-    BIASES,
-    POOLS,
-    SIZES,
-    STATISTICS,
-    Pooled,
-    pool,
-)
+from narrows.forecasting.candidates.kernels._backtests import BIASES, SIZES, STATISTICS
+from narrows.forecasting.candidates.kernels._bank import LEVELS, N_SMOOTHERS, Bank
 from narrows.forecasting.candidates.kernels._blanks import fill_blanks
 from narrows.forecasting.candidates.kernels._burg import LANES, burg
+from narrows.forecasting.candidates.kernels._pooling import FAMILIES, POOLS, pool
 from narrows.forecasting.candidates.kernels._profiles import (
+    MAIN,
     N_PROFILES,
     PROFILES,
     SMOOTH_RATIO,
-    seasonal_profiles,
 )
-from narrows.forecasting.candidates.kernels._smoothers import (
+from narrows.forecasting.candidates.kernels._seasons import seasonal_profiles
+from narrows.forecasting.candidates.kernels._smoothing import (
     ERROR,
-    LEVELS,
-    N_SMOOTHERS,
     N_TRACKS,
-    N_TRENDS,
     SEASON,
-    SLOPE,
     WATCHED,
-    Bank,
-    find_trends,
     smooth,
 )
+from narrows.forecasting.candidates.kernels._trends import N_TRENDS, SLOPE, find_trends
 
 __all__ = [
     "BIASES",
     "ERROR",
+    "FAMILIES",
     "FIELDS",
     "LANES",
     "LEVELS",
+    "MAIN",
     "N_PROFILES",
     "N_SMOOTHERS",
     "N_TRACKS",
     "N_TRENDS",
+    "PHASE_PARTS",
     "POOLS",
     "PROFILES",
     "SEASON",
@@ -52,7 +50,6 @@ __all__ = [
     "WATCHED",
     "WEIGHTINGS",
     "Bank",
-    "Pooled",
     "analogs",
     "autoregress",
     "burg",

@@ -53,9 +53,19 @@ def autoregress(
     """
     furthest = min(leads.max(), max(_FURTHEST, lag))
     size = (rows - starts).max() + LANES + max(furthest, order) + 1
-    room = _Room(*np.zeros((5, size), np.float32), *np.zeros((3, furthest)))
+    room = _Room(
+        x=np.zeros(size, np.float32),
+        coefficients=np.zeros(order, np.float32),
+        forward=np.zeros(size, np.float32),
+        backward=np.zeros(size, np.float32),
+        x_response=np.zeros(furthest, np.float32),
+        y_response=np.zeros(furthest),
+        means=np.zeros(furthest),
+        variances=np.zeros(furthest),
+    )
     steps = np.minimum(leads.max(axis=1), furthest)
-    means, deviations = np.full((2, *leads.shape), np.nan, np.float32)
+    means = np.full(leads.shape, np.nan, np.float32)
+    deviations = means.copy()
     _run(y, starts, rows, leads, steps, lag, order, room, means, deviations)
     return means, deviations
 
