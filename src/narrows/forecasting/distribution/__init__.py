@@ -1,26 +1,24 @@
 """Forecast distributions: a marginal from its knots, and the dependence between marginals."""
 
-from narrows.forecasting.distribution._dependence import (
+from narrows.forecasting.distribution._copula import (
     DEFAULT_COPULA,
     KERNELS,
-    SHARED_STEPS,
-    across_leads,
-    across_series,
     kernels,
     no_more_persistent,
-    normals,
 )
-from narrows.forecasting.distribution._marginal import (
+from narrows.forecasting.distribution._correlation import SHARED_STEPS, across_leads, across_series
+from narrows.forecasting.distribution._knots import (
     MEDIAN,
     PROBABILITIES,
     SCORES,
-    Marginals,
     multiplied,
     pinball,
     score_of,
     value_at,
     widen,
 )
+from narrows.forecasting.distribution._marginal import Marginals
+from narrows.forecasting.distribution._normals import normals
 
 __all__ = [
     "DEFAULT_COPULA",

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from narrows.forecasting._arrays import Floats, kernel
+from narrows.forecasting._arrays import Floats
+from narrows.forecasting.distribution._knots import NEARLY_ONE, multiplied, score_of, value_at
 
-# A distribution is its quantiles at these probabilities, joined by lines in the normal score.
-PROBABILITIES = np.array([0.005, 0.025, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.975, 0.995])
-SCORES = ndtri(PROBABILITIES)
-MEDIAN = len(SCORES) // 2
-
-_EVEN_SCORES = ndtri((np.arange(200) + 0.5) / 200)
+# A mean is taken over this many evenly spaced probabilities.
+_MEAN_POINTS = 200
+_EVEN_SCORES = ndtri((np.arange(_MEAN_POINTS) + 0.5) / _MEAN_POINTS)
+# The least probability whose normal score is taken.
+_NEARLY_ZERO = 1e-300
 
 
 class Marginals(NamedTuple):
@@ -37,12 +37,13 @@ class Marginals(NamedTuple):
 
     @classmethod
     def plain(cls, knots: Floats, floor: Floats) -> Self:
+        """With no chance of zero, no ceiling and no rounding."""
         return cls(
-            knots,
-            np.zeros(len(knots)),
-            floor,
-            np.full(len(knots), np.inf),
-            np.zeros(len(knots), bool),
+            knots=knots,
+            zero=np.zeros(len(knots)),
+            floor=floor,
+            ceiling=np.full(len(knots), np.inf),
+            whole=np.zeros(len(knots), bool),
         )
 
     def take(self, queries: Any) -> Self:
@@ -51,96 +52,64 @@ class Marginals(NamedTuple):
     def at(self, scores: Floats, paths: bool = False) -> Floats:
         """The values (queries, k) at normal `scores` (queries or 1, k)."""
         values = self._bound(value_at(self.knots, scores), paths)
-        if (hurdle := self.zero > 0).any():
-            own = self.take(hurdle)
-            beyond = ndtr(-(scores[hurdle] if len(scores) > 1 else scores)) / (
-                1 - own.zero[:, None]
-            )
-            above = value_at(own.knots, -ndtri(beyond.clip(1e-300, 1 - 1e-9)))
-            values[hurdle] = np.where(beyond < 1, own._bound(above, paths), 0)
+        hurdle = self.zero > 0
+        if hurdle.any():
+            own_scores = scores[hurdle] if len(scores) > 1 else scores
+            values[hurdle] = self.take(hurdle)._at_with_zeros(own_scores, paths)
         return values
 
     def mean(self) -> Floats:
-        return (1 - self.zero) * self._bound(value_at(self.knots, _EVEN_SCORES[None]), False).mean(
-            axis=1
-        )
+        values = self._bound(value_at(self.knots, _EVEN_SCORES[None]), paths=False)
+        return (1 - self.zero) * values.mean(axis=1)
 
     def moved(self, shifts: Floats) -> Self:
         """With `shifts` added to the means: by a factor, where values cannot be negative."""
-        means, scaled = self.mean(), self.floor == 0
-        factors = np.maximum(
-            1 + np.divide(shifts, means, out=0 * means, where=scaled & (means > 0)), 0
-        )
-        knots, zero = multiplied(self.knots, self.zero, factors)
-        return self._replace(knots=knots + (shifts * ~scaled)[:, None], zero=zero)
+        means = self.mean()
+        by_factor = self.floor == 0
+        shares = np.divide(shifts, means, out=np.zeros_like(means), where=by_factor & (means > 0))
+        knots, zero = multiplied(self.knots, self.zero, np.maximum(1 + shares, 0))
+        added = np.where(by_factor, 0, shifts)
+        return self._replace(knots=knots + added[:, None], zero=zero)
 
     def score_range(self, values: Floats) -> tuple[Floats, Floats]:
-        """The lowest and the highest normal score that give each value."""
-        half = 0.5 * self.whole
-        low, high = score_of(self.knots, values - half), score_of(self.knots, values + half)
-        least = np.where(self.whole & (self.zero > 0), 1, self.floor)
-        low = np.where(values == least, -np.inf, low)
-        high = np.where(values == self.ceiling, np.inf, high)
-        if (hurdle := self.zero > 0).any():
-            zero, none = self.zero[hurdle], values[hurdle] == 0
-            for scores, instead in ((low, -np.inf), (high, ndtri(zero))):
-                above = -ndtri_exp(log_ndtr(-scores[hurdle]) + np.log1p(-zero))
-                scores[hurdle] = np.where(none, instead, above)
+        """The lowest and the highest normal score that give each of `values` (queries,)."""
+        rounding = np.where(self.whole, 0.5, 0)
+        low = score_of(self.knots, values - rounding)
+        high = score_of(self.knots, values + rounding)
+        low[values == self._least] = -np.inf
+        high[values == self.ceiling] = np.inf
+        hurdle = self.zero > 0
+        if hurdle.any():
+            zero = self.zero[hurdle]
+            is_zero = values[hurdle] == 0
+            low[hurdle] = np.where(is_zero, -np.inf, _above_zeros(low[hurdle], zero))
+            high[hurdle] = np.where(is_zero, ndtri(zero), _above_zeros(high[hurdle], zero))
         return low, high
 
+    @property
+    def _counted(self) -> NDArray[np.bool_]:
+        """Whether the values are counts with a chance of zero."""
+        return self.whole & (self.zero > 0)
+
+    @property
+    def _least(self) -> Floats:
+        """The least value, apart from a hurdle's zero."""
+        return np.where(self._counted, 1, self.floor)
+
+    def _at_with_zeros(self, scores: Floats, paths: bool) -> Floats:
+        """The lowest scores give 0, and the knots are spread over the chance that is left."""
+        upper_tail = ndtr(-scores) / (1 - self.zero[:, None])
+        values = value_at(self.knots, -ndtri(upper_tail.clip(_NEARLY_ZERO, NEARLY_ONE)))
+        return np.where(upper_tail < 1, self._bound(values, paths), 0)
+
     def _bound(self, values: Floats, paths: bool) -> Floats:
-        """`values` that are not a hurdle's zero, as the series allows them."""
-        counted = self.whole & (self.zero > 0)
-        if (rounded := self.whole if paths else counted).any():
+        """`values` that are not a hurdle's zero, as the series allows them. Works in place."""
+        rounded = self.whole if paths else self._counted
+        if rounded.any():
             values[rounded] = np.rint(values[rounded])
-        return values.clip(
-            np.where(counted, 1, self.floor)[:, None], self.ceiling[:, None], out=values
-        )
+        return values.clip(self._least[:, None], self.ceiling[:, None], out=values)
 
 
-def value_at(knots: Floats, scores: Floats) -> Floats:
-    """The values (queries, k) at normal `scores` (queries or 1, k), given knots (queries, 11)."""
-    return _interpolate(np.ascontiguousarray(knots), np.ascontiguousarray(scores))
-
-
-@kernel
-def _interpolate(knots: Floats, scores: Floats) -> Floats:
-    values = np.empty((len(knots), scores.shape[1]))
-    for i in range(len(knots)):
-        for j, score in enumerate(scores[min(i, len(scores) - 1)]):
-            left = 0
-            for k in range(1, len(SCORES) - 1):
-                left += score > SCORES[k]
-            share = (score - SCORES[left]) / (SCORES[left + 1] - SCORES[left])
-            values[i, j] = knots[i, left] + share * (knots[i, left + 1] - knots[i, left])
-    return values
-
-
-def score_of(knots: Floats, values: Floats) -> Floats:
-    """The normal score of each value: the inverse of `value_at`, and 0 on a point mass."""
-    left = np.clip((knots < values[:, None]).sum(axis=1) - 1, 0, len(SCORES) - 2)
-    low, high = (knots[np.arange(len(knots)), left + side] for side in (0, 1))
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        scores = SCORES[left] + (values - low) / (high - low) * np.diff(SCORES)[left]
-    return np.where(values == knots[:, MEDIAN], 0, scores)
-
-
-def multiplied(knots: Floats, zero: Floats, factors: Floats) -> tuple[Floats, Floats]:
-    """The knots and the chance of zero of forecasts whose means are `factors` times as large.
-
-    Where zeros are common, a factor changes the chance of a sale as it would a Poisson count's,
-    and the size of a sale takes the rest.
-    """
-    moved = np.minimum(zero ** (factors ** np.minimum(2 * zero, 1)), 1 - 1e-9)
-    return knots * (factors * (1 - zero) / (1 - moved))[:, None], moved
-
-
-def widen(knots: Floats, factors: Floats) -> Floats:
-    """Multiply each knot's distance from the median, keeping the knots in order."""
-    median = knots[:, MEDIAN, None]
-    return np.sort(median + (knots - median) * factors, axis=1)
-
-
-def pinball(errors: Any, probabilities: Any) -> Any:
-    """Twice the pinball loss of truth − quantile, in NumPy or in JAX."""
-    return abs(errors) + (2 * probabilities - 1) * errors
+def _above_zeros(scores: Floats, zero: Floats) -> Floats:
+    """Scores among the values that are not zero, as scores among all: Φ(−s′) = (1 − zero) Φ(−s)."""
+    return -ndtri_exp(log_ndtr(-scores) + np.log1p(-zero))
