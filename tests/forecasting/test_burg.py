@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from narrows import Forecaster
+from narrows.forecasting.candidates.kernels import autoregress
 from narrows.forecasting.format1._autoregression import ORDER, SPAN, extrapolate, scratch
 
 
@@ -39,6 +40,18 @@ def test_it_is_burgs_method(seed, length, lag):
     (path, deviation), expected = run(y, lag), plainly(y, lag, ORDER, 30)
     np.testing.assert_allclose(path, expected[0], atol=2e-3)
     assert deviation == pytest.approx(expected[1], rel=1e-4)
+
+
+@given(st.integers(0, 2**32), st.integers(15, SPAN), st.sampled_from([0, 1, 12]))
+def test_the_candidates_autoregression_is_burgs_method(seed, length, lag):
+    y = 20 + lfilter([1], [1, -1.2, 0.6], np.random.default_rng(seed).normal(size=length))
+    leads = np.arange(1, 31)[None]
+    means, deviations = autoregress(y, np.array([0]), np.array([length - 1]), leads, lag, ORDER)
+    path, deviation = plainly(y, lag, ORDER, 30)
+    count = length - lag
+    inflation = 1 + (2 + min(ORDER, count // 4) / 2) / count
+    np.testing.assert_allclose(means[0], path, atol=2e-3)
+    assert deviations[0, 0] == pytest.approx(deviation * np.sqrt(inflation), rel=1e-4)
 
 
 @pytest.mark.parametrize("lag", [0, 1, 7])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from narrows.forecasting import network
-from narrows.forecasting.candidates import SmoothedSeries, column_names, describe
+from narrows.forecasting.candidates import SmoothedSeries, column_names, describe, find_candidates
 from narrows.forecasting.candidates.kernels._autoregression import autoregress
 from narrows.forecasting.candidates.kernels._bank import LEVELS, N_SMOOTHERS, Terms, forecast
 from narrows.forecasting.candidates.kernels._profiles import N_PROFILES, PROFILES
@@ -48,6 +48,29 @@ def test_smoothers_are_what_their_names_say(lead):
     }
     for names, value in expected.items():
         assert smoother(smoothed, *names, 119, lead) == pytest.approx(value, rel=1e-5), names
+
+
+def test_candidates_have_names_and_come_back_in_the_series_own_units():
+    y = 1e6 + np.random.default_rng(0).standard_normal(60)
+    smoothed = smoothed_of([y], [59])
+    forecasts = find_candidates(smoothed, np.array([[1, 9]]), 0.0).named.forecasts
+    assert list(forecasts) == column_names().candidates
+    for name, expected in (("last", y[-1]), ("mean", y.mean())):
+        found = smoothed.unscaled(forecasts[name][:, None])
+        assert found.item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_cycles_that_repeat_are_carried_on_through_blanks_and_ahead():
+    pattern = np.random.default_rng(0).uniform(10, 20, 7)
+    truth = np.tile(pattern, 22)
+    y = truth[:140].copy()
+    y[[30, 31, 100]] = np.nan
+    smoothed = smoothed_of([y], [139], (7, 1))
+    np.testing.assert_allclose(smoothed.unscaled(smoothed.bank.y)[0], truth[:140])
+    forecasts = find_candidates(smoothed, np.arange(1, 15)[None], 0.0).named.forecasts
+    for name in ("pool.weighted", "analog.cycles.plain", "ar.seasonal", "phase_trend_3"):
+        found = smoothed.unscaled(forecasts[name])[0]
+        np.testing.assert_allclose(found, truth[140:], rtol=1e-3, err_msg=name)
 
 
 def test_an_autoregression_knows_its_own_error():

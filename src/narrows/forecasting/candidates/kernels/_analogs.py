@@ -79,10 +79,14 @@ def analogs(
     """
     out = np.full((*leads.shape, _N_WEIGHTINGS, len(FIELDS)), np.nan, np.float32)
     matches = _Matches(
-        np.zeros(_MOST, np.int64),
-        np.zeros((_N_WEIGHTINGS, _MOST)),
-        *np.zeros((3, _MOST)),
-        *np.zeros((3, _N_WEIGHTINGS)),
+        lags=np.zeros(_MOST, np.int64),
+        weights=np.zeros((_N_WEIGHTINGS, _MOST)),
+        last_gaps=np.zeros(_MOST),
+        mean_gaps=np.zeros(_MOST),
+        mismatches=np.zeros(_MOST),
+        last_gap=np.zeros(_N_WEIGHTINGS),
+        mean_gap=np.zeros(_N_WEIGHTINGS),
+        mismatch=np.zeros(_N_WEIGHTINGS),
     )
     _forecast(y, sums, firsts, origins, leads, season, floors, matches, out)
     return out

@@ -67,7 +67,12 @@ class Records(NamedTuple):
 
     @classmethod
     def zeros(cls, leads: int) -> Self:
-        return cls(*np.zeros((3, leads, N_SMOOTHERS), np.float32), np.zeros((leads, N_STATISTICS)))
+        return cls(
+            errors=np.zeros((leads, N_SMOOTHERS), np.float32),
+            recent_errors=np.zeros((leads, N_SMOOTHERS), np.float32),
+            stacked_weights=np.zeros((leads, N_SMOOTHERS), np.float32),
+            statistics=np.zeros((leads, N_STATISTICS)),
+        )
 
 
 class Trials(NamedTuple):
@@ -97,10 +102,13 @@ class Trials(NamedTuple):
     @classmethod
     def zeros(cls) -> Self:
         return cls(
-            np.zeros(MOST_ORIGINS, np.int64),
-            np.zeros((MOST_ORIGINS, N_SMOOTHERS), np.float32),
-            *np.zeros((3, MOST_ORIGINS)),
-            *np.zeros((2, N_SMOOTHERS), np.float32),
+            origins=np.zeros(MOST_ORIGINS, np.int64),
+            errors=np.zeros((MOST_ORIGINS, N_SMOOTHERS), np.float32),
+            pooled=np.zeros(MOST_ORIGINS),
+            shares=np.zeros(MOST_ORIGINS),
+            ordered=np.zeros(MOST_ORIGINS),
+            forecasts=np.zeros(N_SMOOTHERS, np.float32),
+            losses=np.zeros(N_SMOOTHERS, np.float32),
         )
 
 

@@ -121,7 +121,13 @@ class Terms(NamedTuple):
 
     @classmethod
     def zeros(cls) -> Self:
-        return cls(*np.zeros((3, N_PROFILES), np.float32), *np.zeros((2, N_TRENDS), np.float32))
+        return cls(
+            factor=np.zeros(N_PROFILES, np.float32),
+            addend=np.zeros(N_PROFILES, np.float32),
+            trended=np.zeros(N_PROFILES, np.float32),
+            added=np.zeros(N_TRENDS, np.float32),
+            grown=np.zeros(N_TRENDS, np.float32),
+        )
 
 
 @inlined
@@ -196,7 +202,7 @@ def weigh(errors: Singles, floor: float, squarings: int, out: Singles) -> None:
 
 
 @inlined
-def profile_share(weights: Singles, profile: int) -> np.float32:
+def profile_share(weights: Singles, profile: int) -> float:
     """A profile's weight in the bank's estimate of the season; 0 unless it is detrended."""
     return DETRENDED[profile] * (weights[_QUICK + profile] + weights[_SLOW + profile])
 

@@ -117,11 +117,17 @@ def pool(
 
     `errors` (origins, smoothers) are one step ahead. No error counts as less than `floors`.
     """
-    widths = len(FAMILIES), len(FAMILIES), len(POOLS), N_STATISTICS, _N_SEASONS
-    out = Pooled(*(np.zeros((*leads.shape, width), np.float32) for width in widths))
+    out = Pooled(
+        family_forecasts=np.zeros((*leads.shape, len(FAMILIES)), np.float32),
+        family_errors=np.zeros((*leads.shape, len(FAMILIES)), np.float32),
+        pools=np.zeros((*leads.shape, len(POOLS)), np.float32),
+        statistics=np.zeros((*leads.shape, N_STATISTICS), np.float32),
+        seasons=np.zeros((*leads.shape, _N_SEASONS), np.float32),
+    )
     room = _Room(*np.zeros((len(_Room._fields), N_SMOOTHERS), np.float32))
-    scratch = Terms.zeros(), Trials.zeros(), Records.zeros(_GRID_SIZE), room
-    _pool(bank, firsts, origins, leads, errors, floors, out, np.full(_GRID_SIZE, -1), *scratch)
+    tried_for = np.full(_GRID_SIZE, -1)
+    scratch = tried_for, Terms.zeros(), Trials.zeros(), Records.zeros(_GRID_SIZE), room
+    _pool(bank, firsts, origins, leads, errors, floors, out, *scratch)
     return out
 
 

@@ -110,7 +110,15 @@ def smooth(bank: Bank, offsets: Ints, rows: Ints, errors: Singles, tracks: Singl
 
     `errors` are the mean absolute one-step errors at `rows` (origins,), which are in rising order.
     """
-    room = _Room(*np.zeros((6, N_SMOOTHERS), np.float32), np.zeros(N_PROFILES, np.float32))
+    room = _Room(
+        factor=np.zeros(N_SMOOTHERS, np.float32),
+        addend=np.zeros(N_SMOOTHERS, np.float32),
+        inverse=np.zeros(N_SMOOTHERS, np.float32),
+        errors=np.zeros(N_SMOOTHERS, np.float32),
+        mean_errors=np.zeros(N_SMOOTHERS, np.float32),
+        weights=np.zeros(N_SMOOTHERS, np.float32),
+        profile_inverse=np.zeros(N_PROFILES, np.float32),
+    )
     _smooth(bank, offsets, rows, errors, tracks, Terms.zeros(), room)
 
 
@@ -146,7 +154,7 @@ def _smooth(
 
 
 @inlined
-def _predict(bank: Bank, first: int, t: int, terms: Terms, room: _Room) -> float:
+def _predict(bank: Bank, first: int, t: int, terms: Terms, room: _Room) -> np.floating:
     """Move the levels on to t, put the profiles' terms in `room`, and return the season at t."""
     row = first + t
     read_profiles(bank, first, t - 1, 1, terms)
