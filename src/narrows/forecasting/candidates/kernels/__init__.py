@@ -10,7 +10,8 @@ from narrows.forecasting.candidates.kernels._backtests import BIASES, SIZES, STA
 from narrows.forecasting.candidates.kernels._bank import LEVELS, N_SMOOTHERS, Bank
 from narrows.forecasting.candidates.kernels._blanks import fill_blanks
 from narrows.forecasting.candidates.kernels._burg import LANES, burg
-from narrows.forecasting.candidates.kernels._pooling import FAMILIES, POOLS, pool
+from narrows.forecasting.candidates.kernels._pooling import pool
+from narrows.forecasting.candidates.kernels._pools import FAMILIES, POOLS
 from narrows.forecasting.candidates.kernels._profiles import (
     MAIN,
     N_PROFILES,

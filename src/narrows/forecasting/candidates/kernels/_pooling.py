@@ -8,18 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narrows.forecasting._arrays import Floats, Ints, Singles, inlined, lean_kernel, subroutine
+from narrows.forecasting._arrays import Floats, Ints, Singles, inlined, lean_kernel
 from narrows.forecasting.candidates.kernels._arithmetic import (
     TINY,
-    ZERO,
-    dot,
-    interpolate,
     trailing_mean,
 )
 from narrows.forecasting.candidates.kernels._backtests import (
-    CLIPPED_SIZE,
     N_STATISTICS,
-    STATISTICS,
     TRIED_LEAD,
     Origin,
     Records,
@@ -28,8 +23,6 @@ from narrows.forecasting.candidates.kernels._backtests import (
     squarings,
 )
 from narrows.forecasting.candidates.kernels._bank import (
-    LEVELS,
-    N_LEVELS,
     N_SMOOTHERS,
     Bank,
     Terms,
@@ -38,25 +31,24 @@ from narrows.forecasting.candidates.kernels._bank import (
     seasonal_effect,
     weigh,
 )
-from narrows.forecasting.candidates.kernels._origins import SAME_PHASE, same_phase_origin
+from narrows.forecasting.candidates.kernels._pools import (
+    FAMILIES,
+    POOLS,
+    SQUARINGS,
+    Room,
+    family_means,
+    pool_by_phase,
+    pool_by_records,
+    try_same_phase,
+)
 from narrows.forecasting.candidates.kernels._profiles import (
     LONG,
     MAIN,
     N_PROFILES,
-    PROFILES,
     RATIO,
     SMOOTH_RATIO,
 )
 
-#: The smoothers that share a profile, and those that share a kind of level.
-FAMILIES = [f"profile.{name}" for name in PROFILES] + [f"level.{name}" for name in LEVELS]
-#: The ways to weigh all the smoothers. The first gives the centre.
-POOLS = ("weighted", "best", "stacked", "recent", "one_step", "same_phase", "same_long_phase")
-_WEIGHTED, _BEST, _STACKED, _RECENT, _ONE_STEP, _SAME_PHASE, _SAME_LONG_PHASE = range(len(POOLS))
-# Each of these three is indexed by the season: the main one, then the long one.
-_PHASE_POOLS = _SAME_PHASE, _SAME_LONG_PHASE
-_PHASE_SIZES = STATISTICS.index("size.same_phase"), STATISTICS.index("size.same_long_phase")
-_PHASE_BIASES = STATISTICS.index("bias.same_phase"), STATISTICS.index("bias.same_long_phase")
 # What both seasons add, what the long one alone adds, and the smooth ratio profile's factor.
 _N_SEASONS = 3
 _BOTH_SEASONS, _LONG_SEASON, _SEASON_RATIO = range(_N_SEASONS)
@@ -64,9 +56,6 @@ _BOTH_SEASONS, _LONG_SEASON, _SEASON_RATIO = range(_N_SEASONS)
 # The leads that are tried are this many powers of this ratio.
 _GRID_SIZE = 14
 _GRID_RATIO = 3
-# The weights are the errors to the power −(2 ^ this). The best pool's pick about one smoother.
-_SQUARINGS = 4
-_BEST_SQUARINGS = 6
 
 
 class Pooled(NamedTuple):
@@ -89,27 +78,6 @@ class Pooled(NamedTuple):
     seasons: Singles
 
 
-class _Room(NamedTuple):
-    """Scratch arrays (smoothers,) for one origin and lead.
-
-    Attributes
-    ----------
-    forecasts, past_forecasts
-        From the origin, and from a past one.
-    errors
-        The record by which the smoothers are being weighed.
-    weights, one_step_weights, other_weights
-        Those of the centre, those by the one-step errors, and those of the pool in hand.
-    """
-
-    forecasts: Singles
-    past_forecasts: Singles
-    errors: Singles
-    weights: Singles
-    one_step_weights: Singles
-    other_weights: Singles
-
-
 def pool(
     bank: Bank, firsts: Ints, origins: Ints, leads: Ints, errors: Singles, floors: Floats
 ) -> Pooled:
@@ -124,7 +92,7 @@ def pool(
         statistics=np.zeros((*leads.shape, N_STATISTICS), np.float32),
         seasons=np.zeros((*leads.shape, _N_SEASONS), np.float32),
     )
-    room = _Room(*np.zeros((len(_Room._fields), N_SMOOTHERS), np.float32))
+    room = Room(*np.zeros((len(Room._fields), N_SMOOTHERS), np.float32))
     tried_for = np.full(_GRID_SIZE, -1)
     scratch = tried_for, Terms.zeros(), Trials.zeros(), Records.zeros(_GRID_SIZE), room
     _pool(bank, firsts, origins, leads, errors, floors, out, *scratch)
@@ -144,12 +112,12 @@ def _pool(
     terms: Terms,
     trials: Trials,
     grid: Records,
-    room: _Room,
+    room: Room,
 ) -> None:
     """`tried_for` holds the origin that each row of `grid` was last filled for."""
     for i, t in enumerate(origins):
         origin = Origin(firsts[i], t, floors[i])
-        weigh(errors[i], origin.floor, _SQUARINGS, room.one_step_weights)
+        weigh(errors[i], origin.floor, SQUARINGS, room.one_step_weights)
         for j, lead in enumerate(leads[i]):
             low, share = _place_on_grid(lead)
             for row in range(low, low + (2 if share > 0 else 1)):
@@ -165,11 +133,11 @@ def _pool(
             _read_seasons(bank, origin, lead, terms, room.one_step_weights, out.seasons[i, j])
             pools = out.pools[i, j]
             sharpness = squarings(t, found[TRIED_LEAD], bank.season)
-            _pool_by_records(grid, low, share, origin.floor, sharpness, room, pools)
-            _family_means(room, out.family_forecasts[i, j], out.family_errors[i, j])
+            pool_by_records(grid, low, share, origin.floor, sharpness, room, pools)
+            family_means(room, out.family_forecasts[i, j], out.family_errors[i, j])
             for which in range(MAIN, LONG + 1):
-                count, size, bias = _try_same_phase(bank, origin, lead, which == LONG, terms, room)
-                _pool_by_phase(which, count, size, bias, origin.floor, room, pools, found)
+                count, size, bias = try_same_phase(bank, origin, lead, which == LONG, terms, room)
+                pool_by_phase(which, count, size, bias, origin.floor, room, pools, found)
 
 
 @inlined
@@ -203,104 +171,3 @@ def _read_seasons(
     out[_BOTH_SEASONS] = both / total
     out[_LONG_SEASON] = long / total
     out[_SEASON_RATIO] = terms.factor[SMOOTH_RATIO]
-
-
-@subroutine
-def _family_means(room: _Room, forecasts: Singles, errors: Singles) -> None:
-    """The weighted mean forecast, and mean past error, of each of the `FAMILIES`."""
-    for family in range(N_PROFILES + N_LEVELS):
-        is_profile = family < N_PROFILES
-        total = mean = error = ZERO
-        for member in range(N_LEVELS if is_profile else N_PROFILES):
-            level = member if is_profile else family - N_PROFILES
-            profile = family if is_profile else member
-            k = np.uint64(level * N_PROFILES + profile)
-            total += room.weights[k]
-            mean += room.weights[k] * room.forecasts[k]
-            error += room.weights[k] * room.errors[k]
-        forecasts[family] = mean / total
-        errors[family] = error / total
-
-
-@subroutine
-def _pool_by_records(
-    grid: Records,
-    low: int,
-    share: np.float32,
-    floor: float,
-    sharpness: int,
-    room: _Room,
-    pools: Singles,
-) -> None:
-    """Fill the `pools` that rest on the grid, `share` of the way from row `low` to the next.
-
-    This leaves in `room` the centre's weights, and the errors that gave them.
-    """
-    other = room.other_weights
-    pools[_ONE_STEP] = dot(room.one_step_weights, room.forecasts)
-
-    interpolate(grid.stacked_weights[low], grid.stacked_weights[low + 1], share, other)
-    pools[_STACKED] = dot(other, room.forecasts)
-
-    interpolate(grid.recent_errors[low], grid.recent_errors[low + 1], share, room.errors)
-    weigh(room.errors, floor, _SQUARINGS, other)
-    pools[_RECENT] = dot(other, room.forecasts)
-
-    interpolate(grid.errors[low], grid.errors[low + 1], share, room.errors)
-    weigh(room.errors, floor, _BEST_SQUARINGS, other)
-    pools[_BEST] = dot(other, room.forecasts)
-    weigh(room.errors, floor, sharpness, room.weights)
-    pools[_WEIGHTED] = dot(room.weights, room.forecasts)
-
-
-@subroutine
-def _pool_by_phase(
-    which: int,
-    count: int,
-    size: float,
-    bias: float,
-    floor: float,
-    room: _Room,
-    pools: Singles,
-    statistics: Singles,
-) -> None:
-    """Fill the pool and the statistics of season `which`, from what `_try_same_phase` found."""
-    if count:
-        weigh(room.errors, floor * count, _SQUARINGS, room.other_weights)
-        pools[_PHASE_POOLS[which]] = dot(room.other_weights, room.forecasts)
-        statistics[_PHASE_SIZES[which]] = size / count
-        statistics[_PHASE_BIASES[which]] = bias / count
-    else:
-        pools[_PHASE_POOLS[which]] = pools[_WEIGHTED]
-        statistics[_PHASE_SIZES[which]] = statistics[CLIPPED_SIZE]
-        statistics[_PHASE_BIASES[which]] = 0
-
-
-@subroutine
-def _try_same_phase(
-    bank: Bank, origin: Origin, lead: int, is_long: bool, terms: Terms, room: _Room
-) -> tuple[int, float, float]:
-    """Sum each smoother's absolute errors into `room.errors`.
-
-    Returns how many there are, and the sums of the centre's absolute and signed errors.
-    """
-    first, t, _ = origin
-    period = bank.long_season if is_long else bank.season
-    count = 0
-    size = bias = 0.0
-    for k in range(N_SMOOTHERS):
-        room.errors[k] = 0
-    for i in range(SAME_PHASE if period > 1 else 0):
-        past = same_phase_origin(bank, t, lead, is_long, i)
-        if past >= bank.season - 1 and bank.seen[first + past + lead]:
-            truth = np.float32(bank.y[first + past + lead])
-            forecast(bank, first, past, lead, terms, room.past_forecasts)
-            pooled = ZERO
-            for k in range(N_SMOOTHERS):
-                error = truth - room.past_forecasts[k]
-                room.errors[k] += abs(error)
-                pooled += room.weights[k] * error
-            count += 1
-            size += abs(float(pooled))
-            bias += float(pooled)
-    return count, size, bias
