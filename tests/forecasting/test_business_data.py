@@ -171,7 +171,7 @@ def test_a_bound_is_kept(ceiling):
     )
     model = Forecaster(random_state=0).fit(y, 20)
     assert model.simulate(20, 100).RIB.max() <= ceiling
-    assert model.predict(20, level=[99])["RIB-hi-99"].max() == ceiling
+    assert model.predict(20, level=[99])["RIB-hi-99"].max() == y.max()
 
 
 @pytest.mark.parametrize("last", [0.99, 99, 97.5])

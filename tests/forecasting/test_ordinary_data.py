@@ -108,9 +108,9 @@ def test_sparse_counts_neither_go_negative_nor_run_away(long):
     assert paths.quantile(0.999) < 8
 
 
-def test_negative_values_lift_the_floor_unless_they_are_rare(long, waves):
+def test_negative_values_lift_the_floor_unless_they_are_returns(long, waves):
     y = np.abs(waves(2, 900) - 44)
-    y[0, :100:3] = y[1, 3] = -1
+    y[0, :100:3] = y[1, 3] = -30
     model = Forecaster(12, max_steps=20, random_state=0).fit(long(y), h=12)
     lowest = model.simulate(12, 500).groupby("unique_id").RIB.min()
     assert lowest["s0"] < 0 == lowest["s1"]

@@ -10,6 +10,8 @@ import narrows
 
 HERE = Path(__file__).parent
 made = runpy.run_path(str(HERE / "make.py"))
+# Format 2 did not have these.
+LATER_OPTIONS = {"bounds"}
 
 
 @pytest.mark.parametrize("name", made["MODELS"])
@@ -37,6 +39,7 @@ def test_some_file_sets_each_option(estimator):
     unused = [
         option
         for option, default in estimator().get_params().items()
-        if all(getattr(model, option) == default for model in models if type(model) is estimator)
+        if option not in LATER_OPTIONS
+        and all(getattr(model, option) == default for model in models if type(model) is estimator)
     ]
     assert unused == []

@@ -129,6 +129,14 @@ class ForecasterFlags:
     holidays: Annotated[
         str | None, Option(metavar="PLACE", help="Whose holidays count, such as DE or AU-VIC.")
     ] = None
+    bounds: Annotated[
+        str | None,
+        Option(
+            metavar="LOW,HIGH",
+            help="What values can be, such as 0,100. Either side, or both, may be none or auto.",
+            show_default="auto",
+        ),
+    ] = None
     no_train: Annotated[bool, Option("--no-train", help="Use the pretrained network as it is.")] = (
         False
     )

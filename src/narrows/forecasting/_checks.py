@@ -1,5 +1,6 @@
 """Checks of what the user asks for, made before any long work."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -30,7 +31,27 @@ def _is_groupings(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(g, str) or names(g) for g in value)
 
 
+def _is_bounds(value: Any) -> bool:
+    def is_word(side: Any) -> bool:
+        return side is None or (isinstance(side, str) and side == "auto")
+
+    def is_number(side: Any) -> bool:
+        return isinstance(side, Real) and not isinstance(side, bool)
+
+    if not isinstance(value, list | tuple):
+        return is_word(value)
+    if len(value) != 2 or not all(is_word(side) or is_number(side) for side in value):
+        return False
+    lower = value[0] if is_number(value[0]) else -math.inf
+    upper = value[1] if is_number(value[1]) else math.inf
+    return bool(lower < upper)
+
+
+BOUNDS = Rule(
+    _is_bounds, '"auto", None, or a lower and a higher bound, each a number, None or "auto"'
+)
 _RULES = {
+    "bounds": BOUNDS,
     **dict.fromkeys(("hidden_size", "latent_size", "decoder_size", "window"), optional(LAYER_SIZE)),
     "max_steps": whole(0),
     "max_lead": optional(whole(1, LONGEST_LEAD)),

@@ -14,6 +14,7 @@ from narrows.estimator import Estimator, check_fitted
 from narrows.forecasting import _checks, _frames, features, prediction, training
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting._settings import Settings
+from narrows.forecasting.constraints import Bounds
 from narrows.forecasting.effects import check_holidays
 from narrows.forecasting.evaluation import cross_validation
 from narrows.options import check, one_of, whole
@@ -49,6 +50,9 @@ class Forecaster(Estimator):
     hierarchy
         Groupings by static columns, such as ``[["State"], ["State", "Industry"]]``. Their totals,
         and the grand total, are forecast too, and add up.
+    bounds
+        The lowest and the highest value that any series can take, such as ``(0, 100)``. A side may
+        be None, for no bound, or "auto", to read it from each history. One word serves for both.
     max_steps
         The most gradient steps; held-out data may stop training sooner. With 0, the pretrained
         network is used as it is.
@@ -94,6 +98,7 @@ class Forecaster(Estimator):
         static_cols: Names = None,
         holidays: str | None = None,
         hierarchy: Sequence[str | Sequence[str]] | None = None,
+        bounds: Sequence[float | str | None] | str | None = "auto",
         beta: float | None = None,
         hidden_size: int | None = None,
         latent_size: int | None = None,
@@ -125,6 +130,7 @@ class Forecaster(Estimator):
         self.id_col, self.time_col, self.target_col = id_col, time_col, target_col
         self.freq, self.step, self.resample, self.n_jobs = freq, step, resample, n_jobs
         self.agg, self.timezone, self.holidays, self.hierarchy = agg, timezone, holidays, hierarchy
+        self.bounds = bounds
 
     @classmethod
     def paper(cls, **options: Any) -> Self:
@@ -139,6 +145,7 @@ class Forecaster(Estimator):
         panel = self._read(df, None)
         if not features.observed(panel).any():
             raise InputError("Every value is blank, so there is nothing to fit.")
+        Bounds.of(self.bounds).check(panel)
         if self.hierarchy is not None:
             prediction.Hierarchy.of(panel, panel.schema.groupings)
         sample = training.sample(panel, self.joint)
@@ -161,6 +168,7 @@ class Forecaster(Estimator):
         Nothing is trained. A blank does not replace a stored value.
         """
         whole = self._appended(self._panel(None), self._new_rows(new_rows))[0]
+        self.model_.builder.check_history(whole)
         self.history_ = self._kept(self._checked(whole))
         return self
 
@@ -400,6 +408,7 @@ class Forecaster(Estimator):
         panel, builder = self._panel(df), self.model_.builder
         _checks.check_size(len(panel), h, copies, unit)
         if df is not None:
+            builder.check_history(panel)
             features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
         if ahead := future_covariates(panel, X_df, panel.schema.futures, h):
             builder.check_future(panel, h, ahead)

@@ -15,6 +15,7 @@ class Settings:
     season_length: int | tuple[int, ...] | None
     joint: bool
     holidays: str | None
+    bounds: Sequence[float | str | None] | str | None
     hierarchy: Sequence[str | Sequence[str]] | None
     beta: float | None
     hidden_size: int | None
@@ -38,5 +39,10 @@ class Settings:
             raise InputError(
                 "holidays= needs the effects that lags=False, and so paper(), leaves out. Give the "
                 "holidays as a column in future_cols=, or use the default forecaster."
+            )
+        if settings.bounds != "auto" and not settings.lags:
+            raise InputError(
+                "bounds= needs the constraints that lags=False, and so paper(), leaves out. Use "
+                "the default forecaster."
             )
         return settings

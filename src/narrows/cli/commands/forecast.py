@@ -187,8 +187,25 @@ def _model(
     }
     given = {name: value for name, value in given.items() if value}
     given |= {"max_steps": 0} if modelling.no_train else {}
+    if modelling.bounds is not None:
+        given["bounds"] = _read_bounds(modelling.bounds)
     build = Forecaster.paper if fitting.paper else Forecaster
     return build(random_state=fitting.seed, **given, **time_arguments(reading))
+
+
+def _read_bounds(text: str) -> Any:
+    """The option that the text of --bounds stands for."""
+    words = {"none": None, "auto": "auto"}
+    sides = [side.strip() for side in text.lower().split(",")]
+    if len(sides) == 1 and sides[0] in words:
+        return words[sides[0]]
+    try:
+        lower, upper = (words[side] if side in words else float(side) for side in sides)
+    except ValueError:
+        raise InputError(
+            f"--bounds must be none, auto, or two sides such as 0,100 or none,auto, not {text!r}."
+        ) from None
+    return lower, upper
 
 
 def _read_future(

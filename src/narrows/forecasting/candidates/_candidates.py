@@ -47,7 +47,7 @@ class Candidates(NamedTuple):
     one_step_error, least_error : (origins,)
         The smoothers' recent error one step ahead, and the least that any error counts as.
     lowest : (origins,)
-        0, or −∞ if the series has had a negative value.
+        0, or −∞ if the series may be negative.
     varies : (origins,)
         False where the series is constant. The errors above then count as 1.
     hurdle : (origins,)
@@ -69,13 +69,17 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(
-    smoothed: SmoothedSeries, leads: Ints, first_sales: Floats | float
+    smoothed: SmoothedSeries,
+    leads: Ints,
+    first_sales: Floats | float,
+    signed: NDArray[np.bool_] | bool = False,
 ) -> Candidates:
     """Forecast `leads` (origins, leads) steps ahead in every way.
 
     `first_sales` is the size to expect, at each origin, of a series that has been 0 throughout.
+    `signed` marks the origins whose series may be negative, even if it has not been.
     """
-    recent = read_recent(smoothed, first_sales / smoothed.units)
+    recent = read_recent(smoothed, first_sales / smoothed.units, signed)
     varies = recent.least_error > 0
     least_error = np.where(varies, recent.least_error, 1)
     pooled = pool_smoothers(smoothed, leads, least_error)

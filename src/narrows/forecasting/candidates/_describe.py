@@ -31,13 +31,18 @@ _SPECIMEN_LEADS = np.ones((1, 1), np.int64)
 
 
 def describe(
-    smoothed: SmoothedSeries, leads: Ints, window: int, first_sales: Floats | float
+    smoothed: SmoothedSeries,
+    leads: Ints,
+    window: int,
+    first_sales: Floats | float,
+    signed: NDArray[np.bool_] | bool = False,
 ) -> Inputs:
     """Describe forecasts of `leads` (origins, leads) steps, with the past in `window` patches.
 
     `first_sales` is the size to expect, at each origin, of a series that has been 0 throughout.
+    `signed` marks the origins whose series may be negative, even if it has not been.
     """
-    return network_inputs(smoothed, find_candidates(smoothed, leads, first_sales), window)
+    return network_inputs(smoothed, find_candidates(smoothed, leads, first_sales, signed), window)
 
 
 def network_inputs(smoothed: SmoothedSeries, found: Candidates, window: int) -> Inputs:

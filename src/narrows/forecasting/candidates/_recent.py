@@ -43,7 +43,7 @@ class Recent(NamedTuple):
     hurdle : (origins,)
         Whether the series has had zeros lately, and never a negative value.
     signed : (origins,)
-        Whether it has had a negative value.
+        Whether it has had a negative value, or the user has stated that it may.
     """
 
     inputs: NamedInputs
@@ -60,12 +60,14 @@ class _Sales(NamedTuple):
     zero_run: Ints
 
 
-def read_recent(smoothed: SmoothedSeries, first_sales: Floats) -> Recent:
+def read_recent(
+    smoothed: SmoothedSeries, first_sales: Floats, stated_signed: NDArray[np.bool_] | bool
+) -> Recent:
     """`first_sales` (origins,) is the scaled size to expect of a series that has only been 0."""
     y = smoothed.bank.y
     span = max(_RECENT, 2 * smoothed.bank.season)
     zeros = smoothed.mean(y == 0, span)
-    signed = smoothed.mean(y < 0, len(y)) > 0
+    signed = stated_signed | (smoothed.mean(y < 0, len(y)) > 0)
     hurdle = (zeros > 0) & ~signed
     sales = _sales(smoothed, first_sales)
     # Half a sale is added, so that a series with none has a logarithm.

@@ -1,6 +1,6 @@
-"""The values that a series can take, as its history shows them."""
+"""The values that a series can take: as the user states, or else as its history shows."""
 
-from functools import partial
+from collections.abc import Collection
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,65 +8,77 @@ from numpy.typing import NDArray
 
 from narrows.data import owners
 from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.constraints._bounds import Bounds
+from narrows.forecasting.constraints._ceilings import find_ceilings
 from narrows.forecasting.distribution import Marginals
-
-# Negative values up to this share are exceptions, such as returns, in a series that has none.
-_RARE = 0.02
-# A round number is a ceiling once so many values have come within a step of it without passing,
-# and the highest value is one once the series has come back to it so many times.
-_NEAR_MISSES, _VISITS = 6, 4
 
 
 class Support(NamedTuple):
-    """Each series' bounds, and whether it holds whole numbers only."""
+    """What each series can take, once it is multiplied by its `sign`. All are (series,).
 
+    Attributes
+    ----------
+    sign
+        −1 for costs, which every stage sees negated, and otherwise 1.
+    signed
+        Whether the series may be negative even from an origin before which it never was.
+    whole
+        Whether it holds whole numbers only.
+    """
+
+    sign: Floats
     floor: Floats
     ceiling: Floats
+    signed: NDArray[np.bool_]
     whole: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, y: Floats, offsets: Ints) -> Self:
-        seen = ~np.isnan(y)
-        y, series, count = y[seen], owners(offsets)[seen], len(offsets) - 1
-        first = np.diff(series, prepend=-1) > 0
-        firsts = np.flatnonzero(first)
+    def of(
+        cls,
+        y: Floats,
+        offsets: Ints,
+        sign: Floats,
+        bounds: Bounds,
+        seasons: Collection[int],
+        new_may_be_negative: bool,
+    ) -> Self:
+        """The support of the values `y`, as `read_signs` gives them with each series' `sign`."""
+        series = owners(offsets)
+        y = sign[series] * y
+        counts = np.bincount(series, ~np.isnan(y), len(sign))
+        has_negative = np.bincount(series, y < 0, len(sign)) > 0
+        has_fraction = np.bincount(series, y % 1 > 0, len(sign)) > 0
+        whole = (counts > 1) & ~has_fraction
+        floor = np.where(np.where(counts > 0, has_negative, new_may_be_negative), -np.inf, 0)
+        ceiling = find_ceilings(y, offsets, seasons)
+        signed = np.zeros(len(sign), bool)
+        for chosen, stated in ((sign > 0, bounds), (sign < 0, bounds.negated())):
+            signed[chosen] = stated.signed
+            if stated.lower != "auto":
+                floor[chosen] = stated.lowest
+            if stated.upper != "auto":
+                ceiling[chosen] = stated.highest
+        floor = np.where(whole, np.ceil(floor), floor)
+        ceiling = np.where(whole, np.floor(ceiling), ceiling)
+        return cls(sign, floor, ceiling, signed, whole)
 
-        def reduced(ufunc: np.ufunc, empty: float, values: NDArray) -> Floats:
-            found = np.full(count, empty)
-            found[series[firsts]] = ufunc.reduceat(values, firsts)
-            return found
-
-        total, highest = partial(reduced, np.add, 0.0), partial(reduced, np.maximum, -np.inf)
-        top = highest(y)
-        whole = total(y != np.rint(y)) == 0
-        steps = np.abs(np.diff(y, prepend=0)) * ~first
-        step = total(steps) / np.maximum(total(~first), 1)
-        at_top = y == top[series]
-        visits = total(at_top & (first | (steps > 0)))
-        piled = (visits >= _VISITS) & (
-            total(at_top) > 2 * total(y == highest(np.where(at_top, -np.inf, y))[series])
+    def as_kept(self) -> Self:
+        """The same support, for stages that see costs as the negative numbers they are kept as."""
+        is_cost = self.sign < 0
+        return self._replace(
+            sign=np.ones(len(is_cost)),
+            floor=np.where(is_cost, -self.ceiling, self.floor),
+            ceiling=np.where(is_cost, -self.floor, self.ceiling),
         )
-        round_ = 10 ** np.ceil(np.log10(np.where(top > 0, top, 1)) - 1e-12)
-        # Small counts come near 1 or 10 by chance alone.
-        near = (total(y > (round_ - step)[series]) >= _NEAR_MISSES) & (top > 10 * whole)
-        ceiling = np.where(piled & (top > 0), top, np.where(near, np.maximum(round_, top), np.inf))
-        return cls(np.where(total(y < 0) > 0, -np.inf, 0), ceiling, whole & (total(~first) > 0))
 
     def bound(self, forecasts: Marginals, series: Ints) -> Marginals:
-        """`forecasts` (queries,) of `series`, held to what each can take."""
+        """`forecasts` (queries,) of `series`, held to what each can take, and with its sign."""
+        floor = self.floor[series]
+        ceiling = self.ceiling[series]
         return forecasts._replace(
-            floor=self.floor[series], ceiling=self.ceiling[series], whole=self.whole[series]
+            zero=np.where((floor <= 0) & (ceiling >= 0), forecasts.zero, 0),
+            floor=floor,
+            ceiling=ceiling,
+            whole=self.whole[series],
+            sign=self.sign[series],
         )
-
-
-def without_rare_negatives(y: Floats, offsets: Ints) -> Floats:
-    """`y`, blank where it is negative by exception. A late one may be a trend, and stays."""
-    if not (negative := y < 0).any():
-        return y
-    series, count = owners(offsets), len(offsets) - 1
-    late = negative & (np.arange(len(y)) >= offsets[1:][series] - 3)
-    negatives, seen, zeros, lately = (
-        np.bincount(series, f, count) for f in (negative, ~np.isnan(y), y == 0, late)
-    )
-    rare = (negatives <= _RARE * seen) & ((zeros > negatives) | (lately == 0))
-    return np.where(negative & rare[series], np.nan, y)

@@ -17,7 +17,7 @@ from narrows.forecasting.distribution._knots import (
     value_at,
     widen,
 )
-from narrows.forecasting.distribution._marginal import Marginals
+from narrows.forecasting.distribution._marginal import Marginals, with_sign
 from narrows.forecasting.distribution._normals import normals
 
 __all__ = [
@@ -38,4 +38,5 @@ __all__ = [
     "score_of",
     "value_at",
     "widen",
+    "with_sign",
 ]

@@ -27,6 +27,9 @@ class Marginals(NamedTuple):
     whole : (queries,)
         Whether the series holds whole numbers. Its paths then do, and so do its quantiles if it
         has a chance of zero: for a slow seller, 0.97 would not cover a sale.
+    sign : (queries,)
+        1, or −1 where the other fields describe the negated value. The methods take and give
+        values as the data has them.
     """
 
     knots: Floats
@@ -34,6 +37,7 @@ class Marginals(NamedTuple):
     floor: Floats
     ceiling: Floats
     whole: NDArray[np.bool_]
+    sign: Floats
 
     @classmethod
     def plain(cls, knots: Floats, floor: Floats) -> Self:
@@ -44,27 +48,36 @@ class Marginals(NamedTuple):
             floor=floor,
             ceiling=np.full(len(knots), np.inf),
             whole=np.zeros(len(knots), bool),
+            sign=np.ones(len(knots)),
         )
 
     def take(self, queries: Any) -> Self:
         return type(self)(*(part[queries] for part in self))
 
     def at(self, scores: Floats, paths: bool = False) -> Floats:
-        """The values (queries, k) at normal `scores` (queries or 1, k)."""
+        """The values (queries, k) at normal `scores` (queries or 1, k).
+
+        The scores of `paths` are those of the negated value where the sign is −1, as are the
+        errors that they were correlated by.
+        """
+        sign = self.sign[:, None]
+        if not paths and (sign < 0).any():
+            scores = sign * scores
         values = self._bound(value_at(self.knots, scores), paths)
         hurdle = self.zero > 0
         if hurdle.any():
             own_scores = scores[hurdle] if len(scores) > 1 else scores
             values[hurdle] = self.take(hurdle)._at_with_zeros(own_scores, paths)
-        return values
+        return with_sign(values, sign)
 
     def mean(self) -> Floats:
         values = self._bound(value_at(self.knots, _EVEN_SCORES[None]), paths=False)
-        return (1 - self.zero) * values.mean(axis=1)
+        return with_sign((1 - self.zero) * values.mean(axis=1), self.sign)
 
     def moved(self, shifts: Floats) -> Self:
-        """With `shifts` added to the means: by a factor, where values cannot be negative."""
-        means = self.mean()
+        """With `shifts` added to the means: by a factor, where values cannot pass 0."""
+        means = self.sign * self.mean()
+        shifts = self.sign * shifts
         by_factor = self.floor == 0
         shares = np.divide(shifts, means, out=np.zeros_like(means), where=by_factor & (means > 0))
         knots, zero = multiplied(self.knots, self.zero, np.maximum(1 + shares, 0))
@@ -73,6 +86,7 @@ class Marginals(NamedTuple):
 
     def score_range(self, values: Floats) -> tuple[Floats, Floats]:
         """The lowest and the highest normal score that give each of `values` (queries,)."""
+        values = self.sign * values
         rounding = np.where(self.whole, 0.5, 0)
         low = score_of(self.knots, values - rounding)
         high = score_of(self.knots, values + rounding)
@@ -84,7 +98,8 @@ class Marginals(NamedTuple):
             is_zero = values[hurdle] == 0
             low[hurdle] = np.where(is_zero, -np.inf, _above_zeros(low[hurdle], zero))
             high[hurdle] = np.where(is_zero, ndtri(zero), _above_zeros(high[hurdle], zero))
-        return low, high
+        is_negated = self.sign < 0
+        return np.where(is_negated, -high, low), np.where(is_negated, -low, high)
 
     @property
     def _counted(self) -> NDArray[np.bool_]:
@@ -108,6 +123,11 @@ class Marginals(NamedTuple):
         if rounded.any():
             values[rounded] = np.rint(values[rounded])
         return values.clip(self._least[:, None], self.ceiling[:, None], out=values)
+
+
+def with_sign(values: Floats, sign: Floats) -> Floats:
+    """`values` times `sign`. Adding 0 turns −0, which a table would show as such, into 0."""
+    return sign * values + 0.0
 
 
 def _above_zeros(scores: Floats, zero: Floats) -> Floats:

@@ -154,6 +154,10 @@ class FeatureBuilder(ABC):
         """
         return None
 
+    def check_history(self, panel: Panel) -> None:
+        """Refuse, or warn of, values that the fit was told cannot occur."""
+        return
+
     def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
         """Warn of covariates `ahead` whose effects the fit could not learn."""
         return

@@ -2,6 +2,7 @@
 
 from narrows.forecasting.history._grid import Grid, follows_local_clock
 from narrows.forecasting.history._history import History
+from narrows.forecasting.history._returns import without_returns
 from narrows.forecasting.history._runs import Runs, runs
 
-__all__ = ["Grid", "History", "Runs", "follows_local_clock", "runs"]
+__all__ = ["Grid", "History", "Runs", "follows_local_clock", "runs", "without_returns"]

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, Panel, owners
-from narrows.forecasting._checks import LAYER_SIZE, LONGEST_HORIZON
+from narrows.forecasting._checks import BOUNDS, LAYER_SIZE, LONGEST_HORIZON
 from narrows.forecasting._settings import Settings
-from narrows.forecasting.constraints import without_rare_negatives
+from narrows.forecasting.constraints import Bounds, read_signs, usual_sign
 from narrows.forecasting.effects import EffectsModel
 from narrows.forecasting.features import recent
 from narrows.forecasting.features.context import CYCLES, Coding, choose_cycles
@@ -19,7 +19,7 @@ from narrows.forecasting.pipeline._cold_start import ColdStart
 from narrows.forecasting.pipeline._leaders import Leaders
 from narrows.forecasting.pipeline._settings import PipelineSettings
 from narrows.forecasting.pipeline._stages import Pipeline
-from narrows.options import check_all, number, one_of, several, whole
+from narrows.options import check, check_all, number, one_of, several, whole
 
 _DAYS_A_WEEK = 7
 # Seasons that are days, whose week is a long season even where no dates say so.
@@ -32,6 +32,8 @@ _RULES = {
     "members": one_of(1),
     "max_lead": one_of(LONGEST_HORIZON),
     "first_sale": number(0),
+    "usual_sign": one_of(1, -1),
+    "negates_costs": one_of(True, False),
     "cycles": several(one_of("season", *CYCLES), 0, 1 + len(CYCLES)),
 }
 
@@ -45,12 +47,16 @@ class PipelineBuilder(PipelineSettings):
     @classmethod
     def of(cls, settings: Settings, panel: Panel, seasons: tuple[int, ...], window: int) -> Self:
         """The builder for a fit of `panel` under the estimator's `settings`."""
-        y = without_rare_negatives(panel.values[:, 0], panel.offsets)
-        panel = panel.with_values(y[:, None])
         if not seasons and settings.season_length is None:
             # The smoothers' records show whether a season helps, so the calendar's is tried.
             seasons = panel.step.seasons()
         season = seasons[0] if seasons else 1
+        given = panel
+        bounds = Bounds.of(settings.bounds)
+        usual = usual_sign(panel, bounds)
+        lags = {season, _long_season(seasons), *panel.step.seasons()}
+        y, signs = read_signs(panel, bounds, lags, usual)
+        panel = panel.with_values((signs[owners(panel.offsets)] * y)[:, None])
         static = [Coding.of(name, panel.static[name]) for name in panel.schema.statics]
         builder = cls(
             season=season,
@@ -61,15 +67,18 @@ class PipelineBuilder(PipelineSettings):
             long_season=_long_season(seasons),
             local_clock=follows_local_clock(panel, season),
             first_sale=_first_sale(panel),
+            bounds=bounds,
+            usual_sign=usual,
+            negates_costs=True,
             effects=EffectsModel.fit(panel, season, settings.holidays),
-            cold_start=ColdStart.fit(panel, static, season),
+            cold_start=ColdStart.fit(panel.with_values(usual * y[:, None]), static, season),
             cycles=choose_cycles(panel, season),
             static=static,
             leaders=None,
         )
         if not settings.joint:
             return builder
-        errors = builder.read(panel).past_errors(min(panel.lengths.max(), builder.lookback))
+        errors = builder.read(given).past_errors(min(panel.lengths.max(), builder.lookback))
         return replace(builder, leaders=Leaders.fit(errors[:, ::-1]))
 
     @classmethod
@@ -77,6 +86,8 @@ class PipelineBuilder(PipelineSettings):
         check_all(settings, _RULES)
         fields = dict(settings)
         fields["static"] = [Coding(**coding) for coding in settings["static"]]
+        sides = settings["bounds"]["lower"], settings["bounds"]["upper"]
+        fields["bounds"] = Bounds.of(check("bounds", sides, BOUNDS))
         fields["effects"] = EffectsModel.from_json(settings["effects"])
         fields["cold_start"] = ColdStart.from_json(settings["cold_start"])
         fields["leaders"] = settings["leaders"] and Leaders(**settings["leaders"])
@@ -93,11 +104,15 @@ class PipelineBuilder(PipelineSettings):
         """A total has no covariates of its own, and no place among the series of a joint model."""
         if self.joint:
             return None
+        builder = replace(self, bounds=self.bounds.of_totals())
         if not panel.covariates:
-            return self, panel
+            return builder, panel.with_values(self.bounds.clip(panel.values))
         adjusted = self.read(panel).adjusted_values()
         bare = replace(panel, values=adjusted[:, None], covariates={})
-        return replace(self, effects=EffectsModel(self.season)), bare
+        return replace(builder, effects=EffectsModel(self.season)), bare
+
+    def check_history(self, panel: Panel) -> None:
+        self.bounds.check(panel)
 
     def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
         self.effects.warn_of_unseen_values(recent(panel, self), h, ahead)

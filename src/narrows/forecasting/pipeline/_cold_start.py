@@ -99,9 +99,7 @@ class ColdStart:
         phases = (panel.ticks[series] + positions) % len(self.profile)
         levels = _regressors(panel, self.static) @ self.coefficients
         knots = (levels[series] + np.take(self.profile, phases))[:, None] + self.quantiles
-        if self.signed:
-            forecasts = forecasts._replace(floor=np.where(is_new, -np.inf, forecasts.floor))
-        else:
+        if not self.signed:
             knots = np.exp(knots)
         return forecasts._replace(
             knots=np.where(is_new[:, None], knots, forecasts.knots),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from narrows.forecasting.candidates import column_names
+from narrows.forecasting.constraints import Bounds
 from narrows.forecasting.effects import EffectsModel
 from narrows.forecasting.features import FeatureBuilder
 from narrows.forecasting.features.context import Coding, phase_names
@@ -34,6 +35,10 @@ class PipelineSettings(FeatureBuilder):
         Whether seasons follow the local clock when it changes, and not the sun.
     first_sale
         The size to expect of a series that has been 0 throughout; 0 if none was seen to start.
+    usual_sign
+        −1 if most fitted values were negative. The cold start is of the values times this.
+    negates_costs
+        False only where weights of format 2 were learned on negative values as they were kept.
     cycles, static, leaders
         The phases, the static columns and the other series that an adapted decoder reads.
     """
@@ -41,6 +46,9 @@ class PipelineSettings(FeatureBuilder):
     long_season: int
     local_clock: bool
     first_sale: float
+    bounds: Bounds
+    usual_sign: int
+    negates_costs: bool
     effects: EffectsModel
     cold_start: ColdStart
     cycles: list[str]

@@ -18,7 +18,7 @@ from narrows.data import Panel, owners
 from narrows.forecasting import constraints
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting.candidates import ERROR, SmoothedSeries, describe
-from narrows.forecasting.distribution import Marginals, no_more_persistent, widen
+from narrows.forecasting.distribution import Marginals, no_more_persistent, widen, with_sign
 from narrows.forecasting.effects import Effects
 from narrows.forecasting.features import Inputs, PanelFeatures, Queries
 from narrows.forecasting.history import Grid, History, runs
@@ -39,7 +39,7 @@ class Pipeline(PanelFeatures):
     Attributes
     ----------
     history
-        The values less their `effects`.
+        The values less their `effects`. In both, costs are negated.
     kept_errors
         Those met on the way to forecasts from the series' ends. Paths need them, and to smooth
         the series again would double their cost.
@@ -56,12 +56,12 @@ class Pipeline(PanelFeatures):
     def of(
         cls, builder: PipelineSettings, panel: Panel, h: int, ahead: Mapping[str, NDArray] | None
     ) -> Self:
-        y = constraints.without_rare_negatives(panel.values[:, 0], panel.offsets)
+        y, support = _constrained(builder, panel)
         grid = Grid.of(panel, h, builder.local_clock)
         effects = builder.effects.estimate(panel.with_values(y[:, None]), h, ahead)
         adjusted = _effects.take_out(y, effects, owners(panel.offsets), grid.past_steps)
         history = History(grid, grid.lay_out(adjusted))
-        return cls(builder, panel, history, effects, constraints.Support.of(y, panel.offsets))
+        return cls(builder, panel, history, effects, support)
 
     def inputs(self, queries: Queries) -> Inputs:
         builder = self.builder
@@ -73,7 +73,10 @@ class Pipeline(PanelFeatures):
         from_ends = np.array_equal(origins, self.history.ends)
         errors = []
         for windows, smoothed in self._smoothed(queries.groups, origins):
-            described = describe(smoothed, leads[windows], builder.window, builder.first_sale)
+            signed = self.support.signed[queries.groups[windows]]
+            described = describe(
+                smoothed, leads[windows], builder.window, builder.first_sale, signed
+            )
             inputs.fill(windows, is_described, described)
             if from_ends:
                 errors.append(_error_track(windows, smoothed))
@@ -105,9 +108,9 @@ class Pipeline(PanelFeatures):
         forecasts = constraints.with_usual_sizes(
             forecasts, self.history, queries.groups, origins, inputs.hurdle
         )
-        forecasts = self.support.bound(forecasts, series)
         is_new = (origins < 0).repeat(inputs.scale.shape[1])
         forecasts = self.builder.cold_start.fill(forecasts, is_new, self.panel, series, positions)
+        forecasts = self.support.bound(forecasts, series)
         steps = self.history.grid.steps_at(series, positions)
         return _effects.put_back(forecasts, self.effects, series, steps)
 
@@ -116,17 +119,20 @@ class Pipeline(PanelFeatures):
     ) -> Floats:
         series, positions = (part.ravel() for part in queries.targets(1))
         steps = self.history.grid.steps_at(series, positions)
-        without = point(self.without_effects())
-        effects = _effects.share_out(self.effects, series, steps, without, point(self))
+        sign = self.support.sign[series]
+        without = sign * point(self.without_effects())
+        effects = _effects.share_out(self.effects, series, steps, without, sign * point(self))
         seasons = inputs.seasons.reshape(len(series), -1)[:, np.array(self.builder.seasons) > 1]
-        return np.hstack([effects, np.where(without[:, None] == 0, 0, seasons)])
+        parts = np.hstack([effects, np.where(without[:, None] == 0, 0, seasons)])
+        return with_sign(parts, sign[:, None])
 
     def without_effects(self) -> Self:
         return replace(self, effects=self.effects._replace(parts=self.effects.parts[:, :0]))
 
     def adjusted_values(self) -> Floats:
         grid = self.history.grid
-        return self.history.values[grid.rows[grid.past_steps]]
+        sign = self.support.sign[owners(self.panel.offsets)]
+        return sign * self.history.values[grid.rows[grid.past_steps]]
 
     def past_errors(self, count: int) -> Floats:
         return self.history.grid.latest(self._errors, count, 0)
@@ -156,6 +162,18 @@ class Pipeline(PanelFeatures):
     @cached_property
     def _lined_up_errors(self) -> Floats:
         return self.past_errors(self.panel.lengths.max())[:, ::-1]
+
+
+def _constrained(builder: PipelineSettings, panel: Panel) -> tuple[Floats, constraints.Support]:
+    """The values (rows,) as the stages see them, and what each series can take."""
+    lags = {*builder.seasons, *panel.step.seasons()}
+    y, signs = constraints.read_signs(panel, builder.bounds, lags, builder.usual_sign)
+    support = constraints.Support.of(
+        y, panel.offsets, signs, builder.bounds, lags, builder.cold_start.signed
+    )
+    if not builder.negates_costs:
+        support = support.as_kept()
+    return support.sign[owners(panel.offsets)] * y, support
 
 
 def _error_track(series: Ints, smoothed: SmoothedSeries) -> ErrorTrack:

@@ -103,7 +103,7 @@ def _describe(
 def _count_stops(panel: Panel) -> int:
     """How often a value falls to zero."""
     y = panel.values[:, 0]
-    return int(np.count_nonzero((y[1:] == 0) & (y[:-1] > 0)))
+    return int(np.count_nonzero((y[1:] == 0) & (abs(y[:-1]) > 0)))
 
 
 def _relative_scales(scales: Floats, series: Ints) -> Floats:

@@ -53,6 +53,12 @@ def from_format2(
     settings = meta["features"]["settings"]
     if meta["features"]["builder"] == "ensemble":
         settings["cold_start"] = settings.pop("newcomers")
+        settings["bounds"] = {"lower": "auto", "upper": "auto"}
+        settings["usual_sign"] = 1
+        # What was learned from negative values would point the wrong way if they were negated.
+        has_learned = meta["training_steps"] > 0 or bool(settings["effects"]["columns"])
+        settings["negates_costs"] = not (has_learned and settings["cold_start"]["signed"])
+    meta["options"]["bounds"] = "auto"
     # In format 2, just the networks with a hurdle gave the dependence between leads.
     meta["network"]["copula"] = meta["network"]["hurdle"]
     return meta, arrays
