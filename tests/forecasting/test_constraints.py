@@ -1,5 +1,7 @@
 """Bounds, ceilings, returns, costs and the sizes of sales, on random families."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -200,6 +202,16 @@ def test_costs_are_forecast_as_sales_negated(freq, season, options):
     assert sales[2].min() == 0
     for found, expected in zip(answers(-1), sales, strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-9)
+
+
+def test_a_model_that_reads_costs_as_they_are_kept_holds_them_under_zero():
+    y = -np.random.default_rng(0).lognormal(3, 0.9, (3, 100))
+    y[0, 60] = 200
+    model = fitted(dated(y))
+    builder = replace(model.model_.builder, negates_costs=False)
+    model.model_ = replace(model.model_, builder=builder)
+    assert model.simulate(12, 200).RIB.max() == 0
+    np.testing.assert_allclose(model.predict().RIB, -20, atol=10)
 
 
 def test_costs_and_sales_that_move_together_do_so_in_paths():
