@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from narrows import NarrowsWarning
-from narrows.mapping.analysis._novelty import Tail, _from_planes
+from narrows.mapping.analysis._novelty import ScoreDistribution, _from_planes
 
 T = np.arange(1_000)
 
@@ -87,9 +87,9 @@ def test_about_one_healthy_series_in_a_hundred_is_an_alert(monitor, process, cou
 @pytest.mark.parametrize("count", [20, 60, 500])
 def test_the_tail_of_few_scores_is_calibrated(count):
     scores = np.random.default_rng(0).gumbel(size=(300, count))
-    limits = np.array([Tail.fit(one).limit(0.01) for one in scores])
+    limits = np.array([ScoreDistribution.fit(one).limit(0.01) for one in scores])
     assert 0.006 < np.mean(1 - np.exp(-np.exp(-limits))) < 0.02
-    assert Tail.fit(scores[0]).percentile(limits[:1]) == pytest.approx([99])
+    assert ScoreDistribution.fit(scores[0]).percentile(limits[:1]) == pytest.approx([99])
 
 
 @pytest.mark.parametrize("kind", ["white", "ringing"])

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info
 from narrows import InputError, NarrowsWarning, SeriesMap
 from narrows.mapping.analysis import Overlap
 from narrows.mapping.embedding import Projection
-from narrows.mapping.features import _moments
+from narrows.mapping.reservoir import _moments
 
 
 def test_fit_transform_is_fit_then_transform(quick, ringing):

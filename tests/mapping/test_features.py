@@ -11,8 +11,8 @@ from scipy.stats import rankdata
 import narrows
 from narrows import InputError, SeriesMap, persistence
 from narrows.data import to_panel
-from narrows.mapping.features import Spans
 from narrows.mapping.features._patterns import PATTERN_LAGS, PATTERNS, ordinal_patterns
+from narrows.mapping.series import Spans
 
 #: Add the values of a new feature to this file, and never change those that are there.
 PINNED = Path(__file__).with_name("features.json")

@@ -10,11 +10,12 @@ from narrows.data import offsets_of
 from narrows.mapping.decoding._simulation import free_run
 from narrows.mapping.embedding._losses import distance_forms, readout_errors
 from narrows.mapping.features import _resonators
-from narrows.mapping.features._batch import Spans
-from narrows.mapping.features._moments import moments
-from narrows.mapping.features._readouts import solve
-from narrows.mapping.features._reservoir import build, pi_digits
 from narrows.mapping.features._views import changes, cross_correlations, ranks
+from narrows.mapping.reservoir import build
+from narrows.mapping.reservoir._moments import moments
+from narrows.mapping.reservoir._network import pi_digits
+from narrows.mapping.reservoir._readouts import solve
+from narrows.mapping.series import Spans
 
 
 def design(net, y):

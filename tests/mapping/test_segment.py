@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import narrows
 from narrows.mapping.segmentation._indicators import Indicators
-from narrows.mapping.segmentation._two_sample import Stretch
+from narrows.mapping.segmentation._two_sample import TwoSampleTest
 
 
 def check(table, cuts, regimes, within=40):
@@ -126,10 +126,10 @@ def test_counts_against_a_plain_loop(process):
 def test_the_best_part_is_the_best_of_all():
     cells = np.random.default_rng(0).standard_normal((60, 30))
     cells[20:37] += 0.5
-    stretch = Stretch.of(cells)
+    stretch = TwoSampleTest.of(cells)
 
     def gain(part):
-        return stretch.likeness[slice(*part), slice(*part)].sum() / np.prod(
+        return stretch.similarity[slice(*part), slice(*part)].sum() / np.prod(
             [np.ptp(part), 60 - np.ptp(part)]
         )
 

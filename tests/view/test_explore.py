@@ -16,7 +16,8 @@ from narrows import Forecaster, SeriesMap
 from narrows.data import InputError, NarrowsWarning
 from narrows.forecasting import backtest
 from narrows.forecasting.explore import backtest_view, forecast_view
-from narrows.mapping import _explore, build_view, place
+from narrows.mapping import build_view, place
+from narrows.mapping.explore import _details, _view
 
 COUNT, STEPS = 40, 120
 IDS = 9007199254740993001 + np.arange(COUNT)
@@ -100,8 +101,8 @@ def test_the_page_has_the_models_places_neighbours_and_decoder(model, df):
 def test_in_a_large_collection_neighbours_are_sought_nearby(model, df, monkeypatch):
     placed = place(model, df)
     exact = build_view(model, placed).details().neighbors
-    monkeypatch.setattr(_explore, "_CANDIDATES", 20)
-    monkeypatch.setattr(_explore, "_TILE", 32)
+    monkeypatch.setattr(_details, "_CANDIDATES", 20)
+    monkeypatch.setattr(_details, "_TILE", 32)
     found = build_view(model, placed).details().neighbors
     assert (found == exact).mean() > 0.9
 
@@ -149,7 +150,7 @@ def test_windows_are_forecast_from_their_own_ends(df, forecaster, visit):
 
 def test_windows_that_overlap_too_much_to_copy_are_refused(df, monkeypatch):
     model = SeriesMap(window=48, stride=2, n_steps=10, random_state=0).fit(df[:STEPS])
-    monkeypatch.setattr(_explore, "_WINDOW_VALUES", 1000)
+    monkeypatch.setattr(_view, "_WINDOW_VALUES", 1000)
     with pytest.raises(InputError, match="37 windows hold 1,776 values"):
         model.explore(df[:STEPS])
 

@@ -12,16 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from narrows import persistence
 from narrows.data import InputError, Schema, Step
 from narrows.estimator import check_fitted
-from narrows.mapping._fitted import FittedMap
-from narrows.mapping._fitting import fit_map
-from narrows.mapping._format1 import plain_readouts
-from narrows.mapping._index import PointIndex
-from narrows.mapping._labels import LabelSpreader
-from narrows.mapping._points import Placement, Points
-from narrows.mapping._saving import pack, unpack
 from narrows.mapping._transformer import Transformer, as_panel, output_index
 from narrows.mapping.decoding import BURN_IN
+from narrows.mapping.fitted import FittedMap, LabelSpreader, pack, plain_readouts, unpack
+from narrows.mapping.fitting import fit_map
 from narrows.mapping.options import PAPER, MapOptions
+from narrows.mapping.points import Placement, PointIndex, Points
 from narrows.options import SEED, check, whole
 
 if TYPE_CHECKING:
@@ -29,6 +25,7 @@ if TYPE_CHECKING:
 
     from narrows.view import MapView, Page
 
+#: The most simulated values, or rows of neighbours, that one call gives.
 MAX_CELLS = 200_000_000
 # The options that say how data is read.
 _INPUT_OPTIONS = (
@@ -196,11 +193,10 @@ class SeriesMap(Transformer):
 
     def encode(self, X: Any) -> NDArray:
         """The full representation, (series, features), in which `neighbors` measures distance."""
+        points = self._points(X)
         if self._fitted.format1 and self._fitted.model.scaler is None:
-            return plain_readouts(self._fitted.model.extractor, self._points(X), self._jobs)
-        return self._fitted.place(
-            self._points(X), self._jobs, encodings=True, judged=False
-        ).encodings
+            return plain_readouts(self._fitted.model.extractor, points, self._jobs)
+        return self._fitted.place(points, self._jobs, encodings=True, judged=False).encodings
 
     def neighbors(self, X: Any, k: int = 10, among: Any = None) -> Any:
         """A frame of each series' `k` nearest in the full representation, by rank.
@@ -231,14 +227,13 @@ class SeriesMap(Transformer):
         """
         check("length", length, whole(1, MAX_CELLS))
         check("random_state", random_state, SEED)
-        places, model = self._places(z), self._fitted.model
-        channels = len(model.extractor.units)
-        _limit(
-            len(places) * channels * (BURN_IN + max(length, BURN_IN)), "values", "places or steps"
-        )
-        series = model.decoder.simulate(
-            model.extractor, places, length, np.random.default_rng(random_state)
-        )
+        places = self._places(z)
+        model = self._fitted.model
+        channels = model.extractor.n_channels
+        steps = BURN_IN + max(length, BURN_IN)
+        _limit(len(places) * channels * steps, "values", "places or steps")
+        rng = np.random.default_rng(random_state)
+        series = model.decoder.simulate(model.extractor, places, length, rng)
         return series[:, 0] if channels == 1 else series
 
     def magnification(self, z: ArrayLike) -> NDArray:
@@ -262,9 +257,8 @@ class SeriesMap(Transformer):
         `color` is a column of `data`, "novelty", an array in order, or a mapping by id.
         `examples` is the most series to draw; by default 12, or 4 in narrow axes.
         """
-        return build_view(self, None if data is None else place(self, data), color).plot(
-            ax, examples
-        )
+        placed = None if data is None else place(self, data)
+        return build_view(self, placed, color).plot(ax, examples)
 
     def explore(
         self, data: Any, *, color: Any = None, forecaster: Any = None, horizon: int | None = None
@@ -293,7 +287,7 @@ class SeriesMap(Transformer):
         Without them the model places and decodes as before, but has no novelty, severity
         or clusters.
         """
-        fitted = self._fitted if with_data else replace(self._fitted, index=None, answers=None)
+        fitted = self._fitted if with_data else replace(self._fitted, index=None, analysis=None)
         # The options for reading data take effect at once, and the others at the next fit.
         changed = {name: getattr(self, name) for name in _INPUT_OPTIONS}
         persistence.write(path, "SeriesMap", *pack(fitted, vars(fitted.options) | changed))
@@ -328,7 +322,7 @@ class SeriesMap(Transformer):
     @property
     def clusters_(self) -> pd.DataFrame:
         """A row for each cluster: its size, its most typical members, and what sets it apart."""
-        return self._fitted.cluster_table()
+        return self._fitted.clusters.table(self._fitted.stored)
 
     @property
     def quality_(self) -> float:
@@ -376,7 +370,8 @@ class SeriesMap(Transformer):
         return self._output(z, self.get_feature_names_out(), index)
 
     def _places(self, z: ArrayLike) -> NDArray:
-        places, count = np.atleast_2d(z), self._fitted.options.n_components
+        places = np.atleast_2d(z)
+        count = self._fitted.options.n_components
         if places.dtype.kind not in "iuf" or places.shape[1:] != (count,):
             raise InputError(
                 f"z must be numbers shaped (places, {count}), not {places.dtype} {places.shape}."
@@ -393,7 +388,8 @@ def place(
 
     The command gets both its table and its pictures from this.
     """
-    fitted, points = model._fitted, model._points(data)
+    fitted = model._fitted
+    points = model._points(data)
     if just_fitted:
         return fitted.recall(points)
     return fitted.place(points, model._jobs, encodings=encodings, judged=True)
@@ -413,7 +409,7 @@ def build_view(
     title: str = "",
 ) -> "MapView":
     """What a figure or page draws: the placed series, then any other fitted ones."""
-    from narrows.mapping._explore import map_view
+    from narrows.mapping.explore import map_view
 
     return map_view(model._fitted, placed, color, forecaster, horizon, title, model._jobs)
 

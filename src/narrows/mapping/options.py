@@ -69,6 +69,16 @@ _RULES = {
 class MapOptions(SimpleNamespace):
     """A checked copy of the constructor's arguments, which `set_params` cannot change later."""
 
+    @property
+    def standardize(self) -> bool:
+        """Whether the reservoir reads each series in units of its own standard deviation."""
+        return self.scale != "raw"
+
+    @property
+    def window_stride(self) -> int:
+        """The steps from one window to the next, where there are windows."""
+        return self.stride or self.window // 2
+
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> "MapOptions":
         check_all(params, _RULES)
@@ -83,6 +93,7 @@ class MapOptions(SimpleNamespace):
                 "map, use scale='compare'."
             )
         named = ("error_col", "band_col", "period_col", "magnitudes")
-        if not self.fold and (given := [name for name in named if params[name] is not None]):
+        given = [name for name in named if params[name] is not None]
+        if given and not self.fold:
             raise InputError(f"{given[0]}= describes light curves, and needs fold=True.")
         return self

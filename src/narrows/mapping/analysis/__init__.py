@@ -9,27 +9,44 @@ from narrows.mapping.analysis._clusters import (
     find_clusters,
     typical_members,
 )
-from narrows.mapping.analysis._neighbors import NO_POSITION, Overlap, nearest, trustworthiness
-from narrows.mapping.analysis._novelty import GAPS, KEPT_SHARES, Allowance, Isolation, rise
+from narrows.mapping.analysis._neighbors import (
+    NO_POSITION,
+    Overlap,
+    nearest,
+    rank_odds,
+    trustworthiness,
+)
+from narrows.mapping.analysis._novelty import Isolation
+from narrows.mapping.analysis._score_bias import (
+    KEPT_SHARES,
+    OUTAGES,
+    SCATTERED_GAPS,
+    Gaps,
+    ScoreBias,
+    rise,
+)
 from narrows.mapping.analysis._wording import Wording
 
 __all__ = [
     "DEAD_SEVERITY",
-    "GAPS",
     "KEPT_SHARES",
     "NO_POSITION",
+    "OUTAGES",
+    "SCATTERED_GAPS",
     "Alerts",
-    "Allowance",
     "Classifier",
+    "Gaps",
     "Halves",
     "Isolation",
     "Monitor",
     "Overlap",
+    "ScoreBias",
     "Wording",
     "contrast",
     "cut_into",
     "find_clusters",
     "nearest",
+    "rank_odds",
     "rise",
     "trustworthiness",
     "typical_members",

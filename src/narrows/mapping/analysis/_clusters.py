@@ -11,21 +11,21 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
-from narrows.mapping.analysis._neighbors import Overlap, unit_rows
+from narrows.mapping.analysis._neighbors import Overlap
+from narrows.mapping.analysis._separation import are_separate, halves_are_dependent
 
+# The graph links each series to this many neighbours,
 _NEIGHBORS = 12
+# or among few series to one for every so many.
+_SERIES_PER_NEIGHBOR = 4
 # The resolution of modularity. Lower gives fewer clusters.
 _RESOLUTION = 0.17
 # The weight of a link that only one of its ends chose, beside 1 for a mutual one.
 _ONE_SIDED = 0.03
-# Series differ if their halves correlate this much, and this many deviations beyond chance.
-_LEAST_DEPENDENCE, _SIGNIFICANCE = 0.1, 5.0
-# Or if their means are this many standard deviations apart. Halves of a Gaussian are 2.7 apart.
-_SEPARATION = 5.5
-# With n series the gap must be wider by this much over n. Encodings are about 1 apart, and a gap
-# near the second figure is rounding.
-_DOUBT, _LEAST_GAP = 12, 0.01
+# A cluster has at least this many series.
 _SMALLEST = 3
+# k-means keeps the best of this many starts.
+_STARTS = 8
 
 
 class Halves(NamedTuple):
@@ -47,7 +47,8 @@ class _Tree(NamedTuple):
     @classmethod
     def of(cls, z: NDArray) -> "_Tree":
         links = linkage(z, "average")
-        order, joined = leaves_list(links), links[:, :2].astype(int).tolist()
+        order = leaves_list(links)
+        joined = links[:, :2].astype(int).tolist()
         firsts = np.argsort(order).tolist()
         for left, _ in joined:
             firsts.append(firsts[left])
@@ -61,7 +62,8 @@ class _Tree(NamedTuple):
         """The rows of the highest branches, from `node` down, that do not split."""
         waiting = [node]
         while waiting:
-            if splits(node := waiting.pop()):
+            node = waiting.pop()
+            if splits(node):
                 waiting += self.children[node]
             else:
                 yield self.rows(node)
@@ -72,7 +74,7 @@ def cut_into(z: NDArray, count: int) -> NDArray:
     from sklearn.cluster import KMeans  # Slow to import, and seldom needed.
 
     with threadpool_limits(1, "openmp"):  # Its threads would hang a process that is forked later.
-        return _by_size(KMeans(count, n_init=8, random_state=0).fit_predict(z))
+        return _by_size(KMeans(count, n_init=_STARTS, random_state=0).fit_predict(z))
 
 
 def find_clusters(
@@ -83,33 +85,45 @@ def find_clusters(
     Of all the ways to prune the tree, the one with the highest modularity is taken, on the graph of
     nearest neighbours. That would cut up even pure noise, so a branch stays whole unless its series
     differ by more than the chance in their own values.
-    """
-    tree, links = _Tree.of(z), overlap.graph(projected, min(_NEIGHBORS, len(z) // 4))
-    splits = _worth_splitting(tree, links.multiply(links.T).sqrt() + _ONE_SIDED * (links + links.T))
-    apart, labels = np.isin(np.arange(len(z)), overlap.disjoint()), np.zeros(len(z), int)
 
-    def are_separate(branches: Iterable[NDArray]) -> bool:
-        """Whether any two of them lie far apart. Of windows, only those `apart` count."""
-        groups = [encodings[rows[apart[rows]]] for rows in branches]
+    Parameters
+    ----------
+    z : (series, components)
+        The places, from which the tree is grown.
+    projected : (series, axes)
+        What the encoder reads, in which neighbours are found.
+    encodings : (series, features)
+        In these, branches are tested.
+    """
+    tree = _Tree.of(z)
+    links = overlap.graph(projected, min(_NEIGHBORS, len(z) // _SERIES_PER_NEIGHBOR))
+    mutual = links.multiply(links.T).sqrt()
+    splits = _worth_splitting(tree, mutual + _ONE_SIDED * (links + links.T))
+    disjoint = np.isin(np.arange(len(z)), overlap.disjoint())
+
+    def any_separate(branches: Iterable[NDArray]) -> bool:
+        """Whether any two of them lie far apart. Of windows, only disjoint ones count."""
+        groups = [encodings[rows[disjoint[rows]]] for rows in branches]
         groups = [group for group in groups if len(group) >= _SMALLEST]
-        return any(_separation(a, b) > _SEPARATION for a, b in combinations(groups, 2))
+        return any(are_separate(a, b) for a, b in combinations(groups, 2))
 
     def is_mixed(node: int) -> bool:
         """Whether a branch holds more than one process."""
         here = np.isin(halves.rows, tree.rows(node))
-        if _dependent(halves.first[here], halves.second[here]):
+        if halves_are_dependent(halves.first[here], halves.second[here]):
             return True
-        return are_separate(tree.pruned(node, splits.item))
+        return any_separate(tree.pruned(node, splits.item))
 
-    def sheds_rare_kind(node: int) -> bool:
+    def has_rare_outliers(node: int) -> bool:
         """Modularity misses a kind too rare to be its own neighbours, however far off it lies."""
         sides = [tree.rows(child) for child in tree.children[node]]
-        return any(apart[rows].sum() <= _NEIGHBORS for rows in sides) and are_separate(sides)
+        return any(disjoint[rows].sum() <= _NEIGHBORS for rows in sides) and any_separate(sides)
 
-    def parts(node: int) -> bool:
-        return is_mixed(node) if splits[node] else sheds_rare_kind(node)
+    def divides(node: int) -> bool:
+        return is_mixed(node) if splits[node] else has_rare_outliers(node)
 
-    for label, rows in enumerate(tree.pruned(-1, parts)):
+    labels = np.zeros(len(z), int)
+    for label, rows in enumerate(tree.pruned(-1, divides)):
         labels[rows] = label
     return _by_size(_absorb_strays(labels, z))
 
@@ -120,52 +134,16 @@ def _worth_splitting(tree: _Tree, graph: csr_array) -> NDArray:
     sums = np.zeros((len(tree.order) + 1,) * 2)
     sums[1:, 1:] = (graph[tree.order][:, tree.order] / graph.sum()).toarray()
     np.cumsum(np.cumsum(sums, axis=1, out=sums), axis=0, out=sums)
-    a, b = tree.firsts, tree.stops
-    inside, degree = sums[b, b] - 2 * sums[a, b] + sums[a, a], sums[b, -1] - sums[a, -1]
+    first = tree.firsts
+    stop = tree.stops
+    inside = sums[stop, stop] - 2 * sums[first, stop] + sums[first, first]
+    degree = sums[stop, -1] - sums[first, -1]
     whole = inside - _RESOLUTION * degree**2
     best = whole.copy()
     for node, children in enumerate(tree.children):
         if children:
             best[node] = max(whole[node], best[children].sum())
     return best > whole
-
-
-def _dependent(first: NDArray, second: NDArray) -> bool:
-    """Whether series with like first halves have like second halves, which one process rules out.
-
-    This is the bias-corrected correlation of Székely and Rizzo (2013), on cosines.
-    """
-    count = len(first)
-    if count < 2 * _SMALLEST:
-        return False
-    one, other = map(_centred_cosines, (first, second))
-    correlation = np.vdot(one, other) / np.sqrt(np.vdot(one, one) * np.vdot(other, other) + 1e-20)
-    return correlation > max(_LEAST_DEPENDENCE, _SIGNIFICANCE / np.sqrt(count * (count - 3) / 2))
-
-
-def _centred_cosines(x: NDArray) -> NDArray:
-    x = unit_rows(x - x.mean(axis=0))
-    cosines = x @ x.T
-    np.fill_diagonal(cosines, 0)
-    means = cosines.sum(axis=1) / (len(x) - 2)
-    cosines += means.sum() / (len(x) - 1) - means - means[:, None]
-    np.fill_diagonal(cosines, 0)
-    return cosines
-
-
-def _separation(one: NDArray, other: NDArray) -> float:
-    """The gap between two groups along the line through their means, in standard deviations.
-
-    Each series is left out of the line that it is measured on, or any small groups would be apart.
-    """
-    places = []
-    for own, far, sign in [(one, other, 1), (other, one, -1)]:
-        rest = (own.sum(axis=0) - own) / (len(own) - 1)
-        line = unit_rows(rest - far.mean(axis=0))
-        places.append(sign * np.sum((own - (rest + far.mean(axis=0)) / 2) * line, axis=1))
-    deviation = np.sqrt((places[0].var(ddof=1) + places[1].var(ddof=1)) / 2 + _LEAST_GAP**2)
-    doubt = 1 + _DOUBT / (len(one) + len(other))
-    return float((places[0].mean() - places[1].mean()) / (deviation * doubt))
 
 
 def _absorb_strays(labels: NDArray, z: NDArray) -> NDArray:
@@ -189,6 +167,7 @@ def typical_members(projected: NDArray, members: NDArray, count: int) -> NDArray
 
 def contrast(encodings: NDArray, inside: NDArray) -> NDArray:
     """How each feature of the series `inside` departs from the others', in standard deviations."""
-    ours, theirs = encodings[inside], encodings[~inside]
+    ours = encodings[inside]
+    theirs = encodings[~inside]
     deviation = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / 2)
     return (ours.mean(axis=0) - theirs.mean(axis=0)) / (deviation + deviation.mean() + 1e-6)

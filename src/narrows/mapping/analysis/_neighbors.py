@@ -10,7 +10,11 @@ from narrows.compute import chunks, lean_kernel
 
 # Distances are held this many at a time, so that memory never grows as a square.
 _CELLS = 2**21
-_QUALITY_NEIGHBORS, _QUALITY_SERIES = 10, 1_000
+# Trustworthiness looks at this many neighbours.
+_QUALITY_NEIGHBORS = 10
+# It is measured among this many series.
+_QUALITY_SERIES = 1_000
+#: The position of a query that is none of the points, and overlaps none.
 NO_POSITION = -(2**62)
 
 
@@ -19,11 +23,14 @@ def nearest(
 ) -> tuple[NDArray, NDArray]:
     """The rows of, and distances to, the `k` nearest points; both (queries, k).
 
+    `queries` and `points` are (count, features).
+
     `positions` is an increasing number for each point, and `own` one for each query. A point is
     passed over if the two are less than `exclusion` apart: that keeps a series from being its own
     neighbour, and a window from those that overlap it. Where points run out, distance is infinite.
     """
-    found, distances = closest(queries, points, k, positions, own, exclusion), []
+    found = closest(queries, points, k, positions, own, exclusion)
+    distances = []
     # The search loses small distances to rounding, so the winners are measured again.
     for part in chunks(np.full(len(queries), k * points.shape[1]), _CELLS):
         distances.append(np.linalg.norm(points[found[part]] - queries[part, None], axis=2))
@@ -36,29 +43,37 @@ def closest(
     queries: NDArray, points: NDArray, k: int, positions: NDArray, own: NDArray, exclusion: int
 ) -> NDArray:
     """The rows that `nearest` gives, in an order that is right but for rounding; -1 for none."""
-    found, least = np.full((len(queries), k), -1), np.full((len(queries), k), np.inf)
-    halves = 0.5 * np.einsum("ij,ij->i", points, points)
+    found = np.full((len(queries), k), -1)
+    least = np.full((len(queries), k), np.inf)
+    half_squares = 0.5 * np.einsum("ij,ij->i", points, points)
     barred = np.searchsorted(positions, np.column_stack([own - exclusion + 1, own + exclusion]))
     for part in chunks(np.full(len(queries), len(points)), _CELLS):
-        _closest(queries[part] @ points.T, halves, barred[part], least[part], found[part])
+        _closest(queries[part] @ points.T, half_squares, barred[part], least[part], found[part])
     return found
 
 
 @lean_kernel
 def _closest(
-    products: NDArray, halves: NDArray, barred: NDArray, least: NDArray, found: NDArray
+    products: NDArray, half_squares: NDArray, barred: NDArray, least: NDArray, found: NDArray
 ) -> None:
-    """For each row, the columns with the least ``halves - products``, outside a barred range."""
+    """For each row, the columns with the least ``half_squares - products``, by insertion sort.
+
+    That is half the squared distance, less a constant. `barred` (rows, 2) is a range to pass over.
+    """
     k = found.shape[1]
     for row in range(len(found)):
-        best, worst = least[row], np.inf
-        for column in range(len(halves)):
-            value = halves[column] - products[row, column]
+        best = least[row]
+        worst = np.inf
+        for column in range(len(half_squares)):
+            value = half_squares[column] - products[row, column]
             if value < worst and not barred[row, 0] <= column < barred[row, 1]:
                 i = k - 1
                 while i and best[i - 1] > value:
-                    best[i], found[row, i], i = best[i - 1], found[row, i - 1], i - 1
-                best[i], found[row, i] = value, column
+                    best[i] = best[i - 1]
+                    found[row, i] = found[row, i - 1]
+                    i -= 1
+                best[i] = value
+                found[row, i] = column
                 worst = best[k - 1]
 
 
@@ -78,12 +93,12 @@ class Overlap(NamedTuple):
     def neighbors(self, x: NDArray, k: int) -> tuple[NDArray, NDArray]:
         """Each point's `k` nearest that do not overlap it; itself, at 0, where those run out."""
         order = np.argsort(self.positions)
-        k, ordered = max(min(k, len(x) - 1), 1), self.positions[order]
+        ordered = self.positions[order]
+        k = max(min(k, len(x) - 1), 1)
         found, distances = nearest(x, x[order], k, ordered, self.positions, self.exclusion)
         real = np.isfinite(distances)
-        return np.where(real, order[found], np.arange(len(x))[:, None]), np.where(
-            real, distances, 0
-        )
+        rows = np.where(real, order[found], np.arange(len(x))[:, None])
+        return rows, np.where(real, distances, 0)
 
     def graph(self, x: NDArray, k: int) -> csr_array:
         """The weights of links from each point to its `k` nearest, which fall with their rank."""
@@ -94,7 +109,8 @@ class Overlap(NamedTuple):
 
     def disjoint(self) -> NDArray:
         """The rows of as many points as can be had with no two overlapping, in their order."""
-        rows, free = [], NO_POSITION
+        rows = []
+        free = NO_POSITION
         for row in np.argsort(self.positions):
             if self.positions[row] >= free:
                 rows.append(row)
@@ -102,22 +118,25 @@ class Overlap(NamedTuple):
         return np.sort(rows)
 
 
-def unit_rows(x: NDArray) -> NDArray:
-    return x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-30)
+def rank_odds(k: int) -> NDArray:
+    """How much each of the `k` nearest counts, from the nearest on."""
+    return 1 / (2 + np.arange(k))
 
 
 def rank_weights(k: int) -> NDArray:
-    weights = 1 / (2 + np.arange(k))
-    return weights / weights.sum()
+    odds = rank_odds(k)
+    return odds / odds.sum()
 
 
 def trustworthiness(encodings: NDArray, z: NDArray) -> float:
     """Venna and Kaski's score: 1 if neighbours on the map are true neighbours, 0.5 by chance."""
-    encodings, z = encodings[:_QUALITY_SERIES], z[:_QUALITY_SERIES]
-    k = min(_QUALITY_NEIGHBORS, (len(z) - 1) // 2)
+    z = z[:_QUALITY_SERIES]
+    count = len(z)
+    k = min(_QUALITY_NEIGHBORS, (count - 1) // 2)
     if not k:
         return 1.0
-    x, count = encodings.astype(np.float64), len(z)
+    x = encodings[:count].astype(np.float64)
+    # Along each row, this rises with distance.
     far = 0.5 * np.einsum("ij,ij->i", x, x) - x @ x.T
     np.fill_diagonal(far, np.inf)
     on_map = Overlap.none(count).neighbors((z - z.mean(axis=0)).astype(np.float32), k)[0]

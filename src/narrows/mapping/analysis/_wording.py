@@ -4,6 +4,7 @@ import calendar
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,18 @@ _TRAITS = {
 # are not times. They are named last.
 _WORDLESS = (("a different waveform", 0.25),) * 2
 _UNITS = ((86_400, "days"), (3_600, "hours"), (60, "minutes"), (1, "seconds"))
+# A difference is worth naming if it is at least this share as telling as the most telling one.
+_WORTH_NAMING = 0.5
+# This many of the slowest resonators also hear any drift, so their bands have no lower end.
+_OPEN_BANDS = 2
+
+
+class _Column(NamedTuple):
+    """The parts of a feature's name. A trait has no channel."""
+
+    kind: str
+    channel: str
+    label: str
 
 
 @dataclass(frozen=True)
@@ -58,22 +71,24 @@ class Wording:
     step: Step
 
     def differences(self, deviations: NDArray) -> list[str]:
-        """The most telling difference in each row, which is in standard deviations."""
+        """The most telling difference in each row of `deviations` (series, features)."""
         return [self._phrase(int(at)) for at in self._evidence(deviations).argmax(axis=1)]
 
     def contrast(self, deviations: NDArray, most: int) -> str:
         """The few most telling differences of one row, no two of a kind."""
         evidence = self._evidence(deviations[None])[0]
         phrases: dict[tuple, str] = {}
-        for at in np.argsort(-evidence)[: np.sum(evidence >= 0.5 * evidence.max())]:
-            kind, channel, _ = self._columns[at % len(self._columns)]
-            group = self._words(kind), channel, at // len(self._columns)
+        for at in np.argsort(-evidence)[: np.sum(evidence >= _WORTH_NAMING * evidence.max())]:
+            more, column = divmod(int(at), len(self._columns))
+            kind, channel, _ = self._columns[column]
+            group = (self._words(kind), channel, more)
             phrases.setdefault(group, self._phrase(int(at)))
         return "; ".join(list(dict.fromkeys(phrases.values()))[:most])
 
     def size(self, column: int, sizes: NDArray) -> str:
         """`sizes` is each channel's log amplitude, then the asinh of each one's shift in level."""
-        name, value = self.channels[column % len(self.channels)], sizes[column]
+        name = self.channels[column % len(self.channels)]
+        value = sizes[column]
         if column < len(self.channels):
             return f"{name}: amplitude {_figure(np.exp(value))} times the usual"
         return f"{name}: level {'above' if value > 0 else 'below'} the usual"
@@ -82,9 +97,12 @@ class Wording:
         return f"{self.channels[channel]}: dead sensor, {'no values' if silent else 'no variation'}"
 
     @cached_property
-    def _columns(self) -> list[list[str]]:
-        traits = ([kind, "", band] for kind, _, band in (t.partition("/") for t in self.traits))
-        return [*(name.split("/") for name in self.features), *traits]
+    def _columns(self) -> list[_Column]:
+        columns = [_Column(*name.split("/")) for name in self.features]
+        for name in self.traits:
+            kind, _, band = name.partition("/")
+            columns.append(_Column(kind, "", band))
+        return columns
 
     def _words(self, kind: str) -> tuple[tuple[str, float], ...]:
         if not self.traits:
@@ -124,21 +142,24 @@ class Wording:
         return label
 
     def _band(self, resonator: int) -> str:
-        """From the frequency of the resonator below to that of the one above.
-
-        The slowest two also hear any drift, so their bands have no lower end.
-        """
-        edges = FREQUENCIES[[resonator - 1, min(resonator + 1, len(FREQUENCIES) - 1)]]
-        edges, seconds = edges[resonator < 2 :], (self.step.nanoseconds or 0) / 1e9
+        """From the frequency of the resonator below to that of the one above."""
+        above = min(resonator + 1, len(FREQUENCIES) - 1)
+        edges = FREQUENCIES[[above] if resonator < _OPEN_BANDS else [resonator - 1, above]]
+        seconds = (self.step.nanoseconds or 0) / 1e9
         if 0 < seconds < 1:
             return f"at {_range(edges / seconds, 'under')} Hz"
         if self.step.kind == "number" and self.step.size != 1:
             return f"at frequencies of {_range(edges / self.step.size, 'under')}"
-        size, unit = (self.step.size, "months") if self.step.kind == "month" else (1, "steps")
+        step: float = 1
+        unit = "steps"
         if seconds:
+            # The largest unit of which the shortest period has two.
             length, unit = next(one for one in _UNITS if seconds / edges[-1] >= 2 * one[0])
-            size = seconds / length
-        return f"at periods of {_range(size / edges[::-1], 'over')} {unit}"
+            step = seconds / length
+        elif self.step.kind == "month":
+            step = self.step.size
+            unit = "months"
+        return f"at periods of {_range(step / edges[::-1], 'over')} {unit}"
 
 
 def _range(ends: NDArray, beyond: str) -> str:

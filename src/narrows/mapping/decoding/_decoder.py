@@ -9,6 +9,11 @@ from narrows.mapping.decoding._simulation import simulate
 from narrows.mapping.embedding import LEAST_ERROR, Layers, forward, jacobian, readout_errors
 from narrows.mapping.features import FeatureExtractor
 
+# The ridge of the regression that gives the noise, for each series.
+_NOISE_RIDGE = 1e-3
+# Keeps a logarithm or a quotient finite, in any units.
+_TINY = 1e-300
+
 
 class Decoder(NamedTuple):
     """The autoencoder's second half. Its methods take the extractor whose readouts it gives.
@@ -30,16 +35,19 @@ class Decoder(NamedTuple):
         """Regress the log of each series' error under its decoded readout on the hidden layer."""
         *_, hidden, u = forward(layers, z)
         errors, _ = readout_errors(u.reshape(*forms.shape[:2], -1), forms)
-        targets = np.log(np.maximum(errors, 0) + LEAST_ERROR * errors.mean() + 1e-300)
+        targets = np.log(np.maximum(errors, 0) + LEAST_ERROR * errors.mean() + _TINY)
         x = hidden - hidden.mean(axis=0)
-        weights = np.linalg.solve(x.T @ x + 1e-3 * len(x) * np.eye(x.shape[1]), x.T @ targets)
+        ridge = _NOISE_RIDGE * len(x) * np.eye(x.shape[1])
+        weights = np.linalg.solve(x.T @ x + ridge, x.T @ targets)
         noise = np.vstack([weights, targets.mean(axis=0) - hidden.mean(axis=0) @ weights])
         return cls(layers, noise, limits)
 
     def readouts(self, extractor: FeatureExtractor, z: NDArray) -> tuple[NDArray, NDArray]:
         """Readouts (channels, places, width), and the deviations of their errors, at `z`."""
-        basis, (*_, hidden, u) = extractor.decoded, forward(self.layers, z)
-        u = u.reshape(len(z), *basis.unwhiten.shape[::2]).swapaxes(0, 1)
+        basis = extractor.decoded
+        channels, _, directions = basis.unwhiten.shape
+        hidden, u = forward(self.layers, z)[-2:]
+        u = u.reshape(len(z), channels, directions).swapaxes(0, 1)
         readouts = basis.centre[:, :1] + u @ basis.unwhiten.swapaxes(1, 2)
         return readouts, np.exp(0.5 * forward([self.noise], hidden)[-1]).T
 
@@ -49,9 +57,9 @@ class Decoder(NamedTuple):
         """Run the models decoded at `z` on their own output; (places, channels, length)."""
         models = zip(*self.readouts(extractor, z), self.limits.T, strict=True)
         y = np.stack([simulate(extractor.reservoir, *one, length, rng) for one in models], 1)
-        if extractor.options.scale != "raw":
+        if extractor.options.standardize:
             y -= y.mean(axis=2, keepdims=True)
-            y /= np.maximum(y.std(axis=2, keepdims=True), 1e-300)
+            y /= np.maximum(y.std(axis=2, keepdims=True), _TINY)
             y = y.clip(*self.limits[..., None])
         return y[..., :length]
 

@@ -4,13 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import kernel
-from narrows.mapping.features import Reservoir, advance
+from narrows.mapping.reservoir import Reservoir, advance
 
 # Steps that are thrown away while the loop rings up, and the fewest that are then judged.
 BURN_IN = 512
+# The first steps are noise alone, because a readout never saw a reservoir at rest.
 _WARM_UP = 128
 # What is left of a readout's memory per step, in each attempt to keep a series within its limits.
 _DECAYS = (1.0, 0.999, 0.997, 0.99, 0.97, 0.9, 0.5)
+# A series may lie on its limits for this share of its steps.
 _TOLERATED = 0.01
 
 
@@ -22,22 +24,25 @@ def simulate(
     length: int,
     rng: np.random.Generator,
 ) -> NDArray:
-    """A series of at least `length` steps for each readout, within `limits` (low, high).
+    """A series of at least `length` steps for each of `readouts` (series, width).
 
     A readout that predicts well one step ahead may still be unstable. Where its series keeps
-    hitting a limit, it is damped a little and run again.
+    hitting one of `limits` (low, high), it is damped a little and run again.
     """
     low, high = limits
     noise = rng.standard_normal((len(readouts), BURN_IN + max(length, BURN_IN)))
     noise *= np.minimum(deviations, high - low)[:, None]
     noise[:, :_WARM_UP] += limits.mean()
     delays = np.concatenate([np.ones(len(net.drive)), 1 + np.arange(net.lags), [1]])
-    series, again = np.empty_like(noise[:, BURN_IN:]), np.arange(len(noise))
+    series = np.empty_like(noise[:, BURN_IN:])
+    again = np.arange(len(noise))
     for decay in _DECAYS:
-        y, damped = noise[again], readouts[again] * decay**delays
+        y = noise[again]
+        damped = readouts[again] * decay**delays
         damped[:, -1] += (1 - decay) * limits.mean()
         free_run(net, net.dense, damped, y, _WARM_UP, low, high)
-        series[again] = y = y[:, BURN_IN:]
+        y = y[:, BURN_IN:]
+        series[again] = y
         again = again[np.mean((y == low) | (y == high), axis=1) > _TOLERATED]
         if not len(again):
             break
@@ -56,14 +61,16 @@ def free_run(
 ) -> None:
     """Turn the noise in `y` (series, steps) into series, each fed its own last prediction.
 
-    The first `warm` steps stay noise, because a readout never saw a reservoir at rest.
+    The first `warm` steps stay noise.
     """
-    units, lags = len(net.drive), net.lags
+    units = len(net.drive)
+    lags = net.lags
+    # Even and odd steps take turns to write a state, and each reads the other's.
     states = np.zeros((2, len(y), units + 1))
     for t in range(y.shape[1] - 1):
         for s in range(len(y)):
-            state = states[t & 1, s]
-            advance(net, dense, y[s, t], states[~t & 1, s], state)
+            state = states[t % 2, s]
+            advance(net, dense, y[s, t], states[(t + 1) % 2, s], state)
             value = y[s, t + 1] + readouts[s, units + lags]
             for i in range(units):
                 value += readouts[s, i] * state[i + 1]

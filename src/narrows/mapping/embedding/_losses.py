@@ -13,8 +13,8 @@ def readout_errors(u: NDArray, forms: NDArray) -> tuple[NDArray, NDArray]:
     With u (series, channels, directions) and F from `ReadoutBasis.forms`, this is equation 6.
     """
     point = np.concatenate([u, np.ones_like(u[..., :1])], axis=-1, dtype=forms.dtype)
-    half = (forms @ point[..., None])[..., 0]
-    return np.sum(point * half, axis=-1), 2 * half[..., :-1]
+    half_slope = (forms @ point[..., None])[..., 0]
+    return np.sum(point * half_slope, axis=-1), 2 * half_slope[..., :-1]
 
 
 def readout_slope(u: NDArray, forms: NDArray, log: bool) -> NDArray:
@@ -29,29 +29,40 @@ def distance_forms(targets: NDArray) -> NDArray:
     """The forms that make `readout_errors` equation 5: the squared distance to `targets`."""
     size = targets.shape[-1]
     forms = np.tile(np.eye(size + 1), (*targets.shape[:-1], 1, 1))
-    forms[..., -1, :-1] = forms[..., :-1, -1] = -targets
+    forms[..., -1, :-1] = -targets
+    forms[..., :-1, -1] = -targets
     forms[..., -1, -1] = np.sum(targets * targets, axis=-1)
     return forms
 
 
-def neighbor_slope(z: NDArray, pull: float) -> NDArray:
+def neighbor_slope(z: NDArray, exaggeration: float) -> NDArray:
     """The gradient of t-SNE's loss, where z's second half holds a partner for each in its first.
 
-    With ``q = 1 / (1 + distance²)``, the loss is the mean of ``-pull · log q`` over those pairs,
-    plus the log of the sum of q over all other pairs.
+    With ``q = 1 / (1 + distance²)``, the loss is the mean of ``-exaggeration · log q`` over those
+    pairs, plus the log of the sum of q over all other pairs. z is (points, components).
     """
-    half, z = len(z) // 2, z.T.copy()
-    first, squares = np.arange(half), np.einsum("ij,ij->j", z, z)
-    right = np.concatenate([z, np.ones_like(z[:1]), [squares + 1]])
-    left = np.concatenate([-2 * z, [squares, right[-2]]])
+    pairs = len(z) // 2
+    firsts = np.arange(pairs)
+    seconds = firsts + pairs
+    z = z.T.copy()  # (components, points), which makes every row below contiguous.
+    ones = np.ones_like(z[0])
+    squares = np.einsum("ij,ij->j", z, z)
+
+    # One product gives 1 + |zᵢ - zⱼ|² for all i and j.
+    left = np.concatenate([-2 * z, [squares, ones]])
+    right = np.concatenate([z, [ones, squares + 1]])
     q = left.T @ right
     np.reciprocal(q, out=q)
-    paired = q[first, first + half]
-    q.flat[:: len(q) + 1] = q[first, first + half] = q[first + half, first] = 0
-    total = (right[-2] @ q).sum()
-    pushes = right[:-1] @ np.square(q, out=q)
-    slope = (pushes[:-1] - pushes[-1] * z) * (4 / total)
-    pulls = (z[:, :half] - z[:, half:]) * (paired * (2 * pull / half))
-    slope[:, :half] += pulls
-    slope[:, half:] -= pulls
+    q_of_pairs = q[firsts, seconds]
+    np.fill_diagonal(q, 0)
+    q[firsts, seconds] = 0
+    q[seconds, firsts] = 0
+    total = (ones @ q).sum()
+
+    # Another gives Σⱼ q²ᵢⱼ zⱼ and, in its last row, Σⱼ q²ᵢⱼ.
+    sums = right[:-1] @ np.square(q, out=q)
+    slope = (sums[:-1] - sums[-1] * z) * (4 / total)
+    attraction = (z[:, :pairs] - z[:, pairs:]) * (q_of_pairs * (2 * exaggeration / pairs))
+    slope[:, :pairs] += attraction
+    slope[:, pairs:] -= attraction
     return slope.T

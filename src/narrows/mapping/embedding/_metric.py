@@ -9,17 +9,28 @@ from scipy.linalg import eigh
 
 from narrows.mapping.analysis import Overlap
 from narrows.mapping.features import Block
+from narrows.mapping.linalg import TINY, fixed_signs
 
-# The axes are sought among this many principal components, and this many are kept.
-_SPAN, _COMPONENTS = 320, 64
+# The axes are sought among this many principal components.
+_SPAN = 320
+# Those are found in this many rounds of subspace iteration.
 _POWER_ROUNDS = 3
+# This many axes are kept.
+_COMPONENTS = 64
 # Neighbours are found, and the axes fitted to them, this many times over.
-_ROUNDS, _NEIGHBORS = 2, 3
-# Added to the variance that is divided out, in units of its mean: at first, and in each round.
-_FIRST_RIDGE, _RIDGE = 20.0, 1.5
-# No axis keeps more than this many times the mean variance, so that the weaker ones are heard.
+_ROUNDS = 2
+# A series' class is this many of its nearest.
+_NEIGHBORS = 3
+# Added to the total variance, which is divided out at first, in units of its mean.
+_FIRST_RIDGE = 20.0
+# The same, for the variance among neighbours, which is divided out in each round.
+_RIDGE = 1.5
+# No axis keeps more than this many times the mean variance, so that the weaker ones count.
 _DAMPING = 30
+# Added to the squared length that a projected series is divided by.
 _SOFTNESS = 0.3
+# A feature's spread is raised by this share of its block's mean, so that none is magnified much.
+_SHARED_SPREAD = 0.1
 # Features have no units, and differences smaller than this are not worth magnifying.
 _LEAST_SPREAD = 1e-3
 
@@ -44,24 +55,31 @@ class BlockScaler(NamedTuple):
 
     @classmethod
     def fit(cls, features: NDArray, blocks: Sequence[Block]) -> "BlockScaler":
-        """The blocks about timing, if there are any, together weigh as much as all the others."""
-        sizes, one_unit, timed = map(np.array, zip(*blocks, strict=True))
-        centre, scales = np.median(features, axis=0), []
-        for i, block in enumerate(np.split(features - centre, np.cumsum(sizes)[:-1], axis=1)):
-            spread = np.ones(block.shape[1]) if one_unit[i] else block.std(axis=0)
-            spread = spread + 0.1 * spread.mean() + _LEAST_SPREAD
-            radius = np.median(np.linalg.norm(block / spread, axis=1))
+        """From `features` (series, features).
+
+        The blocks about timing, if there are any, together weigh as much as all the others.
+        """
+        sizes = np.array([block.size for block in blocks])
+        timed = np.array([block.timed for block in blocks])
+        centre = np.median(features, axis=0)
+        parts = np.split(features - centre, np.cumsum(sizes)[:-1], axis=1)
+        scales = []
+        for block, part in zip(blocks, parts, strict=True):
+            spread = np.ones(block.size) if block.one_unit else part.std(axis=0)
+            spread = spread + _SHARED_SPREAD * spread.mean() + _LEAST_SPREAD
+            radius = np.median(np.linalg.norm(part / spread, axis=1))
             scales.append(spread * (radius + _LEAST_SPREAD))
         self = cls(centre, np.concatenate(scales), sizes, np.ones(len(sizes)))
         variances = self._block_sums(self(features).var(axis=0))
-        sharers = np.where(timed, timed.sum(), (~timed).sum()) * len(set(timed))
+        blocks_in_group = np.where(timed, timed.sum(), (~timed).sum())
+        sharers = blocks_in_group * len(np.unique(timed))
         return self._replace(gains=((variances + _LEAST_SPREAD) * sharers) ** -0.5)
 
     def __call__(self, features: NDArray) -> NDArray:
         # A feature that is NaN, as a profile is without dates, says nothing.
         x = (features - self.centre) / self.scale
         x[np.isnan(x)] = 0
-        radius = np.sqrt(self._block_sums(x * x)) + 1e-30
+        radius = np.sqrt(self._block_sums(x * x)) + TINY
         return x * np.repeat(self.gains * np.arcsinh(radius) / radius, self.sizes, axis=1)
 
     def _block_sums(self, x: NDArray) -> NDArray:
@@ -81,6 +99,7 @@ class Projection(NamedTuple):
 
     @classmethod
     def fit(cls, encodings: NDArray, overlap: Overlap) -> "Projection":
+        """From `encodings` (series, features)."""
         centre = encodings.mean(axis=0, dtype=np.float64)
         x = encodings - centre
         size = min(len(x), _SPAN)
@@ -116,8 +135,7 @@ def _discriminants(total: NDArray, within: NDArray, ridge: float) -> NDArray:
     size = len(total)
     floor = ridge * np.trace(within) / size + _LEAST_SPREAD**2
     power, axes = eigh(total, within + floor * np.eye(size))
-    power, axes = power[-_COMPONENTS:], axes[:, -_COMPONENTS:]
-    # An eigenvector's sign is arbitrary, and must not depend on rounding.
-    signs = np.where(np.cos(np.arange(size) ** 2) @ axes < 0, -1, 1)
+    power = power[-_COMPONENTS:]
+    axes = fixed_signs(axes[:, -_COMPONENTS:])
     damping = 1 + np.maximum(power, 0) / (_DAMPING * power.mean() + _LEAST_SPREAD)
-    return axes * signs / np.sqrt(damping * (np.sum(power / damping) + _LEAST_SPREAD))
+    return axes / np.sqrt(damping * (np.sum(power / damping) + _LEAST_SPREAD))

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 # A layer is (inputs + 1, outputs): its weights, and below them its biases.
 Layers = list[NDArray]
 
+# The last layer starts this much smaller than the others.
+_OUTPUT_SCALE = 0.1
+
 
 def initial(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
     """A network whose outputs start near zero."""
@@ -20,12 +23,12 @@ def initial(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
         np.vstack([rng.standard_normal((a, b)) / np.sqrt(a), np.zeros(b)], dtype=np.float32)
         for a, b in pairwise(sizes)
     ]
-    layers[-1] *= 0.1
+    layers[-1] *= _OUTPUT_SCALE
     return layers
 
 
 def forward(layers: Layers, x: NDArray) -> list[NDArray]:
-    """The input and the activations of each layer. The last layer is linear."""
+    """The input `x` (points, inputs) and the activations of each layer. The last is linear."""
     activations = [x]
     for layer in layers:
         x = x @ layer[:-1]
@@ -48,7 +51,8 @@ def backward(layers: Layers, activations: list[NDArray], slope: NDArray) -> tupl
     gradients: Layers = []
     ones = np.ones(len(slope), slope.dtype)
     for depth in reversed(range(len(layers))):
-        x, gradient = activations[depth], np.empty_like(layers[depth])
+        x = activations[depth]
+        gradient = np.empty_like(layers[depth])
         np.matmul(x.T, slope, out=gradient[:-1])
         np.matmul(ones, slope, out=gradient[-1])
         gradients.insert(0, gradient)

@@ -7,24 +7,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.adam import Adam
-from narrows.mapping.analysis import Overlap
+from narrows.mapping.analysis import Overlap, rank_odds
 from narrows.mapping.embedding._losses import neighbor_slope, readout_slope
 from narrows.mapping.embedding._network import Layers, backward, forward, initial
 from narrows.mapping.options import MapOptions
 from narrows.progress import track
 
-# A batch is this many pairs of neighbours, of which so many series are also decoded.
-_PAIRS, _DECODED = 128, 64
+# A batch is this many pairs of neighbours.
+_PAIRS = 128
+# This many of its series are also decoded.
+_DECODED = 64
+# Adam's rate at its highest. It falls to 0 over the second half of training.
 _RATE = 0.01
-# The encoder's inputs have this length in training, and its outputs are multiplied by the other,
-# since a neighbour map is tens of units wide. With less, the units saturate to span it, and then
-# put all the rare kinds on one spot.
-_INPUT_GAIN, _MAP_GAIN = 3.0, 15.0
-# Neighbours pull hard at first, to form clusters, and then softly, so that clusters open up.
-_EARLY_SHARE, _EARLY_PULL, _LATE_PULL = 0.25, 2.0, 0.9
+# It rises over this many steps.
+_WARM_UP = 20
+# The encoder's inputs have this length in training.
+_INPUT_GAIN = 3.0
+# Its outputs are multiplied by this, since a neighbour map is tens of units wide. With less, the
+# units saturate to span it, and then put all the rare kinds on one spot.
+_MAP_GAIN = 15.0
+# Neighbours attract hard for this share of training, which forms clusters.
+_EARLY_SHARE = 0.25
+_EARLY_EXAGGERATION = 2.0
+# Then they attract softly, so that clusters open up.
+_LATE_EXAGGERATION = 0.9
+# A series' partner is itself or one of this many nearest.
 _NEIGHBORS = 6
+# Its jitter is as large as the mean distance to this many.
+_JITTER_NEIGHBORS = 3
 # The share of the jitter that follows the differences between real neighbours.
 _ALONG_DATA = 0.3
+# Noise is drawn from a pool of this many rows, which is far quicker than making it afresh.
+_NOISE_POOL = 32 * _PAIRS
 
 
 class Autoencoder(NamedTuple):
@@ -42,8 +56,8 @@ def train(
 ) -> Autoencoder:
     """Fit networks from inputs `x` (series, features) to the map, and from there to readouts.
 
-    `forms` is the readout loss, as `readout_errors` takes it, and `spread` is the size of a
-    typical coordinate of a readout.
+    `forms` (series, channels, directions + 1, directions + 1) is the readout loss, as
+    `readout_errors` takes it, and `spread` is the size of a typical coordinate of a readout.
     """
     gain = _INPUT_GAIN / (float(np.sqrt(np.mean(np.sum(x * x, axis=1)))) or 1.0)
     forms = np.ascontiguousarray(forms)  # Or else each `take` would copy all of them.
@@ -52,13 +66,15 @@ def train(
         initial([x.shape[1], *options.hidden, options.n_components], rng),
         initial([options.n_components, *options.hidden[::-1], outputs], rng),
     )
-    adam, steps = Adam(net.encoder + net.decoder), options.n_steps
+    adam = Adam(net.encoder + net.decoder)
+    steps = options.n_steps
     batches = _batches((x * gain).astype(np.float32), overlap, options, rng)
     for step in track(range(steps), "Training"):
         series, inputs = next(batches)
-        pull = _EARLY_PULL if step < _EARLY_SHARE * steps else _LATE_PULL
-        slopes = gradients(net, inputs, forms.take(series, axis=0), spread, pull, options)
-        adam.step(slopes, _RATE * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
+        exaggeration = _EARLY_EXAGGERATION if step < _EARLY_SHARE * steps else _LATE_EXAGGERATION
+        slopes = gradients(net, inputs, forms.take(series, axis=0), spread, exaggeration, options)
+        adam.step(slopes, _RATE * min(1, (step + 1) / _WARM_UP, 2 * (1 - step / steps)))
+    # The gains go into the weights, so that the networks can be used without them.
     net.encoder[0][:-1] *= gain
     net.encoder[-1] *= _MAP_GAIN
     net.decoder[0][:-1] /= _MAP_GAIN
@@ -71,7 +87,7 @@ def gradients(
     inputs: NDArray,
     forms: NDArray,
     spread: float,
-    pull: float,
+    exaggeration: float,
     options: MapOptions,
 ) -> Layers:
     """The loss's gradient for every layer. Only the first ``len(forms)`` inputs are decoded."""
@@ -86,7 +102,7 @@ def gradients(
     if options.objective != "detached":
         at_map[:count] = slope @ net.decoder[0][:-1].T
     if options.neighbor_weight:
-        slope = neighbor_slope(_MAP_GAIN * encoded[-1], pull)
+        slope = neighbor_slope(_MAP_GAIN * encoded[-1], exaggeration)
         at_map += options.neighbor_weight * _MAP_GAIN * slope
     return backward(net.encoder, encoded, at_map)[0] + of_decoder
 
@@ -101,16 +117,16 @@ def _batches(
     without the latter, a cluster with no inner structure would shrink to a dot. Windows that
     overlap are not neighbours, or noise would be drawn as a thread for each recording.
     """
-    count, each = len(x), np.arange(len(x))
+    count, features = x.shape
     near, distances = overlap.neighbors(x, _NEIGHBORS)
-    partners = np.column_stack([each, near])
-    odds = np.cumsum(1 / (2 + np.arange(partners.shape[1])))
-    radii = (distances[:, :3].mean(axis=1, keepdims=True) / np.sqrt(x.shape[1])).astype(x.dtype)
-    # Drawing from pools is far quicker than making fresh noise at every step.
+    partners = np.column_stack([np.arange(count), near])
+    odds = np.cumsum(rank_odds(partners.shape[1]))
+    radii = distances[:, :_JITTER_NEIGHBORS].mean(axis=1, keepdims=True) / np.sqrt(features)
+    radii = radii.astype(x.dtype)
     jitter = float(options.jitter)
-    noise = jitter * rng.standard_normal((32 * _PAIRS, x.shape[1]), dtype=x.dtype)
-    moves = rng.permutation((x[:, None] - x[near]).reshape(-1, x.shape[1]))
-    moves = jitter * _ALONG_DATA * np.resize(moves, (len(moves) + 2 * _PAIRS, x.shape[1]))
+    noise = jitter * rng.standard_normal((_NOISE_POOL, features), dtype=x.dtype)
+    moves = rng.permutation((x[:, None] - x[near]).reshape(-1, features))
+    moves = jitter * _ALONG_DATA * np.resize(moves, (len(moves) + 2 * _PAIRS, features))
     while True:
         series = rng.integers(count, size=_PAIRS if options.neighbor_weight else _DECODED)
         if options.neighbor_weight:

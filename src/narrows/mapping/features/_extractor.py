@@ -17,31 +17,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import chunks, in_background
-from narrows.mapping.features._batch import MIN_PAIRS, MIN_TIMED_PAIRS, SeriesBatch, Spans
 from narrows.mapping.features._patterns import PATTERN_LAGS, PATTERNS, ordinal_patterns
-from narrows.mapping.features._readouts import (
+from narrows.mapping.features._resonators import RESONATORS, resonance
+from narrows.mapping.features._timing import CYCLES, TIMING_BINS, profiles, shapes
+from narrows.mapping.features._timing_choice import choose_timing
+from narrows.mapping.features._views import CROSS_LAGS, VIEWS, cross_correlations
+from narrows.mapping.options import MapOptions
+from narrows.mapping.reservoir import (
     ReadoutBasis,
-    cross_validate,
+    Reservoir,
+    choose_reservoir,
     find_basis,
     ridged_moments,
 )
-from narrows.mapping.features._reservoir import Reservoir, build
-from narrows.mapping.features._resonators import RESONATORS, resonance
-from narrows.mapping.features._timing import CYCLES, TIMING_BINS, find_timing, profiles, shapes
-from narrows.mapping.features._views import CROSS_LAGS, VIEWS, cross_correlations
-from narrows.mapping.options import MapOptions
+from narrows.mapping.series import MIN_PAIRS, MIN_TIMED_PAIRS, SeriesBatch, Spans
 
 T = TypeVar("T")
 
-_CHUNK_VALUES = 2**17
+# A batch holds about this many values, so that it stays in cache.
+_BATCH_VALUES = 2**17
+# Beside its values, a series counts for this many, and for an eighth of the cells of its moments.
+_SERIES_OVERHEAD = 64
+# The moments of this many series are pooled.
 _POOLED_SERIES = 256
-# Timing is sought in about this many values, but in no fewer series.
-_TIMED_VALUES, _TIMED_SERIES = 500_000, 16
-_VALIDATED_SERIES, _VALIDATED_STEPS = 16, 5_000
-# A delayed input is granted for every so many steps of the median series.
-_STEPS_PER_LAG = 8
-# Past this many channels they share the delayed inputs, whose cost in memory is a square.
-_FULL_CHANNELS = 8
+# Keeps the log of a flat channel's spread finite.
+_LEAST_SPREAD = 1e-12
+
+
+class Column(NamedTuple):
+    """A feature's kind and channel, and its place among those of the same kind and channel."""
+
+    kind: str
+    channel: int
+    place: int
+
+
+class _Family(NamedTuple):
+    """Kinds of feature that one pass computes, each as (channels, series, places)."""
+
+    kinds: Sequence[str]
+    compute: Callable[[SeriesBatch], Iterable]
 
 
 class Block(NamedTuple):
@@ -112,33 +127,39 @@ class FeatureExtractor:
 
         Without `dynamics`, the series are compared on their timing alone.
         """
-        reservoir = _choose_reservoir(sample, options, seed, n_jobs)
-        self = cls(options, reservoir, ReadoutBasis(*np.empty((4, 0))), [], np.empty(0))
-        timing = _choose_timing(sample, options, always=not dynamics)
-        sample = sample.take(slice(_POOLED_SERIES))._replace(clock=None)
+        reservoir = choose_reservoir(sample, options, seed, n_jobs)
+        timing = choose_timing(sample, options, always=not dynamics)
+        no_basis = ReadoutBasis(*np.empty((len(ReadoutBasis._fields), 0)))
+        unpooled = cls(options, reservoir, no_basis, bases=[], units=np.empty(0))
+        self = unpooled._pooled(sample.take(slice(_POOLED_SERIES)), n_jobs)
+        columns = (
+            name
+            for name, column in self.known_columns.items()
+            if (column.kind in timing if column.kind in TIMING_BINS else dynamics)
+        )
+        return replace(self, columns=tuple(columns))
+
+    def _pooled(self, sample: Spans, n_jobs: int | None) -> "FeatureExtractor":
+        """With the bases of the sample's mean moments, and its typical units."""
 
         def pool(batch: SeriesBatch) -> tuple[list[NDArray], NDArray]:
             every = [self._moments(self.reservoir, batch, [1])[0], *self._view_moments(batch)]
             return [products.sum(axis=1) / len(sample.starts) for products in every], batch.spread
 
-        totals, spreads = [np.zeros(())] * (2 + len(options.views)), []
+        means = [np.zeros(())] * (1 + len(self.views))
+        spreads = []
         for shares, spread in self.each(pool, sample, n_jobs, "Pooling"):
-            totals = [total + share for total, share in zip(totals, shares, strict=True)]
+            means = [mean + share for mean, share in zip(means, shares, strict=True)]
             spreads.append(spread)
-        pooled, *others = totals
-        whitened, units = options.metric != "raw", np.median(np.hstack(spreads), axis=1)
-        self = replace(
+        of_decoded, *of_views = means
+        whitened = self.options.metric != "raw"
+        units = np.median(np.hstack(spreads), axis=1)
+        return replace(
             self,
-            decoded=find_basis(pooled, reservoir.width, whitened),
-            bases=[find_basis(mean, options.n_units + 1, whitened) for mean in others],
+            decoded=find_basis(of_decoded, self.reservoir.width, whitened),
+            bases=[find_basis(mean, self.options.n_units + 1, whitened) for mean in of_views],
             units=np.where(units > 0, units, 1),
         )
-        columns = (
-            name
-            for name, (kind, _, _) in self.known_columns.items()
-            if (kind in timing if kind in TIMING_BINS else dynamics)
-        )
-        return replace(self, columns=tuple(columns))
 
     def each(
         self, work: Callable[[SeriesBatch], T], spans: Spans, n_jobs: int | None, title: str
@@ -151,16 +172,20 @@ class FeatureExtractor:
         self, work: Callable[[SeriesBatch], T], spans: Spans, n_jobs: int | None, title: str
     ) -> AbstractContextManager[Iterator[T]]:
         """Like `each`, while the caller does something else: see `in_background`."""
-        costs = (spans.lengths + self.options.n_units**2 // 8 + 64) * spans.values.shape[1]
-        standardize = self.options.scale != "raw"
+        overhead = self.options.n_units**2 // 8 + _SERIES_OVERHEAD
+        costs = (spans.lengths + overhead) * spans.n_channels
         cycle = max((CYCLES[name].days for name in self.cycles), default=0)
         spans = spans if cycle else spans._replace(clock=None)
         return in_background(
-            lambda part: work(spans.take(part).batch(standardize, cycle)),
-            chunks(costs, _CHUNK_VALUES) if len(costs) else [],
+            lambda part: work(spans.take(part).batch(self.options.standardize, cycle)),
+            chunks(costs, _BATCH_VALUES) if len(costs) else [],
             n_jobs,
             title,
         )
+
+    @property
+    def n_channels(self) -> int:
+        return len(self.units)
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -185,56 +210,60 @@ class FeatureExtractor:
             for kind, channels in zip(kinds, compute(batch), strict=True)
         }
         features = np.empty((len(batch.offsets) - 1, len(self.columns)))
-        for kind, (places, channels, columns) in self._picks.items():
-            features[:, places] = found[kind][channels, :, columns].T
+        for kind, (columns, channels, places) in self._picks.items():
+            features[:, columns] = found[kind][channels, :, places].T
         return features
 
     @cached_property
-    def known_columns(self) -> dict[str, tuple[str, int, int]]:
-        """Every feature that these options allow, with its kind, channel and column."""
+    def known_columns(self) -> dict[str, Column]:
+        """Every feature that these options allow, by name."""
         return {
-            f"{kind}/{channel}/{label}": (kind, channel, column)
+            f"{kind}/{channel}/{label}": Column(kind, channel, place)
             for kinds, _ in self._families
-            for kind, channel in product(kinds, range(len(self.units)))
-            for column, label in enumerate(self._labels(kind, channel))
+            for kind, channel in product(kinds, range(self.n_channels))
+            for place, label in enumerate(self._labels(kind, channel))
         }
 
     @property
     def blocks(self) -> list[Block]:
-        sizes = Counter(self.known_columns[name][:2] for name in self.columns)
+        columns = (self.known_columns[name] for name in self.columns)
+        sizes = Counter((column.kind, column.channel) for column in columns)
         one_unit = {*VIEWS, *TIMING_BINS, "patterns"}
         return [Block(n, kind in one_unit, kind in TIMING_BINS) for (kind, _), n in sizes.items()]
 
     @cached_property
     def _picks(self) -> dict[str, NDArray]:
-        """For each kind: the places of its features in `columns`, their channels and columns."""
+        """For each kind: where its features are in `columns`, their channels and their places."""
         picks = defaultdict(list)
-        for place, name in enumerate(self.columns):
-            kind, channel, column = self.known_columns[name]
-            picks[kind].append((place, channel, column))
+        for position, name in enumerate(self.columns):
+            kind, channel, place = self.known_columns[name]
+            picks[kind].append((position, channel, place))
         return {kind: np.transpose(rows) for kind, rows in picks.items()}
 
     @property
-    def _families(self) -> list[tuple[Sequence[str], Callable[[SeriesBatch], Iterable]]]:
-        """Kinds that one pass computes, each as (channels, series, columns)."""
-        options, several = self.options, len(self.units) > 1
-        families: list[tuple[bool, Sequence[str], Callable[[SeriesBatch], Iterable]]] = [
-            (options.readouts, self.views, self._whitened_readouts),
-            (options.resonators, ["loudness", "burstiness"], _resonances),
-            (several and options.metric == "balanced", ["correlation"], _correlations),
-            (options.scale == "compare", ["level", "spread"], self._levels),
-            (options.patterns, ["patterns"], _patterns),
-            (True, ["shape"], lambda batch: [shapes(batch)]),
-            *((True, [name], partial(_profiles, name)) for name in CYCLES),
-        ]
-        return [(kinds, compute) for allowed, kinds, compute in families if allowed]
+    def _families(self) -> list[_Family]:
+        """Those that the options allow, in the order of their columns."""
+        options = self.options
+        families = []
+        if options.readouts:
+            families.append(_Family(self.views, self._whitened_readouts))
+        if options.resonators:
+            families.append(_Family(["loudness", "burstiness"], _resonances))
+        if self.n_channels > 1 and options.metric == "balanced":
+            families.append(_Family(["correlation"], lambda batch: [cross_correlations(batch)]))
+        if options.scale == "compare":
+            families.append(_Family(["level", "spread"], self._levels))
+        if options.patterns:
+            families.append(_Family(["patterns"], _patterns))
+        families.append(_Family(["shape"], lambda batch: [shapes(batch)]))
+        return families + [_Family([name], partial(_profiles, name)) for name in CYCLES]
 
     def _labels(self, kind: str, channel: int) -> Iterable[object]:
         if kind in VIEWS:
             directions = range(self.bases[0].whiten.shape[-1])
             return (f"ahead{h}.{i}" for h, i in product(self.options.horizons, directions))
         if kind == "correlation":
-            others = np.delete(np.arange(len(self.units)), channel)
+            others = np.delete(np.arange(self.n_channels), channel)
             return (f"lag{lag}.{other}" for lag, other in product(CROSS_LAGS, others))
         if kind == "patterns":
             return (f"lag{lag}.{a}{b}{c}" for lag, (a, b, c) in product(PATTERN_LAGS, PATTERNS))
@@ -251,10 +280,12 @@ class FeatureExtractor:
         return map(ReadoutBasis.coordinates, self.bases, self.readouts(batch))
 
     def _levels(self, batch: SeriesBatch) -> list[NDArray]:
-        level, spread = np.array([batch.level, batch.spread])[..., None] / self.units[:, None, None]
-        return [level, np.log(spread + 1e-12)]
+        level = batch.level / self.units[:, None]
+        log_spread = np.log(batch.spread / self.units[:, None] + _LEAST_SPREAD)
+        return [level[..., None], log_spread[..., None]]
 
     def target(self, batch: SeriesBatch) -> DecoderTarget:
+        """All that training needs in order to judge a decoded readout on these series."""
         products, rows = self._moments(self.reservoir, batch, [1])
         own = self.decoded.coordinates(self.decoded.readouts(products, self.options.shrinkage))
         # Only the whitened basis is tame enough for single precision.
@@ -263,6 +294,7 @@ class FeatureExtractor:
         return DecoderTarget(forms.swapaxes(0, 1), own.swapaxes(0, 1), rows.T)
 
     def _view_moments(self, batch: SeriesBatch) -> list[NDArray]:
+        """For each view, (channels, series, size, size)."""
         views = [VIEWS[name] for name in self.views]
         lanes = batch._replace(
             y=np.stack([view(y, batch.offsets) for view in views for y in batch.y])
@@ -281,10 +313,6 @@ def _resonances(batch: SeriesBatch) -> Iterable:
     return zip(*(resonance(y, weights, batch.offsets) for y, weights in channels), strict=True)
 
 
-def _correlations(batch: SeriesBatch) -> Iterable:
-    return [cross_correlations(batch)]
-
-
 def _patterns(batch: SeriesBatch) -> Iterable:
     channels = zip(batch.y, batch.weights, strict=True)
     return [[ordinal_patterns(y, weights, batch.offsets) for y, weights in channels]]
@@ -292,34 +320,3 @@ def _patterns(batch: SeriesBatch) -> Iterable:
 
 def _profiles(name: str, batch: SeriesBatch) -> Iterable:
     return [profiles(batch, name)]
-
-
-def _choose_timing(sample: Spans, options: MapOptions, always: bool) -> list[str]:
-    if options.timing != "auto" or options.fold:
-        return ["shape"] if options.timing == "aligned" else []
-    within = np.cumsum(sample.lengths) * sample.values.shape[1] <= _TIMED_VALUES
-    return find_timing(sample.take(slice(max(within.sum(), _TIMED_SERIES))), always)
-
-
-def supported_lags(spans: Spans, options: MapOptions) -> int:
-    """How many of the delayed inputs asked for these series can support."""
-    shared = options.n_lags * _FULL_CHANNELS // spans.values.shape[1]
-    return min(options.n_lags, shared, int(np.median(spans.lengths)) // _STEPS_PER_LAG)
-
-
-def _choose_reservoir(
-    sample: Spans, options: MapOptions, seed: int, n_jobs: int | None
-) -> Reservoir:
-    lags = supported_lags(sample, options)
-
-    def make(coupling: float, gain: float) -> Reservoir:
-        wiring = seed if options.reservoir == "random" else None
-        return build(options.n_units, coupling, gain, options.bias, lags, wiring)
-
-    given = options.coupling, options.input_scale
-    if None not in given:
-        return make(*given)
-    few = sample.take(slice(_VALIDATED_SERIES))
-    few = few._replace(lengths=np.minimum(few.lengths, options.washout + _VALIDATED_STEPS))
-    batch = few.batch(options.scale != "raw")
-    return make(*cross_validate(batch, make, given, options.washout, options.ridge, n_jobs))

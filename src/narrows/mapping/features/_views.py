@@ -5,19 +5,22 @@ from numpy.typing import NDArray
 
 from narrows.compute import lean_kernel
 from narrows.data import owners
-from narrows.mapping.features._batch import SeriesBatch
+from narrows.mapping.series import SeriesBatch
 
+#: Channels are correlated at these lags.
 CROSS_LAGS = np.array([0, 1, 4])
 
 
 def ranks(y: NDArray, offsets: NDArray) -> NDArray:
     """Each value's rank within its series, with ties averaged, scaled to unit variance."""
     # One vectorised sort serves every series: its number above the value's order-keeping bits.
+    # Adding 0 turns -0 into 0.
     bits = (y + 0.0).astype(np.float32).view(np.int32)
     keys = (owners(offsets) << 32) + np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
     _, groups, ties = np.unique(keys, return_inverse=True, return_counts=True)
-    twice = (2 * np.cumsum(ties) - ties)[groups]
-    return _unit_power(twice - np.repeat(offsets[:-1] + offsets[1:], np.diff(offsets)), offsets)
+    twice_rank = (2 * np.cumsum(ties) - ties)[groups]
+    twice_middle = np.repeat(offsets[:-1] + offsets[1:], np.diff(offsets))
+    return _unit_power(twice_rank - twice_middle, offsets)
 
 
 def changes(y: NDArray, offsets: NDArray) -> NDArray:
@@ -33,6 +36,7 @@ def _unit_power(y: NDArray, offsets: NDArray) -> NDArray:
     return y * np.repeat(np.where(power > 0, power, 1) ** -0.5, lengths)
 
 
+#: Each takes one channel (rows,) of a batch, and its offsets.
 VIEWS = {"values": lambda y, _: y, "ranks": ranks, "changes": changes}
 
 
@@ -48,8 +52,12 @@ def cross_correlations(batch: SeriesBatch) -> list[NDArray]:
 
 @lean_kernel(fastmath={"contract", "reassoc"})
 def _lagged_products(y: NDArray, seen: NDArray, offsets: NDArray, out: NDArray) -> None:
-    for s, k, i, j in np.ndindex(out.shape):
-        total, count, lag = 0.0, 0.0, np.uint64(CROSS_LAGS[k])
+    """Fill `out` (series, lags, leading channel, following channel) with mean products."""
+    for s, k, leader, follower in np.ndindex(out.shape):
+        lag = np.uint64(CROSS_LAGS[k])
+        total = 0.0
+        count = 0.0
         for t in range(np.uint64(offsets[s]) + lag, np.uint64(offsets[s + 1])):
-            total, count = total + y[i, t - lag] * y[j, t], count + seen[i, t - lag] * seen[j, t]
-        out[s, k, i, j] = total / max(count, 1.0)
+            total += y[leader, t - lag] * y[follower, t]
+            count += seen[leader, t - lag] * seen[follower, t]
+        out[s, k, leader, follower] = total / max(count, 1.0)

@@ -1,5 +1,5 @@
-"""From the values of one recording to its regimes."""
+"""From the values of recordings to their regimes."""
 
-from narrows.mapping.segmentation._segments import find_regimes
+from narrows.mapping.segmentation._recordings import Segments
 
-__all__ = ["find_regimes"]
+__all__ = ["Segments"]

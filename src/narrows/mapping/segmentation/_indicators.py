@@ -8,12 +8,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+# The places of a delay line's taps, in units of its spacing.
 _TAPS = np.arange(-3, 4)
-# The delay lines, and the steps between the widest one's taps. It spans half a scale to two.
-_LINES, _WIDEST = 4, 8
-# Readouts on each line, for one channel and at most.
-_READOUTS, _MOST_READOUTS = 96, 256
+# There are this many lines, from a spacing of one step to the widest.
+_LINES = 4
+# The widest has this spacing, as far as it then spans from half a time scale to two.
+_WIDEST = 8
+# The readouts on each line, for one channel. They grow as the root of the channels,
+_READOUTS = 96
+# up to this many.
+_MOST_READOUTS = 256
+# One readout in this many sees the line's level. The weights of the others sum to 0.
+_LEVEL_ONE_IN = 6
+# This share adds or subtracts a second channel, and so sees how the two go together.
 _PAIRED = 0.5
+# Differences below this are rounding, which must not decide anything where values repeat.
+_ROUNDING = np.float32(1e-5)
+# Readouts are computed for this many steps at a time, to bound memory.
 _STEPS_TOGETHER = 2_048
 
 
@@ -36,29 +47,16 @@ class Indicators(NamedTuple):
 
     @classmethod
     def fit(cls, y: NDArray, scale: float) -> "Indicators":
-        rng, channels = np.random.default_rng(0), y.shape[1]
+        """For a recording `y` (steps, channels), whose time scale is `scale` steps."""
+        rng = np.random.default_rng(0)
+        channels = y.shape[1]
         count = min(int(_READOUTS * np.sqrt(channels)), _MOST_READOUTS)
         widest = np.clip(_WIDEST, 0.5 * scale / np.ptp(_TAPS), 2 * scale / np.ptp(_TAPS))
         spacings = np.geomspace(1, widest, _LINES).round().astype(int)
-        weights, each = (
-            np.zeros((_LINES, 2, len(_TAPS), channels, count), np.float32),
-            np.arange(count),
-        )
-        for line in weights:
-            taps = rng.standard_normal((count, len(_TAPS)))
-            taps -= taps.mean(axis=1, keepdims=True) * (each % 6 > 0)[:, None]
-            own = rng.permutation(count) % channels
-            line[each % 2, :, own, each] = taps
-            # Some add or subtract a second channel, and so see how the two go together.
-            paired = each[rng.random(count) < _PAIRED * (channels > 1)]
-            other = (own[paired] + rng.integers(1, max(channels, 2), len(paired))) % channels
-            line[paired % 2, :, other, paired] = taps[paired] * rng.choice(
-                [-1, 1], (len(paired), 1)
-            )
-        self = cls(spacings, weights.reshape(_LINES, -1, count), np.empty(0))
+        weights = np.stack([_random_readouts(channels, count, rng) for _ in spacings])
+        self = cls(spacings, weights, np.empty(0))
         outputs = self._outputs(y, rng.integers(len(y), size=count))
-        # The margin keeps rounding from deciding where values repeat.
-        return self._replace(thresholds=outputs[:, each, each] + np.float32(1e-5))
+        return self._replace(thresholds=outputs.diagonal(axis1=1, axis2=2) + _ROUNDING)
 
     def __call__(self, y: NDArray, steps: NDArray) -> NDArray:
         """Whether each readout is above its threshold; (lines, steps, readouts)."""
@@ -85,6 +83,24 @@ class Indicators(NamedTuple):
         rows = np.abs(self.spacings[:, None, None] * _TAPS[:, None] + steps)
         values = y[len(y) - 1 - np.abs(len(y) - 1 - rows)].swapaxes(2, 3)  # Mirrored at both ends.
         shapes = values - values.mean(axis=1, keepdims=True)
-        shapes /= np.sqrt(np.sum(shapes * shapes, axis=1, keepdims=True)) + np.float32(1e-5)
+        shapes /= np.sqrt(np.sum(shapes * shapes, axis=1, keepdims=True)) + _ROUNDING
         inputs = np.concatenate([values, shapes], axis=1).reshape(_LINES, -1, len(steps))
         return inputs.swapaxes(1, 2) @ self.weights
+
+
+def _random_readouts(channels: int, count: int, rng: np.random.Generator) -> NDArray:
+    """The weights of one line, (2 × taps × channels, readouts)."""
+    readouts = np.arange(count)
+    source = readouts % 2  # The values, or their shape.
+    taps = rng.standard_normal((count, len(_TAPS)))
+    ignores_level = readouts % _LEVEL_ONE_IN > 0
+    taps[ignores_level] -= taps[ignores_level].mean(axis=1, keepdims=True)
+    own = rng.permutation(count) % channels
+    weights = np.zeros((2, len(_TAPS), channels, count), np.float32)
+    weights[source, :, own, readouts] = taps
+
+    paired = readouts[rng.random(count) < (_PAIRED if channels > 1 else 0)]
+    other = (own[paired] + rng.integers(1, max(channels, 2), len(paired))) % channels
+    signs = rng.choice([-1, 1], (len(paired), 1))
+    weights[source[paired], :, other, paired] = taps[paired] * signs
+    return weights.reshape(-1, count)

@@ -1,12 +1,12 @@
 """The whole map on plain arrays: fitting it, placing series on it, and decoding it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.compute import in_threads
-from narrows.mapping._folded import Traits
 from narrows.mapping.analysis import Overlap
 from narrows.mapping.decoding import Decoder
 from narrows.mapping.embedding import (
@@ -17,12 +17,30 @@ from narrows.mapping.embedding import (
     forward,
     train,
 )
-from narrows.mapping.features import DecoderTarget, FeatureExtractor, SeriesBatch, Spans, summarize
+from narrows.mapping.features import DecoderTarget, FeatureExtractor
 from narrows.mapping.options import MapOptions
+from narrows.mapping.points import Traits
+from narrows.mapping.series import SeriesBatch, Spans, summarize
 
 # Simulations may stray this many standard deviations from the mean, or as far as the data did.
 _LEEWAY = 6
+# The encoder reads this many series at a time.
 _PLACED_TOGETHER = 512
+
+
+class Reading(NamedTuple):
+    """What a pass over the training sample gives.
+
+    Attributes
+    ----------
+    encodings : (series, features)
+    summaries : (series, columns)
+        As `summarize` gives them.
+    """
+
+    encodings: NDArray
+    summaries: NDArray
+    target: DecoderTarget
 
 
 @dataclass(frozen=True)
@@ -46,27 +64,32 @@ class MapModel:
 
     @classmethod
     def untrained(
-        cls, sample: Spans, overlap: Overlap, options: MapOptions, seed: int, dynamics: bool
-    ) -> tuple["MapModel", NDArray, NDArray, DecoderTarget]:
-        """All but the networks, from a shuffled sample; with its encodings, summary and target."""
+        cls,
+        sample: Spans,
+        overlap: Overlap,
+        traits: Traits,
+        options: MapOptions,
+        seed: int,
+        dynamics: bool,
+    ) -> tuple["MapModel", Reading]:
+        """All but the autoencoder, from a shuffled sample; and what it reads in that sample."""
         extractor = FeatureExtractor.fit(sample, options, seed, dynamics, options.n_jobs)
-        features, summary, target, limits = _read(extractor, sample, options.n_jobs)
-        scaler, projection, decoder = None, None, Decoder([], np.empty(0), limits)
-        if options.metric == "balanced":
-            scaler = BlockScaler.fit(features, extractor.blocks)
+        features, summaries, target, limits = _read(extractor, sample, options.n_jobs)
+        balanced = options.metric == "balanced"
+        scaler = BlockScaler.fit(features, extractor.blocks) if balanced else None
         features = _scaled(features, scaler)
-        if scaler is not None:
-            projection = Projection.fit(features.astype(np.float32), overlap)
-        self = cls(extractor, Traits(), scaler, projection, [], decoder)
-        return self, np.hstack([features, sample.traits], dtype=np.float32), summary, target
+        projection = Projection.fit(features.astype(np.float32), overlap) if balanced else None
+        decoder = Decoder(layers=[], noise=np.empty(0), limits=limits)
+        model = cls(extractor, traits, scaler, projection, encoder=[], decoder=decoder)
+        encodings = np.hstack([features, sample.traits], dtype=np.float32)
+        return model, Reading(encodings, summaries, target)
 
     def trained(
         self, encodings: NDArray, overlap: Overlap, target: DecoderTarget, rng: np.random.Generator
     ) -> "MapModel":
-        options = self.extractor.options
-        encoder, layers = train(
-            self.project(encodings), overlap, *_objective(target, options), options, rng
-        )
+        """With an autoencoder that is trained on the sample's `encodings` (series, features)."""
+        forms, spread = _objective(target, self.options)
+        encoder, layers = train(self.project(encodings), overlap, forms, spread, self.options, rng)
         model = replace(self, encoder=encoder)
         decoder = Decoder.fit(layers, self.decoder.limits, model.place(encodings), target.forms)
         return replace(model, decoder=decoder)
@@ -83,9 +106,12 @@ class MapModel:
             return forward(self.encoder, self.project(part))[-1]
 
         parts = np.array_split(encodings, 1 + len(encodings) // _PLACED_TOGETHER)
-        return np.vstack(
-            list(map(work, parts) if n_jobs == 1 else in_threads(work, parts, n_jobs, "Placing"))
-        )
+        places = map(work, parts) if n_jobs == 1 else in_threads(work, parts, n_jobs, "Placing")
+        return np.vstack(list(places))
+
+    @property
+    def options(self) -> MapOptions:
+        return self.extractor.options
 
     @property
     def n_features(self) -> int:
@@ -114,16 +140,13 @@ def _read(
 
     batches = extractor.each(work, sample, n_jobs, "Reading")
     features, summaries, targets, ranges = zip(*batches, strict=True)
+    # Each of these is (batches, channels).
     lows, highs, means, deviations = np.swapaxes(ranges, 0, 1)
     mean = means.mean(axis=0)
     radius = np.vstack([mean - lows, highs - mean, _LEEWAY * deviations]).max(axis=0)
     target = DecoderTarget(*map(np.concatenate, zip(*targets, strict=True)))
-    return (
-        np.vstack(features),
-        np.vstack(summaries),
-        target,
-        np.array([mean - radius, mean + radius]),
-    )
+    limits = np.array([mean - radius, mean + radius])
+    return np.vstack(features), np.vstack(summaries), target, limits
 
 
 def _objective(target: DecoderTarget, options: MapOptions) -> tuple[NDArray, float]:

@@ -9,10 +9,11 @@ import pandas as pd
 
 from narrows.compute import serial_blas
 from narrows.data import InputError, Panel, once_each
-from narrows.mapping._fitted import FittedMap
-from narrows.mapping._points import Placement
 from narrows.mapping.analysis import Classifier
+from narrows.mapping.fitted._map import FittedMap
+from narrows.mapping.points import Placement
 
+#: A column with more distinct values than this holds no classes.
 MAX_CLASSES = 300
 
 
@@ -27,56 +28,74 @@ class LabelSpreader:
     @classmethod
     def fit(cls, fitted: FittedMap, placed: Placement | None, labels: Any) -> "LabelSpreader":
         """A labelled id is sought among the placed points, and else among the fitted ones."""
-        index, own = fitted.index, np.empty(0, int)
         given = _by_id(labels, None if placed is None else placed.points.source)
-        encodings, owners, matches = np.empty((0, fitted.model.n_features), np.float32), own, own
-        if placed is not None:
-            points, matches = placed.points, placed.matches
-            own = _rows_of(points.source.ids, given)[points.series]
-            encodings, owners = placed.encodings[points.usable], own[points.usable]
-        absent = np.setdiff1d(np.arange(len(given)), own)
-        if index is not None:
-            earlier = np.where(np.isin(at := _rows_of(index.ids, given), absent), at, -1)
-            # The training series fill in the space between a few new ones.
-            helping = np.setdiff1d(index.sample, matches)
-            helping = np.union1d(helping, index.usable[earlier[index.usable] >= 0])
-            encodings = np.vstack([encodings, index.encodings[helping]])
-            owners, absent = np.r_[owners, earlier[helping]], np.setdiff1d(absent, earlier)
-        if len(absent):
-            raise InputError(
-                f"labels names {len(absent):,} id(s) that are neither in the data nor fitted, such "
-                f"as {given.index[absent[:1]].tolist()[0]!r}."
-            )
+        encodings, owners = _examples(fitted, placed, given)
+        labelled = owners >= 0
+        codes, names = pd.factorize(given.iloc[owners[labelled]])
         classes = np.full(len(owners), -1)
-        classes[owners >= 0], names = pd.factorize(given.iloc[owners[owners >= 0]])
+        classes[labelled] = codes
         if not 2 <= len(names) <= MAX_CLASSES:
             raise InputError(
                 f"labels must name 2 to {MAX_CLASSES} classes among the series that can be placed, "
                 f"and names {len(names):,}."
             )
         with serial_blas():
-            return cls(
-                given, names, Classifier.fit(fitted.model.project(encodings), classes, owners)
-            )
+            classifier = Classifier.fit(fitted.model.project(encodings), classes, owners)
+        return cls(given, names, classifier)
 
     def columns(self, fitted: FittedMap, placed: Placement, labels: Any = None) -> dict[str, Any]:
         """``label`` and ``confidence`` for each point. A label that was given stays as it is.
 
         `labels` are those of these points, if the spreader was fitted on others.
         """
-        points, rows = placed.points, placed.points.usable
+        points = placed.points
         given = self.given if labels is None else _by_id(labels, points.source)
-        found, confidence = np.full(len(points), -1), np.full(len(points), np.nan)
+        found = np.full(len(points), -1)
+        confidence = np.full(len(points), np.nan)
         with serial_blas():
-            found[rows], confidence[rows] = self.classifier(
-                fitted.model.project(placed.encodings[rows])
-            )
+            projected = fitted.model.project(placed.encodings[points.usable])
+            found[points.usable], confidence[points.usable] = self.classifier(projected)
+        # `found` points into `choices`: the classes, and after them the labels that were given.
         own = _rows_of(points.source.ids, given)[points.series]
-        found[own >= 0], confidence[own >= 0] = len(self.names) + own[own >= 0], 1.0
+        found[own >= 0] = len(self.names) + own[own >= 0]
+        confidence[own >= 0] = 1.0
         choices = self.names.append(pd.Index(given)) if len(given) else self.names
         if (found < 0).any() and choices.dtype.kind in "iub":  # These types cannot be blank.
             choices = pd.Index(pd.Series(choices).convert_dtypes())
         return {"label": choices.array.take(found, allow_fill=True), "confidence": confidence}
+
+
+def _examples(
+    fitted: FittedMap, placed: Placement | None, given: pd.Series
+) -> tuple[np.ndarray, np.ndarray]:
+    """The encodings (series, features) to learn from, and the row of each in `given`, or -1."""
+    encodings = np.empty((0, fitted.model.n_features), np.float32)
+    owners = np.empty(0, int)
+    matches = np.empty(0, int)
+    absent = np.arange(len(given))
+    if placed is not None:
+        points = placed.points
+        own = _rows_of(points.source.ids, given)[points.series]
+        encodings = placed.encodings[points.usable]
+        owners = own[points.usable]
+        matches = placed.matches
+        absent = np.setdiff1d(absent, own)
+    index = fitted.index
+    if index is not None:
+        earlier = _rows_of(index.ids, given)
+        earlier = np.where(np.isin(earlier, absent), earlier, -1)
+        # The training series fill in the space between a few new ones.
+        helping = np.setdiff1d(index.sample, matches)
+        helping = np.union1d(helping, index.usable[earlier[index.usable] >= 0])
+        encodings = np.vstack([encodings, index.encodings[helping]])
+        owners = np.r_[owners, earlier[helping]]
+        absent = np.setdiff1d(absent, earlier)
+    if len(absent):
+        raise InputError(
+            f"labels names {len(absent):,} id(s) that are neither in the data nor fitted, such "
+            f"as {given.index[absent[:1]].tolist()[0]!r}."
+        )
+    return encodings, owners
 
 
 def has_blank_classes(column: pd.Series) -> bool:
@@ -96,10 +115,8 @@ def _as_series(labels: Any, panel: Panel) -> pd.Series:
     if isinstance(labels, str):
         labels = panel.column(labels).set_axis(panel.ids)
     if hasattr(labels, "columns"):
-        labels, id_col = (
-            labels if isinstance(labels, pd.DataFrame) else labels.to_pandas(),
-            panel.schema.id_col,
-        )
+        labels = labels if isinstance(labels, pd.DataFrame) else labels.to_pandas()
+        id_col = panel.schema.id_col
         others = ["label"] if "label" in labels else [name for name in labels if name != id_col]
         if id_col not in labels or len(others) != 1:
             raise InputError(f"A table of labels needs the columns {id_col!r} and 'label'.")

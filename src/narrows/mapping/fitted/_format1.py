@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping._points import Points
 from narrows.mapping.analysis import nearest
 from narrows.mapping.features import FeatureExtractor
+from narrows.mapping.points import Points
 
+# A series' isolation is its mean distance to this many of the reference.
 _NOVELTY_NEIGHBORS = 5
 
 
@@ -59,7 +60,8 @@ class PlainNovelty(NamedTuple):
 
         Past the most isolated it goes on rising toward 100, so strangers can still be ranked.
         """
-        isolation, count = self.isolation(encodings, own), len(self.scores)
+        isolation = self.isolation(encodings, own)
+        count = len(self.scores)
         # A slight slope through equal scores keeps rounding from deciding between them.
         knots = np.append(0, self.scores + np.linspace(1e-4, 2e-4, count))
         beyond = 1 - knots[-1] / np.maximum(isolation, knots[-1])

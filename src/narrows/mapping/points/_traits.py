@@ -31,8 +31,11 @@ class Traits:
 
     @classmethod
     def fit(cls, panel: Panel, options: MapOptions) -> "Traits":
-        if (curves := panel.curves) is None or options.metric != "balanced":
-            return cls((), None if curves is None else curves.magnitudes)
+        curves = panel.curves
+        if curves is None:
+            return cls()
+        if options.metric != "balanced":
+            return cls(magnitudes=curves.magnitudes)
         colors = Colors.fit(curves.levels)
         names = (*trait_coordinates(curves.traits[:0]), *(f"color/{b}" for b in colors.bands))
         return cls(names, curves.magnitudes, colors)
@@ -49,7 +52,8 @@ class Traits:
             return np.empty((len(panel), 0))
         if not panel.schema.fold:
             raise InputError("The map was fitted with fold=True, and cannot do without it.")
-        if self.colors is None or (curves := panel.curves) is None:
+        curves = panel.curves
+        if self.colors is None or curves is None:
             return format1.trait_coordinates(panel.static)
         colors = _PER_MAGNITUDE * self.colors(curves.levels)
         own = trait_coordinates(curves.traits)[list(self.names[: len(self) - colors.shape[1]])]
@@ -75,7 +79,7 @@ class Traits:
 
 def period_columns(panel: Panel, series: NDArray) -> dict[str, NDArray]:
     """What `locate` says of folded curves."""
-    names = (
-        () if not panel.schema.fold else format1.TRAITS if panel.curves is None else FOLD_COLUMNS
-    )
+    if not panel.schema.fold:
+        return {}
+    names = format1.TRAITS if panel.curves is None else FOLD_COLUMNS
     return {name: panel.static[name].to_numpy()[series] for name in names}

@@ -12,6 +12,12 @@ from numpy.typing import NDArray
 
 from narrows.compute import inner_kernel
 
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+# π is summed with this many digits to spare.
+_GUARD_DIGITS = 10
+# Past this, tanh is 1 to within 1e-13.
+_SATURATION = 16.0
+
 
 class Reservoir(NamedTuple):
     """The weights that are never trained.
@@ -46,24 +52,28 @@ class Reservoir(NamedTuple):
 
 
 def build(
-    units: int, coupling: float, gain: float, bias: float, lags: int, seed: int | None
+    units: int, coupling: float, input_scale: float, bias: float, lags: int, seed: int | None
 ) -> Reservoir:
     """The cycle of Rodan and Tiňo (2011), or with a `seed` a standard random reservoir."""
     # Multiples of the golden ratio spread the biases evenly, with no period and no seed.
-    biases = bias * (2 * (np.arange(1, units + 1) * (5**0.5 - 1) / 2 % 1) - 1)
+    biases = bias * (2 * (np.arange(1, units + 1) * _GOLDEN_RATIO % 1) - 1)
     if seed is None:
         signs = np.where(np.array(pi_digits(units)) < 5, -1.0, 1.0)
-        return Reservoir(float(coupling), np.empty((0, 0)), gain * signs, biases, int(lags))
+        return Reservoir(float(coupling), np.empty((0, 0)), input_scale * signs, biases, int(lags))
     rng = np.random.default_rng(seed)
     wiring = rng.standard_normal((units, units))
     wiring /= np.abs(np.linalg.eigvals(wiring)).max()
-    return Reservoir(float(coupling), wiring, gain * rng.uniform(-1, 1, units), biases, int(lags))
+    drive = input_scale * rng.uniform(-1, 1, units)
+    return Reservoir(float(coupling), wiring, drive, biases, int(lags))
 
 
 def pi_digits(count: int) -> list[int]:
     """The digits of π after the point, from π = 2 + 1/3 (2 + 2/5 (2 + 3/7 (2 + ...)))."""
-    one, total = 10 ** (count + 10), 0
-    for k in range(4 * (count + 10), 0, -1):
+    digits = count + _GUARD_DIGITS
+    one = 10**digits
+    total = 0
+    # Each term adds a bit, and a digit has fewer than four.
+    for k in range(4 * digits, 0, -1):
         total = 2 * one + total * k // (2 * k + 1)
     return [int(digit) for digit in str(total)[1 : count + 1]]
 
@@ -71,12 +81,14 @@ def pi_digits(count: int) -> list[int]:
 @inner_kernel
 def _tanh(x: float) -> float:
     """tanh to 1e-12 in arithmetic that vectorises: a Padé form at x/4, doubled twice."""
-    x = 0.25 * (-16.0 if x < -16.0 else 16.0 if x > 16.0 else x)
+    x = 0.25 * (-_SATURATION if x < -_SATURATION else _SATURATION if x > _SATURATION else x)
     s = x * x
     p = x * (135135.0 + s * (17325.0 + s * (378.0 + s)))
     q = 135135.0 + s * (62370.0 + s * (3150.0 + s * 28.0))
-    p, q = 2.0 * p * q, p * p + q * q
-    return 2.0 * p * q / (p * p + q * q)
+    # If tanh x = p / q, then tanh 2x = 2pq / (p² + q²).
+    p2 = 2.0 * p * q
+    q2 = p * p + q * q
+    return 2.0 * p2 * q2 / (p2 * p2 + q2 * q2)
 
 
 @inner_kernel(inline="always")
@@ -86,12 +98,13 @@ def advance(
     """Equation 1. A state has a spare first place, where a cycle keeps a copy of its last unit."""
     coupling, _, drive, bias, _ = net
     # Indices are unsigned to spare the loops a test for negative ones, which stops vectorising.
-    units, one = np.uint64(len(drive)), np.uint64(1)
+    units = np.uint64(len(drive))
+    one = np.uint64(1)
     for i in range(units):
-        heard = before[i]
+        recurrent = before[i]
         if dense is not None:
-            heard = 0.0
+            recurrent = 0.0
             for j in range(units):
-                heard += dense[j, i] * before[j + one]
-        after[i + one] = _tanh(coupling * heard + drive[i] * value + bias[i])
+                recurrent += dense[j, i] * before[j + one]
+        after[i + one] = _tanh(coupling * recurrent + drive[i] * value + bias[i])
     after[0] = after[units]

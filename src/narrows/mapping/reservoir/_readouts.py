@@ -4,28 +4,24 @@ A series' moments M are ``[X Y]ᵀ[X Y]`` over its number of rows, with the ridg
 For a readout w of the first target, ``[w, -1] M [w, -1]ᵀ`` is then twice equation 3, per row.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.compute import in_threads
-from narrows.data import owners
-from narrows.mapping.features._batch import SeriesBatch
-from narrows.mapping.features._blas import LARGE, dposv, solve_by_cholesky
-from narrows.mapping.features._moments import moments
-from narrows.mapping.features._reservoir import Reservoir
+from narrows.mapping.linalg import fixed_signs
+from narrows.mapping.reservoir._blas import LARGE, dposv, solve_by_cholesky
+from narrows.mapping.reservoir._moments import moments
+from narrows.mapping.reservoir._network import Reservoir
+from narrows.mapping.series import SeriesBatch
 
-# A large reservoir's states reach few directions, and memory grows as the square of those kept.
+#: A large reservoir's states reach few directions, and memory grows as the square of those kept.
 MAX_DIRECTIONS = 96
-
-# Keeps a system solvable where the ridge is lost in rounding.
+# An eigenvalue below this share of the largest is rounding.
+_LEAST_POWER = 1e-14
+# The diagonal grows by this share, which keeps a system solvable where rounding loses the ridge.
 _JITTER = 1e-15
-
-_COUPLINGS = (0.5, 0.7, 0.8, 0.9, 0.95)
-_GAINS = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 class ReadoutBasis(NamedTuple):
@@ -52,18 +48,23 @@ class ReadoutBasis(NamedTuple):
 
         From (channels, series, size, size) to (channels, series, horizons, width).
         """
-        width, priors = self.centre.shape[-1], shrinkage * self.pooled
-        return np.stack([solve(p, width, q) for p, q in zip(products, priors, strict=True)])
+        width = self.centre.shape[-1]
+        channels = zip(products, shrinkage * self.pooled, strict=True)
+        return np.stack([solve(own, width, prior) for own, prior in channels])
 
     def coordinates(self, readouts: NDArray) -> NDArray:
-        """Shape (channels, series, horizons × directions)."""
+        """Readouts in the basis; (channels, series, horizons × directions)."""
         channels, series, _, width = readouts.shape
         u = (readouts - self.centre[:, None]).reshape(channels, -1, width) @ self.whiten
         return u.reshape(channels, series, -1)
 
     def forms(self, products: NDArray) -> NDArray:
-        """F, such that ``[u, 1] F [u, 1]ᵀ`` is the loss of the one-step readout at u."""
+        """F, such that ``[u, 1] F [u, 1]ᵀ`` is the loss of the one-step readout at u.
+
+        From (channels, series, size, size) to (channels, series, directions + 1, directions + 1).
+        """
         channels, width, directions = self.unwhiten.shape
+        # This takes [u, 1] to [w, -1].
         change = np.zeros((channels, 1, width + 1, directions + 1))
         change[:, 0, :-1] = np.concatenate([self.unwhiten, self.centre[:, 0, :, None]], axis=2)
         change[..., -1, -1] = -1
@@ -77,10 +78,8 @@ def find_basis(pooled: NDArray, width: int, whitened: bool) -> ReadoutBasis:
         same = np.tile(np.eye(width), (len(pooled), 1, 1))
         return ReadoutBasis(pooled, centre, same, same)
     power, axes = np.linalg.eigh(pooled[:, :width, :width])
-    root = np.sqrt(np.maximum(power, 1e-14 * power[:, -1:]))[:, None, -MAX_DIRECTIONS:]
-    axes = axes[:, :, -MAX_DIRECTIONS:]
-    # An eigenvector's sign is arbitrary, and must not depend on rounding.
-    axes = axes * np.where(np.cos(np.arange(width) ** 2) @ axes < 0, -1, 1)[:, None]
+    root = np.sqrt(np.maximum(power, _LEAST_POWER * power[:, -1:]))[:, None, -MAX_DIRECTIONS:]
+    axes = fixed_signs(axes[:, :, -MAX_DIRECTIONS:])
     return ReadoutBasis(pooled, centre, axes * root, axes / root)
 
 
@@ -111,38 +110,3 @@ def _solve_by_lu(products: NDArray, width: int, prior: NDArray) -> NDArray:
     rows = products[:, :width] + prior[:width]
     rows[:, range(width), range(width)] *= 1 + _JITTER
     return np.linalg.solve(rows[..., :width], rows[..., width:]).swapaxes(1, 2)
-
-
-def cross_validate(
-    batch: SeriesBatch,
-    build: Callable[[float, float], Reservoir],
-    given: tuple[float | None, float | None],
-    washout: int,
-    ridge: float,
-    n_jobs: int | None,
-) -> tuple[float, float]:
-    """The a and b whose readouts, fitted on two thirds of each series, best predict the rest.
-
-    Those `given` stay as they are. The candidates for b are relative to the size of the data.
-    """
-    series = owners(batch.offsets)
-    splits = batch.offsets[:-1] + washout + (np.diff(batch.offsets) - washout) * 2 // 3
-    early = np.arange(len(series)) < splits[series]
-
-    parts = (
-        batch._replace(weights=batch.weights * early),
-        batch._replace(weights=batch.weights * ~early),
-    )
-
-    def error(pair: tuple[float, float]) -> float:
-        net = build(*pair)
-        past = np.concatenate(ridged_moments(net, parts[0], [1], washout, ridge)[0])
-        future = np.concatenate(ridged_moments(net, parts[1], [1], washout, 0.0)[0])
-        w = solve(past, net.width, np.zeros_like(past[0]))[:, 0]
-        w = np.column_stack([w, -np.ones(len(w))])
-        return float(np.einsum("si,sij,sj->", w, future, w))
-
-    couplings = _COUPLINGS if given[0] is None else given[:1]
-    gains = np.array(_GAINS) / np.sqrt(np.mean(batch.y**2)) if given[1] is None else given[1:]
-    pairs = [(float(a), float(b)) for a, b in product(couplings, gains)]
-    return pairs[np.argmin(list(in_threads(error, pairs, n_jobs, "Choosing the reservoir")))]

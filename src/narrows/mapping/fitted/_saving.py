@@ -11,17 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, Step
-from narrows.mapping._answers import Clusters
-from narrows.mapping._fitted import Answers, FittedMap
-from narrows.mapping._folded import Traits
-from narrows.mapping._index import PointIndex
-from narrows.mapping._model import MapModel
-from narrows.mapping.analysis import Allowance, Overlap
+from narrows.mapping.analysis import Overlap, ScoreBias
 from narrows.mapping.decoding import Decoder
 from narrows.mapping.embedding import BlockScaler, Projection
-from narrows.mapping.features import FeatureExtractor, ReadoutBasis, Reservoir, Spans
+from narrows.mapping.features import FeatureExtractor
+from narrows.mapping.fitted._clusters import Clusters
+from narrows.mapping.fitted._map import Analysis, FittedMap
+from narrows.mapping.model import MapModel
 from narrows.mapping.options import MIN_STEPS, MapOptions
+from narrows.mapping.points import PointIndex, Traits
+from narrows.mapping.reservoir import ReadoutBasis, Reservoir
+from narrows.mapping.series import Spans, Summary
 from narrows.persistence import Stored, pack_ids, unpack_ids
+
+# What files call the `ScoreBias`.
+_BIAS = "allowance"
 
 
 def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str, NDArray]]:
@@ -34,27 +38,33 @@ def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str,
         **model.traits.pack()[0],
         "rates": fitted.rates,
         "format1": fitted.format1,
-        "clusters": [] if fitted.answers is None else fitted.answers.clusters.descriptions,
+        "clusters": [] if fitted.analysis is None else fitted.analysis.clusters.descriptions,
     }
-    arrays = _pack_model(model) | ({} if fitted.index is None else _pack_index(fitted.index))
-    return meta, arrays | ({} if fitted.answers is None else _pack_answers(fitted.answers))
+    arrays = _pack_model(model)
+    if fitted.index is not None:
+        arrays |= _pack_index(fitted.index)
+    if fitted.analysis is not None:
+        arrays |= _pack_analysis(fitted.analysis)
+    return meta, arrays
 
 
 def unpack(stored: Stored, options: MapOptions) -> FittedMap:
-    meta, model = stored.meta, _unpack_model(stored, options)
+    meta = stored.meta
+    model = _unpack_model(stored, options)
     if not all(np.isfinite(array).all() for array in _pack_model(model).values()):
         raise InputError("some of its weights are not finite")
     _try_out(model)
     index = _unpack_index(stored, model) if "points.ids" in stored.arrays else None
-    answers = None if index is None or meta["format1"] else _unpack_answers(stored, index)
+    analysis = None if index is None or meta["format1"] else _unpack_analysis(stored, index)
     step = Step.from_json(meta["step"])
     return FittedMap(
-        model, index, answers, step, float(meta["quality"]), meta["rates"], meta["format1"]
+        model, index, analysis, step, float(meta["quality"]), meta["rates"], meta["format1"]
     )
 
 
 def _pack_model(model: MapModel) -> dict[str, NDArray]:
-    extractor, decoder = model.extractor, model.decoder
+    extractor = model.extractor
+    decoder = model.decoder
     views = zip(extractor.views, extractor.bases, strict=True)
     records: dict[str, Any] = {
         "reservoir": extractor.reservoir,
@@ -66,7 +76,8 @@ def _pack_model(model: MapModel) -> dict[str, NDArray]:
     arrays = {
         f"{name}.{field}": np.asarray(value)
         for name, record in records.items()
-        for field, value in ({} if record is None else record._asdict()).items()
+        if record is not None
+        for field, value in record._asdict().items()
     }
     for name, layers in [("encoder", model.encoder), ("decoder", decoder.layers)]:
         arrays |= {f"{name}.layer{depth}": layer for depth, layer in enumerate(layers)}
@@ -75,25 +86,27 @@ def _pack_model(model: MapModel) -> dict[str, NDArray]:
 
 
 def _unpack_model(stored: Stored, options: MapOptions) -> MapModel:
-    arrays, net = stored.arrays, _reservoir(stored, options)
+    arrays = stored.arrays
+    net = _reservoir(stored, options)
     bases = [
         _basis(stored, f"readouts.{view}", len(options.horizons), len(net.drive) + 1)
         for view in ("values", *options.views)
     ]
-    decoded, columns = _basis(stored, "decoded", 1, net.width), tuple(stored.meta["features"])
+    decoded = _basis(stored, "decoded", 1, net.width)
+    columns = tuple(stored.meta["features"])
     extractor = FeatureExtractor(options, net, decoded, bases, arrays["units"], columns)
     if unknown := [name for name in columns if name not in extractor.known_columns]:
         raise InputError(f"it reads an unknown feature, {unknown[0]!r}")
-    scaler = projection = None
+    scaler = None
+    projection = None
     if options.metric == "balanced":
         scaler = _record(BlockScaler, stored, "scaler")
         projection = _record(Projection, stored, "projection")
         if scaler.sizes.tolist() != [block.size for block in extractor.blocks]:
             raise InputError("its blocks of features do not add up")
-    encoder, layers = (
-        [arrays[f"{name}.layer{depth}"] for depth in range(len(options.hidden) + 1)]
-        for name in ("encoder", "decoder")
-    )
+    depths = range(len(options.hidden) + 1)
+    encoder = [arrays[f"encoder.layer{depth}"] for depth in depths]
+    layers = [arrays[f"decoder.layer{depth}"] for depth in depths]
     decoder = Decoder(layers, arrays["decoder.noise"], arrays["decoder.limits"])
     return MapModel(
         extractor, Traits.unpack(stored.meta, arrays), scaler, projection, encoder, decoder
@@ -109,36 +122,41 @@ def _pack_index(index: PointIndex) -> dict[str, NDArray]:
 
 
 def _unpack_index(stored: Stored, model: MapModel) -> PointIndex:
-    options, ids = model.extractor.options, unpack_ids(stored.arrays["points.ids"])
+    options = model.options
+    ids = unpack_ids(stored.arrays["points.ids"])
     starts = unpack_ids(stored.arrays["points.starts"]) if options.window else None
-    names = "z", "encodings", "positions", "sample"
-    z, encodings, positions, sample = (stored.arrays[f"points.{name}"] for name in names)
+    z = stored.arrays["points.z"]
+    encodings = stored.arrays["points.encodings"]
+    sample = stored.arrays["points.sample"]
     if (
         z.shape != (len(ids if starts is None else starts), options.n_components)
         or encodings.shape != (len(ids), model.n_features)
         or not np.isfinite(z[sample]).all()
     ):
         raise InputError("its fitted series do not fit together")
-    return PointIndex(ids, starts, z, encodings, Overlap(positions, options.window or 1), sample)
+    overlap = Overlap(stored.arrays["points.positions"], options.window or 1)
+    return PointIndex(ids, starts, z, encodings, overlap, sample)
 
 
-def _pack_answers(answers: Answers) -> dict[str, NDArray]:
-    arrays = {f"allowance.{name}": value for name, value in answers.allowance._asdict().items()}
+def _pack_analysis(analysis: Analysis) -> dict[str, NDArray]:
+    arrays = {f"{_BIAS}.{name}": value for name, value in analysis.bias._asdict().items()}
     return arrays | {
-        "points.summaries": answers.summaries,
-        "points.clusters": answers.clusters.labels,
-        "clusters.typical": answers.clusters.typical,
+        "points.summaries": analysis.summaries,
+        "points.clusters": analysis.clusters.labels,
+        "clusters.typical": analysis.clusters.typical,
     }
 
 
-def _unpack_answers(stored: Stored, index: PointIndex) -> Answers:
-    count, channels = len(stored.meta["clusters"]), len(stored.arrays["units"])
-    summaries = stored.array("points.summaries", (None, 3 + 2 * channels))
-    labels, typical = stored.arrays["points.clusters"], stored.array("clusters.typical", (count, 3))
+def _unpack_analysis(stored: Stored, index: PointIndex) -> Analysis:
+    count = len(stored.meta["clusters"])
+    channels = len(stored.arrays["units"])
+    summaries = stored.array("points.summaries", (None, Summary.width(channels)))
+    labels = stored.arrays["points.clusters"]
+    typical = stored.array("clusters.typical", (count, 3))
     if labels.max() != count - 1 or typical.max() >= len(index.ids):
         raise InputError("its clusters do not fit together")
     clusters = Clusters(labels, typical, stored.meta["clusters"])
-    return Answers(summaries, _record(Allowance, stored, "allowance"), clusters)
+    return Analysis(summaries, _record(ScoreBias, stored, _BIAS), clusters)
 
 
 def _record(kind: Any, stored: Stored, name: str) -> Any:
@@ -146,7 +164,8 @@ def _record(kind: Any, stored: Stored, name: str) -> Any:
 
 
 def _reservoir(stored: Stored, options: MapOptions) -> Reservoir:
-    net, units = _record(Reservoir, stored, "reservoir"), options.n_units
+    net = _record(Reservoir, stored, "reservoir")
+    units = options.n_units
     wired = units if options.reservoir == "random" else 0
     if (len(net.drive), len(net.wiring)) != (units, wired) or not 0 <= net.lags <= options.n_lags:
         raise InputError("its reservoir does not fit its options")
@@ -162,7 +181,7 @@ def _basis(stored: Stored, name: str, horizons: int, width: int) -> ReadoutBasis
 def _try_out(model: MapModel) -> None:
     """Pass a made-up series through and back, so that mismatched layers fail now, in NumPy."""
     extractor = model.extractor
-    values = np.random.default_rng(0).standard_normal((MIN_STEPS, len(extractor.units)))
+    values = np.random.default_rng(0).standard_normal((MIN_STEPS, extractor.n_channels))
     spans = Spans.whole(values, len(model.traits))
     z = model.place(model.encode(spans.batch(standardize=True)))
     model.decoder.magnification(extractor, z.reshape(1, extractor.options.n_components))

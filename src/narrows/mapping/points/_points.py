@@ -1,4 +1,4 @@
-"""The points of a map, a series or a window each, and the tables that describe them."""
+"""The points of a map, a series or a window each."""
 
 import warnings
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners, spans
-from narrows.mapping._folded import Traits, period_columns
 from narrows.mapping.analysis import Overlap
-from narrows.mapping.features import EMPTY, OK, SHORT, STATUSES, Spans
 from narrows.mapping.options import MapOptions
+from narrows.mapping.points._traits import Traits
+from narrows.mapping.series import EMPTY, OK, SHORT, STATUSES, Spans
 
+# These limits bound the memory of one call.
 MAX_WINDOWS = 2_000_000
 MAX_CHANNELS = 256
 
@@ -44,26 +45,22 @@ class Points:
     @classmethod
     def of(cls, panel: Panel, options: MapOptions, traits: Traits, min_pairs: int) -> "Points":
         check_channels(panel)
-        series, starts, lengths = np.arange(len(panel)), np.zeros(len(panel), int), panel.lengths
-        if window := options.window:
-            series, starts = _windows(lengths, window, options.stride or window // 2)
-            lengths = np.minimum(lengths[series], window)
+        window = options.window
+        if window:
+            series, starts = _windows(panel.lengths, window, options.window_stride)
+            lengths = np.minimum(panel.lengths[series], window)
+        else:
+            series = np.arange(len(panel))
+            starts = np.zeros(len(panel), int)
+            lengths = panel.lengths
         firsts = panel.offsets[series] + starts
         clock = partial(_local_days, panel) if panel.dated else None
         spans = Spans(panel.values, firsts, lengths, traits.columns(panel)[series], clock)
         spans, status_codes, signatures = spans.screen(options.washout, min_pairs)
         if window:
             status_codes[(lengths < window) & (status_codes == OK)] = SHORT
-        return cls(
-            panel,
-            series,
-            starts,
-            window,
-            spans,
-            status_codes,
-            signatures,
-            options.washout + min_pairs + 1,
-        )
+        min_steps = options.washout + min_pairs + 1
+        return cls(panel, series, starts, window, spans, status_codes, signatures, min_steps)
 
     def __len__(self) -> int:
         return len(self.series)
@@ -101,7 +98,8 @@ class Points:
     @property
     def channels(self) -> list[str]:
         """What the user calls each channel."""
-        names, count = self.source.schema.targets, self.source.values.shape[1]
+        names = self.source.schema.targets
+        count = self.spans.n_channels
         if len(names) != count:
             return [f"channel {channel}" for channel in range(count)]
         return [self.source.quantity] if self.source.quantity else list(map(str, names))
@@ -109,10 +107,11 @@ class Points:
     def silent_channels(self) -> NDArray:
         """For each point that is unusable for it, the first channel with no values; else -1."""
         silent = np.where(self.status_codes == EMPTY, 0, -1)
-        if self.source.values.shape[1] > 1:
+        if self.spans.n_channels > 1:
             for row in np.flatnonzero(self.status_codes == SHORT):
                 values = self.spans.values[self.spans.starts[row] :][: self.spans.lengths[row]]
-                if (blank := np.isnan(values).all(axis=0)).any():
+                blank = np.isnan(values).all(axis=0)
+                if blank.any():
                     silent[row] = blank.argmax()
         return silent
 
@@ -127,7 +126,8 @@ class Points:
             f"{count:,} {STATUSES[kind]} (such as {example!r})"
             for kind, count, example in zip(kinds, counts, examples, strict=True)
         )
-        what, need = "windows" if self.window else "series", self.window or self.min_steps
+        what = "windows" if self.window else "series"
+        need = self.window or self.min_steps
         return (
             f"{len(unusable):,} of {len(self):,} {what} cannot be mapped: {reasons}. A series "
             f"needs {need:,} steps or more, not all equal."
@@ -167,63 +167,3 @@ def _windows(lengths: NDArray, window: int, stride: int) -> tuple[NDArray, NDArr
         )
     series = owners(offsets)
     return series, (np.arange(len(series)) - offsets[series]) * stride
-
-
-@dataclass(frozen=True)
-class Placement:
-    """The result of one pass over some data, with a row for each point, NaN where unusable.
-
-    Attributes
-    ----------
-    z : (points, components)
-    encodings : (points, features)
-        The vectors between which `neighbors` measures Euclidean distance; (points, 0) unless kept.
-    novelty, severity, reason, cluster : (points,)
-        The last three are None for a map from a format 1 file, which has no such answers.
-    matches : (points,)
-        The fitted point that this one is, by its contents, or -1.
-    """
-
-    points: Points
-    z: NDArray
-    encodings: NDArray
-    novelty: NDArray
-    matches: NDArray
-    severity: NDArray | None = None
-    reason: NDArray | None = None
-    cluster: NDArray | None = None
-
-    @property
-    def status(self) -> NDArray:
-        return self.points.status
-
-    @property
-    def judgements(self) -> list[NDArray]:
-        columns = self.novelty, self.severity, self.reason, self.cluster
-        return [column for column in columns if column is not None]
-
-    @property
-    def fitted(self) -> NDArray:
-        return self.matches >= 0
-
-    @property
-    def starts(self) -> NDArray | None:
-        """The position of each window's first step in its recording."""
-        return None if self.points.window is None else self.points.starts
-
-    @cached_property
-    def panel(self) -> Panel:
-        """A series for each point. Windows are copied, and keep their recording's id."""
-        points = self.points
-        if points.window is None:
-            return points.source
-        return points.source.cut(points.series, points.starts, points.starts + points.window)
-
-    def frame(self) -> Any:
-        """What `locate` returns."""
-        places = {f"z{i + 1}": column for i, column in enumerate(self.z.T)}
-        columns = {**self.points.bounds(), **places, "novelty": self.novelty, "status": self.status}
-        columns |= period_columns(self.points.source, self.points.series)
-        if self.reason is not None:
-            columns |= {"cluster": self.cluster, "severity": self.severity, "reason": self.reason}
-        return self.points.source.frame(self.points.series, columns)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from narrows.compute import inner_kernel, lean_kernel
 from narrows.data import spans
-from narrows.mapping.features._blas import LARGE, add_gram, dgemm
-from narrows.mapping.features._reservoir import Reservoir, advance
+from narrows.mapping.reservoir._blas import LARGE, add_gram, dgemm
+from narrows.mapping.reservoir._network import Reservoir, advance
 
 # Rows are multiplied this many at a time, so memory does not grow with a series' length.
 _BLOCK = 128

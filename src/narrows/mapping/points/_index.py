@@ -11,11 +11,13 @@ from scipy.spatial import KDTree
 
 from narrows.compute import chunks, in_threads
 from narrows.data import hash_ids
-from narrows.mapping._points import Placement, Points
 from narrows.mapping.analysis import NO_POSITION, Overlap, nearest
+from narrows.mapping.points._placement import Placement
+from narrows.mapping.points._points import Points
 
 # Encodings this close, relative to their length, are one series seen twice.
 _SAME = 1e-4
+# A thread seeks the neighbours of this many points at a time.
 _SEARCHED_TOGETHER = 256
 
 
@@ -27,6 +29,8 @@ class PointIndex:
     ----------
     starts
         The time of each window's first step, or None.
+    z : (points, components)
+    encodings : (points, features)
     overlap
         Where each point lies in its recording.
     sample
@@ -42,7 +46,8 @@ class PointIndex:
 
     @classmethod
     def of(cls, points: Points, z: NDArray, encodings: NDArray, sample: NDArray) -> "PointIndex":
-        ids, starts = points.source.ids[points.series], points.bounds().get("start")
+        ids = points.source.ids[points.series]
+        starts = points.bounds().get("start")
         return cls(ids, starts, z, encodings, points.overlap, np.sort(sample))
 
     @cached_property
@@ -62,10 +67,12 @@ class PointIndex:
 
     def neighbors(self, placed: Placement, k: int, n_jobs: int | None) -> Any:
         """The table of `SeriesMap.neighbors`."""
-        points, rows = placed.points, self.usable
+        points = placed.points
+        rows = self.usable
         queries = placed.encodings[points.usable]
         own = self.positions_of(self._own_rows(placed))
-        encodings, positions = self.encodings[rows], self.overlap.positions[rows]
+        encodings = self.encodings[rows]
+        positions = self.overlap.positions[rows]
         k = max(1, min(k, len(rows)))
 
         def search(part: slice) -> tuple[NDArray, NDArray]:
@@ -74,11 +81,11 @@ class PointIndex:
             )
 
         parts = chunks(np.ones(len(queries)), _SEARCHED_TOGETHER)
-        found, distances = map(
-            np.vstack, zip(*in_threads(search, parts, n_jobs, "Searching"), strict=True)
-        )
+        results = list(in_threads(search, parts, n_jobs, "Searching"))
+        found, distances = map(np.vstack, zip(*results, strict=True))
         query, rank = np.nonzero(np.isfinite(distances))
-        point, neighbor = points.usable[query], rows[found[query, rank]]
+        point = points.usable[query]
+        neighbor = rows[found[query, rank]]
         columns = {name: times[point] for name, times in points.bounds().items()}
         columns |= {"rank": rank + 1, "neighbor_id": self.ids[neighbor]}
         if self.starts is not None:
@@ -88,11 +95,12 @@ class PointIndex:
 
     def _own_rows(self, placed: Placement) -> NDArray:
         """Like `matches`, but a copy under another name is a neighbour, not the series itself."""
-        points, usable = placed.points, placed.points.usable
+        points = placed.points
+        usable = points.usable
         encodings = placed.encodings[usable]
         rows = self.matches(placed.z[usable], encodings)
-        mine = _names(points.source.ids[points.series], points.bounds().get("start"))[usable]
-        theirs = _names(self.ids, self.starts)
+        mine = _hashes(points.source.ids[points.series], points.bounds().get("start"))[usable]
+        theirs = _hashes(self.ids, self.starts)
         order = np.argsort(theirs)
         namesakes = order[np.searchsorted(theirs, mine, sorter=order).clip(max=len(order) - 1)]
         same = (theirs[namesakes] == mine) & self._holds(namesakes, encodings)
@@ -107,5 +115,6 @@ class PointIndex:
         return np.where(rows >= 0, self.overlap.positions[rows], NO_POSITION)
 
 
-def _names(ids: pd.Index, starts: pd.Index | None) -> NDArray:
+def _hashes(ids: pd.Index, starts: pd.Index | None) -> NDArray:
+    """A number that stands for each point's id, and its start if it is a window."""
     return hash_ids(ids) if starts is None else hash_ids(ids) + 3 * hash_ids(starts)

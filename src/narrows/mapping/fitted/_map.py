@@ -1,0 +1,216 @@
+"""A fitted model with the series it remembers: the passes over data behind `SeriesMap`."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from narrows.compute import serial_blas
+from narrows.data import InputError, NarrowsWarning, Panel, Step
+from narrows.mapping.analysis import DEAD_SEVERITY, Isolation, Monitor, ScoreBias, Wording
+from narrows.mapping.fitted._clusters import Clusters
+from narrows.mapping.fitted._format1 import PlainNovelty
+from narrows.mapping.model import MapModel
+from narrows.mapping.options import MapOptions
+from narrows.mapping.points import Placement, PointIndex, Points, gather
+from narrows.mapping.series import CONSTANT, SeriesBatch, Summary, summarize
+
+# Fitted points are judged this many at a time, to bound memory.
+_JUDGED_TOGETHER = 1_024
+_WITHOUT_DATA = (
+    "This model was saved with with_data=False, so it holds no fitted series. Give "
+    "the series to work on, as in neighbors(X, among=data) or plot(data)."
+)
+
+#: Some of `Placement`'s columns, by name, for a batch of points.
+_Columns = dict[str, NDArray]
+
+
+class WithoutDataError(InputError, AttributeError):
+    """Also an AttributeError, so that `hasattr(model, "embedding_")` answers."""
+
+
+class Analysis(NamedTuple):
+    """What alerts and clusters need beside the index. `summaries` has a row for each point."""
+
+    summaries: NDArray
+    bias: ScoreBias
+    clusters: Clusters
+
+
+@dataclass(frozen=True)
+class FittedMap:
+    """A model saved without its data has no `index`, and no `analysis`; nor has one of `format1`.
+
+    `rates` is how recordings at other sample rates are read, as `Schema` takes it.
+    """
+
+    model: MapModel
+    index: PointIndex | None
+    analysis: Analysis | None
+    step: Step
+    quality: float
+    rates: str
+    format1: bool = False
+
+    @property
+    def options(self) -> MapOptions:
+        return self.model.options
+
+    @property
+    def stored(self) -> PointIndex:
+        """`index`, for callers that cannot do without it."""
+        if self.index is None:
+            raise WithoutDataError(_WITHOUT_DATA)
+        return self.index
+
+    def points(self, panel: Panel) -> Points:
+        """The points of new data, with a warning if some cannot be placed well."""
+        channels = panel.values.shape[1]
+        fitted = self.model.extractor.n_channels
+        if channels != fitted:
+            raise InputError(
+                f"The map was fitted on {fitted} channel(s), but this data has {channels}."
+            )
+        points = Points.of(panel, self.options, self.model.traits, self.model.extractor.min_pairs)
+        points.warn(stacklevel=5)
+        if self.model.extractor.cycles and not panel.dated:
+            advice = "Give them dates, or fit the map with timing='ignore'."
+            warnings.warn(
+                "The map compares series by the clock, and these have no dates, so their places "
+                f"are rough and their novelty is too high. {advice}",
+                NarrowsWarning,
+                stacklevel=4,
+            )
+        return points
+
+    @property
+    def clusters(self) -> Clusters:
+        if self.format1:
+            raise WithoutDataError("This map is from a release without clusters. Fit it again.")
+        if self.analysis is None:
+            raise WithoutDataError(_WITHOUT_DATA)
+        return self.analysis.clusters
+
+    def place(
+        self, points: Points, n_jobs: int | None, *, encodings: bool, judged: bool
+    ) -> Placement:
+        """Place the points, and if asked keep their encodings, or judge them."""
+        placed = self._blank(points, self.model.n_features if encodings else 0)
+        wording = self._wording(points.channels)
+        index = self.index if judged else None
+        if index is not None:
+            list(self._judge_own(index.sample[:1], wording))  # Calibrate before the threads start.
+
+        def work(batch: SeriesBatch) -> _Columns:
+            found = self.model.encode(batch)
+            z = self.model.place(found)
+            columns = {"z": z}
+            if encodings:
+                columns["encodings"] = found
+            if index is not None:
+                columns["matches"] = index.matches(z, found)
+                columns |= self._judge(z, found, summarize(batch), columns["matches"], wording)
+            return columns
+
+        spans = points.spans.take(points.usable)
+        batches = self.model.extractor.each(work, spans, n_jobs, "Placing")
+        gather(batches, points.usable, vars(placed))
+        _mark_dead_sensors(placed, wording)
+        return placed
+
+    def recall(self, points: Points) -> Placement:
+        """What `place` would say of the very points that were fitted, without reading them."""
+        index = self.stored
+        wording = self._wording(points.channels)
+        placed = replace(self._blank(points, 0), z=index.z, encodings=index.encodings)
+        placed.matches[index.usable] = index.usable
+        gather(self._judge_own(index.usable, wording), index.usable, vars(placed))
+        _mark_dead_sensors(placed, wording)
+        return placed
+
+    @cached_property
+    def own_novelty(self) -> NDArray:
+        """The novelty of each fitted point."""
+        index = self.stored
+        unnamed = self._wording([""] * self.model.extractor.n_channels)
+        novelty = np.full(len(index.z), np.nan)
+        batches = self._judge_own(index.usable, unnamed)
+        novelty[index.usable] = np.concatenate([columns["novelty"] for columns in batches])
+        return novelty
+
+    def _blank(self, points: Points, features: int) -> Placement:
+        count = len(points)
+        placed = Placement(
+            points,
+            z=np.full((count, self.options.n_components), np.nan),
+            encodings=np.full((count, features), np.nan, np.float32),
+            novelty=np.full(count, np.nan),
+            matches=np.full(count, -1),
+        )
+        if self.format1:
+            return placed
+        return replace(
+            placed,
+            severity=np.full(count, np.nan),
+            reason=np.full(count, "", object),
+            cluster=np.full(count, -1),
+        )
+
+    def _wording(self, channels: list[str]) -> Wording:
+        return Wording(self.model.extractor.columns, self.model.traits.names, channels, self.step)
+
+    def _judge_own(self, rows: NDArray, wording: Wording) -> Iterator[_Columns]:
+        """Judge some fitted points, in batches."""
+        index = self.stored
+        summaries = self.analysis.summaries if self.analysis else np.empty((len(index.z), 0))
+        with serial_blas():
+            for at in np.array_split(rows, 1 + len(rows) // _JUDGED_TOGETHER):
+                yield self._judge(index.z[at], index.encodings[at], summaries[at], at, wording)
+
+    def _judge(
+        self, z: NDArray, encodings: NDArray, summaries: NDArray, matches: NDArray, wording: Wording
+    ) -> _Columns:
+        """Novelty, and unless the map is of format 1, severity, reason and cluster."""
+        own = self.stored.positions_of(matches)
+        if self.analysis is None:
+            return {"novelty": self._plain_novelty.novelty(encodings, own)}
+        alerts = self._monitor.judge(encodings, Summary.of(summaries), own, wording)
+        nearest = self.stored.sample[self._sample_tree.query(z)[1]]
+        cluster = self.clusters.labels[np.where(matches >= 0, matches, nearest)]
+        return alerts._asdict() | {"cluster": cluster}
+
+    @cached_property
+    def _sample_tree(self) -> KDTree:
+        return KDTree(self.stored.z[self.stored.sample])
+
+    @cached_property
+    def _monitor(self) -> Monitor:
+        index = self.stored
+        analysis = cast(Analysis, self.analysis)
+        isolation = Isolation.of(index.encodings[index.sample], index.overlap.take(index.sample))
+        summary = Summary.of(analysis.summaries[index.sample])
+        sized = not self.options.fold
+        return Monitor(isolation.robust_to_masking(), analysis.bias, summary, sized)
+
+    @cached_property
+    def _plain_novelty(self) -> PlainNovelty:
+        index = self.stored
+        return PlainNovelty.fit(index.encodings[index.sample], *index.overlap.take(index.sample))
+
+
+def _mark_dead_sensors(placed: Placement, wording: Wording) -> None:
+    """A series that is flat, or has a channel with no values, has no place but is an alert."""
+    if placed.severity is None or placed.reason is None:
+        return
+    flat = placed.points.status_codes == CONSTANT
+    silent_channels = placed.points.silent_channels()
+    silent = silent_channels >= 0
+    placed.severity[flat | silent] = DEAD_SEVERITY
+    placed.reason[flat] = wording.dead(0)
+    placed.reason[silent] = [wording.dead(one, silent=True) for one in silent_channels[silent]]
