@@ -1,4 +1,4 @@
-"""Light curves in the form that ``scripts/map/light-curves.js`` draws."""
+"""Light curves in the form that ``scripts/map/series/light-curves.js`` draws."""
 
 from typing import Any
 

@@ -5,14 +5,14 @@ import { remember } from "../common/address.js";
 import { INK } from "../common/canvas.js";
 import { $, caption, el, onToggle, showTip } from "../common/dom.js";
 import { findIds, index, loadSeries } from "../common/store.js";
-import { camera, screenOf } from "./camera.js";
-import { redraw, redrawMarks } from "./draw.js";
-import { pinnedPanel, searchPanel, welcomePanel } from "./panels.js";
-import { swatch } from "./scatter.js";
-import { selectionPanel } from "./selection.js";
+import { camera, screenOf } from "./canvas/camera.js";
+import { redraw, redrawMarks } from "./canvas/draw.js";
+import { swatch } from "./canvas/scatter.js";
+import { showRecording, timeline, windows } from "./canvas/timeline.js";
+import { pinnedPanel, searchPanel, welcomePanel } from "./panel/panels.js";
+import { selectionPanel } from "./panel/selection.js";
+import { pictureOf } from "./series/tiles.js";
 import { allRows, hasNewAndFitted, isShown, NO_FOCUS, nameOf, noteOf, noveltyOf, state } from "./state.js";
-import { pictureOf } from "./tiles.js";
-import { showRecording, timeline, windows } from "./timeline.js";
 
 export async function hover(i, withTip = false) {
   if (i === state.hover) return;

@@ -6,13 +6,13 @@ import { $, isOn, listen, onToggle, showHeading } from "../common/dom.js";
 import { gestures } from "../common/gestures.js";
 import { index } from "../common/store.js";
 import { drawLegend, drawPanel, goBack, hover, pin, recolor, search, select, show } from "./actions.js";
-import { clusterText, membersOf } from "./answers.js";
-import { camera, inPolygon, nearest } from "./camera.js";
-import { nodeNear } from "./decoder-grid.js";
-import { redraw, redrawMarks } from "./draw.js";
-import { placePanel, welcomePanel } from "./panels.js";
+import { camera, inPolygon, nearest } from "./canvas/camera.js";
+import { nodeNear } from "./canvas/decoder-grid.js";
+import { redraw, redrawMarks } from "./canvas/draw.js";
+import { showRecording, showTimeline, windows } from "./canvas/timeline.js";
+import { clusterText, membersOf } from "./panel/answers.js";
+import { placePanel, welcomePanel } from "./panel/panels.js";
 import { allRows, colorings, isShown, nameOf, state } from "./state.js";
-import { showRecording, showTimeline, windows } from "./timeline.js";
 
 gestures($("marks"), {
   press: (event) => (state.lasso = event.shiftKey || isOn($("lasso")) ? [] : null),

@@ -1,11 +1,11 @@
 // The map's points. Markers are stamped into a pixel buffer: no WebGL is needed, and the time taken
 // does not depend on how the points lie.
 
-import { drawMarker, liveCanvas, PAPER, themed } from "../common/canvas.js";
-import { clamp, range } from "../common/numbers.js";
-import { index } from "../common/store.js";
+import { drawMarker, liveCanvas, PAPER, themed } from "../../common/canvas.js";
+import { clamp, range } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
+import { hasNewAndFitted } from "../state.js";
 import { camera } from "./camera.js";
-import { hasNewAndFitted } from "./state.js";
 
 const OPACITY = 0.85;
 

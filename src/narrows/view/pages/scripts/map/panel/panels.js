@@ -1,21 +1,21 @@
 // What the panel beside the map shows: a welcome, a search, a pinned series, a place or a selection.
 
-import { chart } from "../chart/chart.js";
-import { curve } from "../chart/layers.js";
-import { fanOf } from "../chart/series.js";
-import { RED } from "../common/canvas.js";
-import { el } from "../common/dom.js";
-import { formatCount, formatEstimate } from "../common/format.js";
-import { TOUCH } from "../common/gestures.js";
-import { mean, range } from "../common/numbers.js";
-import { index } from "../common/store.js";
+import { chart } from "../../chart/chart.js";
+import { curve } from "../../chart/layers.js";
+import { fanOf } from "../../chart/series.js";
+import { RED } from "../../common/canvas.js";
+import { el } from "../../common/dom.js";
+import { formatCount, formatEstimate } from "../../common/format.js";
+import { TOUCH } from "../../common/gestures.js";
+import { mean, range } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
+import { camera, nearest } from "../canvas/camera.js";
+import { nodePlace } from "../canvas/decoder-grid.js";
+import { lightCurveCharts } from "../series/light-curves.js";
+import { pictureOf, tiles } from "../series/tiles.js";
+import { hasNewAndFitted, isShown, nameOf, noveltyOf, placed } from "../state.js";
 import { alertList, answers, clusterList, clusterText, oddity, severityOf } from "./answers.js";
-import { camera, nearest } from "./camera.js";
-import { nodePlace } from "./decoder-grid.js";
 import { labelOf, labelSummary } from "./labels.js";
-import { lightCurveCharts } from "./light-curves.js";
-import { hasNewAndFitted, isShown, nameOf, noveltyOf, placed } from "./state.js";
-import { pictureOf, tiles } from "./tiles.js";
 
 export const heading = (title) =>
   el("div.bar", el("h2", title), el("button.close", { title: "Go back (Esc)" }, "Close"));

@@ -1,12 +1,12 @@
 // Example series drawn in place: typical points of what is in view, each with a card in a gap nearby.
 
-import { INK, liveCanvas, polyline, ring } from "../common/canvas.js";
-import { $ } from "../common/dom.js";
-import { clamp, extent, groupBy, mean, range } from "../common/numbers.js";
-import { index } from "../common/store.js";
+import { INK, liveCanvas, polyline, ring } from "../../common/canvas.js";
+import { $ } from "../../common/dom.js";
+import { clamp, extent, groupBy, mean, range } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
+import { shortName, tile } from "../series/tiles.js";
+import { entryOf, state } from "../state.js";
 import { camera, nearest, screenOf } from "./camera.js";
-import { entryOf, state } from "./state.js";
-import { shortName, tile } from "./tiles.js";
 
 const SAMPLE = 1500;
 const LEAST_CELL = 16;

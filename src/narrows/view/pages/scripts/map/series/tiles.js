@@ -1,11 +1,11 @@
 // Series as buttons. main.js lights a tile's point when it is hovered, and pins it when pressed.
 
-import { sparkline } from "../chart/lanes.js";
-import { channelLanes } from "../chart/series.js";
-import { caption, el, pagedList } from "../common/dom.js";
-import { index, loadSeries } from "../common/store.js";
+import { sparkline } from "../../chart/lanes.js";
+import { channelLanes } from "../../chart/series.js";
+import { caption, el, pagedList } from "../../common/dom.js";
+import { index, loadSeries } from "../../common/store.js";
+import { colorOf, nameOf, noteOf } from "../state.js";
 import { lightCurvePicture } from "./light-curves.js";
-import { colorOf, nameOf, noteOf } from "./state.js";
 
 /** What a chart or a sparkline of point `i` draws. */
 export function pictureOf(i, series) {

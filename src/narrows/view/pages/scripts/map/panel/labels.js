@@ -1,8 +1,8 @@
 // Names given to selections, and their export as labels for `classify`.
 
-import { download, el, listen } from "../common/dom.js";
-import { formatCount } from "../common/format.js";
-import { index } from "../common/store.js";
+import { download, el, listen } from "../../common/dom.js";
+import { formatCount } from "../../common/format.js";
+import { index } from "../../common/store.js";
 
 // As io/escape.py has it: text that a spreadsheet would run gets an apostrophe.
 const AT_RISK = /^'*[=+\-@]/;

@@ -1,11 +1,11 @@
 // How selected series differ from the rest, in words and small charts, by the numbers of _statistics.py.
 
-import { BLUE, FAINT, fillBox, label, liveCanvas } from "../common/canvas.js";
-import { el } from "../common/dom.js";
-import { formatPercent } from "../common/format.js";
-import { clamp, extent, mean } from "../common/numbers.js";
-import { index } from "../common/store.js";
-import { placed } from "./state.js";
+import { BLUE, FAINT, fillBox, label, liveCanvas } from "../../common/canvas.js";
+import { el } from "../../common/dom.js";
+import { formatPercent } from "../../common/format.js";
+import { clamp, extent, mean } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
+import { placed } from "../state.js";
 
 const { periods, measures, values: statisticValues } = index.statistics;
 const statistic = (i, k) => statisticValues[i * (measures.length + periods.length) + k];

@@ -1,7 +1,7 @@
 // Which part of the map is in view, and which points lie where on screen.
 
-import { clamp, extent } from "../common/numbers.js";
-import { index } from "../common/store.js";
+import { clamp, extent } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
 
 export const camera = {
   x: 0,

@@ -1,14 +1,14 @@
 // For windows cut from long recordings: one recording along time, linked both ways to the map.
 
-import { chart } from "../chart/chart.js";
-import { backdrop, notes } from "../chart/layers.js";
-import { channelLanes } from "../chart/series.js";
-import { fillBox, HIGHLIGHT, INK, label, polyline } from "../common/canvas.js";
-import { $ } from "../common/dom.js";
-import { countBelow } from "../common/numbers.js";
-import { index, rowOf } from "../common/store.js";
+import { chart } from "../../chart/chart.js";
+import { backdrop, notes } from "../../chart/layers.js";
+import { channelLanes } from "../../chart/series.js";
+import { fillBox, HIGHLIGHT, INK, label, polyline } from "../../common/canvas.js";
+import { $ } from "../../common/dom.js";
+import { countBelow } from "../../common/numbers.js";
+import { index, rowOf } from "../../common/store.js";
+import { entryOf, isShown, placed, state } from "../state.js";
 import { screenOf } from "./camera.js";
-import { entryOf, isShown, placed, state } from "./state.js";
 
 /** The ribbon is made of cells this many pixels wide, which a pointer can hit. */
 const CELL = 3;

@@ -1,13 +1,23 @@
 // Drawing the state: the points, and over them the marks, which change at every move of the pointer.
 
-import { BLUE, drawMarker, INK, PAPER, polyline, RED, resetCanvas, ring, themed } from "../common/canvas.js";
-import { $, isOn } from "../common/dom.js";
-import { index } from "../common/store.js";
+import {
+  BLUE,
+  drawMarker,
+  INK,
+  PAPER,
+  polyline,
+  RED,
+  resetCanvas,
+  ring,
+  themed,
+} from "../../common/canvas.js";
+import { $, isOn } from "../../common/dom.js";
+import { index } from "../../common/store.js";
+import { entryOf, hasNewAndFitted, isShown, placed, state } from "../state.js";
 import { camera, inRectangle, screenOf } from "./camera.js";
 import { drawCards } from "./cards.js";
 import { drawMagnification, nodePlace } from "./decoder-grid.js";
 import { drawPoints } from "./scatter.js";
-import { entryOf, hasNewAndFitted, isShown, placed, state } from "./state.js";
 import { drawPath, timeline, windows } from "./timeline.js";
 
 // A fixed shuffle, so that no class covers another just by coming later in the data.

@@ -1,8 +1,8 @@
 // The grid on which the decoder was run: where its nodes lie, and the magnification at each.
 
-import { darkMode } from "../common/canvas.js";
-import { clamp } from "../common/numbers.js";
-import { index } from "../common/store.js";
+import { darkMode } from "../../common/canvas.js";
+import { clamp } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
 import { camera } from "./camera.js";
 
 /** The place of a node of the decoder's grid, and the node nearest to a place. */

@@ -1,15 +1,15 @@
 // The panel of a selection: what it holds, when it lies, how it differs, and its export.
 
-import { download, el, listen } from "../common/dom.js";
-import { formatCount, formatPercent, formatTimes } from "../common/format.js";
-import { extent, groupBy } from "../common/numbers.js";
-import { index } from "../common/store.js";
+import { download, el, listen } from "../../common/dom.js";
+import { formatCount, formatPercent, formatTimes } from "../../common/format.js";
+import { extent, groupBy } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
+import { swatch } from "../canvas/scatter.js";
+import { tiles } from "../series/tiles.js";
+import { entryOf, state } from "../state.js";
 import { comparison } from "./compare.js";
 import { namingBox } from "./labels.js";
 import { heading } from "./panels.js";
-import { swatch } from "./scatter.js";
-import { entryOf, state } from "./state.js";
-import { tiles } from "./tiles.js";
 
 function tally(rows) {
   const groups = groupBy(rows, (i) => state.coloring.codes[i]).slice(0, 4);

@@ -1,11 +1,11 @@
 // A light curve's observed points by band, from the records of _light_curves.py.
 
-import { chart } from "../chart/chart.js";
-import { points } from "../chart/layers.js";
-import { el } from "../common/dom.js";
-import { formatCount } from "../common/format.js";
-import { groupBy, range } from "../common/numbers.js";
-import { index } from "../common/store.js";
+import { chart } from "../../chart/chart.js";
+import { points } from "../../chart/layers.js";
+import { el } from "../../common/dom.js";
+import { formatCount } from "../../common/format.js";
+import { groupBy, range } from "../../common/numbers.js";
+import { index } from "../../common/store.js";
 
 const PHASE = { name: "phase", format: (phase) => phase.toFixed(3) };
 const hasPeriod = ({ phase }) => Number.isFinite(phase[0]);

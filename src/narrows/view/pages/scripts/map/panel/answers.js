@@ -1,15 +1,15 @@
 // What the map says: its clusters, and why a series is odd.
 
-import { chart } from "../chart/chart.js";
-import { band, curve } from "../chart/layers.js";
-import { QUIET, RED } from "../common/canvas.js";
-import { el, pagedList } from "../common/dom.js";
-import { formatCount, formatNumber } from "../common/format.js";
-import { index } from "../common/store.js";
+import { chart } from "../../chart/chart.js";
+import { band, curve } from "../../chart/layers.js";
+import { QUIET, RED } from "../../common/canvas.js";
+import { el, pagedList } from "../../common/dom.js";
+import { formatCount, formatNumber } from "../../common/format.js";
+import { index } from "../../common/store.js";
+import { swatch } from "../canvas/scatter.js";
+import { tiles } from "../series/tiles.js";
+import { allRows, entryOf, isShown, placed, state } from "../state.js";
 import { bandValues, spectrumOf } from "./compare.js";
-import { swatch } from "./scatter.js";
-import { allRows, entryOf, isShown, placed, state } from "./state.js";
-import { tiles } from "./tiles.js";
 
 export const answers = index.answers;
 /** A usual spectrum needs this many other series. */
