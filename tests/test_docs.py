@@ -1,5 +1,6 @@
-"""The manual's code runs, and its links lead somewhere."""
+"""The manual's code runs, its links lead somewhere, and the functions that it names exist."""
 
+import pkgutil
 import re
 from pathlib import Path
 
@@ -26,3 +27,13 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_function_and_test_that_the_papers_page_names_exists():
+    text = (ROOT / "docs" / "papers.md").read_text()
+    names = re.findall(r"`(narrows(?:\.\w+)+)", text)
+    assert len(names) > 10
+    for name in names:
+        pkgutil.resolve_name(name)
+    files = re.findall(r"(?:tests|benchmarks)/[\w/]+\.py", text)
+    assert [file for file in files if not (ROOT / file).exists()] == []
