@@ -185,7 +185,7 @@ def test_the_sample_is_seeded_whole_and_drawn_from_everywhere(folder, curves, mo
         stream = streaming.ParquetStream(
             partitions, batches.BatchReader.of(partitions, ReadOptions()), workers
         )
-        first, again, other = (stream.sample(seed)["unique_id"] for seed in (0, 0, 1))
+        first, again, other = (stream.sample(seed).frame["unique_id"] for seed in (0, 0, 1))
     assert first.equals(again)
     assert set(first) != set(other)
     assert 2_800 < len(first) <= 3_000
@@ -197,21 +197,21 @@ def test_an_interrupted_run_resumes_but_never_mixes(
     command, folder, curves, monkeypatch, assert_same
 ):
     write_parts(curves, folder, 8)
-    done, run = [], Job.with_statuses
+    done, run = [], Job.run
 
-    def counted(job, frame, most=4):
+    def counted(job, long, most=4):
         if len(done) >= most:
             raise OSError("The disk is full.")
-        done.append(set(frame["unique_id"]))
-        return run(job, frame)
+        done.append(set(long.frame["unique_id"]))
+        return run(job, long)
 
     line = "map in --stream --save fitted.narrows -o out.parquet"
-    monkeypatch.setattr(Job, "with_statuses", counted)
+    monkeypatch.setattr(Job, "run", counted)
     command(line, status=1)
     assert not Path("out.parquet").exists()
     assert "another model" in command(f"{line} --seed 1", status=1).stderr
     assert "another input" in command(line.replace("in", "in/0.parquet", 1), status=1).stderr
-    monkeypatch.setattr(Job, "with_statuses", lambda job, frame: counted(job, frame, most=99))
+    monkeypatch.setattr(Job, "run", lambda job, long: counted(job, long, most=99))
     monkeypatch.setattr(narrows.SeriesMap, "fit", lambda *a: pytest.fail("fitted again"))
     command(line)
     assert sum(map(len, done)) == 61

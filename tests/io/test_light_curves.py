@@ -13,9 +13,8 @@ from astropy.table import MaskedColumn, Table
 from astropy.time import Time
 from astropy.timeseries import TimeSeries
 
-from narrows import InputError, read
+from narrows import InputError, io, read
 from narrows.data import Schema, to_panel
-from narrows.io import from_arrow
 
 BIG = 1234567890123456789
 FLAT = pd.DataFrame(
@@ -33,6 +32,10 @@ def nested():
     )
     frame = nested_pandas.NestedFrame(objects).join_nested(FLAT, "lc")
     return frame.join_nested(FLAT[["flux_err"]].iloc[:1], "spectrum")
+
+
+def from_arrow(table, **options):
+    return io.from_arrow(table, **options).for_user()
 
 
 def test_a_file_that_nested_pandas_wrote(nested, tmp_path, series):

@@ -9,6 +9,7 @@ import typer
 
 import narrows
 from narrows.cli._options import (
+    CutoffFlags,
     FitFlags,
     ForecasterFlags,
     ForecastFlags,
@@ -96,20 +97,14 @@ def _backtest(
     forecasting: ForecastFlags,
     modelling: ForecasterFlags,
     fitting: FitFlags,
-    windows: Annotated[int, typer.Option(min=1, help="How many cutoffs.")] = 1,
-    step_size: Annotated[
-        int | None, typer.Option(min=1, help="Steps between cutoffs.", show_default="the horizon")
-    ] = None,
-    refit: Annotated[bool, typer.Option("--refit", help="Fit again at each cutoff.")] = False,
+    cutoffs: CutoffFlags,
     outputs: Outputs = None,
 ) -> None:
     """Score forecasts of the latest values, beside two simple forecasts."""
     with terminal(forecasts=True):
-        from narrows.cli.commands.forecast import run_backtest
+        from narrows.cli.commands.backtest import run_backtest
 
-        run_backtest(
-            reading, forecasting, modelling, fitting, (windows, step_size, refit), outputs or []
-        )
+        run_backtest(reading, forecasting, modelling, fitting, cutoffs, outputs or [])
 
 
 @app.command("anomalies")
@@ -123,7 +118,7 @@ def _anomalies(
 ) -> None:
     """List the incidents in every series, the worst first."""
     with terminal(forecasts=True):
-        from narrows.cli.commands.forecast import run_anomalies
+        from narrows.cli.commands.anomalies import run_anomalies
 
         run_anomalies(reading, modelling, fitting, model, outputs or [])
 

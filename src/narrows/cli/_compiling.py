@@ -20,7 +20,8 @@ class _Helper(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if self.process is None and cores() > 1:
             # -P keeps Python from importing the user's files in the current folder.
-            command, nothing = [sys.executable, "-P", "-c", _SCRIPT], subprocess.DEVNULL
+            command = [sys.executable, "-P", "-c", _SCRIPT]
+            nothing = subprocess.DEVNULL
             self.process = subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing)
 
     def on_end(self, _: event.Event) -> None:

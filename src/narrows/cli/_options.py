@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -120,6 +120,15 @@ class ForecastFlags:
 
 
 @dataclass(frozen=True)
+class CutoffFlags:
+    windows: Annotated[int, Option(min=1, help="How many cutoffs.")] = 1
+    step_size: Annotated[
+        int | None, Option(min=1, help="Steps between cutoffs.", show_default="the horizon")
+    ] = None
+    refit: Annotated[bool, Option("--refit", help="Fit again at each cutoff.")] = False
+
+
+@dataclass(frozen=True)
 class ForecasterFlags:
     season: Annotated[
         list[int] | None,
@@ -160,19 +169,20 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     groups = {}
     flat: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if is_dataclass(group := parameter.annotation) and isinstance(group, type):
-            groups[name] = group, inspect.signature(group).parameters
-            flat += groups[name][1].values()
+        group = parameter.annotation
+        if is_dataclass(group) and isinstance(group, type):
+            groups[name] = group
+            flat += inspect.signature(group).parameters.values()
         else:
             flat.append(parameter)
 
     @wraps(command)
     def run(**flags: Any) -> None:
-        for name, (group, fields) in groups.items():
-            flags[name] = group(**{field: flags.pop(field) for field in fields})
+        for name, group in groups.items():
+            flags[name] = group(**{field.name: flags.pop(field.name) for field in fields(group)})
         command(**flags)
 
-    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
+    signature = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in flat])
     run.__signature__ = signature  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in flat}
+    run.__annotations__ = {one.name: one.annotation for one in flat}
     return run

@@ -23,10 +23,13 @@ _FLAGS = {
     "past_cols": "--past-col",
     "static_cols": "--static-col",
 }
-_SAME_NAME = "id_col time_col target_col layout dayfirst decimal encoding sheet freq resample"
-_SAME_NAME += " time_format timezone na_values agg"
-_SAME_NAME += " error_col band_col period_col magnitudes fold joint window stride level step_size"
-_FLAGS |= {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
+_SAME_NAME = (
+    *("id_col", "time_col", "target_col", "layout", "dayfirst", "decimal", "encoding", "sheet"),
+    *("freq", "resample", "time_format", "timezone", "na_values", "agg"),
+    *("error_col", "band_col", "period_col", "magnitudes", "fold"),
+    *("joint", "window", "stride", "level", "step_size"),
+)
+_FLAGS |= {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME}
 _ARGUMENT = re.compile(rf"(?<![\w'\"/])({'|'.join(_FLAGS)})=(True\b|False\b|(?=[-\w'\[]))?")
 _STATUS_POINTER = re.compile(r" See status(_|\(df\))\.$")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -41,7 +44,9 @@ def with_flags(message: str) -> str:
     def flag(found: re.Match[str]) -> str:
         if found[0] == "dayfirst=False":
             return "--monthfirst"
-        return _FLAGS[found[1]] + (" " if found[2] == "" else "")
+        name, value = found.groups()
+        value_follows = value == ""  # True and False are dropped, and None is no value at all.
+        return f"{_FLAGS[name]} " if value_follows else _FLAGS[name]
 
     message = _STATUS_POINTER.sub("", message).replace("locate()", "the table")
     return _ARGUMENT.sub(flag, message)

@@ -36,10 +36,15 @@ class SeriesCounts(NamedTuple):
 
 def count(partition: Partition, reader: BatchReader) -> SeriesCounts:
     """Read the ids alone."""
-    per_row = sum(s.values for s in partition) / sum(s.rows for s in partition)
-    runs = (reader.hashes(table) for table in reader.batches(partition, keys_only=True))
-    found = (_summed([SeriesCounts(hashes, rows * per_row, 0.0 * rows)]) for hashes, rows in runs)
-    return merge(one._replace(visits=one.visits + 1) for one in found)
+    values_per_row = sum(part.values for part in partition) / sum(part.rows for part in partition)
+
+    def of_batch(table: pa.Table) -> SeriesCounts:
+        hashes, rows = reader.hashes(table)
+        distinct, inverse = np.unique(hashes, return_inverse=True)
+        sizes = np.bincount(inverse, rows * values_per_row)
+        return SeriesCounts(distinct, sizes, visits=np.ones(len(distinct)))
+
+    return merge(map(of_batch, reader.batches(partition, keys_only=True)))
 
 
 def merge(parts: Iterable[SeriesCounts]) -> SeriesCounts:
@@ -48,7 +53,8 @@ def merge(parts: Iterable[SeriesCounts]) -> SeriesCounts:
     size = 0
     for part in parts:
         held.append(part)
-        if (size := size + len(part.hashes)) > 2 * len(held[0].hashes):
+        size += len(part.hashes)
+        if size > 2 * len(held[0].hashes):
             held = [_summed(held)]
             size = len(held[0].hashes)
     return _summed(held)

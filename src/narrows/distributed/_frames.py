@@ -3,14 +3,13 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from narrows.data import InputError, NarrowsWarning, Panel, Schema, Step, to_panel
+from narrows.data import InputError, NarrowsWarning, Schema, Step, to_panel
+from narrows.distributed._frame_jobs import Classify, Locate, Predict, Segment
 from narrows.distributed.job import Job, refuse_joint
 from narrows.estimator import check_fitted
 
@@ -38,7 +37,7 @@ def locate(model: "SeriesMap", frame: "dd.DataFrame") -> "dd.DataFrame":
         The columns of `SeriesMap.locate`, in no particular order of series.
     """
     check_fitted(model)
-    return _mapped(Job(model), frame, None)
+    return _mapped(Locate(model=model), frame)
 
 
 def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.DataFrame":
@@ -61,23 +60,13 @@ def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.Data
     check_fitted(model)
     if not isinstance(labels, Mapping | pd.Series):
         raise InputError(f"labels must be a mapping or Series by id, not {type(labels).__name__}.")
-    keyed = _with_key_columns(frame, model.input_schema())
+    schema = model.input_schema()
+    keyed = _with_key_columns(frame, schema)
     ids = pd.Series(labels).dropna().index.astype(str).tolist()
-    rows = keyed[keyed[vars(model)["id_col"]].astype(str).isin(ids)].compute()
-    spreader = LabelSpreader.fit(
-        fitted_map(model), place(model, rows) if len(rows) else None, labels
-    )
-    return _mapped(Job(model, table=partial(_classified, spreader)), frame, None)
-
-
-def _classified(spreader: Any, model: "SeriesMap", panel: Panel) -> pd.DataFrame:
-    from narrows.mapping import fitted_map, place
-
-    placed = place(model, panel)
-    columns = placed.points.bounds() | spreader.columns(fitted_map(model), placed)
-    table = panel.frame(placed.points.series, columns)
-    # One type must serve every partition, and any may have a series with no label.
-    return table.assign(label=table["label"].convert_dtypes())
+    rows = keyed[keyed[schema.id_col].astype(str).isin(ids)].compute()
+    placed = place(model, rows) if len(rows) else None
+    spreader = LabelSpreader.fit(fitted_map(model), placed, labels)
+    return _mapped(Classify(model=model, spreader=spreader), frame)
 
 
 def segment(frame: "dd.DataFrame", **options: Any) -> "dd.DataFrame":
@@ -95,15 +84,7 @@ def segment(frame: "dd.DataFrame", **options: Any) -> "dd.DataFrame":
     dask.dataframe.DataFrame
         The columns of `narrows.segment`, in no particular order of series.
     """
-    schema = Schema(**options, rates_="match")
-    reader = SimpleNamespace(input_schema=partial(replace, schema), step_=Step(), n_jobs=1)
-    return _mapped(Job(reader, table=_segmented), frame, None)
-
-
-def _segmented(reader: Any, panel: Panel) -> pd.DataFrame:
-    from narrows.mapping import Segments
-
-    return panel.native(Segments.of(panel, reader.n_jobs).table())
+    return _mapped(Segment(options=Schema(**options, rates_="match")), frame)
 
 
 def predict(
@@ -130,14 +111,16 @@ def predict(
     refuse_joint(model)
     check_fitted(model)
     if X_df is None or isinstance(X_df, pd.DataFrame):
-        return _mapped(Job(model, h, level, X_df), frame, None)
-    return _mapped(Job(model, h, level), frame, X_df)
+        return _mapped(Predict(model=model, h=h, level=level, X_df=X_df), frame)
+    return _mapped(Predict(model=model, h=h, level=level, X_df=None), frame, X_df)
 
 
-def _mapped(job: Job, frame: "dd.DataFrame", future: "dd.DataFrame | None") -> "dd.DataFrame":
+def _mapped(
+    job: Job, frame: "dd.DataFrame", future: "dd.DataFrame | None" = None
+) -> "dd.DataFrame":
     import dask
 
-    schema = job.model.input_schema()
+    schema = job.schema
     gathered = getattr(frame, "known_divisions", False) and frame.index.name == schema.id_col
     frame = _with_key_columns(frame, schema)
     meta = _empty_result(job, frame, schema)
@@ -191,13 +174,13 @@ def _empty_result(job: Job, frame: "dd.DataFrame", schema: Schema) -> pd.DataFra
         heads = (partition.head(1) for partition in frame.partitions)
         row = next((head for head in heads if len(head)), row)
     # One row shows no step, so it takes the model's, or any step if that was left open.
-    step = job.model.step_ if job.model.step_.contradicts(_ANY_STEP) else _ANY_STEP
+    step = job.step if job.step.contradicts(_ANY_STEP) else _ANY_STEP
     panel = to_panel(row, replace(schema, freq=None), step)
-    if schema.futures and job.h is not None:
+    if schema.futures and isinstance(job, Predict):
         known = {name: np.asarray(panel.covariates[name])[-1] for name in schema.futures}
         job = replace(job, X_df={name: np.full((1, job.h), last) for name, last in known.items()})
     with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
-        return job(panel).iloc[:0].assign(**{schema.id_col: empty[schema.id_col].array})
+        return job.table(panel).iloc[:0].assign(**{schema.id_col: empty[schema.id_col].array})
 
 
 def _run(
@@ -209,6 +192,8 @@ def _run(
     job, meta = shared
     if frame.empty:
         return meta
-    result = replace(job, X_df=job.X_df if future is None else future, all_times=times)(frame)
+    if future is not None and isinstance(job, Predict):
+        job = replace(job, X_df=future)
+    result = replace(job, all_times=times).run(frame)
     # Dask knows categories partition by partition.
     return result.astype(dict(meta.select_dtypes(exclude="category").dtypes))

@@ -23,11 +23,12 @@ from narrows.data import InputError
 from narrows.distributed import _counts, batches
 from narrows.distributed._counts import Hashes, SeriesCounts
 from narrows.distributed.batches import BatchReader, Partition
-from narrows.distributed.job import Job, shows_status
+from narrows.distributed.job import Job
 from narrows.distributed.workers import Workers
-from narrows.io import atomic, csv_text
+from narrows.io import LongFrame, atomic, csv_text
 from narrows.io.table import concat
 
+# A model is fitted on a sample of at most this many values, and of at most this many series.
 SAMPLE_VALUES = 10_000_000
 SAMPLE_SERIES = 20_000
 
@@ -36,7 +37,8 @@ class Checkpoint:
     """A folder of finished parts, which belongs to one model, one input and one set of options."""
 
     def __init__(self, folder: Path, files: Sequence[Path], settings: Mapping[str, Any]) -> None:
-        self.folder, self.model = folder.resolve(), folder / "model.narrows"
+        self.folder = folder.resolve()
+        self.model = folder / "model.narrows"
         stats = {str(file.resolve()): file.stat() for file in files}
         inputs = {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
         self._claim = json.loads(json.dumps({"input": inputs, **settings}, default=str))
@@ -80,7 +82,9 @@ class ParquetStream:
     """Parquet files, read in batches by some workers."""
 
     def __init__(self, partitions: list[Partition], reader: BatchReader, workers: Workers) -> None:
-        self.partitions, self.reader, self.workers = partitions, reader, workers
+        self.partitions = partitions
+        self.reader = reader
+        self.workers = workers
 
     @cached_property
     def counts(self) -> SeriesCounts:
@@ -94,13 +98,13 @@ class ParquetStream:
         found = self.workers.map(_times, self.partitions, self.reader, doing="Listing times")
         return pd.concat(found, ignore_index=True).drop_duplicates()
 
-    def sample(self, seed: int) -> pd.DataFrame:
+    def sample(self, seed: int) -> LongFrame:
         """Whole series, drawn from all the files."""
         chosen = self.counts.sample(seed, SAMPLE_VALUES, SAMPLE_SERIES)
         found = self.workers.map(
             _counts.pull, self.partitions, self.reader, chosen, doing="Sampling"
         )
-        return self.reader.frame(concat([table for tables in found for table in tables]))
+        return self.reader.to_long(concat([table for tables in found for table in tables]))
 
     def run(self, job: Job, parts: Checkpoint, outputs: Sequence[Path]) -> Counter[str]:
         """Write the job's result for every series to `outputs`; count their statuses."""
@@ -112,34 +116,39 @@ class ParquetStream:
             (_run_bucket, range(buckets), "bucket"),
         ):
             named = [(f"{stem}-{at:08d}", item) for at, item in enumerate(items)]
-            left = [one for one in named if not (parts.folder / f"{one[0]}.done").exists()]
+            left = [(name, item) for name, item in named if not _done_mark(plan, name).exists()]
             for _ in self.workers.map(task, left, plan, doing=f"Running {stem}s"):
                 pass
         results = [*sorted(parts.folder.glob("partition-*.parquet"))]
         results += sorted(parts.folder.glob("bucket-*.parquet"))
         statuses = _statuses(results)
         for output in outputs:
-            _merge(_tables(results, statuses), output)
+            _merge(_tables(results, job, statuses), output)
         return statuses
 
 
+def _done_mark(plan: _Plan, name: str) -> Path:
+    return plan.folder / f"{name}.done"
+
+
 def _times(partition: Partition, reader: BatchReader) -> pd.Series:
-    frames = map(reader.frame, reader.batches(partition))
-    return pd.concat(frame["ds"].drop_duplicates() for frame in frames)
+    longs = map(reader.to_long, reader.batches(partition))
+    return pd.concat(long.frame["ds"].drop_duplicates() for long in longs)
 
 
 def _run_partition(named: tuple[str, Partition], plan: _Plan) -> None:
     name, partition = named
     for at, table in enumerate(plan.reader.batches(partition)):
         hashes, rows = plan.reader.hashes(table)
-        scattered, path = _counts.among(hashes, plan.scattered), plan.folder / f"{name}-{at:06d}"
+        scattered = _counts.among(hashes, plan.scattered)
+        path = plan.folder / f"{name}-{at:06d}"
         if scattered.any():
             aside = np.repeat(scattered, rows)
             buckets = np.repeat(hashes[scattered] % np.uint64(plan.buckets), rows[scattered])
             _spill(table.filter(aside), buckets, plan.buckets, path.with_suffix(".arrow"))
             table = table.filter(~aside)
         _run_table(table, plan, path.with_suffix(".parquet"))
-    (plan.folder / f"{name}.done").touch()
+    _done_mark(plan, name).touch()
 
 
 def _spill(table: pa.Table, buckets: Hashes, count: int, path: Path) -> None:
@@ -159,26 +168,30 @@ def _run_bucket(named: tuple[str, int], plan: _Plan) -> None:
         with pa.OSFile(str(path)) as file:
             tables.append(pa.table(pa.ipc.open_file(file).get_batch(bucket)))
     _run_table(concat(tables), plan, plan.folder / f"{name}.parquet")
-    (plan.folder / f"{name}.done").touch()
+    _done_mark(plan, name).touch()
 
 
 def _run_table(table: pa.Table, plan: _Plan, path: Path) -> None:
-    if len(table) and not path.exists() and len(frame := plan.reader.frame(table)):
-        result, statuses = plan.job.with_statuses(frame)
-        part = pa.Table.from_pandas(result, preserve_index=False)
-        with atomic(path) as temporary:
-            pq.write_table(
-                part.replace_schema_metadata({"statuses": json.dumps(statuses)}), temporary
-            )
+    if not len(table) or path.exists():
+        return
+    long = plan.reader.to_long(table)
+    if long.frame.empty:  # The batch held only totals.
+        return
+    result = plan.job.run(long)
+    part = pa.Table.from_pandas(result, preserve_index=False)
+    part = part.replace_schema_metadata({"statuses": json.dumps(plan.job.statuses(result))})
+    with atomic(path) as temporary:
+        pq.write_table(part, temporary)
 
 
-def _tables(results: Sequence[Path], statuses: Counter[str]) -> Iterator[pa.Table]:
+def _tables(results: Sequence[Path], job: Job, statuses: Counter[str]) -> Iterator[pa.Table]:
     """The parts under one schema: a label, say, may be blank throughout one of them."""
     schemas = [pq.read_schema(path).remove_metadata() for path in results]
     schema = pa.unify_schemas(schemas, promote_options="permissive")
-    hidden = [] if shows_status(schema.names, statuses) else ["status"]
+    shown = job.shown_columns(schema.names, statuses)
     for path in results:
-        yield pq.ParquetFile(path).read().cast(schema).drop_columns(hidden)
+        part = pq.ParquetFile(path).read().cast(schema)
+        yield part.select(list(shown)).rename_columns(list(shown.values()))
 
 
 def _merge(tables: Iterator[pa.Table], output: Path) -> None:

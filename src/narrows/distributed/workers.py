@@ -14,6 +14,12 @@ from narrows.progress import track
 
 # Each thread holds a batch, so this bounds the memory of one machine.
 _MOST_THREADS = 8
+# This many tasks are submitted ahead for each thread, so that none waits for a slow one.
+_AHEAD_PER_THREAD = 4
+# A cluster gets at least this many, since workers may join it later.
+_FEWEST_AHEAD = 64
+# Seconds to wait for a scheduler.
+_TIMEOUT = 10
 
 
 class Workers(NamedTuple):
@@ -41,7 +47,7 @@ def open_workers(scheduler: str | None) -> Iterator[Workers]:
         if scheduler is None:
             threads = min(cpu_count(), _MOST_THREADS)
             pool = stack.enter_context(thread_pool(threads))
-            yield Workers(pool.submit, lambda value: value, 4 * threads)
+            yield Workers(pool.submit, lambda value: value, _AHEAD_PER_THREAD * threads)
             return
         client = _connect(scheduler, stack)
 
@@ -54,7 +60,8 @@ def open_workers(scheduler: str | None) -> Iterator[Workers]:
                 warnings.filterwarnings("ignore", "Sending large graph")  # It is sent but once.
                 return client.submit(_Whole.open, _Whole(value), pure=False)
 
-        yield Workers(submit, share, max(64, 4 * sum(client.nthreads().values())))
+        threads = sum(client.nthreads().values())
+        yield Workers(submit, share, max(_FEWEST_AHEAD, _AHEAD_PER_THREAD * threads))
 
 
 class _Whole:
@@ -97,6 +104,6 @@ def _connect(scheduler: str, stack: ExitStack) -> Any:
         raise InputError("A scheduler needs Dask. Install narrows with its [dask] extra.") from None
     address = stack.enter_context(local_cluster(cpu_count())) if scheduler == "local" else scheduler
     try:
-        return stack.enter_context(Client(address, timeout=10, set_as_default=False))
+        return stack.enter_context(Client(address, timeout=_TIMEOUT, set_as_default=False))
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None

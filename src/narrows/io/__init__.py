@@ -1,13 +1,18 @@
 """Reading users' files into a long frame, and writing results safely."""
 
+from narrows.io._blame import blaming
 from narrows.io._find import Paths, common_name, find_files, format_of, series_names
-from narrows.io._read import blaming, from_arrow, from_tables, read_files, reported
+from narrows.io._objects import from_arrow, from_tables
+from narrows.io._read import read_files, reported
 from narrows.io._write import atomic, csv_text, write_table
 from narrows.io.escape import escape
+from narrows.io.facts import Facts, LongFrame
 from narrows.io.inference import localize
 from narrows.io.options import ReadOptions
 
 __all__ = [
+    "Facts",
+    "LongFrame",
     "Paths",
     "ReadOptions",
     "atomic",

@@ -1,101 +1,123 @@
 """Joining the long frames of several files, without merging series that only share a number."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io.cells import TEXT
+from narrows.io.facts import LongFrame
 from narrows.io.options import listing
 
 # A flux has a level of its own if nearly all of it lies above this share of its median.
 _CLEAR_OF_ZERO = 0.2
+# "Nearly all" leaves out this share of the lowest values, which may be transits or glitches.
+_LOWEST = 0.05
 
 
-def combine(frames: list[pd.DataFrame], files: Sequence[object], names: list[str]) -> pd.DataFrame:
-    """Return the frames end to end. An object that occurs in several of them is one series."""
-    facts = frames[0].attrs["narrows"] | {"files": [str(file) for file in files]}
-    if len(frames) > 1:
-        first, *kinds = map(_kind, frames)
-        for kind, file in zip(kinds, files[1:], strict=True):
-            if kind != first:
-                raise InputError(
-                    f"{files[0]} has {first}, but {file} has {kind}. Read them apart, or name the "
-                    "same columns with time_col= and target_col=."
-                )
-        frames = _on_one_level(_from_one_zero(_on_one_clock(_with_distinct_ids(frames, names))))
-    long = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
-    long.attrs = {"narrows": facts}
-    return long
+def combine(parts: list[LongFrame], files: Sequence[object], names: list[str]) -> LongFrame:
+    """Return the frames end to end. An object that occurs in several of them is one series.
+
+    The parts' frames are changed in place.
+    """
+    facts = replace(parts[0].facts, files=[str(file) for file in files])
+    if len(parts) == 1:
+        return LongFrame(parts[0].frame, facts)
+    first, *kinds = map(_kind, parts)
+    for kind, file in zip(kinds, files[1:], strict=True):
+        if kind != first:
+            raise InputError(
+                f"{files[0]} has {first}, but {file} has {kind}. Read them apart, or name the "
+                "same columns with time_col= and target_col=."
+            )
+    _make_ids_distinct(parts, names)
+    _unify_zones(parts)
+    _unify_epochs(parts)
+    _unify_levels(parts)
+    return LongFrame(pd.concat([part.frame for part in parts], ignore_index=True), facts)
 
 
-def _kind(frame: pd.DataFrame) -> str:
+def _kind(part: LongFrame) -> str:
     """Describe what frames must have in common to be joined."""
-    kind = frame["ds"].dtype.kind if "ds" in frame else "-"
-    zoned = " with a zone" if kind == "M" and frame["ds"].dt.tz else ""
-    times = {"M": f"dates{zoned}", "m": "durations", "-": "no times"}.get(kind, "numbered times")
-    return f"{times} and the values {listing(frame.attrs['narrows']['channels'])}"
+    frame = part.frame
+    if "ds" not in frame:
+        times = "no times"
+    elif frame["ds"].dtype.kind == "M":
+        times = "dates with a zone" if frame["ds"].dt.tz else "dates"
+    elif frame["ds"].dtype.kind == "m":
+        times = "durations"
+    else:
+        times = "numbered times"
+    return f"{times} and the values {listing(part.facts.channels)}"
 
 
-def _with_distinct_ids(frames: list[pd.DataFrame], names: list[str]) -> list[pd.DataFrame]:
+def _make_ids_distinct(parts: list[LongFrame], names: list[str]) -> None:
     """Put the file's name before the ids of archives, which number or name their series alike."""
-    if "unique_id" not in frames[0]:
-        return frames
+    if "unique_id" not in parts[0].frame:
+        return
     archives = {
-        name: f
-        for name, f in zip(names, frames, strict=True)
-        if f.attrs["narrows"]["layout"] in ("rows", "ucr")
+        name: part
+        for name, part in zip(names, parts, strict=True)
+        if part.facts.layout in ("rows", "ucr")
     }
-    ids = [frame["unique_id"].drop_duplicates() for frame in archives.values()]
+    ids = [part.frame["unique_id"].drop_duplicates() for part in archives.values()]
     shared = len(ids) > 1 and pd.concat(ids).duplicated().any()
-    for name, frame in archives.items():
-        if shared or frame.attrs["narrows"]["id"] is None:
-            frame["unique_id"] = f"{name}/" + frame["unique_id"].astype(TEXT)
-    if len({frame["unique_id"].dtype for frame in frames}) > 1:
-        return [frame.astype({"unique_id": TEXT}) for frame in frames]
-    return frames
+    for name, part in archives.items():
+        if shared or part.facts.id is None:
+            part.frame["unique_id"] = f"{name}/" + part.frame["unique_id"].astype(TEXT)
+    if len({part.frame["unique_id"].dtype for part in parts}) > 1:
+        for part in parts:
+            part.frame["unique_id"] = part.frame["unique_id"].astype(TEXT)
 
 
-def _on_one_clock(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    zones = {str(getattr(frame["ds"].dtype, "tz", None)) for frame in frames if "ds" in frame}
-    if len(zones) > 1:
-        return [frame.assign(ds=frame["ds"].dt.tz_convert("UTC")) for frame in frames]
-    return frames
+def _unify_zones(parts: list[LongFrame]) -> None:
+    timed = [part.frame for part in parts if "ds" in part.frame]
+    if len({str(getattr(frame["ds"].dtype, "tz", None)) for frame in timed}) > 1:
+        for frame in timed:
+            frame["ds"] = frame["ds"].dt.tz_convert("UTC")
 
 
-def _from_one_zero(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+def _unify_epochs(parts: list[LongFrame]) -> None:
     """Count the times of light curves in the units, and from the date, that the first one does."""
-    first = frames[0].attrs["narrows"]
-    for frame in frames[1:] if "per_day" in first else ():
-        facts = frame.attrs["narrows"]
-        if "per_day" in facts and any(facts[key] != first[key] for key in ("per_day", "mjd")):
-            later = facts["mjd"] - first["mjd"] if facts["mjd"] and first["mjd"] else 0
-            frame["ds"] = (frame["ds"] / facts["per_day"] + later) * first["per_day"]
-    return frames
+    first = parts[0].facts
+    if first.per_day is None:
+        return
+    for part in parts[1:]:
+        own = part.facts
+        if own.per_day is None or (own.per_day, own.mjd) == (first.per_day, first.mjd):
+            continue
+        days_later = own.mjd - first.mjd if own.mjd and first.mjd else 0
+        part.frame["ds"] = (part.frame["ds"] / own.per_day + days_later) * first.per_day
 
 
-def _on_one_level(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+class _Level(NamedTuple):
+    median: float
+    clear_of_zero: bool
+
+
+def _unify_levels(parts: list[LongFrame]) -> None:
     """Bring a star's later quarters or sectors to the level of its first.
 
     Each has its own aperture, so fluxes are scaled. Those that have had their level taken out are
     shifted, since the ratio of two medians near zero means nothing.
     """
-    firsts: dict[tuple[object, str], tuple[float, bool]] = {}
-    for frame in frames:
-        facts = frame.attrs["narrows"]
-        for channel in facts["channels"] if facts["layout"] == "mission light curve" else ():
+    firsts: dict[tuple[object, str], _Level] = {}
+    for part in parts:
+        frame = part.frame
+        facts = part.facts
+        if facts.layout != "mission light curve":
+            continue
+        is_flux = "mag" not in str(facts.value).lower()
+        for channel in facts.channels:
             if not frame[channel].count():
                 continue
-            low, level = frame[channel].quantile([0.05, 0.5])
-            positive = low > max(0, _CLEAR_OF_ZERO * level) and "mag" not in facts["value"].lower()
-            first, both = firsts.setdefault(
-                (frame["unique_id"].iloc[0], channel), (level, positive)
-            )
-            if positive and both:
-                errors = [facts["error"]] if "error" in facts and channel == "y" else []
-                frame[[channel, *errors]] *= first / level
+            low, median = frame[channel].quantile([_LOWEST, 0.5])
+            own = _Level(median, is_flux and low > max(0, _CLEAR_OF_ZERO * median))
+            first = firsts.setdefault((frame["unique_id"].iloc[0], channel), own)
+            if own.clear_of_zero and first.clear_of_zero:
+                errors = [facts.error] if facts.error and channel == "y" else []
+                frame[[channel, *errors]] *= first.median / own.median
             else:
-                frame[channel] += first - level
-    return frames
+                frame[channel] += first.median - own.median

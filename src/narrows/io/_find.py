@@ -26,8 +26,13 @@ FORMATS = {
     **dict.fromkeys((".fits", ".fit", ".fts", ".lc"), "fits"),
     **{f".{name}": name for name in ("npy", "ts", "tsf", "wav")},
 }
-# Any other name is tried as delimited text, but for these.
-_FOREIGN = (".json", ".xml", ".html", ".npz", ".h5", ".nc", ".mat", ".pkl", ".feather")
+# Any other name is tried as delimited text, but for those of data in formats that are not read,
+_UNREAD_DATA = (".npz", ".h5", ".nc", ".mat", ".pkl", ".feather")
+# and those of documents, which in a folder are mostly about the data and are skipped unsaid.
+_DOCUMENTS = (".json", ".xml", ".html")
+# A result's header shows in this many bytes.
+_HEADER_BYTES = 500
+# Hidden files, Spark's marks such as _SUCCESS, Office's locks, and read-me files.
 _NOT_DATA = re.compile(r"\..*|_[^=]*|~\$.*|(readme|licen[sc]e)\b.*", re.IGNORECASE)
 
 
@@ -41,7 +46,7 @@ def _split(name: str) -> tuple[str, str]:
 
 def format_of(path: Path) -> str | None:
     suffix = _split(path.name)[1]
-    return None if suffix in _FOREIGN else FORMATS.get(suffix, "text")
+    return None if suffix in _UNREAD_DATA + _DOCUMENTS else FORMATS.get(suffix, "text")
 
 
 def find_files(paths: Paths) -> list[Path]:
@@ -68,7 +73,8 @@ def find_files(paths: Paths) -> list[Path]:
     if not found:
         raise InputError("No file was named.")
     files = list(found.values())
-    if len(files) > 1 and 0 < len(results := set(filter(_is_result, files))) < len(files):
+    results = set(filter(_is_result, files)) if len(files) > 1 else set()
+    if 0 < len(results) < len(files):
         shown = listing(sorted(map(str, results)), 3)
         warnings.warn(f"Skipped results of narrows: {shown}.", NarrowsWarning, stacklevel=3)
         return [file for file in files if file not in results]
@@ -81,7 +87,7 @@ def _is_result(path: Path) -> bool:
         if format_of(path) == "parquet":
             return is_result(pq.read_schema(path).names)
         with path.open("rb", buffering=0) as file:
-            header = file.read(500).partition(b"\n")[0].decode("ascii", "ignore")
+            header = file.read(_HEADER_BYTES).partition(b"\n")[0].decode("ascii", "ignore")
         return is_result(re.split(r'"?[,;\t]"?', header.strip('"\r')))
     return False
 
@@ -91,16 +97,15 @@ def _below(folder: Path) -> Iterator[Path]:
         yield from (file for part in pixels for file in _below(part))
         return
     with os.scandir(folder) as listed:
-        entries = sorted(
-            (e for e in listed if not _NOT_DATA.fullmatch(e.name)), key=lambda e: e.name
-        )
-    for entry in entries:
+        entries = [entry for entry in listed if not _NOT_DATA.fullmatch(entry.name)]
+    for entry in sorted(entries, key=lambda entry: entry.name):
+        _, suffix = _split(entry.name)
         if entry.is_dir(follow_symlinks=False):
             yield from _below(folder / entry.name)
-        elif entry.is_file() and _split(entry.name)[1] in FORMATS:
+        elif entry.is_file() and suffix in FORMATS:
             yield folder / entry.name
-        elif _split(entry.name)[1] in _FOREIGN[3:]:
-            message = f"Skipped the {_split(entry.name)[1]} files, a format that is not read."
+        elif suffix in _UNREAD_DATA:
+            message = f"Skipped the {suffix} files, a format that is not read."
             warnings.warn(message, NarrowsWarning, stacklevel=2)
 
 

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -14,8 +15,10 @@ from narrows.errors import InputError
 from narrows.io.cells import TEXT
 from narrows.io.escape import escape
 
-# The rows under a sheet's header, and the first whole number that a cell would round.
-_SHEET_ROWS, _SHEET_DIGITS = 1_048_575, 10**15
+# The rows under a sheet's header.
+_SHEET_ROWS = 1_048_575
+# The first whole number that a cell would round.
+_SHEET_DIGITS = 10**15
 
 
 @contextmanager
@@ -80,11 +83,14 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
             frame.isetitem(position, column.astype(str))
     with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
         sheet = writer.book.add_worksheet("narrows")
-        sheet.add_write_handler(
-            str, lambda own, *cell: own.write_string(*cell) if cell[2] else None
-        )
+        sheet.add_write_handler(str, _write_as_text)
         frame.to_excel(writer, sheet_name="narrows", index=False, freeze_panes=(1, 0))
         sheet.autofit()
+
+
+def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
+    """Left to itself, XlsxWriter makes formulas and links of text. None leaves a blank to it."""
+    return sheet.write_string(row, column, text, *style) if text else None
 
 
 def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
@@ -93,9 +99,8 @@ def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
     for position, (_, column) in enumerate(out.items()):
         if column.dtype.kind in "mM":  # As pandas spells them: no clock at midnight, and the zone.
             codes, distinct = column.factorize()
-            out.isetitem(
-                position, distinct.astype(str).astype(TEXT).array.take(codes, allow_fill=True)
-            )
+            spelled = distinct.astype(str).astype(TEXT)
+            out.isetitem(position, spelled.array.take(codes, allow_fill=True))
     table = pa.Table.from_pandas(out, preserve_index=False)
 
     def written(quoting: str) -> str:

@@ -62,7 +62,10 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _MISSING = re.compile(MISSING, re.IGNORECASE)
+# Shorter columns are converted sooner than threads are started.
 _ROWS_FOR_THREADS = 100_000
+# A failing cast is slow, so it is first tried on this many cells.
+_TRIAL_CELLS = 100
 
 
 class CellError(InputError):
@@ -70,7 +73,9 @@ class CellError(InputError):
 
     def __init__(self, column: str, row: int, problem: str) -> None:
         super().__init__(column, row, problem)
-        self.column, self.row, self.problem = column, row, problem
+        self.column = column
+        self.row = row
+        self.problem = problem
 
     def __str__(self) -> str:
         return f"column {self.column!r}, data row {self.row + 1}: {self.problem}"
@@ -120,7 +125,7 @@ def cast(text: pd.Series, to: pa.DataType) -> pd.Series | None:
     """Convert a column with Arrow's strict, quick parser, or return None if a cell resists."""
     cells = pa.chunked_array(pa.array(text))
     try:
-        cells[:100].cast(to)  # A failing cast is slow, so fail on a few cells where possible.
+        cells[:_TRIAL_CELLS].cast(to)
         if len(cells) < _ROWS_FOR_THREADS:
             column = cells.cast(to).to_pandas()
         else:
@@ -129,7 +134,8 @@ def cast(text: pd.Series, to: pa.DataType) -> pd.Series | None:
                 column = pa.chunked_array(list(chunks), to).to_pandas()
     except pa.ArrowInvalid:
         return None
-    column.index, column.name = text.index, text.name
+    column.index = text.index
+    column.name = text.name
     return column
 
 

@@ -3,17 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from functools import lru_cache
 
 from narrows.errors import InputError
 from narrows.io.options import listing
 
 # Patterns over `plain` names. In a tuple, an earlier pattern wins over a later one.
-ID = (
-    "uniqueid",
-    "(series|timeseries|ts|item|object|obj|source|star|o|diaobject)id|seriesname",
-    "id|series|name|object|star|ticker|symbol|sensor|station|site|store|item|sku|subject|device",
+OUR_ID = "uniqueid"
+OUR_TIME = "ds"
+_SURE_ID = "(series|timeseries|ts|item|object|obj|source|star|o|diaobject)id|seriesname"
+_LIKELY_ID = (
+    "id|series|name|object|star|ticker|symbol|sensor|station|site|store|item|sku|subject|device"
 )
+ID = (OUR_ID, _SURE_ID, _LIKELY_ID)
 # What else there is a series for, or a group of them.
 GROUP = (
     "(region|country|state|city|area|zone|market|shop|store|branch|outlet|warehouse|dept|"
@@ -21,7 +24,7 @@ GROUP = (
     "location|station|stn|site|sensor|patient|channel|metric|variable|indicator)(name|code|no|nr|nbr)?"
 )
 TIME = (
-    "ds",
+    OUR_TIME,
     "datetime|timestamp|date|time|t|step|timestep|timeidx|[bhm]?jd|hmjd|b[kt]jd|midpointmjdtai",
     "(time)?period|yyyymm(dd)?|ts|epoch|datum|fecha|zeit|seconds|(unix|epoch)?(date|time|timestamp|unix|epoch)"
     "(s|[mun]s|sec|seconds|utc|gmt|local|days|key|id)?|[a-z]*juliandate|"
@@ -94,27 +97,40 @@ def is_called(name: str, *patterns: str) -> bool:
     return re.fullmatch("|".join(patterns), plain(name)) is not None
 
 
+class IdRank(IntEnum):
+    """How surely a name says that its column names series."""
+
+    NONE = 0
+    GROUP = 1  # As "region", which may only describe them.
+    LIKELY = 2  # As "sku".
+    SURE = 3  # As "store_id".
+
+
 @lru_cache(maxsize=2**16)
-def id_rank(name: str) -> int:
-    """How surely a name says that its column names series: from 3 (`store_id`) to 0 (not)."""
+def id_rank(name: str) -> IdRank:
     if is_called(name, *TIME):
-        return 0
-    if is_called(name, *ID[:2]) or re.search(r"[_ ][iI][dD]$|[a-z]I[dD]$", name):
-        return 3
-    return 2 if is_called(name, ID[2]) else int(is_called(name, GROUP))
+        return IdRank.NONE
+    if is_called(name, OUR_ID, _SURE_ID) or re.search(r"[_ ][iI][dD]$|[a-z]I[dD]$", name):
+        return IdRank.SURE
+    if is_called(name, _LIKELY_ID):
+        return IdRank.LIKELY
+    return IdRank.GROUP if is_called(name, GROUP) else IdRank.NONE
 
 
 def error_of(value: str, names: Sequence[str]) -> list[str]:
     """Return the columns named as the error of this one, or else as an error of its kind."""
     stem = re.escape(plain(value))
-    other = "flux" if "mag" in stem else "mag" if "flux" in stem else "$^"
-    names = [name for name in names if not re.search(other, plain(name))]
+    # A table may have both magnitudes and fluxes, each with its error.
+    if "mag" in stem:
+        names = [name for name in names if "flux" not in plain(name)]
+    elif "flux" in stem:
+        names = [name for name in names if "mag" not in plain(name)]
     return matching(names, f"{stem}(err|error|unc|sigma)|(e|d|err|sigma){stem}", UNCERTAINTY)
 
 
 def ids_among(names: Iterable[str]) -> list[str]:
     """Return the names that say that their column identifies something."""
-    return [name for name in names if id_rank(name) > 1]
+    return [name for name in names if id_rank(name) >= IdRank.LIKELY]
 
 
 @lru_cache(maxsize=2**16)
@@ -132,10 +148,14 @@ def alike(name: str, names: Sequence[str]) -> list[str]:
     """Return the column of this name, or those that differ only in case, spacing or nesting."""
     if name in names:
         return [name]
-    same = [other for other in names if plain(other) == plain(name)]
-    return same or [
-        o for o in names if name == o.rpartition(".")[2] or o == name.rpartition(".")[2]
-    ]
+    if same := [other for other in names if plain(other) == plain(name)]:
+        return same
+    return [other for other in names if name == short_name(other) or other == short_name(name)]
+
+
+def short_name(name: str) -> str:
+    """The name of a nested column without its parent's: the flux of lc.flux."""
+    return name.rpartition(".")[2]
 
 
 def respelling(name: str, names: Sequence[str]) -> str | None:

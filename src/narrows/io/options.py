@@ -9,10 +9,13 @@ import pandas as pd
 from narrows.errors import InputError
 from narrows.options import Rule, check_all, one_of, optional
 
+# What one read may take into memory: of a file's text, unpacked; of values; of a sheet's rectangle.
 MAX_BYTES = 2**32
 MAX_VALUES = 500_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
+#: A message quotes this much of a row that was skipped.
+SHOWN_CHARACTERS = 60
 
 Names = tuple[str, ...]
 
@@ -72,7 +75,8 @@ class ReadOptions:
         for option in ("id_col", "time_col", "target_col", "keep", "na_values"):
             if (names := given.pop(option, None)) is not None:
                 given[option] = tuple(map(str, [names] if pd.api.types.is_scalar(names) else names))
-        check_all(vars(options := cls(**given)), RULES | _FILE_RULES)
+        options = cls(**given)
+        check_all(vars(options), RULES | _FILE_RULES)
         return options
 
 

@@ -16,7 +16,14 @@ from narrows.ragged import Ints
 
 #: The column for cells that lie to the right of the header.
 OVERFLOW = "(no header)"
-_FREE_CELLS, _MOST_NAMES = 1_000_000, 2_000
+# Stacking may make a table of this many cells, however many are blank,
+_FREE_CELLS = 1_000_000
+# or one of this many times the cells that the files have.
+_MOST_GROWTH = 10
+# A new name is compared with this many known ones, which keeps thousands of files quick.
+_MOST_NAMES = 2_000
+# The kind of a column that may have been renamed shows in this many rows.
+_FIRST_ROWS = 5
 
 
 @dataclass
@@ -69,16 +76,18 @@ def stack(tables: Sequence[Table]) -> list[Table]:
     Where that would be mostly blanks, as if each file had columns of its own, only tables with
     the same columns are joined.
     """
-    check_size(rows := sum(len(table.cells) for table in tables))
+    rows = sum(len(table.cells) for table in tables)
+    check_size(rows)
     known: dict[str, None] = {}
     alike: dict[frozenset[str], list[Table]] = {}
     aligned = []
     for table in tables:
-        aligned.append(table := respelled(table, tables[0], known))
+        table = respelled(table, tables[0], known)
+        aligned.append(table)
         known |= dict.fromkeys(table.cells.column_names)
         alike.setdefault(frozenset(table.cells.column_names), []).append(table)
     cells = sum(len(table.cells) * table.cells.num_columns for table in tables)
-    sparse = rows * len(known) > max(10 * cells, _FREE_CELLS)
+    sparse = rows * len(known) > max(_MOST_GROWTH * cells, _FREE_CELLS)
     return list(map(_joined, alike.values() if sparse else [aligned]))
 
 
@@ -115,7 +124,10 @@ def concat(tables: Sequence[pa.Table]) -> pa.Table:
             types.setdefault(column.name, set()).add(column.type)
         common = {name: _common_type(list(found)) for name, found in types.items()}
         try:
-            alike = [t.cast(pa.schema((n, common[n]) for n in t.column_names)) for t in tables]
+            alike = [
+                table.cast(pa.schema((name, common[name]) for name in table.column_names))
+                for table in tables
+            ]
         except pa.ArrowException:
             raise InputError(f"the columns differ in type ({error}). Make them alike.") from None
         return pa.concat_tables(alike, promote_options="permissive")
@@ -137,7 +149,7 @@ def respelled(table: Table, first: Table, known: dict[str, None]) -> Table:
     A name may differ in case or spacing. The one column of times, and the one column of values
     beside it, are the same in every file whatever they are called.
     """
-    own, model = table.cells.column_names, first.cells.column_names
+    own = table.cells.column_names
     if not known or known.keys() >= set(own):
         return table
     spare = {plain(name): name for name in islice(known, _MOST_NAMES) if name not in own}
@@ -146,16 +158,21 @@ def respelled(table: Table, first: Table, known: dict[str, None]) -> Table:
         for name in own
         if name not in known and plain(name) in spare and respelling(name, [spare[plain(name)]])
     }
-    for kind in ("time", "number") if len(own) == len(model) <= 2 else ("time",):
-        ours, theirs = _of_kind(table.cells, kind), _of_kind(first.cells, kind)
+    is_one_series = len(own) == first.cells.num_columns <= 2
+    for kind in ("time", "number") if is_one_series else ("time",):
+        ours = _of_kind(table.cells, kind)
+        theirs = _of_kind(first.cells, kind)
         if len(ours) == len(theirs) and (len(ours) == 1 or kind == "number"):
             pairs = zip(ours, theirs, strict=True)
-            renamed |= {a: b for a, b in pairs if a not in known and b not in own}
+            renamed |= {old: new for old, new in pairs if old not in known and new not in own}
     untyped = frozenset(renamed.get(name, name) for name in table.untyped)
     cells = table.cells.rename_columns([renamed.get(name, name) for name in own])
     return replace(table, cells=cells, untyped=untyped)
 
 
 def _of_kind(cells: pa.Table, kind: str) -> list[str]:
-    head = cells[:5].to_pydict().items()
-    return [n for n, some in head if kind_of_cells(str(c) for c in some if c is not None) == kind]
+    return [
+        name
+        for name, some in cells[:_FIRST_ROWS].to_pydict().items()
+        if kind_of_cells(str(cell) for cell in some if cell is not None) == kind
+    ]

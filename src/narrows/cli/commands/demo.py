@@ -6,15 +6,17 @@ import pandas as pd
 
 from narrows import datasets
 from narrows.cli._terminal import say
+from narrows.cli.commands._map_table import MapTable
 from narrows.cli.pipeline import describe, write_outputs
 from narrows.data import to_panel
-from narrows.distributed.job import labelled
 from narrows.forecasting import Forecaster
 from narrows.forecasting.explore import forecast_view
 from narrows.mapping import SeriesMap, build_view, place
 
 _FORMS = (".csv", ".png", ".html")
-_HORIZON, _LEVELS = 132, [80, 95]
+# One sunspot cycle, in months.
+_HORIZON = 132
+_LEVELS = [80, 95]
 
 
 def run_demo(folder: Path) -> None:
@@ -33,7 +35,7 @@ def _map(stem: Path) -> None:
     placed = place(model, panel)
     write_outputs(
         [stem.with_suffix(form) for form in _FORMS],
-        labelled(placed.frame(), panel, ["label"]),
+        MapTable(model=model, label="label").tabulated(placed),
         lambda: build_view(model, placed, "label", title="NARMA and Cauchy processes"),
     )
 

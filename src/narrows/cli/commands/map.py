@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,9 @@ import pandas as pd
 import narrows
 from narrows.cli._options import FitFlags, InputFlags, MapFlags, RunFlags
 from narrows.cli._terminal import say
-from narrows.cli.pipeline import CommandSteps, Result, open_model, run, time_arguments, title_of
-from narrows.data import InputError, Panel
-from narrows.distributed.job import labelled
+from narrows.cli.commands._map_table import MapTable
+from narrows.cli.pipeline import Command, Result, open_model, run, time_arguments, title_of
+from narrows.data import InputError, Panel, once_each
 from narrows.mapping import (
     LabelSpreader,
     SeriesMap,
@@ -24,6 +23,7 @@ from narrows.mapping import (
     place,
 )
 
+# This many of the largest clusters are described.
 _LISTED = 12
 
 
@@ -40,55 +40,86 @@ def run_map(
         raise InputError("A folded curve has no future. Give only one of --horizon and --fold.")
     if mapping.labels and (mapping.label or running.stream or running.scheduler):
         raise InputError("--labels works in memory. Leave out --label, --stream and --scheduler.")
-    mapping = replace(mapping, label="label") if mapping.labels else mapping
-    labels = [] if mapping.label is None else [mapping.label]
-    fitted: list[Panel] = []
+    run(_Map(reading, mapping, fitting, running), reading, running, outputs)
 
-    def fit(model: SeriesMap, panel: Panel) -> None:
-        fitted.append(panel)
-        say(f"Fitted a map of quality {model.fit(panel).quality_:.2f}")
-        _say_clusters(model.clusters_)
 
-    def spreader_of(model: SeriesMap, placed: Any) -> LabelSpreader | None:
-        panel = placed.points.source
-        if mapping.label is None or not has_blank_classes(panel.column(mapping.label)):
-            return None
-        spreader = LabelSpreader.fit(fitted_map(model), placed, mapping.label)
-        say(f"Filled the blanks of {mapping.label!r} from {len(spreader.given):,} labelled series")
-        return spreader
+class _Map(Command):
+    def __init__(
+        self, reading: InputFlags, mapping: MapFlags, fitting: FitFlags, running: RunFlags
+    ) -> None:
+        self.reading = reading
+        self.horizon = mapping.horizon
+        self.seed = fitting.seed
+        self.model = _map_of(reading, mapping, fitting, running)
+        self.label_file = mapping.labels
+        self.label = "label" if mapping.labels else mapping.label
+        self.settings = {"label": self.label}
+        if self.label is not None:
+            self.kept_columns = [self.label]
+        if self.label_file is not None:
+            self.other_inputs = [self.label_file]
+            self.needs_all_series = True
+        self.fitted_on: Panel | None = None
 
-    def streamed(model: SeriesMap, sample: Callable[[], Panel]) -> dict[str, Any]:
-        spreader = labels and spreader_of(model, place(model, sample()))
-        return {"table": partial(_filled, spreader, labels[0])} if spreader else {}
+    def prepared(self, panel: Panel) -> Panel:
+        if self.label_file is not None:
+            panel = _with_labels(panel, self.label_file)
+        if self.label is not None:
+            panel.column(self.label)  # This refuses a column that is absent, or varies.
+        return panel
 
-    def apply(model: SeriesMap, panel: Panel) -> Result:
-        placed = place(model, panel, just_fitted=panel in fitted)
-        table = labelled(placed.frame(), panel, labels)
-        if spreader := spreader_of(model, placed):
-            table = _filled(spreader, labels[0], model, panel, placed)
-        if alerts := placed.severity is not None and np.sum(placed.severity > 1):
+    def fit(self, panel: Panel) -> None:
+        self.model.fit(panel)
+        self.fitted_on = panel
+        say(f"Fitted a map of quality {self.model.quality_:.2f}")
+        _say_clusters(self.model.clusters_)
+
+    def job(self, sample: Callable[[], Panel]) -> MapTable:
+        if self.label is None:
+            return MapTable(model=self.model)
+        return self._job_for(place(self.model, sample()))
+
+    def result(self, panel: Panel) -> Result:
+        # One pass over the data serves the labels, the table and the pictures.
+        placed = place(self.model, panel, just_fitted=panel is self.fitted_on)
+        table = self._job_for(placed).tabulated(placed)
+        alerts = 0 if placed.severity is None else np.sum(placed.severity > 1)
+        if alerts:
             say(
                 f"{alerts:,} of {len(table):,} have a severity above 1; healthy ones do in 1 of 100"
             )
 
-        def scene() -> Any:
-            h, forecaster = mapping.horizon, None
-            if h is not None:
-                forecaster = narrows.Forecaster(random_state=fitting.seed).fit(panel, h=h)
-            return build_view(model, placed, mapping.label, forecaster, h, title=title_of(reading))
+        def view() -> Any:
+            forecaster = None
+            if self.horizon is not None:
+                forecaster = narrows.Forecaster(random_state=self.seed).fit(panel, h=self.horizon)
+            title = title_of(self.reading)
+            return build_view(self.model, placed, self.label, forecaster, self.horizon, title=title)
 
-        return table, scene
+        return Result(table, view)
 
-    work = CommandSteps(
-        lambda panel: list(map(panel.column, labels)),
-        fit,
-        apply,
-        {"labels": labels},
-        streamed=streamed,
-        label_file=mapping.labels,
-        in_memory=mapping.labels is not None,
-    )
-    run(_model(reading, mapping, fitting, running), work, reading, running, outputs)
+    def _job_for(self, placed: Any) -> MapTable:
+        """The job, which fills any blank labels from those of the `placed` series."""
+        spreader = None
+        if self.label is not None and has_blank_classes(placed.points.source.column(self.label)):
+            spreader = LabelSpreader.fit(fitted_map(self.model), placed, self.label)
+            say(f"Filled the blanks of {self.label!r} from {len(spreader.given):,} labelled series")
+        return MapTable(model=self.model, label=self.label, spreader=spreader)
+
+
+def _with_labels(panel: Panel, path: Path) -> Panel:
+    """Give the series the labels in a file such as a page exports; the others get blanks."""
+    table = narrows.read(path, target_col=[], time_col=[], keep="label")
+    if not {"unique_id", "label"} <= set(table):
+        raise InputError(f"{path} needs a column of ids, and one named 'label'.")
+    labels = once_each(table.set_index("unique_id")["label"].dropna(), str(path)).convert_dtypes()
+    rows = labels.index.astype(str).get_indexer(panel.ids.astype(str))
+    if unknown := len(labels) - np.count_nonzero(rows >= 0):
+        if unknown == len(labels):
+            raise InputError(f"{path} labels none of these series, such as {panel.ids[0]!r}.")
+        say(f"Skipped {unknown:,} ids of {path} that are not in the data")
+    label = labels.array.take(rows, allow_fill=True)
+    return replace(panel, static=panel.static.assign(label=label))
 
 
 def _say_clusters(clusters: pd.DataFrame) -> None:
@@ -100,31 +131,15 @@ def _say_clusters(clusters: pd.DataFrame) -> None:
         say(f"  {row['cluster']}: {row['size']:,} like {row['typical'][0]!r}. {row['description']}")
 
 
-def _filled(
-    spreader: LabelSpreader, column: str, model: SeriesMap, panel: Panel, placed: Any = None
-) -> pd.DataFrame:
-    """The table of places, with the blanks of `column` filled in."""
-    placed = place(model, panel) if placed is None else placed
-    found = spreader.columns(fitted_map(model), placed, column)
-    table = labelled(placed.frame(), panel, [column])
-    return table.assign(**{column: found["label"], "confidence": found["confidence"]})
-
-
-def _model(
+def _map_of(
     reading: InputFlags, mapping: MapFlags, fitting: FitFlags, running: RunFlags
 ) -> SeriesMap:
-    shape: dict[str, Any] = {
-        "window": mapping.window,
-        "stride": mapping.stride,
-        "fold": mapping.fold,
-    }
-    names = ("error_col", "band_col", "period_col", "magnitudes")
-    photometry = {name: given for name in names if (given := getattr(mapping, name)) is not None}
-    shape |= {name: given for name in ("timing", "scale") if (given := getattr(mapping, name))}
+    """The saved map, or else one to be fitted."""
+    shape = _given(mapping, "window", "stride", "fold", "timing", "scale")
+    photometry = _given(mapping, "error_col", "band_col", "period_col", "magnitudes")
     if running.model is not None:
         flags = {f"--{name}": value for name, value in shape.items()}
-        flags["--clusters"] = mapping.clusters
-        flags |= {"--paper": fitting.paper, "--save": running.save}
+        flags |= {"--clusters": mapping.clusters, "--paper": fitting.paper, "--save": running.save}
         return open_model(running.model, "SeriesMap", reading, flags).set_params(**photometry)
     build = SeriesMap.paper if fitting.paper else SeriesMap
     return build(
@@ -134,3 +149,7 @@ def _model(
         **photometry,
         **time_arguments(reading),
     )
+
+
+def _given(flags: MapFlags, *names: str) -> dict[str, Any]:
+    return {name: getattr(flags, name) for name in names if getattr(flags, name) is not None}

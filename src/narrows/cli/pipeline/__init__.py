@@ -1,5 +1,6 @@
 """The steps that commands share: check, read, fit or load, run, write."""
 
+from narrows.cli.pipeline._command import Command, Result
 from narrows.cli.pipeline._inputs import (
     describe,
     open_model,
@@ -10,10 +11,9 @@ from narrows.cli.pipeline._inputs import (
 )
 from narrows.cli.pipeline._outputs import check_outputs, print_table, write_outputs
 from narrows.cli.pipeline._run import run
-from narrows.cli.pipeline._steps import CommandSteps, Result
 
 __all__ = [
-    "CommandSteps",
+    "Command",
     "Result",
     "check_outputs",
     "describe",

@@ -1,18 +1,16 @@
 """Read the user's files, and say what was found in them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import narrows
 from narrows.cli._options import InputFlags
 from narrows.cli._terminal import say, with_flags
-from narrows.data import InputError, Panel, Schema, Step, once_each, to_panel
-from narrows.io import ReadOptions, common_name, read_files
+from narrows.data import InputError, Panel, Schema, Step, to_panel
+from narrows.io import Facts, LongFrame, ReadOptions, common_name, read_files
 from narrows.io.names import BAND, error_of, matching
 from narrows.io.options import listing
 
@@ -47,7 +45,8 @@ def open_model(path: Path, kind: str, reading: InputFlags, fitting_flags: dict[s
 
 def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> dict[str, Any]:
     """The options of `narrows.read`. Columns that a saved model was told of are the defaults."""
-    schema, options = model.input_schema(), dict(vars(reading))
+    schema = model.input_schema()
+    options = dict(vars(reading))
     for name in ("files", "freq", "resample"):
         del options[name]
     for name in ("id_col", "time_col", "target_col", "agg", "timezone"):
@@ -55,34 +54,35 @@ def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> d
             told = getattr(schema, name)
             options[name] = None if told == getattr(Schema, name) else told
     # One night's rows say little of which column is what, so they are read as the history was.
-    if (history := getattr(model, "history_", None)) is not None and history.id_parts:
-        options["id_col"] = options["id_col"] or list(history.id_parts)
+    history = getattr(model, "history_", None)
+    if history is not None and history.id_parts and not options["id_col"]:
+        options["id_col"] = list(history.id_parts)
     options["na_values"] = options["na_values"] or None
     return {**options, "keep": [*keep, *schema.described]}
 
 
-def adopt_columns(facts: Mapping[str, Any], model: Any) -> None:
+def adopt_columns(facts: Facts, model: Any) -> None:
     """Say which column was taken for what, and give the model the names that `read` gives them."""
-    if not (channels := facts["channels"]):
+    if not facts.channels:
         raise InputError("No column holds values. Name one with target_col=.")
-    roles = [
-        f"{role}: {facts[role]}" for role in ("id", "time", "value", "band") if facts.get(role)
-    ]
-    say(f"Layout: {'; '.join([facts['layout'], *roles])}")
-    unused = facts["unused"]
+    sources = {"id": facts.id, "time": facts.time, "value": facts.value, "band": facts.band}
+    roles = "".join(f"; {role}: {source}" for role, source in sources.items() if source)
+    say(f"Layout: {facts.layout}{roles}")
+    unused = facts.unused
     if model.input_schema().fold:  # Folding finds its own columns.
-        found = error_of(facts["value"] or "", unused) + matching(unused, BAND)
+        found = error_of(facts.value or "", unused) + matching(unused, BAND)
         unused = [name for name in unused if name not in found]
     if unused:
         say(f"Not used: {listing(unused)}")
-    for note in facts["notes"]:
+    for note in facts.notes:
         say(with_flags(note))
-    target = channels[0] if len(channels) == 1 else channels
+    target = facts.channels[0] if len(facts.channels) == 1 else facts.channels
     model.set_params(id_col="unique_id", time_col="ds", target_col=target)
 
 
-def as_panel(frame: pd.DataFrame, model: Any, verb: str, all_times: Any = None) -> Panel:
-    panel = to_panel(frame, model.input_schema(), getattr(model, "step_", None), all_times)
+def as_panel(long: LongFrame, model: Any, verb: str, all_times: Any = None) -> Panel:
+    fitted_step = getattr(model, "step_", None)
+    panel = to_panel(long, model.input_schema(), fitted_step, all_times)
     say(f"{verb} {describe(panel)}")
     return panel
 
@@ -90,26 +90,10 @@ def as_panel(frame: pd.DataFrame, model: Any, verb: str, all_times: Any = None) 
 def read_panel(
     files: list[Path], reading: InputFlags, model: Any, keep: Sequence[str] = ()
 ) -> Panel:
-    frame = read_files(files, ReadOptions.of(**read_options(reading, model, keep)))
-    facts = frame.attrs["narrows"]
-    adopt_columns(facts, model)
-    count = len(facts["files"])
-    return as_panel(frame, model, "Read" if count == 1 else f"Read {count:,} files:")
-
-
-def with_labels(panel: Panel, path: Path) -> Panel:
-    """Give the series the labels in a file such as a page exports; the others get blanks."""
-    table = narrows.read(path, target_col=[], time_col=[], keep="label")
-    if not {"unique_id", "label"} <= set(table):
-        raise InputError(f"{path} needs a column of ids, and one named 'label'.")
-    labels = once_each(table.set_index("unique_id")["label"].dropna(), str(path)).convert_dtypes()
-    rows = labels.index.astype(str).get_indexer(panel.ids.astype(str))
-    if unknown := len(labels) - np.count_nonzero(rows >= 0):
-        if unknown == len(labels):
-            raise InputError(f"{path} labels none of these series, such as {panel.ids[0]!r}.")
-        say(f"Skipped {unknown:,} ids of {path} that are not in the data")
-    label = labels.array.take(rows, allow_fill=True)
-    return replace(panel, static=panel.static.assign(label=label))
+    long = read_files(files, ReadOptions.of(**read_options(reading, model, keep)))
+    adopt_columns(long.facts, model)
+    count = len(long.facts.files)
+    return as_panel(long, model, "Read" if count == 1 else f"Read {count:,} files:")
 
 
 def describe(panel: Panel) -> str:
@@ -120,7 +104,8 @@ def describe(panel: Panel) -> str:
             f"{len(panel):,} light curves ({'magnitudes' if curves.magnitudes else 'fluxes'}"
             f"{bands}, {errors} errors), {curves.traits['fold_period'].count():,} with a period"
         )
-    shortest, longest = panel.lengths.min(), panel.lengths.max()
+    shortest = panel.lengths.min()
+    longest = panel.lengths.max()
     lengths = f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
     channels = panel.values.shape[1]
     missing = int(np.isnan(panel.values).sum())

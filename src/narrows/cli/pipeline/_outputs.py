@@ -45,19 +45,17 @@ def check_outputs(outputs: Sequence[Path], save: Path | None, inputs: Sequence[P
             raise InputError(f"{path} is named twice. Give each output its own name.")
 
 
-def write_outputs(outputs: Sequence[Path], table: pd.DataFrame, scene: Callable[[], Any]) -> None:
-    """Write the table first, then the pictures, for which alone `scene` is called."""
-    scene = cache(scene)
+def write_outputs(outputs: Sequence[Path], table: pd.DataFrame, view: Callable[[], Any]) -> None:
+    """Write the table first, then the pictures, for which alone `view` is called."""
+    view = cache(view)
     for path in sorted(outputs, key=is_table, reverse=True):
-        beside = None
         if is_table(path):
             write_table(table, path)
+            say(f"Wrote {path}")
+        elif beside := view().save(path):
+            say(f"Wrote {path}; its series load from {beside}, so keep them together")
         else:
-            beside = scene().save(path)
-        say(
-            f"Wrote {path}"
-            + (f"; its series load from {beside}, so keep them together" if beside else "")
-        )
+            say(f"Wrote {path}")
 
 
 def save_model(model: Any, path: Path | None) -> None:

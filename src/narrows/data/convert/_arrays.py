@@ -11,6 +11,7 @@ from narrows.data.grid import finite
 from narrows.data.panel import Panel
 from narrows.data.time import Clock, Step, Timeline
 from narrows.errors import InputError, NarrowsWarning
+from narrows.io.formats import seems_transposed
 from narrows.ragged import Ints, offsets_of
 
 _LAYOUT = "(series, steps) or (series, channels, steps)"
@@ -63,7 +64,7 @@ def _from_block(block: NDArray[np.float64]) -> tuple[NDArray[np.float64], Ints]:
     shape = block.shape
     block = block if block.ndim == 3 else np.atleast_2d(block)[:, None, :]
     n, channels, steps = block.shape
-    if channels > steps or (0 < steps <= 12 and n >= 10 * steps):
+    if seems_transposed(n, channels, steps):
         warnings.warn(
             f"Arrays are read as {_LAYOUT}, so shape {shape} is {n:,} series of only {steps} "
             "steps. If time runs along another axis, transpose the array.",

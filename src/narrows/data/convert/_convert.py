@@ -1,34 +1,21 @@
 """The entrance: whatever the user passes becomes a panel here, once."""
 
 import warnings
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from narrows.data.convert._arrays import from_arrays
-from narrows.data.convert._nested import as_long
 from narrows.data.convert._photometry import band_by_band, folded
-from narrows.data.grid import (
-    Grid,
-    Rows,
-    at_one_rate,
-    binned,
-    find_grid,
-    grid_at,
-    grid_of_events,
-    on_grid,
-    read_rows,
-    refuse_strays,
-)
+from narrows.data.convert._tables import UserTable, as_table
+from narrows.data.grid import at_one_rate, evened, read_rows
 from narrows.data.panel import Panel, Schema
 from narrows.data.time import Step, on_anchor
 from narrows.errors import InputError, NarrowsWarning
+from narrows.io import LongFrame
 from narrows.io.options import RULES, listing
 from narrows.options import check_all
-from narrows.ragged import within
 
 
 def to_panel(
@@ -59,23 +46,11 @@ def _convert(data: Any, schema: Schema, like: Step | None, all_times: Any) -> Pa
     option = "freq" if schema.freq is not None else "step"
     given = getattr(schema, option)
     stated = None if given is None else Step.parse(given, option)
-    frame, backend, dates_only = _as_pandas(as_long(data, schema), schema)
-    if frame is None:
+    table = as_table(data, schema)
+    if table is None:
         return _from_arrays(data, schema, stated or Step())
-    facts = frame.attrs.get("narrows", {})
-    _warn_of_channels(frame, facts.get("channels", []), schema)
-    frame, schema = band_by_band(frame, schema)
-    rules = replace(schema, agg=schema.agg or facts.get("agg"))
-    if schema.fold:
-        panel = folded(frame, rules)
-    else:
-        rows = read_rows(frame, rules)
-        if dates_only:
-            rows = replace(rows, clock=replace(rows.clock, dates_only=True))
-        if (filtered := at_one_rate(rows, rules, like)) is not None:
-            panel, schema = filtered, replace(schema, rates_="filtered")
-        else:
-            panel = _evened(rows, rules, stated or like, all_times)
+    _warn_of_channels(table.long, schema)
+    panel = _from_table(table, schema, like, stated or like, all_times)
     if stated and schema.resample is None:
         firsts = panel.stamps(np.arange(len(panel)), 0).unique()
         anchored = panel.dated and stated.calendar is None
@@ -84,29 +59,34 @@ def _convert(data: Any, schema: Schema, like: Step | None, all_times: Any) -> Pa
                 f"{option}={given!r} contradicts the data, which steps by {panel.step} from "
                 f"{firsts[0]}. Leave it out, or change the data's step with resample=."
             )
-    quantity = facts.get("value") if schema.targets == ["y"] else None
-    parts = str(facts.get("id")).split(", ")
-    parts = parts if len(parts) > 1 and set(parts) <= set(panel.static) else []
-    return replace(panel, schema=schema, backend=backend, quantity=quantity, id_parts=parts)
+    return panel
 
 
-def _as_pandas(data: Any, schema: Schema) -> tuple[pd.DataFrame | None, str, bool]:
-    """The data as a pandas frame if it is a table, its library, and whether times are days."""
-    if isinstance(data, pd.Series):
-        data = data.to_frame(schema.targets[0])
-    if isinstance(data, pd.DataFrame):
-        return data, "pandas", False
-    if isinstance(data, np.ndarray | list | tuple):
-        return None, "pandas", False
-    import narwhals as nw
-
-    table = nw.from_native(data, pass_through=True)
-    if isinstance(table, nw.LazyFrame):
-        table = table.collect()
-    if not isinstance(table, nw.DataFrame):
-        return None, "pandas", False
-    backend = "polars" if table.implementation.is_polars() else "pandas"
-    return table.to_pandas(), backend, table.schema.get(schema.time_col) == nw.Date
+def _from_table(
+    table: UserTable, schema: Schema, like: Step | None, expected: Step | None, all_times: Any
+) -> Panel:
+    facts = table.long.facts
+    frame, schema = band_by_band(table.long, schema)
+    # How `read` combined rows holds for this table, but does not become an option of the model.
+    rules = replace(schema, agg=schema.agg or facts.agg)
+    if schema.fold:
+        panel = folded(frame, facts, rules)
+    else:
+        rows = read_rows(frame, rules)
+        if table.dates_only:
+            rows = replace(rows, clock=replace(rows.clock, dates_only=True))
+        if (filtered := at_one_rate(rows, rules, like)) is not None:
+            panel = filtered
+            schema = replace(schema, rates_="filtered")
+        else:
+            panel = evened(rows, rules, expected, all_times)
+    return replace(
+        panel,
+        schema=schema,
+        backend=table.backend,
+        quantity=facts.value if schema.targets == ["y"] else None,
+        id_parts=facts.id_parts if set(facts.id_parts) <= set(panel.static) else [],
+    )
 
 
 def _from_arrays(data: Any, schema: Schema, step: Step) -> Panel:
@@ -117,62 +97,10 @@ def _from_arrays(data: Any, schema: Schema, step: Step) -> Panel:
     return replace(from_arrays(data, step), schema=schema)
 
 
-def _warn_of_channels(frame: pd.DataFrame, channels: list[str], schema: Schema) -> None:
-    unused = [name for name in channels if name in frame and name not in schema.covariates]
-    if schema.targets == ["y"] and unused[1:]:
-        message = f"Only 'y' of the channels {listing(unused)} is used. Name them in target_col=."
+def _warn_of_channels(long: LongFrame, schema: Schema) -> None:
+    channels = [
+        name for name in long.facts.channels if name in long.frame and name not in schema.covariates
+    ]
+    if schema.targets == ["y"] and len(channels) > 1:
+        message = f"Only 'y' of the channels {listing(channels)} is used. Name them in target_col=."
         warnings.warn(message, NarrowsWarning, stacklevel=5)
-
-
-def _evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) -> Panel:
-    pooled, last, checked = None, None, schema.freq is None and bool(schema.targets)
-    margins = None
-    if schema.sums_events:
-        pooled = rows.pooled()
-        if all_times is not None:
-            whole = pd.DataFrame({"ds": all_times}).dropna()
-            pooled = read_rows(
-                whole, Schema(target_col=None, agg="first", timezone=schema.timezone)
-            )
-        last = pooled.times[-1:]
-    if schema.resample is None and pooled is not None:
-        grid = grid_of_events(rows, pooled, expected)
-    elif schema.resample is None:
-        rows, grid = find_grid(rows, expected)
-        _refuse_digit_dates(rows, schema)
-    elif found := _already_at(rows, step := Step.parse(schema.resample, "resample")):
-        rows, grid = found
-    else:
-        if checked and rows.clock.dated:
-            refuse_strays(rows)
-        rows, last, margins = binned(rows, schema.resample, schema.agg or "mean", pooled)
-        grid = grid_at(rows, step) or find_grid(rows, None)[1]
-    if checked and grid.gaps is not None and schema.resample is None:
-        refuse_strays(rows)
-    return replace(on_grid(rows, grid, None if pooled is None else last), bin_margins=margins)
-
-
-def _already_at(rows: Rows, step: Step) -> tuple[Rows, Grid] | None:
-    """No clock counts a rate such as 12 kHz exactly, so bins would drift from data at that rate."""
-    if (
-        step.kind == "fixed"
-        and step.size < 10**9
-        and 10**9 % step.size
-        and not rows.repeats().any()
-    ):
-        with suppress(InputError):
-            found = find_grid(rows, None)
-            return found if found[1].timeline.step.matches(step) else None
-    return None
-
-
-def _refuse_digit_dates(rows: Rows, schema: Schema) -> None:
-    """Integers such as 20240131 would pass for steps, with a long gap after every month."""
-    for form, least in (("%Y%m%d", 17_000_000), ("%Y%m", 170_000)):
-        if rows.clock.numeric and least < rows.times[0] < 1.3 * least:
-            dates = pd.to_datetime(pd.unique(rows.times).astype(str), format=form, errors="coerce")
-            if not dates.hasnans and (np.diff(rows.times)[within(rows.offsets)] > 60).any():
-                raise InputError(
-                    f"Column {schema.time_col!r} holds dates written as numbers, such as "
-                    f"{rows.times[0]}. Parse its text with pandas.to_datetime(format={form!r})."
-                )

@@ -1,6 +1,7 @@
 """`narrows.read`: files as one long frame, with a row for each series and time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -8,7 +9,7 @@ from narrows.data.convert._convert import to_panel
 from narrows.data.grid import Rows, read_rows
 from narrows.data.panel import Panel, Schema
 from narrows.errors import InputError
-from narrows.io import Paths, ReadOptions, blaming, find_files, read_files
+from narrows.io import LongFrame, Paths, ReadOptions, blaming, find_files, read_files
 from narrows.ragged import owners
 
 Names = str | Sequence[str] | None
@@ -88,32 +89,33 @@ def read(
     files = find_files(given.pop("paths"))
     options = ReadOptions.of(**given)
     long = read_files(files, options)
-    schema = Schema(target_col=long.attrs["narrows"]["channels"], agg=agg)
+    frame = long.frame
+    schema = Schema(target_col=long.facts.channels, agg=agg)
     # A night's exposures may share a time, and folding or binning takes them as they are.
-    if not schema.targets or (long["ds"].dtype.kind == "f" and agg is None):
-        return long
+    if not schema.targets or (frame["ds"].dtype.kind == "f" and agg is None):
+        return long.for_user()
     with blaming(files):
         if agg is not None:
-            return _aggregated(long, schema, [name for name in options.keep if name in long])
-        read_rows(long[["unique_id", "ds", *schema.targets]][:_CHECKED_ROWS], schema, quiet=True)
-    return long
+            kept = [name for name in options.keep if name in frame]
+            return _aggregated(long, replace(schema, past_cols=kept)).for_user()
+        read_rows(frame[["unique_id", "ds", *schema.targets]][:_CHECKED_ROWS], schema, quiet=True)
+    return long.for_user()
 
 
-def _aggregated(long: pd.DataFrame, schema: Schema, kept: list[str]) -> pd.DataFrame:
+def _aggregated(long: LongFrame, schema: Schema) -> LongFrame:
     """A row for each step, or for each time that has any where the times are uneven."""
-    schema = Schema(target_col=schema.targets, agg=schema.agg, past_cols=kept)
     source: Panel | Rows
     try:
-        panel = to_panel(long, schema)
-        series, positions = panel.rows()
-        source, times = panel, panel.stamps(series, positions)
+        source = to_panel(long, schema)
+        series, positions = source.rows()
+        times = source.stamps(series, positions)
     except InputError:
-        source = rows = read_rows(long, schema)
-        series, times = owners(rows.offsets), rows.clock.index(rows.times)
+        source = read_rows(long.frame, schema)
+        series = owners(source.offsets)
+        times = source.clock.index(source.times)
     columns = {"unique_id": source.ids.take(series), "ds": times}
     columns |= dict(zip(schema.targets, source.values.T, strict=True)) | source.covariates
     frame = pd.DataFrame(columns).join(source.static.take(series).reset_index(drop=True))
     # Whatever bins these rows later is to go on in the same way, and counts add up.
     further = "sum" if schema.agg == "count" else schema.agg
-    frame.attrs = {"narrows": long.attrs["narrows"] | {"agg": further}}
-    return frame
+    return LongFrame(frame, replace(long.facts, agg=further))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from narrows.data.convert._convert import to_panel
 from narrows.data.panel import Covariate, Panel
+from narrows.data.time import OFF_GRID
 from narrows.errors import InputError
 from narrows.ragged import Ints
 
@@ -35,12 +36,14 @@ def future_covariates(panel: Panel, X_df: Any, names: Sequence[str], h: int) -> 
     positions = _first_positions(panel, known, series)[:, None] + np.arange(h)
     covered = (series >= 0)[:, None] & (positions >= 0) & (positions < known.lengths[series, None])
     rows = np.where(covered, known.offsets[series, None] + positions, 0)
-    future: dict[str, NDArray] = {name: np.asarray(known.covariates[name])[rows] for name in names}
-    for name, values in future.items():
-        future[name] = values = _as_in_history(values, panel.covariates[name], name)
-        if (
-            lacking := ~covered | (pd.isna(values) & ~_has_blank_category(panel.covariates[name]))
-        ).any():
+    future: dict[str, NDArray] = {}
+    for name in names:
+        history = panel.covariates[name]
+        future[name] = _as_in_history(np.asarray(known.covariates[name])[rows], history, name)
+        lacking = ~covered
+        if not _has_blank_category(history):
+            lacking |= pd.isna(future[name])
+        if lacking.any():
             i, lead = np.argwhere(lacking)[0]
             raise InputError(
                 f"X_df= has no {name!r} for series {panel.ids.tolist()[i]!r} at "
@@ -72,9 +75,9 @@ def _read(panel: Panel, X_df: Any, names: Sequence[str]) -> tuple[Panel, bool]:
     return known, shared
 
 
-def _has_blank_category(history: Covariate) -> np.bool_:
+def _has_blank_category(history: Covariate) -> bool:
     """A column of events is often blank where there is none."""
-    return np.bool_(isinstance(history, pd.Categorical) and history.isna().any())
+    return isinstance(history, pd.Categorical) and history.isna().any()
 
 
 def _as_in_history(values: NDArray, history: Covariate, name: str) -> NDArray:
@@ -96,9 +99,10 @@ def _as_in_history(values: NDArray, history: Covariate, name: str) -> NDArray:
 
 def _first_positions(panel: Panel, known: Panel, series: Ints) -> Ints:
     """Where in `known` each series' first future step lies; far outside if it is off that grid."""
-    clock, kind = panel.timeline.clock, panel.step.unit
+    clock = panel.timeline.clock
+    kind = panel.step.unit
     starts = panel.raw_from(known, known.raw_times(series, 0), "X_df=")
     wanted = panel.raw_times(np.arange(len(panel)), panel.lengths)
     steps = (clock.count(kind, wanted) - clock.count(kind, starts)) / panel.timeline.stride
-    aligned = np.abs(steps - np.rint(steps)) < 0.1
+    aligned = np.abs(steps - np.rint(steps)) < OFF_GRID
     return np.where(aligned, np.rint(steps), known.offsets[-1]).astype(np.int64)

@@ -8,45 +8,45 @@ import pyarrow as pa
 
 from narrows.data.panel import Schema
 from narrows.errors import InputError
-from narrows.io import from_arrow, from_tables
+from narrows.io import LongFrame, from_arrow, from_tables
+
+# Whether a column of objects holds lists shows in this many rows.
+_FIRST_ROWS = 100
 
 
-def as_long(data: Any, schema: Schema | None = None) -> Any:
-    """Return nested frames and light-curve objects as a long frame, and anything else unchanged.
+def unnested(data: Any, schema: Schema) -> LongFrame | None:
+    """Nested frames and light-curve objects as a long frame, or None for anything else.
 
-    The frame's columns are named as ``schema`` names them.
+    The frame's columns are named as `schema` names them.
     """
-    schema = schema or Schema()
-    data = data.collect() if _is_a(data, "polars", "LazyFrame") else data
     curves = list(data) if _is_listed(data) else [data]
     if curves and all(map(_is_astropy_table, curves)):
         return _named(from_tables(curves, **_options(schema)), schema)
     if (table := _nested_table(data, schema)) is None:
-        return data
-    long = _named(from_arrow(table, **_options(schema)), schema)
-    return sys.modules["polars"].from_pandas(long) if _is_a(data, "polars", "DataFrame") else long
+        return None
+    return _named(from_arrow(table, **_options(schema)), schema)
 
 
-def _is_a(data: Any, module: str, name: str) -> bool:
+def is_a(data: Any, module: str, name: str) -> bool:
     """Whether data is of a library's class, without importing the library to find out."""
     return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def _is_astropy_table(data: Any) -> bool:
-    return _is_a(data, "astropy.table", "Table")
+    return is_a(data, "astropy.table", "Table")
 
 
 def _is_listed(data: Any) -> bool:
-    return isinstance(data, list | tuple) or _is_a(data, "lightkurve", "LightCurveCollection")
+    return isinstance(data, list | tuple) or is_a(data, "lightkurve", "LightCurveCollection")
 
 
 def _nested_table(data: Any, schema: Schema) -> pa.Table | None:
     """The data as an Arrow table, if its values lie in list or nested columns."""
     if isinstance(data, pd.DataFrame):
-        cells = data.iloc[:100].items()
+        cells = data.iloc[:_FIRST_ROWS].items()
         nested = [name for name, column in cells if _holds_lists(column)]
         names = list(data.columns)
-    elif _is_a(data, "polars", "DataFrame"):
+    elif is_a(data, "polars", "DataFrame"):
         nested = [name for name, kind in data.schema.items() if kind.is_nested()]
         names = data.columns
     elif isinstance(data, pa.Table):
@@ -72,15 +72,15 @@ def _holds_lists(column: pd.Series) -> bool:
 
 def _options(schema: Schema) -> dict[str, Any]:
     """The options of `read` for the columns that the user has named."""
-    roles = ("id_col", "time_col", "target_col")
-    named = {r: getattr(schema, r) for r in roles if getattr(schema, r) != getattr(Schema, r)}
+    given = {role: getattr(schema, role) for role in ("id_col", "time_col", "target_col")}
+    named = {role: name for role, name in given.items() if name != getattr(Schema, role)}
     return named | {"keep": schema.described}
 
 
-def _named(long: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    found = ["unique_id", "ds", *long.attrs["narrows"]["channels"]]
+def _named(long: LongFrame, schema: Schema) -> LongFrame:
+    found = ["unique_id", "ds", *long.facts.channels]
     key = "unique_id" if isinstance(schema.id_col, list | tuple) else schema.id_col
     names = dict(zip(found, [key, schema.time_col, *schema.targets], strict=True))
-    return long.drop(columns=list(set(names.values()) - set(found)), errors="ignore").rename(
-        columns=names
-    )
+    in_the_way = list(set(names.values()) - set(found))
+    frame = long.frame.drop(columns=in_the_way, errors="ignore").rename(columns=names)
+    return LongFrame(frame, long.facts)

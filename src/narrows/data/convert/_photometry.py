@@ -12,33 +12,43 @@ from narrows.data.panel import Panel, Schema
 from narrows.data.time import Clock, Step, Timeline
 from narrows.data.uneven import FOLD_COLUMNS, LightCurves, fold, format1, wavelength_rank
 from narrows.errors import InputError
+from narrows.io import Facts, LongFrame
 from narrows.io.cells import TEXT
 from narrows.io.names import BAND, error_of, matching, per_day
 from narrows.io.options import listing
 from narrows.ragged import Ints, owners
 
 MAX_BANDS = 64
-_ERRORS, _BANDS = " errors", " bands"
-# No Julian date has come near this, and no survey lasts that many days.
-_LATEST_DAY, _LONGEST_SURVEY = 2_600_000, 100_000
-# Magnitudes lie within the first of these. Unnamed values that all lie within the second of 0, or
-# whose levels are within the third of 1, are fluxes.
-_MAGNITUDES, _TINY, _NORMALISED = 40, 1e-4, 0.02
+# Names for working columns, which no user's column is likely to have.
+_ERRORS = " errors"
+_BANDS = " bands"
+# No Julian date has come near this.
+_LATEST_DAY = 2_600_000
+# No survey lasts this many days.
+_LONGEST_SURVEY = 100_000
+# Magnitudes lie within this of 0, so unnamed values that mostly lie beyond it are fluxes.
+_MAGNITUDES = 40
+# So are those that mostly lie within this of 0, as fluxes in physical units do,
+_TINY = 1e-4
+# and those whose levels are within this of 1, as normalised fluxes are.
+_NORMALISED = 0.02
 
 
-def band_by_band(frame: pd.DataFrame, schema: Schema) -> tuple[pd.DataFrame, Schema]:
+def band_by_band(long: LongFrame, schema: Schema) -> tuple[pd.DataFrame, Schema]:
     """Make each band a series, such as ``1234/g``, unless folding is to join them.
 
     Bands differ in level, so nothing else may mix them. An `id_col` of several names joins those.
     """
+    frame = long.frame
     if isinstance(schema.id_col, list | tuple):
-        keys, schema = list(schema.id_col), replace(schema, id_col=Schema.id_col)
-        if frame.attrs.get("narrows", {}).get("layout") == "nested":
+        keys = list(schema.id_col)
+        schema = replace(schema, id_col=Schema.id_col)
+        if long.facts.layout == "nested":  # Unnesting has joined them.
             return frame, schema
         if absent := [key for key in keys if key not in frame]:
             raise InputError(f"There is no column {absent[0]!r}, which id_col= names.")
     else:
-        keys = [schema.id_col, _band_to_part(frame, schema)]
+        keys = [schema.id_col, _band_to_part(long, schema)]
         if not all(key in frame for key in keys) or frame[keys[1]].nunique() < 2:
             return frame, schema
     first, *rest = (frame[key].astype(TEXT).fillna("") for key in keys)
@@ -46,12 +56,13 @@ def band_by_band(frame: pd.DataFrame, schema: Schema) -> tuple[pd.DataFrame, Sch
     return frame.assign(**{schema.id_col: ids}), schema
 
 
-def _band_to_part(frame: pd.DataFrame, schema: Schema) -> str | None:
+def _band_to_part(long: LongFrame, schema: Schema) -> str | None:
     """The column that `read` took for the band, or else one of filters that vary within an id."""
     if schema.fold and not schema.format1_:
         return None
-    if (noted := frame.attrs.get("narrows", {}).get("band")) or schema.format1_:
-        return noted
+    if long.facts.band or schema.format1_:
+        return long.facts.band
+    frame = long.frame
     free = [name for name in frame if isinstance(name, str) and name not in schema.described]
     for name in matching(free, BAND) if schema.id_col in frame else ():
         filters = all(wavelength_rank(str(band)) < np.inf for band in frame[name].dropna().unique())
@@ -60,15 +71,13 @@ def _band_to_part(frame: pd.DataFrame, schema: Schema) -> str | None:
     return None
 
 
-def folded(frame: pd.DataFrame, schema: Schema) -> Panel:
+def folded(frame: pd.DataFrame, facts: Facts, schema: Schema) -> Panel:
     """A series for each object, with its observations as `curves`."""
     if schema.format1_:
         return _as_in_format1(read_rows(frame, schema))
-    facts = frame.attrs.get("narrows", {})
-    value = str(facts.get("value") if schema.targets == ["y"] else "") if facts else ""
-    value = value or str(schema.targets[0])
+    value = facts.value if facts.value and schema.targets == ["y"] else str(schema.targets[0])
     free = [str(name) for name in frame if name not in (schema.id_col, *schema.targets)]
-    errors = [facts["error"]] if facts.get("error") in free else error_of(value, free)
+    errors = [facts.error] if facts.error in free else error_of(value, free)
     error_col = schema.error_col or _only(errors, "the error", "error_col")
     band_col = schema.band_col or _only(matching(free, BAND), "the band", "band_col")
     for option, name in ("error_col", error_col), ("band_col", band_col):
@@ -133,7 +142,8 @@ def _bands(frame: pd.DataFrame, name: str | None) -> pd.Categorical:
             "right column with band_col=."
         )
     names = [_band_name(band) for band in found]
-    return pd.Categorical(names, sorted(set(names), key=lambda n: (wavelength_rank(n), n)))[codes]
+    in_order = sorted(set(names), key=lambda band: (wavelength_rank(band), band))
+    return pd.Categorical(names, in_order)[codes]
 
 
 def _band_name(band: object) -> str:
@@ -142,15 +152,16 @@ def _band_name(band: object) -> str:
     return "" if pd.isna(band) else str(band).strip().removesuffix(".0")
 
 
-def _days(rows: Rows, facts: dict, column: str) -> NDArray[np.float64]:
+def _days(rows: Rows, facts: Facts, column: str) -> NDArray[np.float64]:
     """The times in days. Numbers are days, unless a header or their column's name says not."""
     if not rows.clock.numeric:
         return rows.times / rows.clock.day
-    name = facts.get("time") or column
-    if units := facts.get("per_day") or per_day(name):
+    name = facts.time or column
+    if units := facts.per_day or per_day(name):
         return rows.times / units
     days = rows.times.astype(np.float64)
-    firsts, lasts = days[rows.offsets[:-1]], days[rows.offsets[1:] - 1]
+    firsts = days[rows.offsets[:-1]]
+    lasts = days[rows.offsets[1:] - 1]
     if (odd := (lasts > _LATEST_DAY) | (lasts - firsts > _LONGEST_SURVEY)).any():
         at = odd.argmax()
         raise InputError(

@@ -14,6 +14,7 @@ from narrows.data.time import (
     DAY_NS,
     FIRST_WEEKDAY,
     LAST_WEEKDAY,
+    SINGLE_STEP,
     Step,
     Timeline,
     find_calendar,
@@ -23,11 +24,39 @@ from narrows.ragged import Ints, owners, within
 
 # A grid counts as the data's own if at least this share of adjacent rows are one step apart.
 _ADJACENT = 0.2
-# A drifting clock keeps this share of its intervals within this fraction of a step of the grid.
-# A logger's may be twice as loose; times a day apart may be nights of observing, so may not.
-_STEADY, _DRIFT = 0.9, 0.05
-# With this many intervals, nearly all alike, a series shows a step of its own.
+# A drifting clock keeps this share of its intervals near the grid.
+_STEADY = 0.9
+# Near is within this fraction of a step. A logger's clock may be twice as loose; times a day apart
+# may be nights of observing, so may not.
+_DRIFT = 0.05
+# An interval over this share of the usual one is a whole step, and no repeated reading.
+_WHOLE_STEP = 0.6
+# A drifting clock's cadence is measured on about this many intervals,
+_SAMPLED_INTERVALS = 100_000
+# and rounded to the coarsest of these nanoseconds
+_ROUND_UNITS = (60 * 10**9, 10**9, 10**6, 1)
+# that changes it by no more than one part in this many.
+_ROUNDING_PARTS = 500
+# Times this many days apart follow a calendar, and no drifting clock.
+_CALENDAR_DAYS = 20
+# With this many intervals, a series shows a step of its own,
 _TELLING = 7
+# if this share of them
+_ALIKE_SHARE = 0.85
+# are within this factor of its shortest, as a month of 31 days is of February.
+_ALIKE = 1.12
+# Two series' steps differ if one is this many times the other.
+_OTHER_STEP = 1.03
+# A day lasts between these shares of 24 hours, since clocks change.
+_SHORT_DAY = 0.9
+_LONG_DAY = 1.1
+# The fewest days in each unit of the calendar, whose dates may move to a weekday.
+_FEWEST_DAYS = {"month": 26, "half-month": 12, "day": _SHORT_DAY}
+# Rows that are never closer than this many days are weekly, and keep no working week.
+_WEEKLY_DAYS = 4
+_MONTH_DAYS = 30.4
+# A count of steps is held to this, so that it fits an integer.
+_MOST_STEPS = 1e15
 
 
 class Grid(NamedTuple):
@@ -65,7 +94,8 @@ def find_grid(rows: Rows, expected: Step | None) -> tuple[Rows, Grid]:
 
 def grid_at(rows: Rows, step: Step) -> Grid | None:
     """The grid of this step if it holds every row, however few of its steps have one."""
-    inside, stride = within(rows.offsets), rows.clock.stride(step)
+    inside = within(rows.offsets)
+    stride = rows.clock.stride(step)
     if not _suits(rows, step) and not (step.kind == "day" and not rows.clock.numeric):
         return None
     if not inside.any():
@@ -74,7 +104,7 @@ def grid_at(rows: Rows, step: Step) -> Grid | None:
         step = step if _suits(rows, step) else Step("fixed", step.size * DAY_NS)
         return _exact(rows, inside, step, int(stride)) if stride % 1 == 0 else None
     steps = np.diff(rows.times)[inside] / stride
-    gaps = np.rint(np.minimum(steps, 1e15)).astype(np.int64)
+    gaps = np.rint(np.minimum(steps, _MOST_STEPS)).astype(np.int64)
     timeline = Timeline.starting(step, rows.clock, rows.times[rows.offsets[:-1]])
     fits = gaps.min() >= 1 and np.abs(steps - gaps).max() <= _DRIFT
     return Grid(timeline, gaps if gaps.max() > 1 else None) if fits else None
@@ -97,25 +127,28 @@ def _without_closed_times(rows: Rows, step: Step) -> Rows:
     blank = np.asarray(np.isnan(rows.values).all(axis=1))
     if not blank.any():
         return rows
-    clock, times = rows.clock, rows.times[blank]
+    clock = rows.clock
+    times = rows.times[blank]
     counts = clock.count(step.unit, times)
-    blank[blank] = clock.stamp(step.unit, counts, counts, clock.wall(times) % clock.day) != times
-    return rows.where(
-        ~blank | np.logical_and.reduceat(blank, rows.offsets[:-1])[owners(rows.offsets)]
-    )
+    closed = blank.copy()
+    closed[blank] = clock.stamp(step.unit, counts, counts, clock.wall(times) % clock.day) != times
+    # No series is left with nothing.
+    always_closed = np.logical_and.reduceat(closed, rows.offsets[:-1])
+    return rows.where(~closed | always_closed[owners(rows.offsets)])
 
 
 def _open_times(
     rows: Rows, inside: NDArray[np.bool_], plain: Grid | None
 ) -> tuple[Rows, Grid] | None:
     """The grid of opening hours or of a working week, if that explains the gaps of a plain one."""
-    clock, seen = rows.clock, _has_value(rows)
+    clock = rows.clock
+    seen = _has_value(rows)
     if (plain is not None and plain.gaps is None and seen.all()) or seen.sum() < 2:
         return None
-    shortest = _shortest(rows, inside, enough=0.9 * clock.day)
-    unit = clock.day if shortest >= 0.9 * clock.day else clock.day // 1440
+    shortest = _shortest(rows, inside, enough=_SHORT_DAY * clock.day)
+    unit = clock.day if shortest >= _SHORT_DAY * clock.day else clock.day // 1440
     wall = clock.wall(pd.unique(rows.times[seen]))
-    if shortest > 4 * clock.day or (unit < clock.day and (wall % unit).any()):
+    if shortest > _WEEKLY_DAYS * clock.day or (unit < clock.day and (wall % unit).any()):
         return None
     calendar = find_calendar(np.unique(wall // unit) * (unit * 86_400 // clock.day))
     if calendar is None:
@@ -153,6 +186,7 @@ def _as_expected(rows: Rows, inside: NDArray[np.bool_], expected: Step) -> Grid 
     if grid is None or not grid.timeline.step.matches(expected):
         return None
     if grid.gaps is not None:
+        # Several intervals of which none is one step show a coarser step, and no gaps.
         if len(grid.gaps) >= 3 and grid.gaps.min() > 1:
             return None
         _refuse_mixed(rows, inside, grid)
@@ -163,10 +197,14 @@ def _kinds(rows: Rows, inside: NDArray[np.bool_]) -> Iterator[str]:
     """The kinds of step worth an exact trial, coarsest first."""
     clock = rows.clock
     if clock.dated:
-        shortest = _shortest(rows, inside, enough=0.9 * clock.day)
-        for kind, days in (("month", 26), ("half-month", 12), ("day", 0.9)):
+        shortest = _shortest(rows, inside, enough=_SHORT_DAY * clock.day)
+        for kind, days in _FEWEST_DAYS.items():
             if shortest >= days * clock.day:
-                if kind == "day" and shortest < 1.1 * clock.day and _skips_weekends(rows, inside):
+                if (
+                    kind == "day"
+                    and shortest < _LONG_DAY * clock.day
+                    and _skips_weekends(rows, inside)
+                ):
                     yield "business"
                 yield kind
     if rows.times.dtype.kind != "f":
@@ -188,7 +226,9 @@ def _skips_weekends(rows: Rows, inside: NDArray[np.bool_]) -> bool:
 
 def _exact(rows: Rows, inside: NDArray[np.bool_], like: Step, stride: int = 0) -> Grid | None:
     """The grid of this kind, of the largest stride unless one is given, that holds every row."""
-    clock, kind, gaps = rows.clock, like.kind, None
+    clock = rows.clock
+    kind = like.kind
+    gaps = None
     intervals = np.diff(clock.count(like.unit, rows.times))
     size = stride or int(intervals[inside.argmax()])
     if ((intervals != size) & inside).any():
@@ -226,7 +266,9 @@ def _anchors(rows: Rows, kind: str) -> Iterator[Ints]:
 
 def _fitting_anchors(rows: Rows, step: Step) -> Ints | None:
     """Anchors under which the calendar gives back every time, if there are any."""
-    clock, firsts, lengths = rows.clock, rows.offsets[:-1], np.diff(rows.offsets)
+    clock = rows.clock
+    firsts = rows.offsets[:-1]
+    lengths = np.diff(rows.offsets)
     counts = clock.count(step.unit, rows.times)
     time_of_day = np.repeat(clock.wall(rows.times[firsts]) % clock.day, lengths)
     found = np.full(len(firsts), -1)
@@ -241,23 +283,26 @@ def _fitting_anchors(rows: Rows, step: Step) -> Ints | None:
 
 def _drifting(rows: Rows, inside: NDArray[np.bool_], expected: Step | None) -> Grid | None:
     """The cadence of times that drift or were rounded, as an instrument's are."""
-    clock, intervals = rows.clock, np.diff(rows.times)[inside]
-    sample = intervals[:: len(intervals) // 100_000 + 1]
+    clock = rows.clock
+    intervals = np.diff(rows.times)[inside]
+    sample = intervals[:: len(intervals) // _SAMPLED_INTERVALS + 1]
+    # The lower quartile is one step even if most intervals are gaps.
     typical = np.quantile(sample, 0.25, method="lower")
-    single = sample[(sample > 0.6 * typical) & (sample < 1.6 * typical)]
+    single = sample[(sample > _WHOLE_STEP * typical) & (sample < SINGLE_STEP * typical)]
     if clock.numeric:
         size = float(f"{single.mean():.12g}")
         step = Step("number", round(size) if rows.times.dtype.kind == "i" else size)
-    elif typical < 20 * clock.day:
+    elif typical < _CALENDAR_DAYS * clock.day:
         size = single.mean() * (DAY_NS // clock.day)
-        round_sizes = (round(size / unit) * unit for unit in (60 * 10**9, 10**9, 10**6, 1))
-        step = Step("fixed", next(near for near in round_sizes if abs(near - size) <= size / 500))
+        round_sizes = (round(size / unit) * unit for unit in _ROUND_UNITS)
+        close = (near for near in round_sizes if abs(near - size) <= size / _ROUNDING_PARTS)
+        step = Step("fixed", next(close))
     else:
         return None
     if expected is not None and _suits(rows, expected) and expected.matches(step):
         step = replace(step, size=expected.nanoseconds or expected.size)
     steps = intervals / clock.stride(step)
-    gaps = np.rint(np.minimum(steps, 1e15)).astype(np.int64)
+    gaps = np.rint(np.minimum(steps, _MOST_STEPS)).astype(np.int64)
     drift = 2 * _DRIFT if step.kind == "fixed" and step.size < DAY_NS / 2 else _DRIFT
     steady = (np.abs(steps - gaps) <= drift).mean() >= _STEADY
     # Times written with too few digits are apart by just two amounts, one digit different.
@@ -274,11 +319,11 @@ def _refuse_mixed(rows: Rows, inside: NDArray[np.bool_], grid: Grid | None) -> N
     series = owners(rows.offsets)[1:][inside]
     intervals = np.diff(rows.times)[inside] if grid is None else grid.gaps
     by_series = pd.Series(intervals).groupby(series)
-    alike = pd.Series(intervals <= 1.12 * by_series.transform("min")).groupby(series).mean()
+    alike = pd.Series(intervals <= _ALIKE * by_series.transform("min")).groupby(series).mean()
     own = by_series.min()
-    steady = own[(by_series.size() >= _TELLING) & (alike >= 0.85)]
+    steady = own[(by_series.size() >= _TELLING) & (alike >= _ALIKE_SHARE)]
     finest = steady if grid is None else own
-    if len(steady) and steady.max() > 1.03 * finest.min():
+    if len(steady) and steady.max() > _OTHER_STEP * finest.min():
         one, other = (_own_step(rows, int(i)) for i in (finest.idxmin(), steady.idxmax()))
         raise InputError(
             f"The series have different steps: {one}, and {other}. Put them on one step with "
@@ -298,8 +343,9 @@ def _length(rows: Rows, interval: float) -> Step:
     days, rest = divmod(int(interval), rows.clock.day)
     if rest:
         return Step("fixed", int(interval) * (DAY_NS // rows.clock.day))
-    months = round(days / 30.4)
-    return Step("month", months) if months and abs(days - 30.4 * months) < 3 else Step("day", days)
+    months = round(days / _MONTH_DAYS)
+    is_months = months > 0 and abs(days - _MONTH_DAYS * months) < 3
+    return Step("month", months) if is_months else Step("day", days)
 
 
 def _uneven(rows: Rows, inside: NDArray[np.bool_]) -> InputError:

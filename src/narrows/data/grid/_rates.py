@@ -18,14 +18,23 @@ from numpy.typing import NDArray
 
 from narrows.data.grid._rows import Rows
 from narrows.data.panel import Panel, Schema
-from narrows.data.time import DAY_NS, Clock, Step, Timeline
+from narrows.data.time import DAY_NS, SINGLE_STEP, Clock, Step, Timeline
 from narrows.ragged import offsets_of
 
-# Rates this close are the same, and a time may be this many steps off its recording's grid.
-_SAME_RATE, _JITTER = 0.01, 0.3
-# The share of the new band that is kept; the filter's half-length in new steps; its Kaiser window.
-_PASSBAND, _HALF_LENGTH, _KAISER = 0.85, 20, 8.0
-_MOST_RATIO, _MOST_STEPS_PER_ROW = 1_000, 10
+# Rates this close are the same.
+_SAME_RATE = 0.01
+# A time may be this many steps off its recording's grid.
+_JITTER = 0.3
+# The share of the new band that is kept.
+_PASSBAND = 0.85
+# The filter's half-length, in new steps.
+_HALF_LENGTH = 20
+# The β of its Kaiser window.
+_KAISER = 8.0
+# A rate is lowered by less than this factor, since the filter's length grows with it.
+_MOST_RATIO = 1_000
+# A row stands for fewer steps than this, whether those are missing or come from a higher rate.
+_MOST_STEPS_PER_ROW = 10
 
 
 def at_one_rate(rows: Rows, schema: Schema, expected: Step | None) -> Panel | None:
@@ -36,24 +45,22 @@ def at_one_rate(rows: Rows, schema: Schema, expected: Step | None) -> Panel | No
     stated = schema.resample is not None
     if schema.rates_ == "binned" or schema.agg or (schema.rates_ == "finer" and not stated):
         return None
-    clock, long = rows.clock, np.flatnonzero(np.diff(rows.offsets) > 1)
+    clock = rows.clock
+    long = np.flatnonzero(np.diff(rows.offsets) > 1)
     unit = 1 if clock.numeric else clock.day / 86_400
     firsts = rows.offsets[long]
     intervals = rows.times[firsts + 1] - rows.times[firsts]
     if not len(long) or np.median(intervals) >= unit:
         return None
     step = Step.parse(schema.resample, "resample") if stated else expected
-    if (
-        not stated
-        and schema.rates_ == "match"
-        and np.ptp(intervals) <= _SAME_RATE * intervals.max()
-    ):
+    takes_slowest = not stated and schema.rates_ == "match"
+    if takes_slowest and np.ptp(intervals) <= _SAME_RATE * intervals.max():
         return None
-    grids = [_own_grid(rows.times[a:b]) for a, b in pairwise(rows.offsets)]
+    grids = [_own_grid(rows.times[start:stop]) for start, stop in pairwise(rows.offsets)]
     own = np.array([size for size, _ in grids])[long]
     if not np.all(own < unit):  # Also if any is uneven.
         return None
-    if not stated and schema.rates_ == "match":
+    if takes_slowest:
         if np.ptp(own) <= _SAME_RATE * own.max():
             return None
         step = _step_of(own.max(), clock)
@@ -64,11 +71,10 @@ def at_one_rate(rows: Rows, schema: Schema, expected: Step | None) -> Panel | No
     if size > unit or too_slow or not 1 / _MOST_STEPS_PER_ROW < size / own.max() < _MOST_RATIO:
         return None
     passband = 1.0 if schema.rates_ == "finer" else _PASSBAND
+    recordings = np.split(rows.values, rows.offsets[1:-1])
     parts = [
-        _filtered(values, places, (size if np.isnan(one) else one) / size, passband)
-        for values, (one, places) in zip(
-            np.split(rows.values, rows.offsets[1:-1]), grids, strict=True
-        )
+        _filtered(values, places, 1.0 if np.isnan(own_size) else own_size / size, passband)
+        for values, (own_size, places) in zip(recordings, grids, strict=True)
     ]
     timeline = Timeline.starting(step, clock, rows.times[rows.offsets[:-1]])
     offsets = offsets_of(np.array([len(part) for part in parts]))
@@ -86,7 +92,7 @@ def _own_grid(times: NDArray) -> tuple[float, NDArray]:
     intervals = np.diff(times).astype(np.float64)
     if not len(intervals) or intervals.min() <= 0:
         return np.nan, np.zeros(1, int)
-    single = intervals[intervals < 1.6 * np.median(intervals)].mean()
+    single = intervals[intervals < SINGLE_STEP * np.median(intervals)].mean()
     places = offsets_of(np.rint(np.minimum(intervals / single, 1e9)).astype(np.int64))
     size = (times[-1] - times[0]) / places[-1]
     even = np.abs((times - times[0]) / size - places).max() <= _JITTER
@@ -103,10 +109,12 @@ def _filtered(values: NDArray, places: NDArray, ratio: float, passband: float) -
     out = np.full((len(at), values.shape[1]), np.nan)
     for channel, y in enumerate(values.T):
         if (seen := ~np.isnan(y)).any():
-            bridged, present = np.interp(steps, places[seen], y[seen]), np.zeros(len(steps))
+            bridged = np.interp(steps, places[seen], y[seen])
+            present = np.zeros(len(steps))
             present[places[seen]] = 1
             # The filter's ripple would otherwise make a constant vary.
-            level, taps = np.median(bridged), _low_pass(max(up, down), passband)
+            level = np.median(bridged)
+            taps = _low_pass(max(up, down), passband)
             if up == down:
                 moves = np.convolve(np.pad(bridged - level, _HALF_LENGTH, "edge"), taps, "valid")
             else:

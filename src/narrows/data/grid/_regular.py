@@ -16,11 +16,29 @@ from narrows.data.uneven import cut_short, time_bins
 from narrows.errors import InputError, NarrowsWarning
 from narrows.ragged import Ints, offsets_of, owners, within
 
+# A series may span this many steps for each of its rows. More suggests a mistyped time.
 MAX_STEPS_PER_ROW = 100
+# However few its rows, it may span this many.
 FREE_STEPS = 10_000
+# A longer gap is real if this many rows lie close together on each side of it.
 FEWEST_IN_RUN = 16
+# All gaps together may take this many steps of memory.
 MAX_MISSING_STEPS = 200_000_000
+# A gap of more years than this is a mistyped century.
 MAX_GAP_YEARS = 300
+# Up to this many times at either end may be strays,
+_MOST_STRAYS = 2
+# among at least this many times.
+_FEWEST_TIMES = 10
+# A stray lies this many times further off than the longest gap within the rest,
+_STRAY_OVER_LONGEST = 5
+# this many times further than the usual gap,
+_STRAY_OVER_USUAL = 10
+# and at least this many days off, which a wrong year puts it.
+_STRAY_DAYS = 330
+# Whole numbers between these are taken for years.
+_FIRST_YEAR = 1500
+_LAST_YEAR = 3000
 _DAY = 86_400
 
 
@@ -30,18 +48,19 @@ def on_grid(rows: Rows, grid: Grid, zeros_until: NDArray | None = None) -> Panel
     Where rows are events, `zeros_until` is the last raw time of the whole collection: such steps
     are then 0, and every series goes on to that time.
     """
-    times, timeline = None if grid.exact else rows.times, grid.timeline
+    times = None if grid.exact else rows.times
+    timeline = grid.timeline
     if grid.gaps is None and zeros_until is None:
         parts = (rows.values, rows.offsets, rows.ids, timeline, rows.static)
         return Panel(*parts, covariates=rows.covariates, times=times)
-    widths, lasts = np.ones(len(rows.times), dtype=np.int64), rows.offsets[1:] - 1
+    widths = np.ones(len(rows.times), dtype=np.int64)  # The steps from each row to the next.
     widths[:-1][within(rows.offsets)] = 1 if grid.gaps is None else grid.gaps
     if zeros_until is None:
         _refuse_vast(rows, widths, timeline.step)
     else:
-        end, own = (
-            rows.clock.count(timeline.step.unit, t) for t in (zeros_until, rows.times[lasts])
-        )
+        lasts = rows.offsets[1:] - 1
+        end = rows.clock.count(timeline.step.unit, zeros_until)
+        own = rows.clock.count(timeline.step.unit, rows.times[lasts])
         widths[lasts] += np.maximum((end - own) // timeline.stride, 0).astype(np.int64)
         if widths.sum(dtype=float) - len(widths) > MAX_MISSING_STEPS:
             raise InputError(
@@ -96,16 +115,27 @@ def _refuse_vast(rows: Rows, widths: Ints, step: Step) -> None:
 
 def refuse_strays(rows: Rows) -> None:
     """Refuse a time or two that lie a year or more from all the others, as a mistyped one does."""
-    years = rows.times.dtype.kind == "i" and rows.clock.numeric and 1500 < rows.times[0] < 3000
-    if not (rows.clock.dated or years) or len(times := np.sort(pd.unique(rows.times))) < 10:
+    whole_numbers = rows.clock.numeric and rows.times.dtype.kind == "i"
+    are_years = whole_numbers and _FIRST_YEAR < rows.times[0] < _LAST_YEAR
+    if not (rows.clock.dated or are_years):
+        return
+    times = np.sort(pd.unique(rows.times))
+    if len(times) < _FEWEST_TIMES:
         return
     gaps = np.diff(times.astype(np.float64))
-    least = max(5 * gaps[2:-2].max(), 10 * np.median(gaps), 0 if years else 330 * rows.clock.day)
-    if gaps[at := int(gaps.argmax())] >= least:
-        stray, nearest = (times[at], times[at + 1]) if at < 2 else (times[at + 1], times[at])
+    least = max(
+        _STRAY_OVER_LONGEST * gaps[_MOST_STRAYS:-_MOST_STRAYS].max(),
+        _STRAY_OVER_USUAL * np.median(gaps),
+        0 if are_years else _STRAY_DAYS * rows.clock.day,
+    )
+    at = int(gaps.argmax())
+    if gaps[at] >= least:
+        is_early = at < _MOST_STRAYS
+        stray = times[at if is_early else at + 1]
+        nearest = times[at + 1 if is_early else at]
         raise InputError(
             f"The time {rows.clock.show(stray)} in {rows.name(np.argmax(rows.times == stray))} "
-            f"lies far from the rest, which {'begin' if at < 2 else 'end'} at "
+            f"lies far from the rest, which {'begin' if is_early else 'end'} at "
             f"{rows.clock.show(nearest)}. Correct it if it is mistyped. If it is right, state the "
             "step with freq=."
         )
@@ -120,7 +150,8 @@ def binned(
     so for them it is the `pooled` times that cover a bin or do not.
     """
     labels, clock, edges = time_bins(rows.times, rows.offsets, rows.clock, rule)
-    partial, margins = np.zeros(len(labels), dtype=bool), None
+    partial = np.zeros(len(labels), dtype=bool)
+    margins = None
     if pooled is not None:
         shared, _, spans = time_bins(pooled.times, pooled.offsets, pooled.clock, rule)
         shared = shared if spans is None else shared[~_in_partial_bins(pooled, shared, spans)]
@@ -130,7 +161,8 @@ def binned(
     # No series is left with nothing.
     partial &= np.logical_or.reduceat(~partial, rows.offsets[:-1])[owners(rows.offsets)]
     if edges is not None and rows.clock.dated:
-        sides = pd.DataFrame({"before": rows.times - edges[0], "after": edges[1] - rows.times})
+        starts, stops = edges
+        sides = pd.DataFrame({"before": rows.times - starts, "after": stops - rows.times})
         margins = sides[~partial].groupby(labels[~partial]).min().to_numpy() / rows.clock.day * _DAY
     if partial.any():
         row = np.flatnonzero(partial)[-1]
@@ -140,16 +172,19 @@ def binned(
             NarrowsWarning,
             stacklevel=6,
         )
-        rows, labels = rows.where(~partial), labels[~partial]
+        rows = rows.where(~partial)
+        labels = labels[~partial]
     last = (labels if pooled is None else shared).max(keepdims=True)
     return replace(rows, times=labels, clock=clock).combine(how), last, margins
 
 
 def _in_partial_bins(rows: Rows, labels: NDArray, edges: tuple[NDArray, NDArray]) -> NDArray:
     firsts = np.flatnonzero(~replace(rows, times=labels).repeats())
-    sizes, bins = np.diff(firsts, append=len(labels)), np.searchsorted(firsts, rows.offsets)
-    before = rows.times[firsts] - edges[0][firsts]
-    after = edges[1][firsts] - rows.times[firsts + sizes - 1]
+    sizes = np.diff(firsts, append=len(labels))
+    bins = np.searchsorted(firsts, rows.offsets)
+    starts, stops = edges
+    before = rows.times[firsts] - starts[firsts]
+    after = stops[firsts] - rows.times[firsts + sizes - 1]
     partial = np.zeros(len(firsts), dtype=bool)
     for uncovered, ends in ((before, bins[:-1]), (after, bins[1:] - 1)):
         partial[ends] |= cut_short(uncovered, sizes, owners(bins), ends)

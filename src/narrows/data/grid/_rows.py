@@ -17,9 +17,19 @@ from narrows.io.cells import has_blanks
 from narrows.ragged import Ints, offsets_of, owners, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
-# Identical rows are a slip up to this share of all, or up to this many if they are under a sixth.
-# More are events, such as sales.
-_FEW_REPEATS, _FEW_REPEATS_SHARE = 10, 0.02
+# Identical rows are a slip up to this share of all. More are events, such as sales.
+_FEW_REPEATS_SHARE = 0.02
+# A small table may have up to this many,
+_FEW_REPEATS = 10
+# if there are this many rows for each.
+_ROWS_PER_REPEAT = 6
+# Whether each id's rows lie together shows in this many rows.
+_FIRST_ROWS = 1_000
+# Whether times have a time of day shows in this many.
+_FIRST_TIMES = 100
+# When summer time ends somewhere: in these months, and at these hours of a weekend's night.
+_AUTUMN_MONTHS = (3, 4, 9, 10, 11)
+_NIGHT_HOURS = (23, 0, 1, 2, 3)
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,8 @@ class Rows:
     def pooled(self) -> "Rows":
         """The distinct times of all series, as one series with no values."""
         times = np.sort(pd.unique(self.times))
-        offsets, values = np.array([0, len(times)]), np.empty((len(times), 0))
+        offsets = np.array([0, len(times)])
+        values = np.empty((len(times), 0))
         return Rows(self.ids[:1], offsets, times, self.clock, values, {}, self.static[:1])
 
     def name(self, row: int | np.integer) -> str:
@@ -168,13 +179,14 @@ def _changes(column: pd.Series) -> NDArray[np.bool_]:
     items = column.array
     if not has_blanks(column):
         return np.asarray(items[1:] != items[:-1], dtype=bool)
-    codes = pd.factorize(items)[0]
+    codes, _ = column.factorize()
     return codes[1:] != codes[:-1]
 
 
 def _group(column: pd.Series) -> tuple[pd.Index, Ints, Ints | None]:
     """The ids, their offsets, and the series of each row (None if those of each are together)."""
-    if _changes(column.iloc[:1000]).sum() < 500:  # Runs of one id are cheaper to find than to hash.
+    # Runs of one id are cheaper to find than to hash.
+    if _changes(column.iloc[:_FIRST_ROWS]).sum() < _FIRST_ROWS / 2:
         starts = np.flatnonzero(np.concatenate([[True], _changes(column)]))
         if (ids := pd.Index(column.iloc[starts]).rename(None)).is_unique:
             return ids, np.append(starts, len(column)), None
@@ -235,7 +247,8 @@ def _sorting(series: Ints | None, offsets: Ints, times: NDArray) -> Ints | None:
 
 def _without_repeats(rows: Rows, quiet: bool) -> Rows:
     """Drop a few identical rows. Refuse many, or any that differ."""
-    repeats = np.flatnonzero(mask := rows.repeats())
+    mask = rows.repeats()
+    repeats = np.flatnonzero(mask)
     differ = np.zeros(len(repeats), dtype=bool)
     for column in [*rows.values.T, *rows.covariates.values()]:
         first, second = (pd.Series(column[repeats - back]) for back in (1, 0))
@@ -247,10 +260,11 @@ def _without_repeats(rows: Rows, quiet: bool) -> Rows:
             f"There are two rows for {where}, as at the clock change that ends summer time. Name "
             "the zone with timezone=, such as 'Europe/Berlin', or combine such rows with agg=."
         )
-    few = max(1, min(_FEW_REPEATS, len(mask) / 6), _FEW_REPEATS_SHARE * len(mask))
+    few = max(1, min(_FEW_REPEATS, len(mask) / _ROWS_PER_REPEAT), _FEW_REPEATS_SHARE * len(mask))
     if differ.any() or len(repeats) > few:
+        which = "different rows" if differ.any() else "rows"
         raise InputError(
-            f"There are two {'different ' * bool(differ.any())}rows for {where}, and "
+            f"There are two {which} for {where}, and "
             f"{len(repeats):,} such repeats in all. Combine them with agg=, such as agg='sum' if "
             "a row is a sale, or agg='first' if it is a copy. If they are of different series, "
             "name the column that says so with id_col=."
@@ -263,8 +277,12 @@ def _without_repeats(rows: Rows, quiet: bool) -> Rows:
 
 def _is_clock_change(rows: Rows, repeats: Ints) -> bool:
     """Whether local times repeat only on weekend nights in autumn, of either hemisphere."""
-    if not rows.clock.dated or rows.clock.zone or not (rows.times[:100] % rows.clock.day).any():
+    if (
+        not rows.clock.dated
+        or rows.clock.zone
+        or not (rows.times[:_FIRST_TIMES] % rows.clock.day).any()
+    ):
         return False
     times = rows.clock.index(rows.times[repeats])
-    autumn = times.month.isin([3, 4, 9, 10, 11]) & (times.day_of_week >= 5)
-    return bool((autumn & times.hour.isin([23, 0, 1, 2, 3])).all())
+    autumn = times.month.isin(_AUTUMN_MONTHS) & (times.day_of_week >= 5)
+    return bool((autumn & times.hour.isin(_NIGHT_HOURS)).all())

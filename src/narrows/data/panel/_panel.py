@@ -137,7 +137,8 @@ class Panel:
         if self.times is None:
             return grid
         filled = self.lengths[series] > 0
-        series, positions = series[filled], positions[filled]
+        series = series[filled]
+        positions = positions[filled]
         nearest = np.clip(positions, 0, self.lengths[series] - 1)
         beyond = (positions - nearest) * self.timeline.stride
         grid[filled] = self.times[self.offsets[series] + nearest] + beyond
@@ -149,7 +150,8 @@ class Panel:
 
     def raw_from(self, other: "Panel", raw: NDArray, name: str) -> NDArray:
         """Raw times of `other`, which messages call `name`, in the units of this panel's."""
-        ours, theirs = self.timeline.clock, other.timeline.clock
+        ours = self.timeline.clock
+        theirs = other.timeline.clock
         if (ours.numeric, ours.zone is None) != (theirs.numeric, theirs.zone is None):
             raise InputError(
                 f"The times in {name} are {other.stamps(0, 0).dtype}, but the series' are "

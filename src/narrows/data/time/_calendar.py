@@ -12,7 +12,10 @@ from pandas.tseries import offsets
 from narrows.errors import InputError
 from narrows.ragged import Ints
 
-HOUR, DAY, WEEK = 3_600, 86_400, 604_800
+# In seconds.
+HOUR = 3_600
+DAY = 24 * HOUR
+WEEK = 7 * DAY
 _MONDAY = 4 * DAY
 # The Gregorian calendar repeats after 400 years, weekdays and all.
 _CENTURIES = 146_097 * DAY
@@ -89,7 +92,7 @@ class Calendar:
         if self.cycle != WEEK:
             return (len(self.slots) / 400,)
         per_day = np.unique(np.unique(self._slots // DAY, return_counts=True)[1])
-        return (*per_day[: len(per_day) == 1].tolist(), len(self.slots))
+        return (int(per_day[0]), len(self.slots)) if len(per_day) == 1 else (len(self.slots),)
 
     def __str__(self) -> str:
         if self.cycle != WEEK:
@@ -109,23 +112,36 @@ WEEKDAYS = Calendar(tuple(range(0, 5 * DAY, DAY)))
 def calendar_of(offset: offsets.BaseOffset) -> Calendar:
     """The times on which single steps of a pandas offset fall."""
     if not isinstance(offset, offsets.BusinessDay | offsets.BusinessHour):
-        end = pd.Timestamp(_MONDAY + _CENTURIES - 1, unit="s")
-        days = pd.date_range(pd.Timestamp(_MONDAY, unit="s"), end, freq=offset.base, unit="s")
-        return Calendar(tuple((days.asi8 - _MONDAY).tolist()), _CENTURIES)
+        return Calendar(_slots_in_centuries(offset), _CENTURIES)
     rules = offset.calendar or np.busdaycalendar()
-    hours = [0]
-    if isinstance(offset, offsets.BusinessHour):
-        starts, ends = (
-            [t.hour * HOUR + t.minute * 60 for t in e] for e in (offset.start, offset.end)
-        )
-        spans = zip(starts, ends, strict=True)
-        hours = [
-            at for start, end in spans for at in range(start, end + DAY * (end <= start), HOUR)
-        ]
+    hours = _opening_hours(offset) if isinstance(offset, offsets.BusinessHour) else [0]
     slots = np.add.outer(np.flatnonzero(rules.weekmask) * DAY, hours) % WEEK
-    return Calendar(
-        tuple(np.unique(slots).tolist()), WEEK, tuple(rules.holidays.astype(int).tolist())
-    )
+    holidays = rules.holidays.astype(int)
+    return Calendar(tuple(np.unique(slots).tolist()), WEEK, tuple(holidays.tolist()))
+
+
+def _slots_in_centuries(offset: offsets.BaseOffset) -> tuple[int, ...]:
+    # pandas 2 steps through fiscal quarters in nanoseconds, which end in 2262. Those quarters
+    # repeat with the calendar, so a cycle that starts 200 years sooner has the same slots.
+    first = _MONDAY
+    if isinstance(offset, offsets.FY5253Quarter):
+        first -= 200 * 365 * DAY
+    start = pd.Timestamp(first, unit="s")
+    end = pd.Timestamp(first + _CENTURIES - 1, unit="s")
+    days = pd.date_range(start, end, freq=offset.base, unit="s")
+    return tuple(np.sort((days.asi8 - _MONDAY) % _CENTURIES).tolist())
+
+
+def _opening_hours(offset: offsets.BusinessHour) -> list[int]:
+    """The seconds after midnight at which each open hour starts."""
+    hours: list[int] = []
+    for opens, closes in zip(offset.start, offset.end, strict=True):
+        start = opens.hour * HOUR + opens.minute * 60
+        end = closes.hour * HOUR + closes.minute * 60
+        if end <= start:  # It closes after midnight.
+            end += DAY
+        hours += range(start, end, HOUR)
+    return hours
 
 
 def find_calendar(seconds: Ints) -> Calendar | None:
@@ -145,10 +161,12 @@ def _candidates(seconds: Ints) -> Iterator[tuple[Calendar, int, int]]:
     First come the times of the week that occur. With too few weeks for that, the times of day
     that occur hold for every day, or for every weekday if the data skips a weekend.
     """
-    slots, span = np.unique((seconds - _MONDAY) % WEEK), int(np.ptp(seconds))
+    slots = np.unique((seconds - _MONDAY) % WEEK)
+    span = int(np.ptp(seconds))
     interval = int(np.diff(slots, append=slots[0] + WEEK).min())
     yield Calendar(tuple(slots.tolist())), (span + interval) // WEEK, WEEK // interval
-    days, hours = np.unique(slots // DAY), np.unique(slots % DAY)
+    days = np.unique(slots // DAY)
+    hours = np.unique(slots % DAY)
     if span < 2 * WEEK:
         weeks = np.ptp((seconds - _MONDAY) // WEEK)
         days = np.arange(5 if weeks and days.max() < 5 else 7)

@@ -13,7 +13,8 @@ from narrows.errors import InputError
 from narrows.ragged import Ints
 
 # A monthly series is anchored to a day from 1 to 31 (clipped to the month), or to one of these.
-FIRST_WEEKDAY, LAST_WEEKDAY = 0, 32
+FIRST_WEEKDAY = 0
+LAST_WEEKDAY = 32
 
 _MONDAY = np.datetime64("1970-01-05")
 

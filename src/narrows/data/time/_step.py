@@ -17,6 +17,8 @@ from narrows.errors import InputError
 DAY_NS = 86_400 * 10**9
 CALENDAR_KINDS = ("day", "business", "half-month", "month", "open")
 KINDS = ("none", "number", "fixed", *CALENDAR_KINDS)
+#: An interval under this many of the usual one is a single step, however the clock jitters.
+SINGLE_STEP = 1.6
 
 # Two measured cadences this close are the same cadence.
 _SAME = 0.01

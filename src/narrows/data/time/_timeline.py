@@ -9,6 +9,9 @@ from narrows.data.time._clock import Clock
 from narrows.data.time._step import CALENDAR_KINDS, Step
 from narrows.ragged import Ints
 
+#: A time from another table may miss a grid by this share of a step, as rounded ones do.
+OFF_GRID = 0.1
+
 
 @dataclass(frozen=True)
 class Timeline:
@@ -35,7 +38,8 @@ class Timeline:
         cls, step: Step, clock: Clock, origins: NDArray, anchors: Ints | None = None
     ) -> "Timeline":
         shifts = np.zeros(len(origins), dtype=np.int64)
-        return cls(step, clock, origins, shifts, shifts + 1 if anchors is None else anchors)
+        anchors = np.ones_like(shifts) if anchors is None else anchors
+        return cls(step, clock, origins, shifts, anchors)
 
     @property
     def stride(self) -> float:
@@ -51,7 +55,8 @@ class Timeline:
 
     def raw(self, series: Ints, positions: Ints) -> NDArray:
         """The raw time of each position, counted from its series' first row."""
-        clock, kind = self.clock, self.step.unit
+        clock = self.clock
+        kind = self.step.unit
         steps = self.shifts[series] + positions
         moved = steps * self.stride
         if self.step.kind not in CALENDAR_KINDS or not clock.dated:

@@ -6,11 +6,13 @@ from narrows.data.uneven._harmonics import FAR_WORSE, Curve, Floats
 from narrows.data.uneven._outliers import CLIP, robust_deviation
 from narrows.ragged import Ints
 
-# No value is taken to be more exact than these shares of its band's usual error, and of its
-# band's variability: a shared shape fits no better than that.
-_ERROR_FLOOR, _SHAPE_FLOOR = 0.3, 0.25
+# No value is taken to be more exact than this share of its band's usual error,
+_ERROR_FLOOR = 0.3
+# nor than this share of its band's variability: a shared shape fits no better than that.
+_SHAPE_FLOOR = 0.25
 # Bands are expected to differ at least this much in the logarithm of their amplitude.
 _BANDS_DIFFER = 0.2
+# An error counts as at most this many amplitudes, so that its square stays finite.
 _WORST_ERROR = 1e6
 # However large the errors, this share of a band's scatter is taken for its amplitude.
 _LEAST_SIGNAL = 0.25
@@ -19,10 +21,8 @@ _LEAST_SIGNAL = 0.25
 def band_errors(errors: Floats, band: Ints) -> Floats:
     """The errors, with its band's usual one for any that is missing or not positive; else 0."""
     known = errors > 0
-    usual = [
-        np.median(own) if len(own := errors[known & (band == b)]) else 0.0
-        for b in range(band.max() + 1)
-    ]
+    by_band = (errors[known & (band == b)] for b in range(band.max() + 1))
+    usual = [np.median(own) if len(own) else 0.0 for own in by_band]
     return np.where(known, errors, np.array(usual)[band])
 
 
@@ -32,7 +32,8 @@ def on_one_scale(t: Floats, y: Floats, errors: Floats, band: Ints) -> tuple[Curv
     for b in range(len(levels)):
         better = (band == b) & (errors <= FAR_WORSE * np.quantile(errors[band == b], 0.25))
         own = y[better]
-        levels[b], usual[b] = np.median(own), np.median(errors[better])
+        levels[b] = np.median(own)
+        usual[b] = np.median(errors[better])
         bound = CLIP * robust_deviation(own)
         scatter = np.clip(own - levels[b], -bound, bound).var()
         amplitudes[b] = np.sqrt(max(scatter - usual[b] ** 2, _LEAST_SIGNAL * scatter))
@@ -48,7 +49,8 @@ def _shrunk(amplitudes: Floats, sizes: Ints) -> Floats:
     if not (varies := amplitudes > 0).any():
         return np.ones(len(sizes))
     logs = np.log(amplitudes, out=np.zeros(len(sizes)), where=varies)
-    common, doubt = np.average(logs, weights=sizes * varies), 0.5 / np.maximum(sizes - 1, 0.5)
-    between = np.average((logs - common) ** 2 - doubt, weights=sizes * varies)
+    common = np.average(logs, weights=sizes * varies)
+    sampling_variance = 0.5 / np.maximum(sizes - 1, 0.5)
+    between = np.average((logs - common) ** 2 - sampling_variance, weights=sizes * varies)
     between = max(between, _BANDS_DIFFER**2)
-    return np.exp(common + (logs - common) * varies * between / (between + doubt))
+    return np.exp(common + (logs - common) * varies * between / (between + sampling_variance))

@@ -7,12 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data.time import CALENDAR_KINDS, Clock, Step, to_offset
+from narrows.data.time import CALENDAR_KINDS, SINGLE_STEP, Clock, Step, to_offset
 from narrows.errors import InputError
 from narrows.ragged import Ints, owners, within
 
 # A series' own step divides a bin if it does so this nearly. Steps are printed to six digits.
 _SAME_RATE = 1e-4
+# A bin holds a whole number of a series' steps if it does so to within this share.
+_WHOLE_STEPS = 0.01
+# A time that is this share of a bin short of its edge is a rounding error, and lies on it.
+_ON_EDGE = 1e-6
+# The first Monday of 1970, in days.
+_FIRST_MONDAY = 4
 
 
 class Bins(NamedTuple):
@@ -29,19 +35,21 @@ def time_bins(times: NDArray, offsets: Ints, clock: Clock, rule: Any) -> Bins:
     A bare step, as model files hold, has no anchor: its bins count from 1970, and all are kept.
     """
     step = Step.parse(rule, "resample")
-    stride, calendar = clock.stride(step), step.kind in CALENDAR_KINDS
-    if clock.numeric != (step.kind == "number") or (
-        calendar and step.kind != "day" and not clock.dated
-    ):
+    stride = clock.stride(step)
+    calendar = step.kind in CALENDAR_KINDS
+    needs_dates = calendar and step.kind != "day"
+    if clock.numeric != (step.kind == "number") or (needs_dates and not clock.dated):
         wanted = "a number, in the units of the time column" if clock.numeric else "such as '1h'"
         raise InputError(f"Bins of {step} do not suit these times. Give resample= {wanted}.")
     if clock.numeric and (times.dtype.kind == "f" or stride % 1):
         return Bins(_numbered(times, offsets, stride) * float(stride), Clock("float64"))
     bare = isinstance(rule, Mapping)
     if calendar and clock.dated and (bare or step.calendar is not None):
-        monday = 4 if step.kind == "day" and step.size % 7 == 0 else 0
+        monday = _FIRST_MONDAY if step.kind == "day" and step.size % 7 == 0 else 0
         counts = (clock.count(step.unit, times) - monday) // int(stride) * int(stride) + monday
-        return Bins(clock.stamp(step.unit, counts, np.ones_like(counts), 0 * counts), clock)
+        return Bins(
+            clock.stamp(step.unit, counts, np.ones_like(counts), np.zeros_like(counts)), clock
+        )
     if calendar and clock.dated:
         return _of_days(times, clock, to_offset(rule))
     first = clock.count("day", times[[times.argmin()]])
@@ -51,7 +59,7 @@ def time_bins(times: NDArray, offsets: Ints, clock: Clock, rule: Any) -> Bins:
 
 
 def _midnights(clock: Clock, days: Ints) -> Ints:
-    return clock.stamp("day", days, days, 0 * days)
+    return clock.stamp("day", days, days, np.zeros_like(days))
 
 
 def _of_days(times: Ints, clock: Clock, offset: pd.DateOffset) -> Bins:
@@ -74,10 +82,11 @@ def _of_days(times: Ints, clock: Clock, offset: pd.DateOffset) -> Bins:
 
 def _numbered(times: NDArray, offsets: Ints, width: float) -> Ints:
     """Each row's bin. Rounded times would stray over the edges, so even series are counted off."""
-    series, inside = owners(offsets), within(offsets)
+    series = owners(offsets)
+    inside = within(offsets)
     intervals = np.diff(times, prepend=times[0]) * np.append(False, inside)
     by_series = pd.Series(intervals).where(intervals > 0).groupby(series)
-    single = pd.Series(intervals).where(intervals < 1.6 * by_series.transform("median"))
+    single = pd.Series(intervals).where(intervals < SINGLE_STEP * by_series.transform("median"))
     own = single.where(intervals > 0).groupby(series).mean().to_numpy()
     with np.errstate(all="ignore"):
         per_bin = np.rint(width / own)
@@ -87,11 +96,9 @@ def _numbered(times: NDArray, offsets: Ints, width: float) -> Ints:
         counted = (np.floor(first / width * per_bin[series] + 0.25) + steps) / per_bin[series]
         off = np.abs(times - first - steps * width / per_bin[series])
         close = off <= 0.5 * own[series] + _SAME_RATE * (times - first)
-        even = np.logical_and.reduceat(close, offsets[:-1]) & (
-            np.abs(width / own / per_bin - 1) < 0.01
-        )
-        # Otherwise a time on a bin's edge may still be a rounding error short of it.
-        bins = np.where(even[series], counted, times / width + 1e-6)
+        divides = np.abs(width / own / per_bin - 1) < _WHOLE_STEPS
+        even = np.logical_and.reduceat(close, offsets[:-1]) & divides
+        bins = np.where(even[series], counted, times / width + _ON_EDGE)
     return np.floor(np.clip(bins, -1e18, 1e18)).astype(np.int64)
 
 
@@ -122,6 +129,7 @@ def combined(column: NDArray | pd.Categorical, firsts: Ints, how: str) -> NDArra
         return counts.astype(np.float64)
     if how in ("sum", "mean"):
         total = np.add.reduceat(np.where(seen, column, 0), firsts)
-        return np.where(counts > 0, total, np.nan) / (np.maximum(counts, 1) if how == "mean" else 1)
+        total = np.where(counts > 0, total, np.nan)
+        return total / np.maximum(counts, 1) if how == "mean" else total
     runs = pd.DataFrame(column).groupby(owners(np.append(firsts, len(column))))
     return runs.agg(how).to_numpy().reshape(counts.shape)

@@ -10,9 +10,12 @@ from narrows.data.uneven._harmonics import Floats
 
 # The usual filters, from blue to red. A survey's prefix, as in "zg" or "lsst_g", is left off.
 _WAVELENGTHS = "u U B bp g c V G r R o i I rp z Z y Y J H K Ks".split()  # noqa: SIM905
+# Gaps are filled, and the moments taken again, this many times.
 _ROUNDS = 8
-# The variance of brightness as a whole, and the least of a colour, in square magnitudes.
-_ANY_BRIGHTNESS, _LEAST_VARIANCE = 1e4, 1e-4
+# The variance of brightness as a whole, in square magnitudes.
+_ANY_BRIGHTNESS = 1e4
+# The least variance of a colour.
+_LEAST_VARIANCE = 1e-4
 
 
 def wavelength_rank(band: str) -> float:
@@ -50,7 +53,8 @@ class Colors(NamedTuple):
         joint = self.covariance + _ANY_BRIGHTNESS + _LEAST_VARIANCE * np.eye(len(self.bands))
         patterns, which = np.unique(np.isnan(found), axis=0, return_inverse=True)
         for at, missing in enumerate(patterns):
-            rows, seen = which.ravel() == at, ~missing
+            rows = which.ravel() == at
+            seen = ~missing
             slopes = np.linalg.solve(joint[seen][:, seen], joint[seen][:, missing])
             found[np.ix_(rows, missing)] = found[rows][:, seen] @ slopes
         return found - found.mean(axis=1, keepdims=True)

@@ -15,8 +15,12 @@ from narrows.data.uneven._period import SIGNIFICANT, Period, find_period, given_
 from narrows.data.uneven._traits import TRAITS, describe, strongest_harmonic
 from narrows.ragged import Ints, offsets_of
 
+#: A curve with fewer distinct times is not searched for a period.
 FEWEST_TIMES = 16
-_BINS, _REPEATS = 64, 4
+# The bins of phase in a folded profile.
+_BINS = 64
+# The profile is repeated this many times, so that the reservoir settles on it.
+_REPEATS = 4
 # A curve with no period is read in order of time, averaged down to at most this many steps.
 _MOST_STEPS = 1_024
 # Fluxes become magnitudes that stay finite at zero, turning linear within so many errors of it.
@@ -66,8 +70,11 @@ def fold(
 
 
 def _fold_one(curves: LightCurves, at: int, channels: Floats, given: float) -> _Folded:
-    rows, levels = curves.observed(at), np.full(len(curves.bands), np.nan)
-    t, y, others = curves.days[rows], curves.values[rows], channels[rows]
+    rows = curves.observed(at)
+    levels = np.full(len(curves.bands), np.nan)
+    t = curves.days[rows]
+    y = curves.values[rows]
+    others = channels[rows]
     present, band = np.unique(curves.band[rows], return_inverse=True)
     # A band's first observation tells only its level.
     if min(len(np.unique(t)), len(t) - len(present) + 1) < FEWEST_TIMES:
@@ -87,14 +94,15 @@ def _fold_one(curves: LightCurves, at: int, channels: Floats, given: float) -> _
     curve = curve._replace(y=curve.y - period.offsets[band])
     kept = Curve(*(column[good] for column in curve))
     # Each band's faintest, mean and brightest, as far as the bands together show them.
-    marks = np.quantile(kept.y, [0.95, 0.05])
-    extent = centres + amplitudes * (period.offsets + np.array([marks[0], 0, marks[1]])[:, None])
+    faintest, brightest = np.quantile(kept.y, [0.95, 0.05])
+    extent = centres + amplitudes * (period.offsets + np.array([faintest, 0, brightest])[:, None])
     if not curves.magnitudes:
         noise = np.median(errors) or robust_deviation(np.diff(y / unit)) / np.sqrt(2)
         extent = 2.5 / np.log(10) * np.arcsinh(extent / (_SOFTENING * noise))
-    extent *= unit if curves.magnitudes else 1
-    levels[present] = extent[1]
-    amplitude = np.average(extent[0] - extent[2], weights=np.bincount(band))
+    else:
+        extent *= unit
+    band_faintest, levels[present], band_brightest = extent
+    amplitude = np.average(band_faintest - band_brightest, weights=np.bincount(band))
     traits = describe(kept, period._replace(residuals=period.residuals[good]), amplitude)
     traits["epoch"] = t[0] + _epoch(period)
     if period.frequency:

@@ -20,6 +20,7 @@ Floats = NDArray[np.float64]
 
 # The variances of a damped random walk that are tried, in units of the white noise's.
 _WALK_VARIANCES = np.array([0.1, 0.5, 2.0, 8.0, 40.0, 200.0, 2000.0])
+# Each is tried at this many timescales, from the short gaps to the whole span.
 _TIMESCALES = 8
 # Evidence is divided by this before walks are averaged, which smooths over their coarse grid.
 _TEMPERATURE = 3.0
@@ -27,6 +28,7 @@ _TEMPERATURE = 3.0
 _WALK_COST = 2.0
 # No fit counts as closer than this share of the variance, so that exact data has finite evidence.
 _CLOSEST = 1e-9
+# The design matrix is built this many rows at a time, which stay in cache.
 _ROWS_AT_ONCE = 1_024
 #: An error this many times the usual one says little of level, amplitude or shape.
 FAR_WORSE = 6.0
@@ -71,14 +73,15 @@ class Noise(NamedTuple):
 def noise_of(curve: Curve, timescale: float, walk_variance: float) -> Noise:
     """White noise plus a damped random walk, whose variance may be 0."""
     decay, gain, weight = np.zeros((3, len(curve.t)))
-    unknown = 0.0
+    state_variance = 0.0
     for i in range(len(curve.t)):
         if i and walk_variance:
             decay[i] = np.exp((curve.t[i - 1] - curve.t[i]) / timescale)
-        unknown = decay[i] ** 2 * (unknown - walk_variance) + walk_variance
-        total = unknown + curve.variance[i]
-        gain[i], weight[i] = unknown / total, 1 / np.sqrt(total)
-        unknown *= 1 - gain[i]
+        state_variance = decay[i] ** 2 * (state_variance - walk_variance) + walk_variance
+        total = state_variance + curve.variance[i]
+        gain[i] = state_variance / total
+        weight[i] = 1 / np.sqrt(total)
+        state_variance *= 1 - gain[i]
     return Noise(decay, gain, weight, np.log(weight).sum(), timescale, walk_variance)
 
 
@@ -90,7 +93,8 @@ def design(t: Floats, frequency: float, harmonics: int, spare: int) -> Floats:
         angle = 2 * np.pi * (t[i] * frequency - np.rint(t[i] * frequency))
         step = wave = complex(np.cos(angle), np.sin(angle))
         for h in range(harmonics):
-            x[i, 2 * h], x[i, 2 * h + 1] = wave.real, wave.imag
+            x[i, 2 * h] = wave.real
+            x[i, 2 * h + 1] = wave.imag
             wave *= step
     return x
 
@@ -104,12 +108,16 @@ def _products(curve: Curve, noise: Noise, frequency: float, harmonics: int) -> F
     for start in range(0, len(curve.t), _ROWS_AT_ONCE):
         x = design(curve.t[start : start + _ROWS_AT_ONCE], frequency, harmonics, spare)
         for i in range(start, start + len(x)):
-            row, decay, gain, weight = x[i - start], noise.decay[i], noise.gain[i], noise.weight[i]
-            row[2 * harmonics + curve.band[i]], row[-1] = 1.0, curve.y[i]
+            row = x[i - start]
+            decay = noise.decay[i]
+            gain = noise.gain[i]
+            weight = noise.weight[i]
+            row[2 * harmonics + curve.band[i]] = 1.0
+            row[-1] = curve.y[i]
             for k in range(len(row)):
-                surprise = row[k] - decay * state[k]
-                state[k] = decay * state[k] + gain * surprise
-                row[k] = surprise * weight
+                innovation = row[k] - decay * state[k]
+                state[k] = decay * state[k] + gain * innovation
+                row[k] = innovation * weight
         products += x.T @ x
     return products
 
@@ -120,14 +128,17 @@ def _eliminate(products: Floats, prior: Floats) -> tuple[float, Floats]:
 
     The triangle's last element is the penalised sum of squared residuals.
     """
-    upper, log_determinant = products.copy(), 0.0
+    upper = products.copy()
+    log_determinant = 0.0
     for k in range(2 * len(prior)):
         upper[k, k] += 1 / prior[k // 2]
     for k in range(len(upper) - 1):
         upper[k, k] = pivot = max(upper[k, k], _CLOSEST * products[k, k])
         log_determinant += np.log(pivot * prior[k // 2] if k < 2 * len(prior) else pivot)
         for i in range(k + 1, len(upper)):
-            factor, source, target = upper[k, i] / pivot, upper[k, i:], upper[i, i:]
+            factor = upper[k, i] / pivot
+            source = upper[k, i:]
+            target = upper[i, i:]
             for j in range(len(target)):
                 target[j] -= factor * source[j]
     return log_determinant, upper
@@ -141,13 +152,16 @@ def evidence(curve: Curve, noise: Noise, frequency: float, priors: Floats) -> tu
     the noise's scale. With no harmonics, this is the evidence for noise alone.
     """
     products = _products(curve, noise, frequency, priors.shape[1])
-    freedom, best, chosen = len(curve.t) - curve.band.max() - 1, -np.inf, 0
+    freedom = len(curve.t) - curve.band.max() - 1
+    best = -np.inf
+    chosen = 0
     for at in range(len(priors)):
         log_determinant, upper = _eliminate(products, priors[at])
         squares = max(upper[-1, -1], _CLOSEST * products[-1, -1])
         found = noise.log_weight - 0.5 * (log_determinant + freedom * np.log(squares))
         if found > best:
-            best, chosen = found, at
+            best = found
+            chosen = at
     return best - (_WALK_COST if noise.walk_variance else 0.0), chosen
 
 
@@ -163,7 +177,8 @@ def coefficients(curve: Curve, noise: Noise, frequency: float, prior: Floats) ->
 
 def _noises(curve: Curve) -> tuple[Floats, Floats]:
     """The timescale and variance of no walk and of many, and the evidence for each alone."""
-    gaps, unit = np.diff(curve.t), curve.typical
+    gaps = np.diff(curve.t)
+    unit = curve.typical
     timescales = np.geomspace(np.quantile(gaps[gaps > 0], 0.1), curve.t[-1], _TIMESCALES)
     walks = np.array([(1.0, 0.0), *product(timescales, unit * _WALK_VARIANCES)])
     return walks, _evidence_for_walks(curve, walks)
@@ -171,7 +186,8 @@ def _noises(curve: Curve) -> tuple[Floats, Floats]:
 
 @kernel
 def _evidence_for_walks(curve: Curve, walks: Floats) -> Floats:
-    found, no_shape = np.empty(len(walks)), np.empty((1, 0))
+    found = np.empty(len(walks))
+    no_shape = np.empty((1, 0))
     for at, (timescale, variance) in enumerate(walks):
         found[at] = evidence(curve, noise_of(curve, timescale, variance), 0.0, no_shape)[0]
     return found

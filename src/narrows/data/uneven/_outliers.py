@@ -8,8 +8,10 @@ from narrows.data.uneven._harmonics import Curve, Floats
 
 #: Values are clipped at this many robust standard deviations.
 CLIP = 3.0
-# A bad point lies this many robust deviations from the median of so many neighbours.
-_OUTLIER, _NEIGHBORS = 5.0, 5
+# A bad point lies this many robust deviations from the median of its neighbours.
+_OUTLIER = 5.0
+# That median is of this many points.
+_NEIGHBORS = 5
 
 
 def robust_deviation(y: Floats) -> float:
@@ -38,7 +40,8 @@ def cleaned(curve: Curve, frequency: float) -> Curve:
     Unlike eclipses and flares, those have no company: in phase over two periods, or in time if the
     frequency is 0.
     """
-    order, errors = np.argsort(curve.t * frequency / 2 % 1, kind="stable"), np.sqrt(curve.variance)
+    order = np.argsort(curve.t * frequency / 2 % 1, kind="stable")
+    errors = np.sqrt(curve.variance)
     near = np.empty(len(order))
     near[order] = scipy.ndimage.median_filter(
         curve.y[order], _NEIGHBORS, mode="wrap" if frequency else "mirror"

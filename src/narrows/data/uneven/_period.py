@@ -25,23 +25,36 @@ from narrows.data.uneven._periodogram import Frequencies, candidates
 #: A period counts from these odds on, as a power of ten.
 SIGNIFICANT = 2.0
 
-_ROUGH_HARMONICS, _HARMONICS = 6, 20
+# The harmonics of a shape when every peak is tried,
+_ROUGH_HARMONICS = 6
+# and when the best few are.
+_HARMONICS = 20
 # Shapes run from sinusoids to narrow eclipses: the harmonic at which their power starts to fall.
 _KNEES = (0.5, 1.5, 4.0, 12.0)
 # The variances of a shape that are tried, in units of the noise's.
 _STRENGTHS = (0.02, 0.3, 4.0, 50.0)
-_FINALISTS, _LAST_FEW = 5, 3
-# How much cycles may differ from each other, as shares of the shape's variance, and the log
-# evidence by which they must do so before the period is multiplied.
-_ALTERNATIONS, _MULTIPLE_COST = (0.001, 0.03, 1.0), 6.0
+# This many peaks are tried with all harmonics,
+_FINALISTS = 5
+# and this many of those in noise of their own.
+_LAST_FEW = 3
+# How much cycles may differ from each other, as shares of the shape's variance.
+_ALTERNATIONS = (0.001, 0.03, 1.0)
+# The log evidence by which they must do so before the period is multiplied.
+_MULTIPLE_COST = 6.0
 # The log evidence that may be given up for a period that is divided.
 _DIVISOR_GAIN = 3.0
-# Eclipses come in pairs, so less evidence will do where the values are as skewed as theirs.
-_ECLIPSE_COST, _ECLIPSE_SKEW = 1.0, 1.5
+# Eclipses come in pairs, so for them this much evidence will do.
+_ECLIPSE_COST = 1.0
+# Values with this skewness are taken for eclipses.
+_ECLIPSE_SKEW = 1.5
 # The cycles of a semiregular star differ at random, which over fewer than this looks like turns.
 _ALTERNATING_CYCLES = 20
-# So near a whole number of cycles a day, a wandering star needs this much more significance.
-_ECHO_WIDTH, _ECHO_COST, _SLOW_DAYS = 0.01, 3.0, 2.0
+# A frequency this near a whole number of cycles a day may be a daily alias of a slow change.
+_ALIAS_WIDTH = 0.01
+# It then needs this much more significance,
+_ALIAS_COST = 3.0
+# if the star wanders on a timescale of over this many days.
+_SLOW_DAYS = 2.0
 
 
 def _priors(harmonics: int, knees: tuple[float, ...]) -> Floats:
@@ -49,7 +62,8 @@ def _priors(harmonics: int, knees: tuple[float, ...]) -> Floats:
     return np.vstack([shapes / shapes.sum(axis=1, keepdims=True) * s for s in _STRENGTHS])
 
 
-_ROUGH, _FINE = _priors(_ROUGH_HARMONICS, _KNEES[1:3]), _priors(_HARMONICS, _KNEES)
+_ROUGH = _priors(_ROUGH_HARMONICS, _KNEES[1:3])
+_FINE = _priors(_HARMONICS, _KNEES)
 
 
 class Period(NamedTuple):
@@ -85,7 +99,8 @@ class _Fit(NamedTuple):
 
 def find_period(curve: Curve) -> Period:
     """Search a curve whose times are days from 0, and whose bands are centred on 0."""
-    grid, tame = Frequencies.of(curve.t), clipped(curve)
+    grid = Frequencies.of(curve.t)
+    tame = clipped(curve)
     scores = ranked(curve)
     null = best_noise(scores)
     fit = _search(tame, candidates(tame, grid), grid, null)
@@ -95,7 +110,8 @@ def find_period(curve: Curve) -> Period:
         quick = tame._replace(y=_innovations(tame, null), variance=null.weight**-2)
         other = _search(tame, candidates(quick, grid), grid, null, first=null)
         if (odds := _significance(scores, null, other, grid)) > significance:
-            fit, significance = other, odds
+            fit = other
+            significance = odds
     if significance >= SIGNIFICANT:
         eclipses = _eclipses(cleaned(curve, fit.frequency))
         fit = _whole_cycle(curve, _shortest_cycle(tame, fit, grid, eclipses), grid, eclipses)
@@ -104,15 +120,18 @@ def find_period(curve: Curve) -> Period:
 
 def given_period(curve: Curve, period: float) -> Period:
     """The shape at a period that the user knows, and its significance without a search."""
-    scores, clean = ranked(curve), cleaned(curve, 1 / period)
-    null, fit = best_noise(scores), _fit(clean, noise_of(clean, 1.0, 0.0), 1 / period, _FINE)
+    scores = ranked(curve)
+    clean = cleaned(curve, 1 / period)
+    null = best_noise(scores)
+    fit = _fit(clean, noise_of(clean, 1.0, 0.0), 1 / period, _FINE)
     fit = _with_own_noise(clean, fit)
     return _described(curve, fit, _log_odds(scores, null, fit) / np.log(10))
 
 
 def _innovations(curve: Curve, noise: Noise) -> Floats:
     """What the walk that was seen so far does not predict."""
-    found, state = np.empty(len(curve.y)), 0.0
+    found = np.empty(len(curve.y))
+    state = 0.0
     for i, (y, decay, gain) in enumerate(zip(curve.y, noise.decay, noise.gain, strict=True)):
         found[i] = y - decay * state
         state = decay * state + gain * found[i]
@@ -134,13 +153,13 @@ def _climbed(curve: Curve, fit: _Fit, step: float, rounds: int) -> _Fit:
         return _Fit(found, frequency, fit.prior, fit.noise)
 
     for _ in range(rounds):
-        below, above = moved(-1), moved(1)
-        rise, bend = (
-            above.evidence - below.evidence,
-            2 * fit.evidence - below.evidence - above.evidence,
-        )
+        below = moved(-1)
+        above = moved(1)
+        rise = above.evidence - below.evidence
+        bend = 2 * fit.evidence - below.evidence - above.evidence
         vertex = moved(rise / max(2 * bend, abs(rise) / 2, 1e-9))
-        fit, step = max(fit, below, above, vertex, key=lambda fit: fit.evidence), step / 3
+        fit = max(fit, below, above, vertex, key=lambda fit: fit.evidence)
+        step = step / 3
     return fit
 
 
@@ -185,7 +204,8 @@ def _distinct(frequencies: Floats, apart: float) -> Floats:
 
 def _residuals(curve: Curve, fit: _Fit) -> tuple[Floats, Floats]:
     """The residuals and the coefficients of a fit."""
-    found, size = coefficients(curve, fit.noise, fit.frequency, fit.prior), 2 * len(fit.prior)
+    found = coefficients(curve, fit.noise, fit.frequency, fit.prior)
+    size = 2 * len(fit.prior)
     shape = design(curve.t, fit.frequency, len(fit.prior), 0) @ found[:size]
     return curve.y - shape - found[size:][curve.band], found
 
@@ -206,14 +226,16 @@ def _significance(scores: Curve, null: Noise, fit: _Fit, grid: Frequencies) -> f
     """The odds, with every octave of frequency as likely as any other before the search."""
     share = grid.spacing / (fit.frequency * np.log(grid.highest / grid.lowest))
     odds = (_log_odds(scores, null, fit) + np.log(min(share, 1))) / np.log(10)
-    return odds - _ECHO_COST * (null.timescale > _SLOW_DAYS and _is_echo(scores.t, fit.frequency))
+    if null.timescale > _SLOW_DAYS and _is_daily_alias(scores.t, fit.frequency):
+        return odds - _ALIAS_COST
+    return odds
 
 
-def _is_echo(t: Floats, frequency: float) -> bool:
+def _is_daily_alias(t: Floats, frequency: float) -> bool:
     """Whether nightly visits would make a slow change look like this frequency."""
     whole = np.rint(frequency)
     nightly = abs(np.exp(2j * np.pi * whole * t).mean()) > 0.5
-    return bool(whole and nightly and abs(frequency - whole) < _ECHO_WIDTH)
+    return bool(whole and nightly and abs(frequency - whole) < _ALIAS_WIDTH)
 
 
 def _shortest_cycle(curve: Curve, fit: _Fit, grid: Frequencies, eclipses: bool) -> _Fit:
@@ -235,7 +257,8 @@ def _whole_cycle(curve: Curve, fit: _Fit, grid: Frequencies, eclipses: bool) -> 
     noise = noise_of(curve, fit.noise.timescale, fit.noise.walk_variance)
     fit = _with_own_noise(curve, _fit(curve, noise, fit.frequency, _FINE))
     fit = _climbed(curve, fit, grid.spacing / 8, 2)
-    fits, cost = [fit], _ECLIPSE_COST if eclipses else _MULTIPLE_COST
+    fits = [fit]
+    cost = _ECLIPSE_COST if eclipses else _MULTIPLE_COST
     for multiple in (2, 3):
         frequency = fit.frequency / multiple
         if frequency >= (grid.lowest if eclipses else _ALTERNATING_CYCLES / curve.t[-1]):

@@ -8,8 +8,14 @@ from narrows.compute import kernel
 from narrows.data.uneven._harmonics import Curve, Floats
 from narrows.errors import InputError
 
+#: Uneven times are searched up to at least this many cycles a day.
 HIGHEST_PER_DAY = 24
-_PER_PEAK, _MOST_FREQUENCIES = 4, 2**20
+# The frequencies tried within the width of one peak.
+_PER_PEAK = 4
+# The most frequencies tried, which bounds the time that a long survey takes.
+_MOST_FREQUENCIES = 2**20
+# Times are even if their gaps, as phases of the usual gap, agree this well.
+_EVEN = 0.995
 # A shape that has been seen only once is no period.
 _FEWEST_CYCLES = 2
 # Transforms of this many frequencies stay in cache.
@@ -31,11 +37,12 @@ class Frequencies(NamedTuple):
         gaps = np.diff(np.unique(t))
         interval = np.median(gaps)
         # Even times cannot tell a frequency from its mirror image; uneven ones reach far higher.
-        even = np.abs(np.exp(2j * np.pi * gaps / interval).mean()) > 0.995
+        even = np.abs(np.exp(2j * np.pi * gaps / interval).mean()) > _EVEN
         # Exposures in quick succession, as of one visit's bands, say little of such short periods.
         usual = 0.5 / np.quantile(gaps, 0.9)
         highest = 0.5 / interval if even else max(usual, HIGHEST_PER_DAY)
-        spacing, first = 1 / (_PER_PEAK * t[-1]), _PER_PEAK * _FEWEST_CYCLES
+        spacing = 1 / (_PER_PEAK * t[-1])
+        first = _PER_PEAK * _FEWEST_CYCLES
         return cls(spacing, first, int(np.clip(highest / spacing, first + 3, _MOST_FREQUENCIES)))
 
     @property
@@ -65,14 +72,16 @@ def candidates(curve: Curve, grid: Frequencies) -> Floats:
     A narrow eclipse spreads its power thinly over many harmonics, and shows only in their sum.
     """
     power = np.zeros(grid.stop, np.float32)
-    errors, options = np.sqrt(curve.variance), {"eps": 1e-2, "upsampfac": 1.25}
+    errors = np.sqrt(curve.variance)
+    options = {"eps": 1e-2, "upsampfac": 1.25}
     for start in range(grid.first, grid.stop, _BLOCK):
         count = max(min(_BLOCK, grid.stop - start), 2)
         bounds = {"fmin": start * grid.spacing, "fmax": (start + count - 1) * grid.spacing}
         power[start : start + count] = lomb_scargle(
             curve.t, curve.y, dy=errors, Nf=count, fit_mean=False, finufft_kwargs=options, **bounds
         )[: grid.stop - start]
-    total, found = power.copy(), []
+    total = power.copy()
+    found = []
     for level, count in enumerate(_PEAKS):
         harmonics = 2**level
         _add_odd_harmonics(total, power, harmonics)
@@ -92,9 +101,12 @@ def _add_odd_harmonics(total: Floats, power: Floats, harmonics: int) -> None:
 @kernel
 def _peaks(values: Floats, start: int, count: int) -> Floats:
     """The places of the highest local maxima from `start` on."""
-    heights, places, lowest = np.zeros(count), np.zeros(count), 0
+    heights = np.zeros(count)
+    places = np.zeros(count)
+    lowest = 0
     for i in range(start, len(values) - 1):
         if values[i] > heights[lowest] and values[i - 1] <= values[i] > values[i + 1]:
-            heights[lowest], places[lowest] = values[i], i
+            heights[lowest] = values[i]
+            places[lowest] = i
             lowest = int(heights.argmin())
     return places[heights > 0]

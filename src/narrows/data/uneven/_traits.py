@@ -68,7 +68,8 @@ def _variance(y: Floats, weights: Floats) -> float:
 
 def _shape(period: Period, power: float) -> dict[str, float]:
     """The shape about its strongest harmonic, so that it hardly matters if the period is halved."""
-    strongest, harmonics = strongest_harmonic(period), period.harmonics
+    strongest = strongest_harmonic(period)
+    harmonics = period.harmonics
     shares = np.abs(harmonics) ** 2 / np.sum(np.abs(harmonics) ** 2)
     main = harmonics[strongest - 1]
     # R₂₁ · exp(iφ₂₁), in the terms of Fourier decompositions of variable stars.
@@ -90,7 +91,8 @@ def trait_coordinates(traits: pd.DataFrame) -> pd.DataFrame:
     known = traits.fillna(0.0)
     trust = np.clip(traits["fold_significance"] / _SURE, 0, 1).where(known["cycle"] > 0, 0)
     # A walk looks most like a sinusoid whose period is 2π times its timescale.
-    wander, cycle = np.log(2 * np.pi * traits["walk_timescale"]), np.log(traits["cycle"])
+    wander = np.log(2 * np.pi * traits["walk_timescale"])
+    cycle = np.log(traits["cycle"])
     pace = trust * cycle.fillna(0) + (1 - trust) * wander
     coordinates = {
         "pace": 0.6 * (pace - 2),

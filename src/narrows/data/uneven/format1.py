@@ -12,8 +12,12 @@ from narrows.progress import track
 from narrows.ragged import Ints, offsets_of
 
 TRAITS = ["fold_period", "fold_power", "fold_amplitude", "fold_asymmetry"]
-_FEWEST, _BINS, _REPEATS = 16, 64, 4
-_HIGHEST_PER_DAY, _PER_PEAK, _MOST_FREQUENCIES = 24, 4, 2**20
+_FEWEST = 16
+_BINS = 64
+_REPEATS = 4
+_HIGHEST_PER_DAY = 24
+_PER_PEAK = 4
+_MOST_FREQUENCIES = 2**20
 
 
 def fold(times: Floats, values: Floats, offsets: Ints) -> tuple[Floats, Ints, pd.DataFrame]:
@@ -33,11 +37,13 @@ def fold(times: Floats, values: Floats, offsets: Ints) -> tuple[Floats, Ints, pd
     traits
         What the folded shape no longer shows, a row per series, with the columns `TRAITS`.
     """
-    curves, traits = [], np.full((len(offsets) - 1, len(TRAITS)), np.nan)
+    curves = []
+    traits = np.full((len(offsets) - 1, len(TRAITS)), np.nan)
     for series in track(range(len(traits)), "Folding"):
         rows = slice(*offsets[series : series + 2])
         seen = ~np.isnan(values[rows, 0])
-        t, y = times[rows][seen], values[rows][seen]
+        t = times[rows][seen]
+        y = values[rows][seen]
         if len(np.unique(t)) < _FEWEST:
             curves.append(y[: _FEWEST - 1] if len(y) else values[rows][:1])
         elif np.ptp(y[:, 0]) == 0:

@@ -1,7 +1,14 @@
 """Bytes to a table, a file a format."""
 
-from narrows.io.formats._archives import array_to_long, read_npy, read_ts, read_tsf
+from narrows.io.formats._archives import (
+    array_to_long,
+    read_npy,
+    read_ts,
+    read_tsf,
+    seems_transposed,
+)
 from narrows.io.formats._arrow import (
+    count_values,
     folder_values,
     read_json_lines,
     read_parquet,
@@ -21,6 +28,7 @@ __all__ = [
     "Dialect",
     "Text",
     "array_to_long",
+    "count_values",
     "find_dialect",
     "flat_frame",
     "folder_values",
@@ -36,6 +44,7 @@ __all__ = [
     "read_tsf",
     "read_wav",
     "read_workbook",
+    "seems_transposed",
     "table_frame",
     "typed_table",
     "with_folders",

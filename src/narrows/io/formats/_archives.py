@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +12,26 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io.cells import TEXT
+from narrows.io.facts import Facts, LongFrame
 from narrows.io.formats._bytes import load_text
-from narrows.io.inference import joined, noted
+from narrows.io.inference import joined
 from narrows.io.options import ReadOptions, check_size, listing
 from narrows.ragged import offsets_of, owners, spans
 
+# By the stem that is left of "hours" or "hourly", and so of "daily".
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "dai": 86_400, "week": 604_800}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
+# An array of series of up to this many steps is probably on its side,
+_FEW_STEPS = 12
+# if it has this many series for each step.
+_SERIES_PER_STEP = 10
 
 
 def _sections(path: Path, options: ReadOptions) -> tuple[list[list[str]], list[tuple[int, str]]]:
     """Return the words of each ``@`` line, and each line of data with its number."""
-    lines = (
-        str(load_text(path, options.encoding), "utf-8").replace("\r\n", "\n").replace("\r", "\n")
-    )
-    numbered = [(at, line.strip()) for at, line in enumerate(lines.split("\n"), 1) if line.strip()]
+    text = str(load_text(path, options.encoding), "utf-8")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    numbered = [(at, line.strip()) for at, line in enumerate(lines, 1) if line.strip()]
     end = next((at for at, line in numbered if line.lower() == "@data"), None)
     data = [(at, line) for at, line in numbered if end and at > end and line[0] != "#"]
     if not end or not data:
@@ -41,19 +47,20 @@ def _numbers(text: str, line: int) -> np.ndarray:
         raise InputError(f"line {line}: {error}. Write a missing value as '?'.") from None
 
 
-def _stacked(series: Sequence[np.ndarray], facts: pd.DataFrame, layout: str) -> pd.DataFrame:
-    """Return arrays of shape (steps, channels) as a long frame, with a row of facts for each."""
+def _stacked(series: Sequence[np.ndarray], static: pd.DataFrame, layout: str) -> LongFrame:
+    """Return arrays of shape (steps, channels) as a long frame. `static` has a row for each."""
     lengths = np.array([len(one) for one in series])
-    rows, values = owners(offsets_of(lengths)), np.concatenate(series)
+    rows = owners(offsets_of(lengths))
+    values = np.concatenate(series)
     channels = [f"y{at or ''}" for at in range(values.shape[1])]
     head = {
         "unique_id": pd.RangeIndex(len(series)).astype(TEXT).take(rows),
-        "ds": spans(0 * lengths, lengths),
+        "ds": spans(np.zeros_like(lengths), lengths),
     } | dict(zip(channels, values.T, strict=True))
-    return noted(joined(head, facts.reindex(rows)), layout, channels=channels)
+    return LongFrame(joined(head, static.reindex(rows)), Facts(layout=layout, channels=channels))
 
 
-def read_ts(path: Path, options: ReadOptions) -> pd.DataFrame:
+def read_ts(path: Path, options: ReadOptions) -> LongFrame:
     """Read a ``.ts`` file: a line per series, with colons between channels and before the label."""
     tags, data = _sections(path, options)
     true = {tag for tag, *words in tags if words and words[0].lower() == "true"}
@@ -71,11 +78,11 @@ def read_ts(path: Path, options: ReadOptions) -> pd.DataFrame:
         steps = max(map(len, channels))
         padded = [np.pad(one, (0, steps - len(one)), constant_values=np.nan) for one in channels]
         series.append(np.column_stack(padded))
-    facts = pd.DataFrame({"label": labels} if labelled else {}, dtype=TEXT)
-    return _stacked(series, facts.astype(float) if "@targetlabel" in true else facts, "rows")
+    static = pd.DataFrame({"label": labels} if labelled else {}, dtype=TEXT)
+    return _stacked(series, static.astype(float) if "@targetlabel" in true else static, "rows")
 
 
-def read_tsf(path: Path, options: ReadOptions) -> pd.DataFrame:
+def read_tsf(path: Path, options: ReadOptions) -> LongFrame:
     """Read a ``.tsf`` file: a line per series, with its attributes and then its values."""
     tags, data = _sections(path, options)
     kinds = {tag[1]: tag[-1].lower() for tag in tags if tag[0] == "@attribute" and len(tag) > 2}
@@ -83,20 +90,23 @@ def read_tsf(path: Path, options: ReadOptions) -> pd.DataFrame:
     for (at, _), record in zip(data, records, strict=True):
         if len(record) != len(kinds) + 1:
             raise InputError(f"line {at} does not hold the attributes {listing(list(kinds))}.")
-    series = [_numbers(r.pop(), at)[:, None] for (at, _), r in zip(data, records, strict=True)]
-    facts = pd.DataFrame(records, columns=list(kinds), dtype=TEXT)
-    long = _stacked(series, facts, "rows")
+    series = [
+        _numbers(record.pop(), at)[:, None] for (at, _), record in zip(data, records, strict=True)
+    ]
+    long = _stacked(series, pd.DataFrame(records, columns=list(kinds), dtype=TEXT), "rows")
+    frame = long.frame
+    facts = long.facts
     name = next((name for name, kind in kinds.items() if kind == "string"), None)
     start = next((name for name, kind in kinds.items() if kind == "date"), None)
     frequency = next((tag[-1].lower() for tag in tags if tag[0] == "@frequency"), None)
     if name:
-        long["unique_id"] = long.pop(name)
-        long.attrs["narrows"]["id"] = name
+        frame["unique_id"] = frame.pop(name)
+        facts = replace(facts, id=name)
     if start and frequency:
-        starts = pd.to_datetime(long.pop(start), format="%Y-%m-%d %H-%M-%S")
-        long["ds"] = _advance(starts.to_numpy("M8[s]"), long["ds"].to_numpy(), frequency)
-        long.attrs["narrows"]["time"] = start
-    return long
+        starts = pd.to_datetime(frame.pop(start), format="%Y-%m-%d %H-%M-%S")
+        frame["ds"] = _advance(starts.to_numpy("M8[s]"), frame["ds"].to_numpy(), frequency)
+        facts = replace(facts, time=start)
+    return LongFrame(frame, facts)
 
 
 def _advance(starts: np.ndarray, steps: np.ndarray, frequency: str) -> np.ndarray:
@@ -107,7 +117,8 @@ def _advance(starts: np.ndarray, steps: np.ndarray, frequency: str) -> np.ndarra
     count = steps * (0.5 if parts[1] == "half" else int(parts[1] or 1))
     if parts[2] in _SECONDS:
         return starts + (count * _SECONDS[parts[2]]).astype("m8[s]")
-    first, days = starts.astype("M8[M]"), starts.astype("M8[D]")
+    first = starts.astype("M8[M]")
+    days = starts.astype("M8[D]")
     months = first + (count * _MONTHS[parts[2]]).astype(int)
     last = (months + 1).astype("M8[D]") - 1
     at_end = days + 1 == first + 1
@@ -126,14 +137,19 @@ def read_npy(path: Path) -> np.ndarray:
     return array
 
 
-def array_to_long(array: np.ndarray, options: ReadOptions) -> pd.DataFrame:
+def seems_transposed(series: int, channels: int, steps: int) -> bool:
+    """Whether an array of this shape probably has its time along another axis."""
+    return channels > steps or (0 < steps <= _FEW_STEPS and series >= _SERIES_PER_STEP * steps)
+
+
+def array_to_long(array: np.ndarray, options: ReadOptions) -> LongFrame:
     """Return (series, steps) or (series, channels, steps) as a long frame, without its padding."""
     block = np.array(array.T if options.layout == "wide" else array, dtype=float)
     if block.size == 0:
         raise InputError(f"it holds no values: its shape is {array.shape}.")
     block = block if block.ndim == 3 else block[:, None, :]
     count, channels, steps = block.shape
-    if options.layout is None and (channels > steps or (steps <= 12 and count >= 10 * steps)):
+    if options.layout is None and seems_transposed(count, channels, steps):
         raise InputError(
             f"its shape {array.shape} would be {count:,} series of only {steps} steps. Use "
             "layout='wide' if time runs along the first axis, or layout='rows' if it is so."

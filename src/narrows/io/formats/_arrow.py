@@ -18,21 +18,27 @@ from narrows.io.options import EmptyError, ReadOptions, check_size, listing
 from narrows.io.table import Table
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# Arrow needs each line of JSON to fit in a block, and a line may hold a whole series.
+_JSON_BLOCK = 2**26
 
 
 def read_parquet(path: Path, name: str) -> Table:
     with pq.ParquetFile(path) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        longest = (max(g.column(at).num_values for at in range(g.num_columns)) for g in groups)
-        check_size(sum(longest))
+        check_size(sum(map(count_values, groups)))
         return typed_table(file.read(), name)
+
+
+def count_values(group: pq.RowGroupMetaData) -> int:
+    """The values in a row group's longest column. A row of lists holds many."""
+    return max(group.column(at).num_values for at in range(group.num_columns))
 
 
 def read_json_lines(path: Path, name: str, options: ReadOptions) -> Table:
     text = pa.py_buffer(load_text(path, options.encoding))
     if not text.size:
         raise EmptyError("it is empty.")
-    blocks = pyarrow.json.ReadOptions(block_size=min(text.size + 1, 2**26))
+    blocks = pyarrow.json.ReadOptions(block_size=min(text.size + 1, _JSON_BLOCK))
     try:
         cells = pyarrow.json.read_json(text, blocks)
     except pa.ArrowInvalid:  # Python writes NaN, and people mix words with numbers.
@@ -48,8 +54,10 @@ def read_json_lines(path: Path, name: str, options: ReadOptions) -> Table:
 def _loose_json(text: str) -> pa.Table:
     records = []
     for at, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
         try:
-            records += [dict(json.loads(line))] if line.strip() else []
+            records.append(dict(json.loads(line)))
         except (ValueError, TypeError):
             raise InputError(f"line {at} is not one JSON object: {line[:40]!r}.") from None
     columns = {}
@@ -107,8 +115,9 @@ def folder_values(path: Path) -> dict[str, str | None]:
 
 
 def with_folders(table: Table, values: dict[str, str | None]) -> Table:
-    cells, added = table.cells, frozenset(values) - set(table.cells.column_names)
-    for column in filter(added.__contains__, values):
+    cells = table.cells
+    added = frozenset(values) - set(cells.column_names)
+    for column in (name for name in values if name in added):
         repeated = pa.repeat(pa.scalar(values[column], pa.large_string()), len(cells))
         cells = cells.append_column(column, repeated)
     return replace(table, cells=cells, untyped=table.untyped | added, folders=added)

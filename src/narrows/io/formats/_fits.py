@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,15 +33,20 @@ def read_fits(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, dict[str,
     # Astropy warns of harmless slips in old headers; a file cut short fails when it is read.
     with warnings.catch_warnings(action="ignore"), fits.open(path, memmap=False) as file:
         tables = [hdu for hdu in file if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
-        timed = [t for t in tables if options.time_col or matching(t.columns.names, *TIME)]
+        timed = [hdu for hdu in tables if options.time_col or matching(hdu.columns.names, *TIME)]
         # Evenly binned X-ray curves need no column of times.
-        timed += [t for t in tables if "TIMEDEL" in t.header and matching(t.columns.names, *_RATES)]
+        timed += [
+            hdu
+            for hdu in tables
+            if "TIMEDEL" in hdu.header and matching(hdu.columns.names, *_RATES)
+        ]
         if not timed:
             raise InputError("it has no table with a TIME column, as a light curve does.")
-        check_size(timed[0].size, MAX_BYTES, "bytes")
-        header = dict(file[0].header) | dict(timed[0].header)
+        table = timed[0]
+        check_size(table.size, MAX_BYTES, "bytes")
+        header = dict(file[0].header) | dict(table.header)
         try:
-            columns = {c.name: _without_nulls(timed[0].data[c.name], c) for c in timed[0].columns}
+            columns = {one.name: _without_nulls(table.data[one.name], one) for one in table.columns}
         except (TypeError, ValueError):
             raise InputError("it is cut short. Fetch it again.") from None
         frame = flat_frame(_summed(columns, options))
@@ -70,7 +75,7 @@ def _summed(columns: dict[str, NDArray], options: ReadOptions) -> dict[str, NDAr
 
     wanted = [*(options.target_col or ()), *matching(columns, *_RATES)]
     wanted += matching(columns, f"{UNCERTAINTY}|fracexp")
-    return columns | {n: total(n, columns[n]) for n in columns if alike(n, wanted)}
+    return columns | {name: total(name, columns[name]) for name in columns if alike(name, wanted)}
 
 
 def table_frame(table: Any) -> pd.DataFrame:
@@ -102,40 +107,55 @@ def flat_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
     return as_frame(pa.table(flat))
 
 
-def light_curve(
-    frame: pd.DataFrame, header: Mapping[str, Any], options: ReadOptions
-) -> tuple[pd.DataFrame, str, tuple[str, ...], dict[str, float]]:
-    """Return a light curve with flagged values blank, and the names of its time and values.
+class LightCurve(NamedTuple):
+    """A table with its flagged values blank, and the names of its time and its values.
 
-    Also returns what the header says of the clock: its units "per_day", and the "mjd" of its zero.
+    `per_day` units of its time make a day, and `mjd` is the date of its zero, if the header says.
     """
+
+    frame: pd.DataFrame
+    time: str
+    values: tuple[str, ...]
+    per_day: float | None
+    mjd: float | None
+
+
+def light_curve(frame: pd.DataFrame, header: Mapping[str, Any], options: ReadOptions) -> LightCurve:
     times = options.time_col or matching(frame, "time", *TIME)
-    values = options.target_col or matching(frame, "y", "flux", *BRIGHTNESS, *_RATES)
+    values = options.target_col or tuple(matching(frame, "y", "flux", *BRIGHTNESS, *_RATES)[:1])
     if not times or not values:
         raise InputError(
             f"the columns {listing(list(frame), 20)} are not a light curve's. Name them with "
             "time_col= and target_col=. A list of X-ray events has to be binned first."
         )
-    time, values = times[0], tuple(values if options.target_col else values[:1])
-    mission = str(header.get("MISSION") or header.get("TELESCOP")).strip().lower()
-    bad = pd.Series(False, frame.index)
-    for name in matching(frame, "(sap)?quality"):
-        bad |= frame[name].fillna(0).astype("int64") & BAD_QUALITY.get(mission, _ANY_FLAG) != 0
-    for name in matching(frame, "fracexp"):
-        bad |= ~(frame[name] > 0)
+    time = times[0]
+    bad = _flagged(frame, header)
     frame = frame.assign(**{name: frame[name].astype(float).mask(bad) for name in values})
-    clock = {}
+    units = None
     if frame[time].dtype.kind in "iuf":
         # TIMEUNIT is the unit of the header's times, and of the column unless that has its own.
+        # X-ray missions count seconds where neither says.
         usual = per_day("s") if matching(values, *_RATES) and "TELESCOP" in header else None
         own = per_day(_unit_of(time, header))
-        keywords = per_day(header.get("TIMEUNIT")) or own or usual
-        if units := own or keywords:
-            clock = {"per_day": units, "mjd": _number(header, "MJDREF")}
-        if (zero := _number(header, "TIMEZERO")) or frame[time].dtype.kind == "f":
-            scale = units / keywords if units and keywords else 1
+        header_units = per_day(header.get("TIMEUNIT")) or own or usual
+        units = own or header_units
+        zero = _number(header, "TIMEZERO")
+        if zero or frame[time].dtype.kind == "f":
+            scale = units / header_units if units and header_units else 1
             frame[time] = frame[time].astype(float) + zero * scale
-    return frame[frame[time].notna()], time, values, clock
+    mjd = _number(header, "MJDREF") if units else None
+    return LightCurve(frame[frame[time].notna()], time, values, units, mjd)
+
+
+def _flagged(frame: pd.DataFrame, header: Mapping[str, Any]) -> pd.Series:
+    mission = str(header.get("MISSION") or header.get("TELESCOP")).strip().lower()
+    bad_flags = BAD_QUALITY.get(mission, _ANY_FLAG)
+    bad = pd.Series(False, frame.index)
+    for name in matching(frame, "(sap)?quality"):
+        bad |= (frame[name].fillna(0).astype("int64") & bad_flags) != 0
+    for name in matching(frame, "fracexp"):
+        bad |= ~(frame[name] > 0)
+    return bad
 
 
 def _unit_of(column: str, header: Mapping[str, Any]) -> object:
@@ -145,7 +165,8 @@ def _unit_of(column: str, header: Mapping[str, Any]) -> object:
 
 def _number(header: Mapping[str, Any], key: str) -> float:
     """A keyword's value, or 0. Where it is also split in a whole and a fraction, those hold."""
-    parts = [header[name] for name in (f"{key[:7]}I", f"{key[:7]}F") if name in header]
+    stem = key[:7]  # A keyword has at most eight letters.
+    parts = [header[name] for name in (f"{stem}I", f"{stem}F") if name in header]
     try:
         return sum(float(str(part).replace("D", "E")) for part in parts or [header.get(key) or 0])
     except ValueError:

@@ -21,7 +21,18 @@ from narrows.io.inference import HEAD_ROWS, find_header, named_table
 from narrows.io.options import MAX_COLUMNS, ReadOptions, check_size
 from narrows.io.table import Report, Table
 
+# The head of a file ends after this many bytes, where its rows are long,
 _HEAD_BYTES = 2**18
+# so long as it has more than this many lines.
+_FEWEST_LINES = 10
+# The separator shows in this many of the head's last lines, which are past any preamble.
+_LAST_LINES = 200
+# Commas also stand in prose and in numbers, so a rarer mark wins if it is in this share as many.
+_NEARLY_AS_COMMON = 0.7
+# Arrow parses blocks of this many bytes,
+_BLOCK_BYTES = 2**22
+# or this many for each column, since a block has to hold a whole row and is slow if it holds few.
+_BLOCK_BYTES_PER_COLUMN = 2_000
 # Files that are parsed together have this line between them, which no program writes.
 _NEXT_FILE = "\x1e\x1c"
 _NUMBERS = re.compile(rb"[-+.:/\deE]+")
@@ -60,15 +71,18 @@ def _shape(raw: Text) -> bytes:
 
 
 def find_dialect(raw: Text, options: ReadOptions, report: Report) -> Dialect:
-    lines, size = [], 0
+    lines = []
+    size = 0
     for line in islice(_lines(raw), HEAD_ROWS):
         lines.append(line)
-        if (size := size + len(line)) > _HEAD_BYTES and len(lines) > 10:
+        size += len(line)
+        if size > _HEAD_BYTES and len(lines) > _FEWEST_LINES:
             break
     separator = _find_separator(lines, options)
     bare = [line.replace("\t", " ").strip() for line in lines] if separator == " " else lines
     reader = csv.reader(bare, delimiter=separator, skipinitialspace=True)
-    rows, ends = [], [0]
+    rows = []
+    ends = [0]  # The lines before each row. A quoted cell may span several.
     for row in reader:
         rows.append(row)
         ends.append(reader.line_num)
@@ -87,19 +101,23 @@ def _lines(text: Text | pa.Buffer) -> IO[str]:
 def _find_separator(lines: Sequence[str], options: ReadOptions) -> str:
     """Pick the mark that splits most lines. Blanks count last, and never inside a date."""
     text = "".join(line for line in lines if not line.startswith("# "))
-    commas = options.decimal != "," or '"' in text
-    bare = re.split(r" *[\r\n]+ *", re.sub(r'(?<!\w)"(?:[^"]|"")*"', "q", text).strip(" "))[-200:]
+    # Decimal commas can stand between commas only in quotes.
+    may_be_comma = options.decimal != "," or '"' in text
+    unquoted = re.sub(r'(?<!\w)"(?:[^"]|"")*"', "q", text)
+    bare = re.split(r" *[\r\n]+ *", unquoted.strip(" "))[-_LAST_LINES:]
     bare = [line for line in bare if re.search(r"[\d,;|\t]", line)] or bare
-    counts = {mark: sum(mark in line for line in bare) for mark in "\t;|" + "," * commas}
-    # Commas also stand in prose and in numbers, so a rarer mark wins if nearly as widespread.
-    common = [mark for mark, count in counts.items() if count >= 0.7 * max(counts.values())]
+    marks = "\t;|," if may_be_comma else "\t;|"
+    counts = {mark: sum(mark in line for line in bare) for mark in marks}
+    common = [mark for mark in marks if counts[mark] >= _NEARLY_AS_COMMON * max(counts.values())]
     best = next((mark for mark in common if not _is_in_cells(mark, bare)), common[-1])
     if best == "\t" and 2 * sum(map(_has_numbers_between_tabs, bare)) >= len(bare):
         return " "
     if 2 * counts[best] >= len(bare):
         return best
-    words = [line for line in bare if " " in line and not _is_one_cell(line)]
-    return " " if 2 * len(words) > len(bare) else "," if commas else ";"
+    spaced = [line for line in bare if " " in line and not _is_one_cell(line)]
+    if 2 * len(spaced) > len(bare):
+        return " "
+    return "," if may_be_comma else ";"  # There is one column, which the mark must leave whole.
 
 
 def _is_in_cells(mark: str, lines: list[str]) -> bool:
@@ -130,7 +148,8 @@ def _has_numbers_between_tabs(line: str) -> bool:
 def _refuse_split_decimals(rows: Sequence[Sequence[str]]) -> None:
     """Refuse lines such as ``12,5``, unless the first numbers are clearly times."""
     lines = [",".join(row).strip() for row in rows if row]
-    if any("," in line for line in lines) and all(re.fullmatch(r"-?\d+(,\d+)?", n) for n in lines):
+    all_numbers = all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines)
+    if all_numbers and any("," in line for line in lines):
         firsts = [int(line.partition(",")[0]) for line in lines]
         if firsts != sorted(set(firsts)):
             raise InputError(
@@ -162,15 +181,17 @@ def parse_text(files: Sequence[tuple[Text, Dialect]], names: list[str]) -> Table
 
 def _split(raw: Text, start: int, dialect: Dialect) -> pa.Table:
     """Split text into strings: with Arrow if its rows are regular, else with pandas."""
-    check_size(width := dialect.width, MAX_COLUMNS, "columns")
-    names, separator = [str(at) for at in range(width)], dialect.separator
+    check_size(dialect.width, MAX_COLUMNS, "columns")
+    names = [str(at) for at in range(dialect.width)]
+    separator = dialect.separator
     text = pa.py_buffer(raw)[start:]
     if not dialect.padded:
         quoted = raw.find(b'"', start) >= 0
+        block_size = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * dialect.width)
         try:
             return pyarrow.csv.read_csv(
                 text,
-                pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2000 * width)),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
                 pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.large_string()),
@@ -183,7 +204,8 @@ def _split(raw: Text, start: int, dialect: Dialect) -> pa.Table:
     if separator == " ":
         text = pa.py_buffer(bytes(text).replace(b"\t", b" "))
     widths = list(map(len, csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)))
-    check_size(width := max([1, *widths]), MAX_COLUMNS, "columns")
+    width = max([1, *widths])
+    check_size(width, MAX_COLUMNS, "columns")
     check_size(len(widths) * width)
     frame = pd.read_csv(
         pa.BufferReader(text),

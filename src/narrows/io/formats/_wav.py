@@ -8,11 +8,11 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io.cells import TEXT
-from narrows.io.inference import noted
+from narrows.io.facts import Facts, LongFrame
 from narrows.io.options import MAX_BYTES, EmptyError, check_size
 
 
-def read_wav(path: Path, name: str) -> pd.DataFrame:
+def read_wav(path: Path, name: str) -> LongFrame:
     """Return a recording as one series. Whole-number samples are scaled to between -1 and 1."""
     from scipy.io import wavfile
 
@@ -28,8 +28,11 @@ def read_wav(path: Path, name: str) -> pd.DataFrame:
     check_size(samples.size)
     values = samples.reshape(len(samples), -1).astype(np.float64)
     if samples.dtype.kind != "f":
-        values = values / 2.0 ** (8 * samples.itemsize - 1) - (samples.dtype.kind == "u")
+        values /= 2.0 ** (8 * samples.itemsize - 1)
+    if samples.dtype.kind == "u":  # Unsigned samples have their silence halfway up.
+        values -= 1
     channels = {f"y{at or ''}": channel for at, channel in enumerate(values.T)}
-    keys = {"unique_id": pd.array([name], TEXT).repeat(len(values)), "ds": np.arange(len(values))}
-    long = pd.DataFrame(keys | {"ds": keys["ds"] / rate} | channels, copy=False)
-    return noted(long, "sound", time="seconds", channels=list(channels))
+    ids = pd.array([name], TEXT).repeat(len(values))
+    seconds = np.arange(len(values)) / rate
+    frame = pd.DataFrame({"unique_id": ids, "ds": seconds} | channels, copy=False)
+    return LongFrame(frame, Facts(layout="sound", time="seconds", channels=list(channels)))

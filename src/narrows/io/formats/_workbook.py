@@ -15,12 +15,16 @@ from narrows.io.table import Report, Table
 
 # Where a time of day is formatted as one, 24 hours on from midnight shows as the day after this.
 _DAY_ZERO = datetime(1899, 12, 31)
+# A sheet of notes may have a year or a version in it. One of data has numbers in this many rows.
+_FEWEST_ROWS = 3
+# A sheet states its extent within this many bytes of its start.
+_FIRST_BYTES = 4096
 
 
 def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -> Table:
     """Read the one sheet that holds numbers, or the sheet that the caller names."""
     sheets = _sheets(path, options.sheet)
-    filled = [n for n, rows in sheets.items() if sum(float in map(type, row) for row in rows) > 2]
+    filled = [sheet for sheet, rows in sheets.items() if _holds_numbers(rows)]
     if len(filled) > 1:
         raise InputError(f"the sheets {listing(filled)} all hold numbers. Pick one with sheet=.")
     rows = sheets.pop(filled[0] if filled else max(sheets, key=lambda sheet: len(sheets[sheet])))
@@ -32,10 +36,14 @@ def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -
     head = list(zip(*(column[:HEAD_ROWS] for column in columns), strict=True))
     header, start = find_header(head, report)
     strings = [
-        pa.array([c or None for c in column[start:]], pa.large_string()) for column in columns
+        pa.array([cell or None for cell in column[start:]], pa.large_string()) for column in columns
     ]
     cells = named_table(pa.table(strings, list(map(str, range(len(strings))))), header)
     return Table(cells, [name], [len(cells)], frozenset(cells.column_names), decimal=decimal)
+
+
+def _holds_numbers(rows: list[list]) -> bool:
+    return sum(float in map(type, row) for row in rows) >= _FEWEST_ROWS
 
 
 def _sheets(path: Path, wanted: str | None) -> dict[str, list[list]]:
@@ -62,11 +70,13 @@ def _check_size(path: Path) -> None:
         check_size(sum(part.file_size for part in book.infolist()), MAX_BYTES, "bytes")
         for name in book.namelist():
             with book.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(_FIRST_BYTES))
             if corner:
-                width = sum((c - ord("@")) * 26**k for k, c in enumerate(corner[1][::-1]))
-                unit = f"cells, out to {corner[1].decode()}{corner[2].decode()} in {name},"
-                check_size(width * int(corner[2]), MAX_CELLS, unit)
+                letters, row = (group.decode() for group in corner.groups())
+                width = 0
+                for letter in letters:  # Columns count A to Z, then AA.
+                    width = 26 * width + ord(letter) - ord("A") + 1
+                check_size(width * int(row), MAX_CELLS, f"cells, out to {letters}{row} in {name},")
 
 
 def _as_text(column: tuple, decimal: str) -> list[str]:

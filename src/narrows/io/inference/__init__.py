@@ -1,10 +1,10 @@
 """Which row and column of a table is what."""
 
-from narrows.io.inference._columns import joined, noted
+from narrows.io.inference._columns import joined
+from narrows.io.inference._decimals import decimal_shown
 from narrows.io.inference._header import HEAD_ROWS, find_header, named_table
 from narrows.io.inference._long import is_result, resolved, to_long
 from narrows.io.inference._nested import table_to_long
-from narrows.io.inference._numbers import decimal_shown
 from narrows.io.inference.time import localize
 
 __all__ = [
@@ -15,7 +15,6 @@ __all__ = [
     "joined",
     "localize",
     "named_table",
-    "noted",
     "resolved",
     "table_to_long",
     "to_long",

@@ -53,52 +53,52 @@ class Columns:
 
     def key(self, ids: Sequence[str]) -> pd.Series:
         """Return each row's id: one column as it is, or the text of several joined by slashes."""
-        first, *rest = map(self._as_written, ids)
-        if not rest and has_blanks(first):
-            refuse(first, first.isna(), "is no id. Fill it in or remove that row.")
+        key, *rest = map(self._as_written, ids)
+        if not rest and has_blanks(key):
+            refuse(key, key.isna(), "is no id. Fill it in or remove that row.")
         for part in rest:
-            first = first.astype(TEXT).fillna("") + "/" + part.astype(TEXT).fillna("")
-        return first
+            key = key.astype(TEXT).fillna("") + "/" + part.astype(TEXT).fillna("")
+        return key
+
+    def differ_within_files(self, wanted: list[str]) -> bool:
+        """Whether no two rows of one file agree in all these columns."""
+        return not self.frame[wanted].assign(**{" file": self.files}).duplicated().any()
 
     def others(self, used: Iterable[str], ids: Sequence[str]) -> pd.DataFrame:
         """Return the columns that only describe rows, with numbers that were text as numbers."""
-        gone = {*used, *(ids if len(ids) == 1 and ids[0] not in self.options.keep else ())}
+        gone = set(used)
+        if len(ids) == 1 and ids[0] not in self.options.keep:  # The parts of a compound id stay.
+            gone.add(ids[0])
         columns = {name: self._as_written(name) for name in self.frame if name not in gone}
-        for name in self.table.untyped & columns.keys() - set(names.ids_among(columns)):
-            columns[name] = column = typed_if_safe(columns[name], self.options)
-            if name in self.table.folders and column.isin(["true", "false"]).all():
-                columns[name] = column == "true"
+        for name in self.table.untyped & (columns.keys() - set(names.ids_among(columns))):
+            column = typed_if_safe(columns[name], self.options)
+            is_truth = name in self.table.folders and column.isin(["true", "false"]).all()
+            columns[name] = column == "true" if is_truth else column
         return pd.DataFrame(columns, self.frame.index, copy=False)
 
     def _as_written(self, name: str) -> pd.Series:
-        if name not in self.frame:
+        if name not in self.frame:  # It stands for the file's name.
             return pd.Series(pd.array(self.table.names, TEXT).take(self.files), self.frame.index)
+        column = self.frame[name]
         escaped = name in self.table.untyped and name not in self.table.folders
-        return (
-            unescape(self.frame[name])
-            if escaped and is_text(self.frame[name])
-            else self.frame[name]
-        )
+        return unescape(column) if escaped and is_text(column) else column
 
 
 def row_numbers(rows: pd.Index, table: Table) -> pd.Series:
     """Ids for series that have none: their places in their files."""
     files = table.files_of(rows)
     numbers = pd.Series(files, rows).groupby(files).cumcount().astype(TEXT)
-    return pd.array(table.names, TEXT).take(files) + "/" + numbers if table.names[1:] else numbers
-
-
-def noted(frame: pd.DataFrame, layout: str, **sources: Any) -> pd.DataFrame:
-    """Record on a long frame its layout, and which source columns were taken for what."""
-    nothing = {"id": None, "time": None, "value": None, "channels": ["y"], "unused": []}
-    frame.attrs = {"narrows": {"layout": layout} | nothing | sources}
-    return frame
+    if len(table.names) == 1:
+        return numbers
+    return pd.array(table.names, TEXT).take(files) + "/" + numbers
 
 
 def joined(head: Mapping[str, Any], rest: pd.DataFrame) -> pd.DataFrame:
     """Put the leading columns before the rest, renaming any of those that is in the way."""
     columns = {**head, **{free_name(name, head): column for name, column in rest.items()}}
-    return pd.DataFrame({n: getattr(c, "array", c) for n, c in columns.items()}, copy=False)
+    # Without their indexes, so that rows go together by position.
+    arrays = {name: getattr(column, "array", column) for name, column in columns.items()}
+    return pd.DataFrame(arrays, copy=False)
 
 
 def free_name(name: str, taken: Container[str]) -> str:

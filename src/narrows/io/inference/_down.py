@@ -1,5 +1,6 @@
 """Tables whose time runs down: the long and the wide layout."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,51 +9,74 @@ import pandas as pd
 from narrows.errors import InputError
 from narrows.io import names
 from narrows.io.cells import TEXT
-from narrows.io.inference._columns import Columns, free_name, joined, noted
-from narrows.io.inference._files import are_parts
+from narrows.io.facts import Facts, LongFrame, source_of
+from narrows.io.inference._columns import Columns, free_name, joined
+from narrows.io.inference._files import dates_join, named_as_parts
 from narrows.io.inference._ids import find_ids
-from narrows.io.inference._roles import find_photometry, find_values
+from narrows.io.inference._values import find_band, find_unnamed_error, find_values
 from narrows.io.inference.time import build_time
 from narrows.io.names import FILE, matching
-from narrows.io.options import listing
+from narrows.io.options import ReadOptions, listing
 from narrows.ragged import Ints
 
+# A few repeated times in a wide table are slips. More than this share mean that a column which was
+# taken for a series names series, or that rows are events.
+_MOST_REPEATS = 0.25
 
-def read_down(columns: Columns) -> tuple[pd.DataFrame, Ints | slice]:
+
+def read_down(columns: Columns) -> tuple[LongFrame, Ints | slice]:
     """Return the long frame, and which row of the table each of its rows comes from."""
-    frame, given, time = columns.frame, columns.options, _time(columns)
+    given = columns.options
+    time = _time(columns)
     if given.id_col is None:
-        wide = given.layout == "wide" and (time is None or time.is_unique)
-        columns.settle(id_col=() if wide else tuple(find_ids(columns, time)))
+        needs_no_id = given.layout == "wide" and (time is None or time.is_unique)
+        columns.settle(id_col=() if needs_no_id else tuple(find_ids(columns, time)))
     if given.target_col is None:
         found = tuple(find_values(columns, time))
-        columns.settle(target_col=found, layout="wide" if found[1:] else given.layout)
-    ids, values = columns.options.id_col or (), columns.options.target_col or ()
+        columns.settle(target_col=found, layout="wide" if len(found) > 1 else given.layout)
+    ids = columns.options.id_col or ()
+    values = columns.options.target_col or ()
+    # A forecast that is read back keeps its column RIB beside y.
     rest = columns.others({*(given.time_col or ()), *values} - {"RIB"}, ids)
-    facts: dict[str, Any] = find_photometry(columns, time)
-    facts["unused"] = [name for name in columns.free if name not in facts.values()]
-    facts["id"] = ", ".join(ids) or None
-    facts["time"] = ", ".join(given.time_col or ()) or None
+    band = find_band(columns)
+    error = find_unnamed_error(columns, time)
+    facts = Facts(
+        id=source_of(ids),
+        time=source_of(given.time_col),
+        unused=[name for name in columns.free if name not in (band, error)],
+        band=band,
+        error=error,
+    )
     if columns.options.layout == "wide":
         head, rows = _melted(columns, time)
-        return noted(joined(head, rest.take(rows)), "wide", **facts), rows
+        facts = replace(facts, layout="wide", channels=["y"])
+        return LongFrame(joined(head, rest.take(rows)), facts), rows
     columns.settle(layout="long")
+    head, channels = _long_columns(columns, time, given)
+    facts = replace(facts, layout="long", value=source_of(values), channels=channels)
+    return LongFrame(joined(head, rest), facts), slice(None)
+
+
+def _long_columns(
+    columns: Columns, time: pd.Series | None, given: ReadOptions
+) -> tuple[dict[str, Any], list[str]]:
+    """The id, the time and the values of a long table, and the names of the values among them."""
+    ids = columns.options.id_col
     key = columns.key(ids) if ids else _lone_ids(columns, time, given.id_col is None)
-    read = {name: columns.numbers(name) for name in values}
+    values = {name: columns.numbers(name) for name in columns.options.target_col or ()}
     if given.agg == "count" and not values and given.target_col is None:
         columns.settle(target_col=None)
-        read = {"y": np.ones(len(frame))}
-    head = {"unique_id": key} if ids or read else {}
-    if time is not None or read:
-        is_lone = columns.options.id_col == ()
-        head["ds"] = (
-            time if time is not None else np.arange(len(key)) if is_lone else _positions(key)
-        )
-    channels = ["y"] if len(read) == 1 else [free_name(name, head) for name in read]
-    long = joined(head | dict(zip(channels, read.values(), strict=True)), rest)
-    return noted(long, "long", **facts, value=", ".join(values) or None, channels=channels), slice(
-        None
-    )
+        values = {"y": np.ones(len(columns.frame))}
+    head: dict[str, Any] = {}
+    if ids or values:
+        head["unique_id"] = key
+    if time is not None:
+        head["ds"] = time
+    elif values:
+        is_one_series = columns.options.id_col == ()
+        head["ds"] = np.arange(len(key)) if is_one_series else _positions(key)
+    channels = ["y"] if len(values) == 1 else [free_name(name, head) for name in values]
+    return head | dict(zip(channels, values.values(), strict=True)), channels
 
 
 def _time(columns: Columns) -> pd.Series | None:
@@ -70,8 +94,11 @@ def _time(columns: Columns) -> pd.Series | None:
 def _lone_ids(columns: Columns, time: pd.Series | None, is_open: bool) -> pd.Series:
     """With no column of ids, each file is a series, unless the files are parts of one."""
     table = columns.table
-    if table.names[1:] and is_open:
-        if not (table.folders or all(are_parts(table.names, time, columns.files))):
+    if len(table.names) > 1 and is_open:
+        are_parts = table.folders or (
+            named_as_parts(table.names) and dates_join(time, columns.files)
+        )
+        if not are_parts:
             columns.settle(id_col=(FILE,))
             return columns.key([FILE])
         note = f"Joined the files into one series. To keep them apart, give id_col={FILE!r}"
@@ -93,21 +120,31 @@ def _positions(key: pd.Series) -> pd.Series:
 
 def _melted(columns: Columns, time: pd.Series | None) -> tuple[dict[str, Any], Ints]:
     """Stack a series per column."""
-    given, files = columns.options, columns.files
-    ids, values = given.id_col, given.target_col or ()
+    ids = columns.options.id_col
+    values = columns.options.target_col or ()
     if time is None:
+        files = columns.files
         time = pd.Series(files).groupby(files).cumcount()
-    elif not (ids or given.agg or time.is_unique):
-        again = pd.DataFrame({"file": files, "time": time}).duplicated()
-        if again.mean() > 0.25 and (again := again & ~columns.frame.duplicated()).any():
-            raise InputError(
-                f"the time {time[again].iloc[0]} occurs again in data row {again.idxmax() + 1}. "
-                "If a column names the series or a part of the time, give it as id_col= or in "
-                "time_col=. If a row is an event, such as a sale, combine rows with agg=."
-            )
-    series, rows = np.nonzero(present := columns.present(values).T)
+    elif not (ids or columns.options.agg or time.is_unique):
+        _refuse_many_repeats(columns, time)
+    present = columns.present(values).T  # (series, rows)
+    series, rows = np.nonzero(present)
     key = pd.array(values, TEXT).take(series)
     if ids:
         key = columns.key(ids).astype(TEXT).array.take(rows) + "/" + key
     cells = np.array([columns.numbers(name).to_numpy(float) for name in values])
     return {"unique_id": key, "ds": time.array.take(rows), "y": cells[present]}, rows
+
+
+def _refuse_many_repeats(columns: Columns, time: pd.Series) -> None:
+    repeated = pd.DataFrame({"file": columns.files, "time": time}).duplicated()
+    if repeated.mean() <= _MOST_REPEATS:
+        return
+    differing = repeated & ~columns.frame.duplicated()
+    if differing.any():
+        raise InputError(
+            f"the time {time[differing].iloc[0]} occurs again in data row "
+            f"{differing.idxmax() + 1}. If a column names the series or a part of the time, give "
+            "it as id_col= or in time_col=. If a row is an event, such as a sale, combine rows "
+            "with agg=."
+        )

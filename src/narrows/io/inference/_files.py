@@ -7,6 +7,7 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io.cells import MONTH, TEXT
+from narrows.io.facts import LongFrame
 from narrows.io.inference._columns import Columns
 from narrows.io.names import FILE
 from narrows.ragged import Ints, spans
@@ -14,7 +15,15 @@ from narrows.ragged import Ints, spans
 # A few revised values are a conflict to be shown. This share of them are other series.
 _OTHER_SERIES = 0.25
 # In more rows than this, files are compared only if their first rows share an id and a time.
-_SEARCHED_ROWS, _FIRST_ROWS = 1_000_000, 5_000
+_SEARCHED_ROWS = 1_000_000
+# How many rows of each file count as its first.
+_FIRST_ROWS = 5_000
+# A gap of up to this many of the shortest steps is one step, since clocks drift and months differ.
+_ONE_STEP = 1.1
+# From a Friday to a Monday.
+_WEEKEND = pd.Timedelta(days=3)
+# A longer gap between files is usual if the data has over this many such gaps for each of theirs.
+_USUAL_GAPS = 1.5
 
 
 def _gaps(times: pd.Series, files: Ints) -> pd.Series:
@@ -23,56 +32,79 @@ def _gaps(times: pd.Series, files: Ints) -> pd.Series:
     return (ends["min"] - ends["max"].cummax().shift()).iloc[1:]
 
 
-def are_parts(names: list[str], times: pd.Series | None, files: Ints) -> tuple[bool, bool]:
-    """Whether files are named as parts, as sales_01 and sales_02, and whether their dates join."""
+def named_as_parts(names: list[str]) -> bool:
+    """Whether files' names differ only in numbers or months, as sales_01 and sales_02 do."""
     stems = {re.sub(rf"(?i)\d+|(?<![a-z]){MONTH}(?![a-z])", "", name) for name in names}
-    if (
-        times is None
-        or times.dtype.kind != "M"
-        or not (gaps := _gaps(times, files)).min() > pd.Timedelta(0)
-    ):
-        return len(stems) == 1, False
+    return len(stems) == 1
+
+
+def dates_join(times: pd.Series | None, files: Ints) -> bool:
+    """Whether each file's dates go on from another's, with no overlap and no unusual gap."""
+    if times is None or times.dtype.kind != "M":
+        return False
+    gaps = _gaps(times, files)
+    if not gaps.min() > pd.Timedelta(0):
+        return False
     steps = pd.Series(times.unique()).sort_values().diff()
     # A weekend may lie between two files of days, and a night if nights also lie within files.
-    next_step = max(1.1 * steps.min(), pd.Timedelta(days=3 * (steps.min().days == 1)))
-    usual = (steps >= gaps.median()).sum() > 1.5 * len(gaps) + 1
-    return len(stems) == 1, gaps.median() <= next_step or usual
+    next_step = _WEEKEND if steps.min().days == 1 else _ONE_STEP * steps.min()
+    usual = (steps >= gaps.median()).sum() > _USUAL_GAPS * len(gaps) + 1
+    return gaps.median() <= next_step or usual
 
 
-def tell_apart(long: pd.DataFrame, files: Ints, columns: Columns) -> pd.DataFrame:
+def tell_apart(long: LongFrame, files: Ints, columns: Columns) -> pd.DataFrame:
     """Put the file's name before ids under which files hold different series; drop mere copies."""
-    given, table, facts = columns.options, columns.table, long.attrs["narrows"]
-    if given.agg or table.folders or FILE in (given.id_col or ()):
-        return long
-    if facts["layout"] == "long" and len(long) > _SEARCHED_ROWS:
-        starts = np.searchsorted(files, np.arange(len(table.names)))
-        heads = spans(starts, np.minimum(np.diff(starts, append=len(files)), _FIRST_ROWS))
-        if not long[["unique_id", "ds"]].take(heads).duplicated().any():
-            return long
-    gaps = _gaps(long["ds"], files)
-    follow = (gaps > gaps * 0).all()
-    if follow and (facts["layout"] != "wide" or long["ds"].dtype.kind != "M"):
-        return long
-    series = pd.factorize(long["unique_id"])[0]
-    if band := long.attrs["narrows"].get("band"):  # A file for each band is no clash.
-        series = long.groupby([series, band], dropna=False).ngroup().to_numpy()
-    later = files != pd.Series(files).groupby(series).transform("min").to_numpy()
-    if follow and later.any() and not any(are_parts(table.names, long["ds"], files)):
-        raise InputError(
-            "they have the same columns, at dates that do not join. If each file has series of "
-            f"its own, give id_col={FILE!r}. If they are parts of one table, give agg='first'."
-        )
-    if follow or not later.any():
-        return long
-    keys = pd.DataFrame({"series": series, "ds": long["ds"].array})
+    frame = long.frame
+    facts = long.facts
+    table = columns.table
+    if columns.options.agg or table.folders or FILE in (columns.options.id_col or ()):
+        return frame
+    is_large = facts.layout == "long" and len(frame) > _SEARCHED_ROWS
+    if is_large and not _first_rows_clash(frame, files, len(table.names)):
+        return frame
+    gaps = _gaps(frame["ds"], files)
+    in_sequence = (gaps > gaps * 0).all()  # Zero, be the gaps durations or numbers.
+    if in_sequence and (facts.layout != "wide" or frame["ds"].dtype.kind != "M"):
+        return frame
+    series, _ = pd.factorize(frame["unique_id"])
+    if facts.band:  # A file for each band is no clash.
+        series = frame.groupby([series, facts.band], dropna=False).ngroup().to_numpy()
+    in_later_file = files != pd.Series(files).groupby(series).transform("min").to_numpy()
+    if not in_later_file.any():
+        return frame
+    if not in_sequence:
+        return _without_overlap(long, series, files, in_later_file.sum(), columns)
+    if named_as_parts(table.names) or dates_join(frame["ds"], files):
+        return frame
+    raise InputError(
+        "they have the same columns, at dates that do not join. If each file has series of "
+        f"its own, give id_col={FILE!r}. If they are parts of one table, give agg='first'."
+    )
+
+
+def _first_rows_clash(frame: pd.DataFrame, files: Ints, count: int) -> bool:
+    starts = np.searchsorted(files, np.arange(count))
+    heads = spans(starts, np.minimum(np.diff(starts, append=len(files)), _FIRST_ROWS))
+    return frame[["unique_id", "ds"]].take(heads).duplicated().any()
+
+
+def _without_overlap(
+    long: LongFrame, series: Ints, files: Ints, later_rows: int, columns: Columns
+) -> pd.DataFrame:
+    """Settle the rows whose id and time an earlier file has too.
+
+    `later_rows` counts the rows whose id alone an earlier file has.
+    """
+    frame = long.frame
+    keys = pd.DataFrame({"series": series, "ds": frame["ds"].array})
     again = keys.duplicated() & ~keys.assign(file=files).duplicated()
-    copies = again & keys.assign(**{name: long[name] for name in facts["channels"]}).duplicated()
-    if (again & ~copies).sum() > _OTHER_SERIES * later.sum():
-        prefix = pd.array(table.names, TEXT).take(files)
-        long["unique_id"] = prefix + "/" + long["unique_id"].astype(TEXT).array
-        columns.settle(id_col=(FILE, *(given.id_col or ())))
+    copies = again & keys.assign(**{name: frame[name] for name in long.facts.channels}).duplicated()
+    if (again & ~copies).sum() > _OTHER_SERIES * later_rows:
+        prefix = pd.array(columns.table.names, TEXT).take(files)
+        frame["unique_id"] = prefix + "/" + frame["unique_id"].astype(TEXT).array
+        columns.settle(id_col=(FILE, *(columns.options.id_col or ())))
         columns.report.notes.append("Put the files' names before ids that they share")
     elif copies.any():
         columns.report.notes.append(f"Skipped {copies.sum():,} values that an earlier file has too")
-        return long[~copies].reset_index(drop=True)
-    return long
+        return frame[~copies].reset_index(drop=True)
+    return frame

@@ -10,37 +10,49 @@ import pandas as pd
 
 from narrows.io import names
 from narrows.io.cells import CellError, Kinds, of_kind
-from narrows.io.inference._across import find_layout, read_across
-from narrows.io.inference._columns import Columns, noted
+from narrows.io.facts import Facts, LongFrame
+from narrows.io.inference._across import read_across
+from narrows.io.inference._columns import Columns
+from narrows.io.inference._decimals import find_decimal
 from narrows.io.inference._down import read_down
 from narrows.io.inference._files import tell_apart
-from narrows.io.inference._numbers import find_decimal, refuse_fill_values
-from narrows.io.inference._remarks import drop_remarks, drop_totals, fill_down
-from narrows.io.inference._roles import kinds_of, sample_cells
+from narrows.io.inference._fill_values import refuse_fill_values
+from narrows.io.inference._kinds import kinds_of, sample_cells
+from narrows.io.inference._layout import find_layout
+from narrows.io.inference._remarks import drop_remarks, fill_down
+from narrows.io.inference._totals import drop_totals
 from narrows.io.inference.time import localize
 from narrows.io.names import FILE, alike, resolve
 from narrows.io.options import EmptyError, ReadOptions
 from narrows.io.table import OVERFLOW, Report, Table
 
-# In a large table remarks are looked for at the end, and in all rows only if a cell resists.
-_LARGE, _LAST_ROWS = 20_000, 200
+# In a table of more rows than this, remarks are looked for in all rows only if a cell resists.
+_LARGE = 20_000
+# Until then they are looked for in this many rows at its end.
+_LAST_ROWS = 200
+# A column of each result that has no times: places, neighbours, regimes, labels and incidents.
+_RESULT_COLUMNS = ("z1", "neighbor_id", "regime", "confidence", "end")
 
 
 def to_long(
     frame: pd.DataFrame, table: Table, options: ReadOptions, report: Report
-) -> tuple[pd.DataFrame, ReadOptions]:
+) -> tuple[LongFrame, ReadOptions]:
     """Return a table's cells as a long frame, and the options that would read them so."""
     if frame.empty:
         raise EmptyError("it has no rows of data.")
-    given, (frame, options) = frame.columns, resolved(frame, options)
-    untyped, folders = (
-        frozenset(frame.columns[given.isin(of)]) for of in (table.untyped, table.folders)
+    old_names = frame.columns
+    frame, options = resolved(frame, options)
+    table = replace(
+        table,
+        untyped=frozenset(frame.columns[old_names.isin(table.untyped)]),
+        folders=frozenset(frame.columns[old_names.isin(table.folders)]),
     )
-    table, samples = replace(table, untyped=untyped, folders=folders), sample_cells(frame)
-    kinds = {n: kind for n, kind in kinds_of(frame, samples, options).items() if n != OVERFLOW}
+    samples = sample_cells(frame)
+    kinds = kinds_of(frame, samples, options)
+    kinds.pop(OVERFLOW, None)
     if options.decimal is None:
         options = replace(options, decimal=table.decimal or _decimal(samples, kinds, table))
-    for first_row in dict.fromkeys([len(frame) - _LAST_ROWS if len(frame) > _LARGE else 0, 0]):
+    for first_row in [len(frame) - _LAST_ROWS, 0] if len(frame) > _LARGE else [0]:
         columns = Columns(frame, kinds, table, options, Report())
         try:
             drop_remarks(columns, first_row)
@@ -54,75 +66,94 @@ def to_long(
     return long, columns.options
 
 
-def _read(columns: Columns) -> pd.DataFrame:
-    if (
-        is_result(list(columns.frame))
-        and "ds" not in columns.frame
-        and not columns.options.target_col
-    ):
-        return noted(columns.others((), ()), "table", channels=[])
+def _read(columns: Columns) -> LongFrame:
+    timeless_result = is_result(list(columns.frame)) and "ds" not in columns.frame
+    if timeless_result and not columns.options.target_col:
+        return LongFrame(columns.others((), ()), Facts(layout="table"))
     fill_down(columns)
     find_layout(columns)
     if (time := columns.options.time_col) and columns.frame[time[0]].hasnans:
         columns.frame = columns.frame.dropna(how="all")
-    long, rows = (read_across if columns.options.layout in ("rows", "ucr") else read_down)(columns)
-    options, channels = columns.options, long.attrs["narrows"]["channels"]
+    runs_across = columns.options.layout in ("rows", "ucr")
+    long, rows = read_across(columns) if runs_across else read_down(columns)
+    options = columns.options
+    frame = long.frame
+    channels = long.facts.channels
     if channels and options.totals is None:  # Otherwise the ids were settled for a larger input.
-        is_ours = options.id_col in (("unique_id",), (FILE,))
-        if columns.table.names[1:] and not is_ours:
-            long = tell_apart(long, columns.files[rows], columns)
-        columns.settle(totals=() if is_ours else None)
-    long = drop_totals(long, columns) if channels else long
-    if options.na_values is None and not names.matching(
-        options.target_col or (), *names.BRIGHTNESS
-    ):
+        ids_are_final = options.id_col in (("unique_id",), (FILE,))
+        if ids_are_final:
+            columns.settle(totals=())
+        elif len(columns.table.names) > 1:
+            frame = tell_apart(long, columns.files[rows], columns)
+    if channels:
+        frame = drop_totals(frame, channels[0], columns)
+    # A light curve's outliers, such as a magnitude of 99, are dealt with when it is folded.
+    is_light_curve = names.matching(options.target_col or (), *names.BRIGHTNESS)
+    if options.na_values is None and not is_light_curve:
         for channel in channels:
-            refuse_fill_values(long, channel)
-    if options.timezone and "ds" in long:
-        counted = (options.time_format or "").startswith("unix")
-        times = long["ds"].dt.tz_localize("UTC") if counted else long["ds"]
-        long["ds"] = localize(times, long.get("unique_id", times), options.timezone)
-    return long
+            refuse_fill_values(frame, channel)
+    if options.timezone and "ds" in frame:
+        is_unix = (options.time_format or "").startswith("unix")
+        times = frame["ds"].dt.tz_localize("UTC") if is_unix else frame["ds"]
+        frame["ds"] = localize(times, frame.get("unique_id", times), options.timezone)
+    return LongFrame(frame, long.facts)
 
 
 def resolved(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
     """Spell the options' columns as the table does, but kept columns as the caller will ask."""
-    found = {names.respelling(kept, list(frame)): kept for kept in options.keep}
-    ids, time, targets = options.id_col, options.time_col, options.target_col
-    # One level of a header of several, such as the Close of Close/AAA, picks its series.
-    if targets and len(targets) == 1 and not alike(targets[0], list(frame)):
-        levels = {name: name.split("/") for name in frame if alike(targets[0], name.split("/"))}
-        picked = {n: "/".join(p for p in levels[n] if not alike(p, targets)) for n in levels}
-        if picked:
-            found, targets = found | picked, tuple(picked.values())
-            options = replace(options, layout="wide")
-    frame = frame.rename(columns=found) if found.keys() - {None} else frame
+    respellings = {names.respelling(kept, list(frame)): kept for kept in options.keep}
+    renamed = {old: new for old, new in respellings.items() if old is not None}
+    targets = options.target_col
+    if targets and len(targets) == 1 and (series := _under_level(targets[0], list(frame))):
+        renamed |= series
+        targets = tuple(series.values())
+        options = replace(options, layout="wide")
+    if renamed:
+        frame = frame.rename(columns=renamed)
     columns = list(frame)
+    possible_ids = columns if alike(FILE, columns) else [*columns, FILE]
     return frame, replace(
         options,
-        id_col=ids and resolve(ids, columns + [FILE] * (not alike(FILE, columns)), "id_col="),
-        time_col=time and resolve(time, columns, "time_col="),
+        id_col=options.id_col and resolve(options.id_col, possible_ids, "id_col="),
+        time_col=options.time_col and resolve(options.time_col, columns, "time_col="),
         target_col=targets and resolve(targets, columns, "target_col="),
         # A label or covariate may come from another file, so its absence here is no fault.
         keep=tuple(name for kept in options.keep for name in alike(kept, columns)),
     )
 
 
+def _under_level(level: str, columns: list[str]) -> dict[str, str]:
+    """The columns under one level of a header of several, with their names less that level.
+
+    Close picks Close/AAA as AAA, unless a column is itself called Close.
+    """
+    if alike(level, columns):
+        return {}
+    return {
+        name: "/".join(part for part in name.split("/") if not alike(part, [level]))
+        for name in columns
+        if alike(level, name.split("/"))
+    }
+
+
 def _decimal(samples: dict[str, list[str]], kinds: Kinds, table: Table) -> str | None:
-    dotted = any(samples[n][0].count(".") == 2 for n in of_kind(kinds, "time") if n in samples)
+    # Where lists are set off by semicolons, or dates written as 31.01.2024, the comma is usual.
+    dates = [samples[name][0] for name in of_kind(kinds, "time") if name in samples]
+    dotted = any(date.count(".") == 2 for date in dates)
     usual = "," if table.separator == ";" or (dotted and table.separator != ",") else "."
     # The point in a month written as 2024.01 says nothing of the values.
-    numbers = [
-        n
-        for n in of_kind(kinds, "number")
-        if not names.is_called(n, "date|datum", *names.PARTS.values())
-    ]
-    return find_decimal({name: samples[name] for name in numbers if name in samples}, usual)
+    numbers = {
+        name: samples[name]
+        for name in of_kind(kinds, "number")
+        if name in samples and not names.is_called(name, "date|datum", *names.PARTS.values())
+    }
+    return find_decimal(numbers, usual)
 
 
 def is_result(columns: list[str]) -> bool:
     """Whether these are the columns of a table that narrows wrote."""
-    if "unique_id" not in columns or "ds" in columns:
-        return {"unique_id", "RIB"} <= set(columns)
-    ours = ("z1", "neighbor_id", "regime", "confidence", "end")
-    return "y" not in columns and any(name in columns for name in ours)
+    if "unique_id" not in columns:
+        return False
+    if "ds" in columns:
+        return "RIB" in columns
+    return "y" not in columns and any(name in columns for name in _RESULT_COLUMNS)

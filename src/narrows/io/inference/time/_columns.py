@@ -1,7 +1,6 @@
 """Which column holds the time, or which columns together do."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,18 +8,35 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import Kind, Kinds, of_kind, refuse
+from narrows.io.cells import Kind, Kinds, of_kind
 from narrows.io.inference._numbers import to_numbers
-from narrows.io.inference.time._periods import RANGES, SPELLED_OUT, assemble, part_named
+from narrows.io.inference.time._periods import RANGES, SPELLED_OUT, part_named
 from narrows.io.inference.time._spellings import to_times
 from narrows.io.names import is_called, matching
 from narrows.io.options import ReadOptions, listing
 
-# Whether a column is the time, or a part of it, shows in this many rows.
+# Whether a column is the time, or a part of it, shows in this many rows,
 _ENOUGH = 5_000
+# and in this many of their distinct cells.
+_DISTINCT_CELLS = 60
+# From this many rows on, a sample shows whether a part of the time tells rows apart.
+_LARGE = 1_000_000
+# The highest number of each part. An hour may be written with its minutes, as 0930.
 _LIMITS = RANGES | {"year": 9999, "hour": 2400, "minute": 59, "second": 60}
-# What an unnamed part is, by the one before it.
-_NEXT = {"year": "month", "month": "day", "date": "hour", "day": "hour", "hour": "minute"}
+# A name of up to this many letters, such as T, is as often that of a measurement.
+_SHORT_NAME = 3
+# A measurement falls in over this share of its steps, and rises in as many. Time keeps its way.
+_WANDERING = 0.2
+# Whole numbers are taken for years only between these.
+_YEARS = (1700, 2100)
+# An interval under this many times the shortest is one step, since months differ in length.
+_ONE_STEP = 1.2
+# Numbers that only decode to dates by chance have under this share of intervals of one step.
+_REGULAR_SHARE = 0.6
+# A time rises in this share of its steps. It may start again with each series.
+_RISING_SHARE = 0.9
+# Under a name that says nothing of time, it has to do so for this many steps.
+_FEWEST_RISES = 10
 
 
 def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[str]:
@@ -28,9 +44,8 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[st
     maybe = [name for name in free if free[name] != "number" or names.part_called(name)]
     found = {name: part_in(frame[name], free[name]) for name in maybe}
     parts = {name: part for part in names.PARTS for name in found if found[name] == part}
-    time = _whole_times(
-        frame, {n: k for n, k in free.items() if n not in parts}, "year" in parts.values(), options
-    )
+    others = {name: kind for name, kind in free.items() if name not in parts}
+    time = _whole_times(frame, others, "year" in parts.values(), options)
     if len(time) > 1:
         raise InputError(f"any of {listing(time)} could be the time. Name one with time_col=.")
     if time:
@@ -39,16 +54,16 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[st
         parts = {name: part for name, part in parts.items() if part not in ("week", "dayofyear")}
     time = time or list(parts)[:1] or _rising_column(frame, free, options)
     used = [parts.get(name, "date") for name in time]
-    some = frame if len(frame) < 200 * _ENOUGH or not parts else frame[:: len(frame) // _ENOUGH]
+    some = frame if len(frame) < _LARGE or not parts else frame[:: len(frame) // _ENOUGH]
     for name, part in parts.items():
+        if part in used:
+            continue
         # Beside a date, an hour is part of the time if it is named so or tells rows apart.
-        named = free[name] == "time" and is_called(name, r"column\d|.*(time|clock|hour|zeit)")
-        belongs = named or (used[0] == "year" and "dayofyear" not in used)
-        if part not in used and (
-            belongs
-            or len(some[[*time, name]].drop_duplicates()) > len(some[time].drop_duplicates())
-        ):
-            time, used = [*time, name], [*used, part]
+        is_clock = free[name] == "time" and is_called(name, r"column\d|.*(time|clock|hour|zeit)")
+        refines_year = used[0] == "year" and "dayofyear" not in used
+        if is_clock or refines_year or _tells_apart(some, time, name):
+            time.append(name)
+            used.append(part)
     if len(time) > 1 and used[0] not in ("year", "date"):
         raise InputError(
             f"{listing(time)} each hold part of the time, but no column holds the year. Add one, "
@@ -57,19 +72,28 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[st
     return time
 
 
+def _tells_apart(frame: pd.DataFrame, time: list[str], name: str) -> bool:
+    return len(frame[[*time, name]].drop_duplicates()) > len(frame[time].drop_duplicates())
+
+
 def part_in(column: pd.Series, kind: Kind) -> str | None:
     """Return the part of a time that a column holds: its cells must agree with its name."""
     called = names.part_called(str(column.name))
     if kind == "blank" or column.dtype.kind in "Mb" or (kind == "number" and called is None):
         return None
-    cells = list(map(str, column.iloc[:_ENOUGH].dropna().unique()[:60].tolist()))
+    cells = list(map(str, column.iloc[:_ENOUGH].dropna().unique()[:_DISTINCT_CELLS].tolist()))
     if kind == "time":
-        clocks = sum(bool(re.match(r"(?i)(?:0 days )?\d\d?(?::\d\d| ?[ap]m)", c)) for c in cells)
-        return "hour" if 2 * clocks > len(cells) else called if called == "year" else None
+        clocks = [
+            cell for cell in cells if re.match(r"(?i)(?:0 days )?\d\d?(?::\d\d| ?[ap]m)", cell)
+        ]
+        if 2 * len(clocks) > len(cells):
+            return "hour"
+        return "year" if called == "year" else None
     if kind == "text":
         sure = called or is_called(str(column.name), "period") or all(map(SPELLED_OUT.match, cells))
-        named = part_named(cells, called) if sure else None
-        return named[0] if named else called if called in ("quarter", "month", "week") else None
+        if sure and (periods := part_named(cells, called)):
+            return periods.part
+        return called if called in ("quarter", "month", "week") else None
     numbers = pd.to_numeric(pd.Index(cells), errors="coerce").dropna()
     if called == "hour" and numbers.max() > 24 and (numbers.max() < 100 or any(numbers % 100 > 59)):
         return None  # Neither hours, nor hours and minutes as 0930.
@@ -82,121 +106,83 @@ def _whole_times(
 ) -> list[str]:
     """Columns of dates outrank names, and a name counts only over cells that could be times."""
     numbers = of_kind(free, "number")
-    # A short name, such as T, is as often that of a measurement.
-    short = [] if matching(free, *names.BRIGHTNESS) else [name for name in free if len(name) < 4]
+    is_light_curve = matching(free, *names.BRIGHTNESS)  # There, t and JD are surely times.
+    short = [] if is_light_curve else [name for name in free if len(name) <= _SHORT_NAME]
     long = [name for name in free if name not in short]
     named = matching(set(long) & set(numbers), *names.TIME) or matching(long, *names.TIME)
-    every = of_kind(free, "time")
-    # The date of the export is the same in every row.
-    dates = [name for name in every if frame[name].iloc[:_ENOUGH].nunique() > 1]
-    dates = dates or ([] if has_years or any(frame[n].nunique() > 1 for n in named) else every)
+    # The date of the export is the same in every row, so such a date counts only as a last resort.
+    dates = [name for name in of_kind(free, "time") if frame[name].iloc[:_ENOUGH].nunique() > 1]
+    if not (dates or has_years or any(frame[name].nunique() > 1 for name in named)):
+        dates = of_kind(free, "time")
     order = "".join("t" if name in dates else "n" for name in free if name in (*dates, *numbers))
     if order.startswith("tn") and "ntn" in order:  # Tables side by side each have their own.
         return dates
+    # Of the two ends of a period, the start stands for it.
     starts = matching(dates, ".*(start|begin|from).*") if len(dates) == 2 else []
-    coded = (n for n in numbers if n in numbers[:2] or is_called(n, ".*(date|time|stamp|period)"))
+    # Dates written as numbers lead a table, perhaps after an id, or are named for what they are.
+    maybe_coded = (
+        name
+        for name in numbers
+        if name in numbers[:2] or is_called(name, ".*(date|time|stamp|period)")
+    )
     return (
-        matching(free, names.TIME[0])
+        matching(free, names.OUR_TIME)
         or matching(dates, *names.TIME)
         or starts
         or dates
         or sorted(named)
-        or [name for name in coded if _is_coded(frame[name], options)][:1]
-        or [n for n in matching(short, *names.TIME) if not (has_years or _wanders(frame[n]))]
+        or [name for name in maybe_coded if _is_coded(frame[name], options)][:1]
+        or [
+            name
+            for name in matching(short, *names.TIME)
+            if not (has_years or _wanders(frame[name]))
+        ]
     )
 
 
 def _wanders(column: pd.Series) -> bool:
     """Whether a column with a name like T goes up and down, as a temperature does."""
     numbers = pd.to_numeric(column.iloc[:_ENOUGH], errors="coerce").dropna()
-    return (numbers % 1 != 0).any() and 0.2 < (numbers.diff() < 0).mean() < 0.8
+    falls = (numbers.diff() < 0).mean()
+    return (numbers % 1 != 0).any() and _WANDERING < falls < 1 - _WANDERING
 
 
 def _is_coded(column: pd.Series, options: ReadOptions) -> bool:
     """Whether numbers are years, or decode to dates, and are mostly one step apart."""
     try:
-        times = to_times(column.iloc[:_ENOUGH].dropna(), replace(options, time_format=None))[0]
+        times, _ = to_times(column.iloc[:_ENOUGH].dropna(), replace(options, time_format=None))
     except InputError:
         return is_called(str(column.name), ".*date|week|month|quarter")
     gaps = times.drop_duplicates().sort_values().diff().dropna()
-    years = times.dtype.kind == "i" and times.between(1700, 2100).all() and gaps.min() == 1
-    years = years and times.diff().abs().median() <= 1  # They come in order, as amounts do not.
-    return (
-        (times.dtype.kind == "M" or years)
-        and len(gaps) > 1
-        and (gaps < 1.2 * gaps.min()).mean() > 0.6
+    are_years = (
+        times.dtype.kind == "i"
+        and times.between(*_YEARS).all()
+        and gaps.min() == 1
+        and times.diff().abs().median() <= 1  # They come in order, as amounts do not.
     )
+    if not (times.dtype.kind == "M" or are_years) or len(gaps) < 2:
+        return False
+    return (gaps < _ONE_STEP * gaps.min()).mean() > _REGULAR_SHARE
 
 
 def _rising_column(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[str]:
     """Return a column named for a unit of time, or a leading one that rises as time does."""
-    numbers = of_kind(free, "number")
+    # Two letters, such as mm or hr, are as often a measurement's unit.
     if counts := [name for name in free if len(name) > 2 and names.part_called(name)]:
         return counts[:1]
+    numbers = of_kind(free, "number")
     if len(numbers) < 2:
         return []
-    name, unnamed = numbers[0], names.is_unnamed(numbers[0])
+    name = numbers[0]
+    unnamed = names.is_unnamed(name)
+    # With no header, one column of ids may come first.
     before = list(frame.columns[: frame.columns.get_loc(name)])
     if before and not (unnamed and len(before) == 1 and free.get(before[0]) != "number"):
         return []
     times = to_numbers(frame[name].iloc[:_ENOUGH], options).dropna()
     by_series = times.groupby(frame[before[0]], observed=True) if before else times
     steps = by_series.diff().dropna().to_numpy()
-    if len(steps) < (2 if unnamed else 10) or (steps > 0).mean() < 0.9:
+    if len(steps) < (2 if unnamed else _FEWEST_RISES) or (steps > 0).mean() < _RISING_SHARE:
         return []
+    # A named column that rises unevenly is a running total, such as a meter's.
     return [name] if unnamed or np.allclose(steps[steps > 0], steps[0]) else []
-
-
-def build_time(
-    frame: pd.DataFrame, columns: Sequence[str], kinds: Kinds, options: ReadOptions
-) -> tuple[pd.Series, str | None]:
-    """Return the times, and the `time_format` of the column of dates or years."""
-    if len(columns) == 1:
-        column = frame[columns[0]]
-        worded = kinds[columns[0]] == "text" and not options.time_format
-        if not (worded and (named := _named_parts(column))):
-            return to_times(column, options)
-        # With no year, periods are only numbered. In a lone table, a second January is month 13.
-        turns = (named[1].diff() < 0).cumsum() * (len(of_kind(kinds, "text")) == 1)
-        return (named[1] + RANGES.get(named[0], 0) * turns).astype("int64"), None
-    parts: dict[str, pd.Series] = {}
-    spelling, part = None, "date"
-    for name in columns:
-        called = part_in(frame[name], kinds[name]) or names.part_called(name)
-        if called in (None, "year") and not parts.keys() & {"year", "date"}:
-            column, spelling = to_times(frame[name], options)
-            part = "date" if column.dtype.kind == "M" else "year"
-        elif kinds[name] == "text" and (named := _named_parts(frame[name])):
-            part, column = named
-        else:
-            part, clock = called or _NEXT.get(part, "second"), kinds[name] == "time"
-            column = to_times(
-                frame[name], replace(options, time_format="duration" if clock else "number")
-            )[0]
-            column = column / pd.Timedelta(hours=1) if clock else column
-            column = (
-                column // 100 + column % 100 / 60
-                if part == "hour" and column.max() >= 100
-                else column
-            )
-        parts[part] = column
-    if not parts.keys() & {"year", "date"} or len(parts) < len(columns):
-        raise InputError(
-            f"time_col= needs one year or date, then finer parts, not {listing(columns)}."
-        )
-    times = pd.Series(assemble(parts), frame.index)
-    if times.hasnans:
-        cells = frame[list(columns)][times.isna()][:1].astype(str).agg(" ".join, axis=1)
-        refuse(cells.rename(", ".join(columns)), cells.notna(), "is not a time. Correct that row.")
-    return times, spelling
-
-
-def _named_parts(column: pd.Series) -> tuple[str, pd.Series] | None:
-    """Read a column of cells such as March or Q1 as numbers, and say which part they are."""
-    codes, distinct = column.factorize()
-    if not (named := part_named(distinct, names.part_called(str(column.name)))):
-        return None
-    numbers = pd.Series(np.append(named[1], np.nan)[codes], column.index)
-    if numbers.hasnans:
-        refuse(column, numbers.isna(), "is not a time. Correct or remove that row.")
-    return named[0], numbers

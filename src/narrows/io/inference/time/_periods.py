@@ -3,79 +3,134 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from narrows.io.cells import MONTH, NOTE, YEAR
+from narrows.io.cells import MONTH, NOTE, TEXT, YEAR
 
-# The part that follows the year in a number, and the factor that takes the year's unit to it.
+
+class _Code(NamedTuple):
+    """A number is its year times `year_factor`, plus its `part` over `part_factor`."""
+
+    part: str
+    year_factor: int = 1
+    part_factor: int = 1
+
+
 PERIOD_CODES = {
-    "yyyymm": ("month", 100, 1),
-    "yyyyww": ("week", 100, 1),
-    "yyyyq": ("quarter", 10, 1),
-    "yyyy.q": ("quarter", 1, 10),
-    "yyyy.mm": ("month", 1, 100),
-    "yyyy.ww": ("week", 1, 100),
+    "yyyymm": _Code("month", year_factor=100),
+    "yyyyww": _Code("week", year_factor=100),
+    "yyyyq": _Code("quarter", year_factor=10),
+    "yyyy.q": _Code("quarter", part_factor=10),
+    "yyyy.mm": _Code("month", part_factor=100),
+    "yyyy.ww": _Code("week", part_factor=100),
 }
+#: A number is taken for a coded date only if its year is at least this,
+FIRST_CODED_YEAR = 1700
+#: and under this.
+END_OF_CODED_YEARS = 2200
+#: The highest number of each part of a year.
 RANGES = {"half": 2, "quarter": 4, "month": 12, "week": 53, "dayofyear": 366, "day": 31}
+#: Q1, Jan and Week 5 are periods, but M1, S1 and T1 are as often machines, sensors and tests.
+SPELLED_OUT = re.compile("q|[a-z]{2}", re.IGNORECASE)
 _LETTERS = {
     "half": "h|s",
     "quarter": "q|qtr|quarter|t|k",
     "month": "m",
     "week": "w|wk|week|kw|cw",
 }
-#: Q1, Jan and Week 5 are periods, but M1, S1 and T1 are as often machines, sensors and tests.
-SPELLED_OUT = re.compile("q|[a-z]{2}", re.IGNORECASE)
 _ROMAN = ("i", "ii", "iii", "iv")
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _YEAR_NAME = rf"(?:fy ?|cy ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?{NOTE}"
+# A fiscal year or a quarter with a year of two digits, as FY24 or Q1-24.
+_SHORT_YEAR = re.compile(r"^(fy ?|q[1-4][-' ]+(?:fy)?)(\d\d)\b")
+# Such years are in the 1900s from this one on.
+_FIRST_OF_1900S = 50
 # How the months begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
-_MONTHS = "j[aä]n|ene|gen f[eé][bv] m[aä]r|mrz|maa a[pvb]r ma[yig]|mei jun|juin|giu jul|juil|lug "
-_MONTHS += "au|ao[uû]|ago se[pt] o[ckut]t nov d[eéi][cz]"
+_MONTHS = (
+    "j[aä]n|ene|gen",
+    "f[eé][bv]",
+    "m[aä]r|mrz|maa",
+    "a[pvb]r",
+    "ma[yig]|mei",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "au|ao[uû]|ago",
+    "se[pt]",
+    "o[ckut]t",
+    "nov",
+    "d[eéi][cz]",
+)
+# How many days before 1 January 1970, a Thursday, its week began.
+_SINCE_MONDAY = 3
+_SINCE_SUNDAY = 4
 
 
 def assemble(parts: Mapping[str, Any]) -> pd.DatetimeIndex:
     """Return the start of each period, or NaT where a part is out of range. Weeks are ISO's."""
     given = {name: np.asarray(part, float) for name, part in parts.items() if name != "date"}
+    of_calendar = given.keys() - _SECONDS.keys()
     sound = True
-    for name in given.keys() - _SECONDS.keys():
-        low, high = (1, RANGES[name]) if name != "year" else (1000, 9999)
+    for name in of_calendar:
+        low, high = (1000, 9999) if name == "year" else (1, RANGES[name])
         sound = sound & (given[name] >= low) & (given[name] <= high) & (given[name] % 1 == 0)
-    whole = {
-        name: np.where(sound, given[name], 1).astype(int) - 1
-        for name in given.keys() - _SECONDS.keys()
-    }
     if "date" in parts:
-        days = pd.DatetimeIndex(parts["date"])
+        times = pd.DatetimeIndex(parts["date"])
     else:
-        within = 6 * whole["half"] if "half" in whole else 3 * whole.get("quarter", 0)
-        years = (whole["year"] - 1969).astype("M8[Y]")
-        months = years.astype("M8[M]") + whole.get("month", within)
-        first = months.astype("M8[D]") + whole.get("day", whole.get("dayofyear", 0))
-        sound &= first.astype("M8[M]") == months if "day" in whole else first < years + 1
-        if "week" in whole and "day" not in whole:
-            # Week 1 holds 4 January. Where ISO has no such week 53, weeks start on Sundays.
-            fourth = years.astype("M8[D]") + 3
-            starts = [fourth - (fourth.astype(int) + k) % 7 + 7 * whole["week"] for k in (3, 4)]
-            first = next((s for s in starts if (s + 3 < years + 1).all()), starts[0])
-            sound &= first + 3 < years + 1
-        days = pd.DatetimeIndex(first.astype("M8[us]"))
+        from_zero = {name: np.where(sound, given[name], 1).astype(int) - 1 for name in of_calendar}
+        days, exists = _first_days(from_zero)
+        sound = sound & exists
+        times = pd.DatetimeIndex(days.astype("M8[us]"))
     for name in given.keys() & _SECONDS.keys():
-        days += pd.to_timedelta(np.round(given[name] * _SECONDS[name] * 1e6), "us").as_unit("us")
-    return days.where(np.broadcast_to(sound, len(days)))
+        times += pd.to_timedelta(np.round(given[name] * _SECONDS[name] * 1e6), "us").as_unit("us")
+    return times.where(np.broadcast_to(sound, len(times)))
 
 
-def from_period_codes(numbers: np.ndarray, code: str) -> pd.DatetimeIndex:
+def _first_days(parts: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The first day of each period, whose parts count from 0, and whether there is such a one."""
+    years = (parts["year"] + 1 - 1970).astype("M8[Y]")
+    months_before = 6 * parts["half"] if "half" in parts else 3 * parts.get("quarter", 0)
+    months = years.astype("M8[M]") + parts.get("month", months_before)
+    if "day" in parts:
+        days = months.astype("M8[D]") + parts["day"]
+        return days, days.astype("M8[M]") == months
+    days = months.astype("M8[D]") + parts.get("dayofyear", 0)
+    in_year = days < years + 1
+    if "week" not in parts:
+        return days, in_year
+    # Where ISO has no such week 53, weeks start on Sundays.
+    mondays, iso_has = _week_starts(years, parts["week"], _SINCE_MONDAY)
+    sundays, others_have = _week_starts(years, parts["week"], _SINCE_SUNDAY)
+    if others_have.all() and not iso_has.all():
+        return sundays, in_year
+    return mondays, in_year & iso_has
+
+
+def _week_starts(years: np.ndarray, weeks: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first week holds 4 January, and a week belongs to the year that holds its fourth day."""
+    fourth = years.astype("M8[D]") + 3
+    starts = fourth - (fourth.astype(int) + shift) % 7 + 7 * weeks
+    return starts, starts + 3 < years + 1
+
+
+def from_period_codes(numbers: np.ndarray, spelling: str) -> pd.DatetimeIndex:
     """Decode numbers such as 202405 or 2024.05."""
-    part, per_year, factor = PERIOD_CODES[code]
-    years, rest = np.divmod(numbers, per_year)
-    years = np.where((years >= 1700) & (years < 2200), years, np.nan)
-    return assemble({"year": years, part: np.round(rest * factor, 6)})
+    code = PERIOD_CODES[spelling]
+    years, rest = np.divmod(numbers, code.year_factor)
+    years = np.where((years >= FIRST_CODED_YEAR) & (years < END_OF_CODED_YEARS), years, np.nan)
+    return assemble({"year": years, code.part: np.round(rest * code.part_factor, 6)})
 
 
-def part_named(cells: Iterable, called: str | None = None) -> tuple[str, np.ndarray] | None:
+class Periods(NamedTuple):
+    """Which part of the year some cells name, and the number of each, or NaN."""
+
+    part: str
+    numbers: np.ndarray
+
+
+def part_named(cells: Iterable, called: str | None = None) -> Periods | None:
     """Read cells such as Jan, Q1 or Week 5 as a part of the year, if most are of one kind.
 
     In a column that is `called` a part, other languages and other words around a number will do.
@@ -83,7 +138,8 @@ def part_named(cells: Iterable, called: str | None = None) -> tuple[str, np.ndar
     found = [_part(str(cell).strip().lower(), called) for cell in cells]
     for part, count in Counter(part for part, _ in found).most_common(1):
         if part and 2 * count > len(found):
-            return part, np.array([number if own == part else np.nan for own, number in found])
+            numbers = [number if own == part else np.nan for own, number in found]
+            return Periods(part, np.array(numbers))
     return None
 
 
@@ -91,7 +147,7 @@ def _part(cell: str, called: str | None) -> tuple[str, float]:
     if called == "quarter" and (roman := cell.removeprefix("q").strip()) in _ROMAN:
         return called, _ROMAN.index(roman) + 1
     if re.fullmatch(r"\D+" if called in ("month", "quarter") else MONTH, cell):
-        months = (at for at, month in enumerate(_MONTHS.split(), 1) if re.match(month, cell))
+        months = (at for at, month in enumerate(_MONTHS, 1) if re.match(month, cell))
         month = next(months, np.nan)
         return (called, (month + 2) // 3) if called == "quarter" else ("month", month)
     for part, letters in (_LETTERS | ({called: r"[^\d/:]*"} if called else {})).items():
@@ -101,26 +157,33 @@ def _part(cell: str, called: str | None) -> tuple[str, float]:
 
 
 def from_period_names(text: pd.Index) -> pd.Index | None:
-    """Read cells such as 2024Q1, Week 5 2024 or FY2023/24. Years stay numbers."""
+    """Read cells such as 2024Q1, Week 5 2024 or FY2023/24. Years stay numbers.
+
+    The middle cell shows the spelling, since one near an end may be a slip.
+    """
     text = text.str.lower()
-    one = text[len(text) // 2]
-    if re.fullmatch(r"fy ?\d\d([-/]\d\d)?|[1-4]q ?\d+|q[1-4][-' ]+(fy)?\d\d", one):
+    middle = len(text) // 2
+    if re.fullmatch(r"fy ?\d\d([-/]\d\d)?|[1-4]q ?\d+|q[1-4][-' ]+(fy)?\d\d", text[middle]):
         text = text.str.replace(r"^([1-4])q ?", r"q\1 ", regex=True)
-        short = r"^(fy ?|q[1-4][-' ]+(?:fy)?)"
-        text = text.str.replace(rf"{short}([5-9]\d)\b", r"\g<1>19\2", regex=True)
-        text = text.str.replace(rf"{short}([0-4]\d)\b", r"\g<1>20\2", regex=True)
-        one = text[len(text) // 2]
+        text = pd.Index([_SHORT_YEAR.sub(_with_century, cell) for cell in text], dtype=TEXT)
+    year = rf"(?:fy ?)?(?P<year>{YEAR})"
     for part, letters in _LETTERS.items():
-        year, period = rf"(?:fy ?)?(?P<year>{YEAR})", rf"(?:{letters}) ?(?P<{part}>\d\d?)"
+        period = rf"(?:{letters}) ?(?P<{part}>\d\d?)"
         for pattern in (rf"^{year}[-/ _]?{period}$", rf"^{period}[-/ ,']+{year}$"):
-            if re.match(pattern, one):
+            if re.match(pattern, text[middle]):
                 return assemble(text.str.extract(pattern).astype(float).to_dict("series"))
-    if not re.fullmatch(_YEAR_NAME, one):
+    if not re.fullmatch(_YEAR_NAME, text[middle]):
         return None
     years = text.str.extract(f"^{_YEAR_NAME}$", expand=False).astype(float)
     # In 2019/20 the second number is the next year. If it is not, it is a month or a week.
     ends = text.str.extract(r"^\D*\d{4}[-/](\d+)", expand=False).astype(float)
     if ends.isna().all() or (len(text) > 1 and ((ends - years).dropna() % 100 == 1).all()):
         return years if years.hasnans else years.astype(int)
-    weeks = (ends > RANGES["month"]).sum() > 1
-    return assemble({"year": years, "week": ends}) if weeks else None
+    are_weeks = (ends > RANGES["month"]).sum() > 1  # A single month 13 is a slip.
+    return assemble({"year": years, "week": ends}) if are_weeks else None
+
+
+def _with_century(found: re.Match[str]) -> str:
+    before, year = found.groups()
+    century = 19 if int(year) >= _FIRST_OF_1900S else 20
+    return f"{before}{century}{year}"

@@ -1,0 +1,52 @@
+"""`narrows backtest`."""
+
+from pathlib import Path
+from typing import Any
+
+from narrows.cli._options import CutoffFlags, FitFlags, ForecasterFlags, ForecastFlags, InputFlags
+from narrows.cli._terminal import say
+from narrows.cli.commands._forecaster import LEVELS, forecaster_of
+from narrows.cli.commands._id_parts import with_id_parts
+from narrows.cli.pipeline import check_outputs, read_panel, title_of, write_outputs
+from narrows.forecasting import Backtest, backtest, check_levels
+from narrows.io import find_files
+
+
+def run_backtest(
+    reading: InputFlags,
+    forecasting: ForecastFlags,
+    modelling: ForecasterFlags,
+    fitting: FitFlags,
+    cutoffs: CutoffFlags,
+    outputs: list[Path],
+) -> None:
+    level = check_levels(forecasting.level or LEVELS)
+    model = forecaster_of(reading, modelling, fitting, None, forecasting.by)
+    files = find_files(reading.files)
+    check_outputs(outputs, None, files)
+    panel = read_panel(files, reading, model)
+    result = backtest(
+        model, panel, forecasting.horizon, cutoffs.windows, cutoffs.step_size, level, cutoffs.refit
+    )
+    _print_scores(result)
+
+    def view() -> Any:
+        from narrows.forecasting.explore import backtest_view
+
+        return backtest_view(result, title=title_of(reading))
+
+    write_outputs(outputs, with_id_parts(result.frame, panel), view)
+
+
+def _print_scores(result: Backtest) -> None:
+    scored = len(result.by_series)
+    total = len(result.panel)
+    say(f"Scored {len(result.frame):,} values of {scored:,} series (season {result.season})")
+    if scored < total:
+        say(f"  {total - scored:,} series have no values on both sides of a cutoff")
+    if result.unscaled:
+        say(f"  {result.unscaled:,} with a constant or too short past count in coverage only")
+    print(result.summary.T.to_string(float_format="{:.3f}".format, na_rep="undefined"))
+    if len(result.by_tier) > 1:
+        tiers = result.by_tier["RIB"].rename_axis(None)
+        print("\nRIB, by tier:", tiers.to_string(float_format="{:.3f}".format), sep="\n")

@@ -1,0 +1,66 @@
+"""Columns whose names say that they are the steps of a series."""
+
+import re
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from narrows.errors import InputError
+from narrows.io.cells import PERIOD, YEAR, Kinds, kind_of_cell, of_kind
+from narrows.io.inference._columns import Columns
+from narrows.io.inference._numbers import to_numbers
+from narrows.io.inference.time import SPELLED_OUT, part_named
+
+# Two names such as Q1 and Q2, or V1 and V2, may be two measurements. This many are steps.
+_FEWEST_STEPS = 3
+_HOUR_NAME = re.compile(r"(?:he|hr|hour|h)[ _]?(?:[01]?\d|2[0-4])", re.IGNORECASE)
+
+
+def time_in_name(name: str) -> str:
+    """Drop what R and others put before a year, as in X2024, and join levels, as in 2024/Q1."""
+    bare = re.sub(rf"(?i)^(?:x|yr? ?|cy ?)(?={YEAR})", "", name)
+    return re.sub(rf"^({YEAR})/(?=\D)", r"\1 ", bare)
+
+
+def dated_steps(free: Kinds) -> list[str]:
+    """The columns of numbers whose names are times, if those are most of them."""
+    labels = {name: time_in_name(name) for name in of_kind(free, "number", "blank")}
+    dated = [
+        name
+        for name, label in labels.items()
+        if PERIOD.fullmatch(label) or kind_of_cell(label) == "time"
+    ]
+    return dated if len(dated) > 1 and 2 * len(dated) >= len(labels) else []
+
+
+def period_steps(free: Kinds) -> list[str]:
+    """The columns that are named for months, quarters, weeks or hours, but for no year."""
+    numbers = of_kind(free, "number", "blank")
+    worded = list(filter(SPELLED_OUT.match, numbers))
+    if len(worded) >= _FEWEST_STEPS and (periods := part_named(worded)):
+        return list(compress(worded, ~np.isnan(periods.numbers)))
+    hours = list(filter(_HOUR_NAME.fullmatch, numbers))
+    return hours if len(hours) == 24 else []
+
+
+def numbered_steps(free: Kinds) -> list[str]:
+    """The columns whose names count up with no gap, as ``V2, V3, V4`` do, in that order."""
+    numbers = of_kind(free, "number", "blank")
+    # The middle column is a step if any is: ids and labels stand at the ends.
+    stem = re.sub(r"\d+$", "", numbers[len(numbers) // 2]) if numbers else ""
+    pattern = re.compile(rf"{re.escape(stem)}(\d{{1,18}})")
+    numbered = {int(found[1]): found[0] for found in map(pattern.fullmatch, numbers) if found}
+    if len(numbered) < _FEWEST_STEPS or max(numbered) - min(numbered) >= len(numbered):
+        return []
+    return [numbered[number] for number in sorted(numbered)]
+
+
+def step_values(columns: Columns, steps: list[str]) -> np.ndarray:
+    """The cells as (rows, steps). They are converted at once or, to name a bad one, by column."""
+    cells = pd.concat([columns.frame[name] for name in steps], ignore_index=True).rename("values")
+    try:
+        numbers = to_numbers(cells, columns.options, columns.report)
+    except InputError:
+        numbers = pd.concat(map(columns.numbers, steps))
+    return numbers.to_numpy(float).reshape(len(steps), -1).T

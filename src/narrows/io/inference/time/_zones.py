@@ -1,0 +1,51 @@
+"""Offsets from UTC in the text of times, and the zone that the user names."""
+
+import pandas as pd
+
+from narrows.errors import InputError
+
+#: The end of a time of day, as its one group, and the offset that follows it.
+OFFSET = r"([0-9]:[0-9.]+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?)$"
+
+
+def with_zone(local: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
+    """Apply the offsets from UTC that the text carries, if it does."""
+    zoned = text.str.contains(OFFSET.replace("(", "(?:", 1))
+    if not zoned.any():
+        return local
+    suffixes = text.str.replace(r"^.*?[0-9]:[0-9:.]+ ?(?:UTC|GMT|Z)?", "", regex=True).where(zoned)
+    zones = {
+        suffix: pd.to_datetime(f"2000-01-01 00:00{suffix or 'Z'}", errors="coerce").tzinfo
+        for suffix in suffixes[zoned].unique()
+    }
+    offsets = {suffix: zone.utcoffset(None) for suffix, zone in zones.items() if zone}
+    shifts = pd.to_timedelta(suffixes.map(offsets))
+    instants = (local - shifts).tz_localize("UTC")
+    if instants.hasnans:
+        return instants
+    if shifts.nunique() == 1:
+        return instants.tz_convert(next(iter(zones.values())))
+    # One local time of day under changing offsets is a local calendar; anything else steps in UTC.
+    daily = local.is_unique and (local - local.normalize()).nunique() == 1
+    return local if daily else instants
+
+
+def localize(times: pd.Series, ids: pd.Series, zone: str) -> pd.Series:
+    """Put times in a zone. Of an hour that occurs twice, a series' earlier row is summer time."""
+    if times.dtype.kind != "M":
+        raise InputError("timezone= needs dates with times of day, and these times are not dates.")
+    if times.dt.tz is not None:
+        return times.dt.tz_convert(zone)
+    summer = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").notna()
+    twice = pd.DataFrame({"id": ids.array, "time": times.array})[~summer.to_numpy()]
+    backwards = len(times) > 1 and times.iloc[0] > times.iloc[-1]
+    summer[~summer] = ~twice.duplicated(keep="last" if backwards else "first").to_numpy()
+    local = times.dt.tz_localize(zone, ambiguous=summer.to_numpy(), nonexistent="NaT")
+    if (absent := local.isna() & times.notna()).any():
+        if (times.dropna() == times.dropna().dt.normalize()).all():  # Days start when they can.
+            return times.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+        raise InputError(
+            f"{times[absent].iloc[0]} does not exist in {zone}, where clocks go forward then. "
+            "If the times do not follow the clock changes, leave timezone= out."
+        )
+    return local
