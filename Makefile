@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FLOORS ?= .venv/floors
+PYTEST_FLAGS ?= -n auto --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-floors lint
 
 demo: .venv/core
 	$(BIN)/narrows demo
 
 test: .venv/dev
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q $(PYTEST_FLAGS)
+
+# Numba's cache is kept apart, so that two releases of Numba do not overwrite each other's.
+test-floors: $(FLOORS)/installed
+	NUMBA_CACHE_DIR=$(abspath $(FLOORS))/numba $(FLOORS)/bin/pytest -q $(PYTEST_FLAGS)
 
 lint: .venv/dev node_modules/.package-lock.json
 	$(BIN)/ruff check
@@ -29,3 +35,10 @@ $(BIN)/python:
 .venv/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	touch $@ .venv/core
+
+# Each "name>=version" of pyproject.toml becomes the constraint "name==version".
+$(FLOORS)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(FLOORS)
+	sed -nE 's/^ *"([a-z0-9-]+)>=([0-9.]+)",$$/\1==\2/p' pyproject.toml > $(FLOORS)/floors.txt
+	$(FLOORS)/bin/python -m pip install -q -c $(FLOORS)/floors.txt -e '.[dev]'
+	touch $@
