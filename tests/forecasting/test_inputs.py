@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 
 from narrows.data import offsets_of, to_panel
 from narrows.forecasting.features import find_seasons
-from narrows.forecasting.format1._builder import _LEAST_MARGIN
 from narrows.forecasting.format1._candidates import decoder_inputs
 from narrows.forecasting.format1._encoder import INPUTS, encoder_inputs
-from narrows.forecasting.format1._smoother import smooth
 from narrows.forecasting.format1._statistics import (
+    AGE,
     MOTION,
     SCALE,
     SUM,
@@ -20,6 +19,7 @@ from narrows.forecasting.format1._statistics import (
     RunningStatistics,
     TimeScales,
 )
+from narrows.forecasting.smoothing import smooth
 from narrows.forecasting.training import _sampler
 
 
@@ -34,11 +34,12 @@ def everything(statistics, series, position, leads, timescales):
         for n in (statistics.firsts[series], statistics.starts[series] + position)
     )
     x = encoder_inputs(statistics.table, firsts, rows[:, None], timescales, INPUTS)[:, 0]
-    rest = (
-        kernel(statistics.table, firsts, rows, leads, timescales)
-        for kernel in (decoder_inputs, smooth)
+    table = statistics.table
+    side = decoder_inputs(table, firsts, rows, leads, timescales)
+    simple = smooth(
+        table[VALUE], table[AGE] == 0, firsts, rows, leads, timescales.season, timescales.max_lead
     )
-    return np.hstack([x, *rest])
+    return np.column_stack([x, side, *simple])
 
 
 @given(st.integers(0, 2**32), st.sampled_from([1, 2, 7, 12, 100]), st.integers(0, 199))
@@ -96,7 +97,7 @@ def test_the_lookback_holds_every_lag_of_every_lead(season, max_lead):
         )
         return found[:, :42] * statistics.table[SCALE, -1]
 
-    lookback = timescales.longest_lag + _LEAST_MARGIN
+    lookback = timescales.longest_lag + 64  # The margin of format 1.
     np.testing.assert_allclose(profiles(y[-lookback:]), profiles(y), atol=1e-4)
 
 

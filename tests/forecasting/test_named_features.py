@@ -1,7 +1,9 @@
 """A feature's name stands for the same numbers for ever, and weights follow the names."""
 
 import json
-from dataclasses import dataclass
+import subprocess
+import sys
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +15,10 @@ from narrows import Forecaster
 from narrows.data import to_panel
 from narrows.forecasting import network
 from narrows.forecasting._saving import BUILDERS
-from narrows.forecasting.features import Queries, recent
+from narrows.forecasting.features import Queries
 from narrows.forecasting.features.context import Coding
 from narrows.forecasting.format1 import Format1Builder
-from narrows.forecasting.format1._features import Format1Features
+from narrows.forecasting.pipeline import PipelineBuilder
 
 PINNED = Path(__file__).parent / "format1_features.json"
 COVARIATES = {"future_cols": ["price", "day"], "past_cols": "rain", "static_cols": "kind"}
@@ -91,41 +93,64 @@ def test_format1_features_keep_their_names_order_and_values(name, estimator):
         np.testing.assert_allclose(found[feature], values, rtol=1e-4, atol=1e-4, err_msg=feature)
 
 
-@dataclass(frozen=True)
-class WiderFeatures(Format1Features):
-    def encoder_inputs(self, queries):
-        x, seen = super().encoder_inputs(queries)
-        return np.insert(x, 0, 7, axis=-1), seen
-
-    def decoder_inputs(self, origins):
-        candidates = len(self.builder.columns.candidates) - 1
-        context = candidates + len(self.builder.columns.effects) - 1
-        return np.insert(super().decoder_inputs(origins), [0, candidates, context], 7, axis=1)
+PARTS = ("encoder", "candidates", "effects", "context")
 
 
-class WiderBuilder(Format1Builder):
-    """A later release's builder, with one more feature at the front of each part."""
+class WiderFeatures:
+    """Today's features, with one more column at the front of each part."""
+
+    def __init__(self, features):
+        self.features = features
+
+    def __getattr__(self, name):
+        return getattr(self.features, name)
+
+    def inputs(self, queries):
+        inputs = self.features.inputs(queries)
+        columns = self.builder.columns
+        fronts = np.cumsum([0, len(columns.candidates), len(columns.effects)])
+        return inputs._replace(
+            x=np.insert(inputs.x, 0, 7, axis=-1), side=np.insert(inputs.side, fronts, 7, axis=-1)
+        )
+
+
+class WiderBuilder(PipelineBuilder):
+    """The default builder of a later release."""
+
+    @property
+    def today(self):
+        return PipelineBuilder(**{field.name: getattr(self, field.name) for field in fields(self)})
 
     @property
     def columns(self):
-        old = Format1Builder.columns.func(self)
-        parts = ("encoder", "candidates", "effects", "context")
-        return old._replace(**{part: [f"new {part}", *getattr(old, part)] for part in parts})
+        old = self.today.columns
+        return old._replace(**{part: [f"new {part}", *getattr(old, part)] for part in PARTS})
 
     def read(self, panel, h=0, ahead=None):
-        return WiderFeatures.of(self, panel, h, ahead)
+        return WiderFeatures(self.today.read(panel, h, ahead))
 
 
-def test_a_saved_model_ignores_newer_features(tmp_path, monkeypatch):
-    fitted = narrows.load(PINNED.parents[1] / "format1" / "forecaster.narrows")
-    future = pd.read_parquet(PINNED.parents[1] / "format1" / "data.parquet")
+def test_a_saved_model_ignores_newer_features(fitted, tmp_path, monkeypatch):
+    assert type(fitted.model_.builder) is PipelineBuilder
     fitted.save(tmp_path / "m")
-    monkeypatch.setitem(BUILDERS, "format1", WiderBuilder)
+    monkeypatch.setitem(BUILDERS, PipelineBuilder.name, WiderBuilder)
     loaded = narrows.load(tmp_path / "m")
     assert loaded.model_.sizes.candidates == fitted.model_.sizes.candidates + 1
-    pd.testing.assert_frame_equal(
-        *(m.predict(6, X_df=future, level=[80]) for m in (loaded, fitted)), rtol=1e-5
-    )
+    pd.testing.assert_frame_equal(*(m.predict(6, level=[80]) for m in (loaded, fitted)), rtol=1e-5)
+
+
+def test_format1_is_imported_only_by_loading_a_file_that_needs_it(poster, tmp_path):
+    poster.save(tmp_path / "new")
+    script = """
+import sys, narrows
+narrows.load(sys.argv[1]).predict(2)
+narrows.backtest(narrows.Forecaster(max_steps=0), narrows.datasets.sunspots()[:99], h=2)
+assert "narrows.forecasting.format1" not in sys.modules
+narrows.load(sys.argv[2])
+assert "narrows.forecasting.format1" in sys.modules
+"""
+    old = PINNED.parents[1] / "format1" / "forecaster.narrows"
+    subprocess.run([sys.executable, "-c", script, tmp_path / "new", old], check=True)
 
 
 def test_each_member_of_a_joint_model_keeps_its_own_weights():
@@ -135,17 +160,3 @@ def test_each_member_of_a_joint_model_keeps_its_own_weights():
     matched = network.match_columns(weights, saved, saved._replace(encoder=["b", "c", "a"]), 2)
     np.testing.assert_array_equal(matched["encoder_input"][[2, 0, 5, 3]], weights["encoder_input"])
     assert not matched["encoder_input"][[1, 4]].any()
-
-
-@pytest.mark.parametrize("window", [12, 200, 1_024])
-def test_the_posters_forecasts_read_the_whole_window_that_training_does(window, waves):
-    panel = to_panel(waves(1, 3_000))
-    builder = Format1Builder.of(Forecaster.paper(window=window), panel, 12, window)
-
-    def window_of(history):
-        queries = Queries(np.array([0]), history.lengths - 1, 0, 0, 1)
-        return builder.read(history).encoder_inputs(queries)
-
-    (whole, _), (kept, seen) = window_of(panel), window_of(recent(panel, builder))
-    assert seen.all()
-    np.testing.assert_allclose(kept, whole, rtol=0.1, atol=0.2)

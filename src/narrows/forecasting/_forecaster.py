@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, append, future_covariates, to_panel
 from narrows.estimator import Estimator, check_fitted
-from narrows.forecasting import _checks, _frames, features, prediction, training
+from narrows.forecasting import _checks, _frames, features, paper, prediction, training
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds
@@ -155,7 +155,8 @@ class Forecaster(Estimator):
             seasons = _checks.check_seasons(self.season_length)
         h = int(h or (min(max(2 * seasons[0], 12), 336) if seasons else 12))
         seed = int(np.random.default_rng(self.random_state).integers(1, 2**63))
-        self.model_, self.n_steps_ = training.fit(settings, sample, seasons, h, seed)
+        fit = training.fit if self.lags else paper.fit
+        self.model_, self.n_steps_ = fit(settings, sample, seasons, h, seed)
         self.seasons_, self.step_, self.h_ = seasons, panel.step, h
         self.bin_margins_ = _checks.usual_margins(panel)
         self.history_: Panel | None = self._kept(panel)

@@ -11,17 +11,17 @@ from narrows.forecasting import network
 from narrows.forecasting._checks import LAYER_SIZE
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.features import FeatureBuilder
-from narrows.forecasting.format1 import Format1Builder
 from narrows.forecasting.network import Columns, Sizes
+from narrows.forecasting.paper import PaperBuilder
 from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.options import check, number, one_of, whole
 from narrows.persistence import Stored
 
-#: Every builder that a model file may name.
-BUILDERS: dict[str, type[FeatureBuilder]] = {b.name: b for b in (PipelineBuilder, Format1Builder)}
+#: The builders of new models. A model file may also name "format1".
+BUILDERS: dict[str, type[FeatureBuilder]] = {b.name: b for b in (PipelineBuilder, PaperBuilder)}
 _CALIBRATION = ("factors", "copula", "loadings")
 _LAYERS = ("hidden", "latent", "width")
-_HEADS = ("gaussian", "hurdle", "copula")
+_HEADS = ("gaussian", "hurdle", "copula", "member_heads")
 
 
 def pack_model(model: ForecastModel) -> tuple[dict[str, Any], dict[str, NDArray]]:
@@ -47,8 +47,7 @@ def unpack_model(stored: Stored) -> ForecastModel:
     meta = stored.meta
     features = meta["features"]
     layers = meta["network"]
-    name = check("The feature builder", features["builder"], one_of(*BUILDERS))
-    builder = BUILDERS[name].from_json(features["settings"])
+    builder = _builder_named(features["builder"]).from_json(features["settings"])
     share = check("The network's share", meta["network_share"], number(0, 1))
     for layer in _LAYERS:
         check(layer, layers[layer], LAYER_SIZE)
@@ -73,3 +72,12 @@ def unpack_model(stored: Stored) -> ForecastModel:
         keys=stored.array("member_keys", (members if members > 1 else None,)),
         seed=check("The seed", meta["seed"], whole(1, 2**63)),
     )
+
+
+def _builder_named(name: str) -> type[FeatureBuilder]:
+    check("The feature builder", name, one_of(*BUILDERS, "format1"))
+    if name in BUILDERS:
+        return BUILDERS[name]
+    from narrows.forecasting.format1 import Format1Builder
+
+    return Format1Builder

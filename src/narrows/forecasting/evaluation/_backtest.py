@@ -20,8 +20,8 @@ from narrows.forecasting.evaluation._windows import (
     read_panel,
     with_totals,
 )
-from narrows.forecasting.format1 import smoothed
 from narrows.forecasting.prediction import BOTTOM, Hierarchy
+from narrows.forecasting.smoothing import smoothed
 
 # The central intervals whose bounds are the deciles, on which the quantile loss is taken.
 _DECILE_LEVELS = (20, 40, 60, 80)

@@ -180,9 +180,9 @@ class PanelFeatures(ABC):
     @abstractmethod
     def inputs(self, queries: Queries) -> Inputs: ...
 
-    @abstractmethod
     def truth(self, queries: Queries) -> Floats:
         """What the network should forecast (windows, queries); NaN where that is not known."""
+        raise NotImplementedError
 
     @abstractmethod
     def marginals(

@@ -1,10 +1,9 @@
-"""The features that format 1 models read, and their fallback. Saved models fix every number.
+"""The features of models that were saved in format 1, and of `paper()` models of format 2.
 
-Of new models, only the poster's reads any of them: the last value, scaled by the range so far.
-
-To change a feature, give it a new name or a new builder; a test pins the values of these.
+This package only predicts, and is imported only when such a file is loaded. Saved weights fix
+every number in it, and a test pins them.
 """
 
-from narrows.forecasting.format1._builder import Format1Builder, smoothed
+from narrows.forecasting.format1._builder import Format1Builder
 
-__all__ = ["Format1Builder", "smoothed"]
+__all__ = ["Format1Builder"]

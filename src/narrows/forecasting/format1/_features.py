@@ -12,7 +12,6 @@ from narrows.forecasting.distribution import SCORES, Marginals, widen
 from narrows.forecasting.features import Inputs, PanelFeatures, Queries, context
 from narrows.forecasting.format1 import _candidates, _encoder
 from narrows.forecasting.format1._settings import Format1Settings
-from narrows.forecasting.format1._smoother import smooth
 from narrows.forecasting.format1._statistics import (
     AGE,
     CENTRE,
@@ -21,6 +20,7 @@ from narrows.forecasting.format1._statistics import (
     VALUE,
     RunningStatistics,
 )
+from narrows.forecasting.smoothing import smooth
 
 _PAST_LAGS = 4
 #: Scaled values are clipped here, far past ordinary data, to keep single precision finite.
@@ -111,9 +111,17 @@ class Format1Features(PanelFeatures):
         self.statistics.extend(positions, values, self.builder.timescales)
 
     def fallback(self, origins: Origins) -> Floats:
-        firsts = self.firsts[origins.series]
-        moments = smooth(self.statistics.table, firsts, *origins[1:], self.builder.timescales)
-        return moments[:, :1] + moments[:, 1:] * SCORES
+        table = self.statistics.table
+        means, deviations = smooth(
+            table[VALUE],
+            table[AGE] == 0,
+            self.firsts[origins.series],
+            origins.rows,
+            origins.leads,
+            self.builder.season,
+            self.builder.max_lead,
+        )
+        return means[:, None] + deviations[:, None] * SCORES
 
     def copies(self, count: int) -> Self:
         return replace(self, statistics=self.statistics.copies(count))
@@ -141,12 +149,6 @@ class Format1Features(PanelFeatures):
         series = origins.series % len(self.panel)
         positions = origins.rows - self.starts[origins.series]
         return np.where(positions < self.negatives[series], 0, -np.inf)
-
-    def truth(self, queries: Queries) -> Floats:
-        origins = self.locate(queries)
-        rows, table = origins.rows + origins.leads, self.statistics.table
-        seen = (table[AGE, rows] == 0) & (rows >= self.firsts[origins.series])
-        return np.where(seen, table[VALUE, rows], np.nan).reshape(len(queries.groups), -1)
 
     def encoder_inputs(self, queries: Queries) -> tuple[Singles, NDArray[np.bool_]]:
         builder, statistics = self.builder, self.statistics

@@ -77,6 +77,9 @@ def decode(weights: Weights, sizes: Sizes, states: Array, members: Array, side: 
     first = relu(from_state + dense(weights, "decoder_side", inputs))
     hidden = first + relu(dense(weights, "decoder", first))
     head = dense(weights, "head", hidden)
+    if sizes.member_heads:
+        own = (hidden[..., None] * weights["member_head"][members]).sum(axis=1)
+        head = head + own + weights["member_head_bias"][members]
     logits = dense(weights, "mixture", hidden)
 
     median = head[:, :1]
@@ -95,9 +98,9 @@ def decode(weights: Weights, sizes: Sizes, states: Array, members: Array, side: 
 
 
 def _from_state(weights: Weights, sizes: Sizes, states: Array, members: Array) -> Array:
-    """The state's part in the first layer. Each series of a vector scales and shifts it."""
+    """The state's part in the first layer. An older vector's series scale and shift it."""
     shared = dense(weights, "decoder_state", states)
-    if sizes.members == 1:
+    if sizes.members == 1 or sizes.member_heads:
         return shared
     own = weights["member"][members]
     return shared * (1 + own[:, : sizes.width]) + own[:, sizes.width :]

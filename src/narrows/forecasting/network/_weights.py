@@ -11,7 +11,7 @@ Array = Any
 Weights = dict[str, Array]
 
 # The layers that start near zero, so that the first forecasts are plain ones.
-_OUTPUTS = ("mixture", "effects", "head", "zero", "dependence", "prior", "member")
+_OUTPUTS = ("mixture", "effects", "head", "zero", "dependence", "prior", "member", "member_head")
 # The size of their first weights, beside that of the other layers'.
 _OUTPUT_GAIN = 0.05
 # The log of z_t's first standard deviation. It is small, so that the decoder learns to read z_t.
@@ -39,6 +39,9 @@ class Sizes(NamedTuple):
         Whether it also gives the chance of a zero.
     copula
         Whether the cell's state also gives the dependence between leads.
+    member_heads
+        Whether each series of a vector has its own output layer. In files of formats 1 and 2, it
+        scales and shifts the decoder's first layer instead.
     """
 
     inputs: int
@@ -53,6 +56,7 @@ class Sizes(NamedTuple):
     reference: int | None = None
     hurdle: bool = False
     copula: bool = False
+    member_heads: bool = False
 
     @classmethod
     def of(cls, columns: Columns, members: int, **layers: Any) -> Self:
@@ -99,7 +103,12 @@ def shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
     if sizes.copula:
         layers["dependence"] = (latent + hidden, KERNELS)
     biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
-    own = {"member": (sizes.members, 2 * width)} if sizes.members > 1 else {}
+    own: dict[str, tuple[int, ...]] = {}
+    if sizes.member_heads:
+        own["member_head"] = (sizes.members, *layers["head"])
+        own["member_head_bias"] = (sizes.members, *biases["head_bias"])
+    elif sizes.members > 1:
+        own["member"] = (sizes.members, 2 * width)
     return {**layers, **biases, **own}
 
 

@@ -27,10 +27,20 @@ class _State(NamedTuple):
 
 
 class Trainer:
-    """AdamW on every weight of a network. `noisy` draws z_t, and otherwise its mean is taken."""
+    """AdamW on every weight of a network. `noisy` draws z_t, and otherwise its mean is taken.
+
+    Biases do not decay, and learn `bias_rate` times as fast as the other weights. A step replaces
+    the state and never changes it, so a shallow copy of a trainer is a checkpoint.
+    """
 
     def __init__(
-        self, weights: Weights, sizes: Sizes, beta: float, decay: float, noisy: bool = True
+        self,
+        weights: Weights,
+        sizes: Sizes,
+        beta: float,
+        decay: float,
+        noisy: bool,
+        bias_rate: float,
     ) -> None:
         if _first_process() != os.getpid():
             raise InputError(
@@ -42,6 +52,7 @@ class Trainer:
         self.beta = float(beta)
         self.decay = float(decay)
         self.noisy = noisy
+        self.bias_rate = float(bias_rate)
         self._state = _start(weights)
 
     @property
@@ -59,7 +70,7 @@ class Trainer:
         # JAX runs a step while the next examples are drawn. Waiting keeps just one in flight.
         jax.block_until_ready(self._state)
         self._state, losses = _update(
-            self._state, self.sizes, examples, noise, self.beta, rate, self.decay
+            self._state, self.sizes, examples, noise, self.beta, rate, self.decay, self.bias_rate
         )
         return losses
 
@@ -84,14 +95,17 @@ def _update(
     beta: float,
     rate: float,
     decay: float,
+    bias_rate: float,
 ) -> tuple[_State, Any]:
     differentiate = jax.grad(objective, has_aux=True)
     gradient, losses = differentiate(state.weights, sizes, examples, noise, beta)
     gradient = jax.tree.map(partial(jnp.nan_to_num, posinf=0, neginf=0), gradient)
     directions, optimiser = _OPTIMISER.update(gradient, state.optimiser)
 
-    def moved(weight: jax.Array, direction: jax.Array) -> jax.Array:
-        is_bias = weight.ndim == 1
-        return weight - rate * (direction if is_bias else direction + decay * weight)
+    def moved(name: str, weight: jax.Array) -> jax.Array:
+        if name.endswith("_bias"):
+            return weight - rate * bias_rate * directions[name]
+        return weight - rate * (directions[name] + decay * weight)
 
-    return _State(jax.tree.map(moved, state.weights, directions), optimiser), losses
+    weights = {name: moved(name, weight) for name, weight in state.weights.items()}
+    return _State(weights, optimiser), losses

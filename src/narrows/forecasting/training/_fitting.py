@@ -12,7 +12,6 @@ from narrows.forecasting._model import ForecastModel
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.distribution import DEFAULT_COPULA, SCORES
 from narrows.forecasting.features import FeatureBuilder, observed
-from narrows.forecasting.format1 import Format1Builder
 from narrows.forecasting.network import Sizes, Weights
 from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.forecasting.training import _schedule
@@ -20,8 +19,8 @@ from narrows.forecasting.training._adaptation import DecoderTrainer
 from narrows.forecasting.training._method import (
     Architecture,
     Method,
+    check_needs_no_training,
     choose_method,
-    without_training,
 )
 from narrows.forecasting.training._sampler import draw_examples
 
@@ -38,14 +37,6 @@ _MOST_JOINT_ROWS = 4_000_000
 _FEWEST_JOINT_STEPS = 256
 # AdamW's decay, where a whole network is trained.
 _WEIGHT_DECAY = 0.3
-# The simple forecast is made directly for at least this many leads.
-_FEWEST_SIMPLE_LEADS = 24
-# The poster's network for one series. For a vector, each size grows by one a member.
-_POSTER = Architecture(hidden_size=16, latent_size=4, decoder_size=32, window=48, beta=0.01)
-# No size grows past this.
-_LARGEST_GROWN = 128
-# The window of a vector of series shrinks no further than this.
-_VECTOR_WINDOW = 8
 
 
 def sample(panel: Panel, joint: bool) -> Panel:
@@ -67,25 +58,21 @@ def fit(
     rng = np.random.default_rng(seed)
     values = int(observed(panel).sum())
     method = choose_method(settings, values)
-    builder: FeatureBuilder
-    if settings.lags:
-        architecture = Architecture(**network.pretrained().settings).overridden_by(settings)
-        builder = PipelineBuilder.of(settings, panel, seasons, architecture.window)
-    else:
-        architecture = _poster(len(panel) if settings.joint else 1).overridden_by(settings)
-        builder = Format1Builder.of(settings, panel, h, architecture.window)
+    architecture = Architecture(**network.pretrained().settings).overridden_by(settings)
+    builder = PipelineBuilder.of(settings, panel, seasons, architecture.window)
     model = _random_model(settings, architecture, builder, panel, seed, rng)
-    if method not in (Method.FROM_NOTHING, Method.SIMPLE):
+    if method is not Method.FROM_NOTHING:
         model = _with_pretrained_weights(model)
-    if method in (Method.PRETRAINED, Method.SIMPLE):
-        return _untrained(model, method, h), 0
+    if method is Method.PRETRAINED:
+        return model, 0
 
     plan = _schedule.Plan.of(method, values, len(panel), settings.max_steps)
-    furthest = min(settings.max_lead or h, builder.max_lead, LONGEST_LEAD)
+    furthest = min(settings.max_lead or h, LONGEST_LEAD)
     features = builder.read(panel)
     examples, held = draw_examples(features, furthest, plan.queries, settings.n_jobs, rng)
     if not _schedule.can_train(examples, held):
-        return _untrained(model, without_training(settings), h), 0
+        check_needs_no_training(settings)
+        return model, 0
     descent: _schedule.Descent
     if method is Method.ADAPTED:
         examples, descent = DecoderTrainer.of(model, examples)
@@ -96,24 +83,13 @@ def fit(
     return _schedule.train(model, descent, examples, held, plan, settings.calibrate, rng)
 
 
-def trainer(weights: Weights, sizes: Sizes, beta: float, decay: float, noisy: bool) -> "Trainer":
+def trainer(
+    weights: Weights, sizes: Sizes, beta: float, decay: float, noisy: bool, bias_rate: float = 1
+) -> "Trainer":
     """Gradient descent on a whole network. JAX is imported only now."""
     from narrows.forecasting.training._descent import Trainer
 
-    return Trainer(weights, sizes, beta, decay, noisy)
-
-
-def _poster(members: int) -> Architecture:
-    def grown(size: int) -> int:
-        return min(size + members - 1, _LARGEST_GROWN)
-
-    return _POSTER._replace(
-        hidden_size=grown(_POSTER.hidden_size),
-        latent_size=grown(_POSTER.latent_size),
-        decoder_size=grown(_POSTER.decoder_size),
-        # A step of many series costs as much as many steps of one.
-        window=max(_POSTER.window // members, _VECTOR_WINDOW),
-    )
+    return Trainer(weights, sizes, beta, decay, noisy, bias_rate)
 
 
 def _random_model(
@@ -131,15 +107,15 @@ def _random_model(
         latent=architecture.latent_size,
         width=architecture.decoder_size,
         gaussian=settings.output == "gaussian",
-        hurdle=bool(settings.lags),
-        copula=builder.max_lead > 1,
+        hurdle=True,
+        copula=True,
     )
     return ForecastModel(
         builder,
         sizes,
         network.initial(sizes, rng),
         factors=np.ones(len(SCORES)),
-        draws_latent=bool(settings.latent_noise and not settings.calibrate and not settings.lags),
+        draws_latent=False,
         keys=hash_ids(panel.ids) if settings.joint else np.zeros(0, np.uint64),
         seed=seed,
         share=1.0,
@@ -153,11 +129,3 @@ def _with_pretrained_weights(model: ForecastModel) -> ForecastModel:
     columns = model.builder.columns
     weights = network.match_columns(pretrained.weights, pretrained.columns, columns, members=1)
     return replace(model, weights=weights)
-
-
-def _untrained(model: ForecastModel, method: Method, h: int) -> ForecastModel:
-    """`model` with its pretrained weights, or with the simple forecast in place of a network."""
-    if method is Method.PRETRAINED:
-        return model
-    builder = replace(model.builder, max_lead=min(max(h, _FEWEST_SIMPLE_LEADS), LONGEST_LEAD))
-    return replace(model, builder=builder, weights={}, share=0.0, draws_latent=False)

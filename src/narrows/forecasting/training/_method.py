@@ -58,7 +58,8 @@ def choose_method(settings: Settings, values: int) -> Method:
             )
         return Method.PRETRAINED
     if not settings.lags and values < _FEWEST_TRAINED:
-        return without_training(settings)
+        check_needs_no_training(settings)
+        return Method.SIMPLE
     if for_network:
         return Method.FROM_NOTHING
     if for_cell:
@@ -71,8 +72,8 @@ def choose_method(settings: Settings, values: int) -> Method:
     return Method.ADAPTED
 
 
-def without_training(settings: Settings) -> Method:
-    """The method for data that are too few to train on, unless an option needs training."""
+def check_needs_no_training(settings: Settings) -> None:
+    """For data that are too few to train on: refuse any option that would have no effect."""
     if settings.lags:
         asked = _network_options(settings) + _cell_options(settings)
     else:
@@ -82,7 +83,6 @@ def without_training(settings: Settings) -> Method:
             f"{asked[0]}= takes effect only by training a network, and these series are too short "
             "for that. Leave it at its default, or give more data."
         )
-    return Method.PRETRAINED if settings.lags else Method.SIMPLE
 
 
 def _network_options(settings: Settings) -> list[str]:

@@ -17,12 +17,6 @@ _STRETCHES = 5
 _STRETCH_HORIZONS = 4
 # The leads drawn from one origin.
 _LEADS = 8
-# A cell that forecasts one step ahead is scored at the last of every so many steps of its window.
-_STEPS_AN_ORIGIN = 6
-# The most origins that are scored in one window.
-_MOST_ORIGINS = 8
-# The most queries of a window that holds a vector of series.
-_VECTOR_QUERIES = 256
 # A window costs as much to describe as this many queries, even if it has fewer.
 _WINDOW_COST = 3
 # An origin has at least this many steps before it, unless its series is very short.
@@ -70,8 +64,7 @@ def draw_examples(
 
     # An origin near the end has only short leads, which would otherwise be overweighted.
     weights = examples.weights * np.minimum(2 * room[:, None] / furthest, 1)
-    if builder.columns.candidates:
-        weights *= _relative_scales(scales, series) ** _SCALE_POWER
+    weights *= _relative_scales(scales, series) ** _SCALE_POWER
     if 0 < _count_stops(features.panel) < _FEWEST_STOPS:
         has_zero = examples.zero.any(axis=1, keepdims=True)
         weights = np.where(has_zero & (examples.hurdle > 0), 0, weights)
@@ -120,25 +113,16 @@ def _draw_queries(
 ) -> tuple[Queries, Ints]:
     """Queries in the order of their series and ends, and each window's furthest possible lead."""
     builder = features.builder
-    members = builder.members
-    origins = 1
-    if builder.max_lead == 1:
-        origins = min(max(builder.window // _STEPS_AN_ORIGIN, 1), _MOST_ORIGINS)
-    each = min(members * origins * min(furthest, _LEADS), _VECTOR_QUERIES)
-    cells = builder.window * members * len(builder.columns.encoder)
+    each = min(furthest, _LEADS)
+    cells = builder.window * len(builder.columns.encoder)
     wanted = min(count // max(each, _WINDOW_COST), _MOST_CELLS // cells)
 
-    lengths = features.panel.lengths[::members]
+    lengths = features.panel.lengths
     earliest = max(builder.season + 1, builder.min_history, _FIRST_ORIGIN)
     groups, ends = _draw_ends(lengths, earliest, wanted, rng)
     room = np.minimum(lengths[groups] - 1 - ends, furthest)
-    backs = np.minimum(np.arange(each) % origins, ends[:, None])
-    first_member = rng.integers(members, size=(len(ends), 1))
-    member = (first_member + np.arange(each) // origins) % members
     leads = draw_leads(room, each, rng)
-    if members > 1:
-        leads = rng.permuted(leads, axis=1)
-    return Queries(groups, ends, backs, member, leads), room
+    return Queries(groups, ends, np.zeros_like(leads), np.zeros_like(leads), leads), room
 
 
 def _draw_ends(

@@ -25,6 +25,8 @@ _WEIGHTS = {
     **_LAYERS,
     **{f"{name}_bias": axes.split()[1] for name, axes in _LAYERS.items()},
     "member": "members _",
+    "member_head": "members width outputs",
+    "member_head_bias": "members outputs",
 }
 
 FIELDS = Fields(
@@ -43,6 +45,7 @@ FIELDS = Fields(
             "gaussian": bool,
             "hurdle": bool,
             "copula": bool,
+            "member_heads": bool,
         },
         "network_share": float | int,
         "draws_latent": bool,

@@ -61,4 +61,5 @@ def from_format2(
     meta["options"]["bounds"] = "auto"
     # In format 2, just the networks with a hurdle gave the dependence between leads.
     meta["network"]["copula"] = meta["network"]["hurdle"]
+    meta["network"]["member_heads"] = False
     return meta, arrays
