@@ -143,8 +143,9 @@ def test_format1_is_imported_only_by_loading_a_file_that_needs_it(poster, tmp_pa
     poster.save(tmp_path / "new")
     script = """
 import sys, narrows
+from narrows.forecasting import backtest
 narrows.load(sys.argv[1]).predict(2)
-narrows.backtest(narrows.Forecaster(max_steps=0), narrows.datasets.sunspots()[:99], h=2)
+backtest(narrows.Forecaster(max_steps=0), narrows.datasets.sunspots()[:99], h=2)
 assert "narrows.forecasting.format1" not in sys.modules
 narrows.load(sys.argv[2])
 assert "narrows.forecasting.format1" in sys.modules

@@ -100,19 +100,27 @@ def test_noise_is_forecast_by_its_mean_and_spread():
     assert (found["tail"] < 0.2).mean() == pytest.approx(0.2, abs=0.06)
 
 
-def test_a_vector_follows_wandering_levels_a_shared_cycle_and_a_leader(tmp_path):
+def test_a_vector_follows_wandering_levels_and_a_shared_cycle(tmp_path):
     rng = np.random.default_rng(0)
     cycle = rng.uniform(-3, 3, (20, 1)) * np.sin(2 * np.pi * np.arange(700) / 7)
     noise = rng.normal(size=(20, 700))
-    noise[1] = 3 * np.roll(noise[0], 1)
     y = 50 + rng.normal(0, 0.3, (20, 700)).cumsum(axis=1) + cycle + noise
     model = Forecaster.paper(joint=True, max_steps=800, random_state=0).fit(y[:, :600], 1)
     found = model.surprise(y).query("ds >= 600")
     errors = (found.y - found.RIB).groupby(found.unique_id).std()
-    assert errors.drop(1).mean() < 1.35  # The best possible is 1.16.
-    assert errors[1] < 2.4  # Without its leader, over 3.
+    assert errors.mean() < 1.35  # The best possible is 1.16.
     model.save(tmp_path / "m")
     pd.testing.assert_frame_equal(narrows.load(tmp_path / "m").simulate(3, 4), model.simulate(3, 4))
+
+
+def test_a_series_of_a_vector_is_forecast_from_its_leader():
+    y = np.random.default_rng(0).normal(size=(4, 1_200))
+    y[1] = np.roll(y[0], 1)
+    model = Forecaster.paper(joint=True, max_steps=800, random_state=0).fit(y[:, :1_000], 1)
+    found = model.surprise(y).query("ds >= 1_000")
+    errors = (found.y - found.RIB).groupby(found.unique_id).std()
+    assert errors[1] < 0.5
+    assert errors.drop(1).between(0.85, 1.2).all()
 
 
 def test_covariates_are_learned_and_far_leads_are_forecast_directly(long):

@@ -62,7 +62,9 @@ class Track(NamedTuple):
             firsts,
             y,
             seen,
-            *scaled,
+            scaled.x,
+            scaled.centre,
+            scaled.scale,
             ages=rows - last_seen,
             counts=counts - counts[blank_rows],
             negative=negatives > negatives[blank_rows],
@@ -70,7 +72,8 @@ class Track(NamedTuple):
 
     def copies(self, count: int) -> Self:
         """Every series `count` times over."""
-        tiled = type(self)(*(np.tile(part, count) for part in self))
+        parts: list[NDArray] = [np.tile(part, count) for part in self]
+        tiled = type(self)(*parts)
         shifts = len(self.y) * np.arange(count).repeat(len(self.starts))
         return tiled._replace(starts=tiled.starts + shifts, firsts=tiled.firsts + shifts)
 

@@ -70,7 +70,7 @@ def train(
         trainer.step(examples, _RATE * share_of_rate, rng)
 
     decay = _LARGEST_DECAY * min(_SCARCE_VALUES / values, 1) ** 0.5
-    trainer = training.trainer(
+    trainer: Descent = training.trainer(
         model.weights, model.sizes, beta, decay, settings.latent_noise, _BIAS_RATE
     )
     most = min(settings.max_steps, int(_STEPS * values**0.5))
