@@ -24,7 +24,7 @@ def plain_readouts(extractor: FeatureExtractor, points: Points, n_jobs: int | No
 
 
 class PlainNovelty(NamedTuple):
-    """Novelty from the five nearest training series, with no allowance for gaps or length.
+    """Novelty from the five nearest training series, with no correction for gaps or length.
 
     Attributes
     ----------
