@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from narrows.errors import InputError
 from narrows.io import names
 from narrows.io.cells import CellError, Kinds, of_kind
 from narrows.io.facts import Facts, LongFrame
@@ -110,6 +111,9 @@ def resolved(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.DataFrame, R
         options = replace(options, layout="wide")
     if renamed:
         frame = frame.rename(columns=renamed)
+        if frame.columns.has_duplicates:
+            twice = frame.columns[frame.columns.duplicated()][0]
+            raise InputError(f"two columns would be named {twice!r}. Rename one of them.")
     columns = list(frame)
     possible_ids = columns if alike(FILE, columns) else [*columns, FILE]
     return frame, replace(
