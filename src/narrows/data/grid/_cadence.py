@@ -1,4 +1,4 @@
-"""Find the even grid on which a collection's times lie, or say why there is none."""
+"""Find the even grid on which a collection's times lie."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from narrows.data.grid._anchors import fitting_anchors, possible_anchors
+from narrows.data.grid._refusals import refuse_mixed, uneven_error
 from narrows.data.grid._rows import Rows
 from narrows.data.time import (
     CALENDAR_KINDS,
     DAY_NS,
-    FIRST_WEEKDAY,
-    LAST_WEEKDAY,
     SINGLE_STEP,
     Step,
     Timeline,
@@ -39,14 +39,6 @@ _ROUND_UNITS = (60 * 10**9, 10**9, 10**6, 1)
 _ROUNDING_PARTS = 500
 # Times this many days apart follow a calendar, and no drifting clock.
 _CALENDAR_DAYS = 20
-# With this many intervals, a series shows a step of its own,
-_TELLING = 7
-# if this share of them
-_ALIKE_SHARE = 0.85
-# are within this factor of its shortest, as a month of 31 days is of February.
-_ALIKE = 1.12
-# Two series' steps differ if one is this many times the other.
-_OTHER_STEP = 1.03
 # A day lasts between these shares of 24 hours, since clocks change.
 _SHORT_DAY = 0.9
 _LONG_DAY = 1.1
@@ -54,7 +46,6 @@ _LONG_DAY = 1.1
 _FEWEST_DAYS = {"month": 26, "half-month": 12, "day": _SHORT_DAY}
 # Rows that are never closer than this many days are weekly, and keep no working week.
 _WEEKLY_DAYS = 4
-_MONTH_DAYS = 30.4
 # A count of steps is held to this, so that it fits an integer.
 _MOST_STEPS = 1e15
 
@@ -85,10 +76,11 @@ def find_grid(rows: Rows, expected: Step | None) -> tuple[Rows, Grid]:
         rows, grid = opened
         inside = within(rows.offsets)
     grid = grid or _drifting(rows, inside, expected)
-    if grid is None or grid.gaps is not None:
-        _refuse_mixed(rows, inside, grid)
     if grid is None:
-        raise _uneven(rows, inside)
+        refuse_mixed(rows, inside, None)
+        raise uneven_error(rows, inside)
+    if grid.gaps is not None:
+        refuse_mixed(rows, inside, grid.gaps)
     return rows, grid
 
 
@@ -167,7 +159,7 @@ def _lone_rows(rows: Rows, expected: Step | None) -> Grid:
         if not rows.clock.numeric:
             raise InputError("No series has two rows, so the step is unknown. Give it as freq=.")
         expected = Step("number", 1)
-    anchors = next(_anchors(rows, expected.kind), None) if rows.clock.dated else None
+    anchors = next(possible_anchors(rows, expected.kind), None) if rows.clock.dated else None
     return Grid(Timeline.starting(expected, rows.clock, rows.times, anchors), None)
 
 
@@ -189,7 +181,7 @@ def _as_expected(rows: Rows, inside: NDArray[np.bool_], expected: Step) -> Grid 
         # Several intervals of which none is one step show a coarser step, and no gaps.
         if len(grid.gaps) >= 3 and grid.gaps.min() > 1:
             return None
-        _refuse_mixed(rows, inside, grid)
+        refuse_mixed(rows, inside, grid.gaps)
     return grid
 
 
@@ -245,40 +237,8 @@ def _exact(rows: Rows, inside: NDArray[np.bool_], like: Step, stride: int = 0) -
     timeline = Timeline.starting(step, clock, rows.times[rows.offsets[:-1]])
     if kind not in CALENDAR_KINDS:
         return Grid(timeline, gaps)
-    anchors = _fitting_anchors(rows, step)
+    anchors = fitting_anchors(rows, step)
     return None if anchors is None else Grid(replace(timeline, anchors=anchors), gaps)
-
-
-def _anchors(rows: Rows, kind: str) -> Iterator[Ints]:
-    """Candidates for each series' place in the month, likeliest first."""
-    ones = np.ones(len(rows.ids), dtype=np.int64)
-    if kind == "month":
-        days = rows.clock.count("day", rows.times).view("M8[D]")
-        of_month = (days - days.astype("M8[M]")).astype(np.int64) + 1
-        of_month[days + 1 == (days + 1).astype("M8[M]")] += 31
-        # The last day of a short month may stand for any later day, so other rows decide.
-        plain = np.maximum.reduceat(np.where(of_month > 31, 0, of_month), rows.offsets[:-1])
-        yield np.where(plain > 0, plain, 31)
-        yield from (FIRST_WEEKDAY * ones, LAST_WEEKDAY * ones)
-    else:
-        yield from (ones, 31 * ones) if kind == "half-month" else (ones,)
-
-
-def _fitting_anchors(rows: Rows, step: Step) -> Ints | None:
-    """Anchors under which the calendar gives back every time, if there are any."""
-    clock = rows.clock
-    firsts = rows.offsets[:-1]
-    lengths = np.diff(rows.offsets)
-    counts = clock.count(step.unit, rows.times)
-    time_of_day = np.repeat(clock.wall(rows.times[firsts]) % clock.day, lengths)
-    found = np.full(len(firsts), -1)
-    for anchors in _anchors(rows, step.kind):
-        stamps = clock.stamp(step.unit, counts, np.repeat(anchors, lengths), time_of_day)
-        fits = np.logical_and.reduceat(stamps == rows.times, firsts)
-        found = np.where((found < 0) & fits, anchors, found)
-        if (found >= 0).all():
-            return found
-    return None
 
 
 def _drifting(rows: Rows, inside: NDArray[np.bool_], expected: Step | None) -> Grid | None:
@@ -312,51 +272,3 @@ def _drifting(rows: Rows, inside: NDArray[np.bool_], expected: Step | None) -> G
         return None
     timeline = Timeline.starting(step, clock, rows.times[rows.offsets[:-1]])
     return Grid(timeline, gaps if gaps.max() > 1 else None, exact=False)
-
-
-def _refuse_mixed(rows: Rows, inside: NDArray[np.bool_], grid: Grid | None) -> None:
-    """Refuse series that keep steadily to a step other than the collection's."""
-    series = owners(rows.offsets)[1:][inside]
-    intervals = np.diff(rows.times)[inside] if grid is None else grid.gaps
-    by_series = pd.Series(intervals).groupby(series)
-    alike = pd.Series(intervals <= _ALIKE * by_series.transform("min")).groupby(series).mean()
-    own = by_series.min()
-    steady = own[(by_series.size() >= _TELLING) & (alike >= _ALIKE_SHARE)]
-    finest = steady if grid is None else own
-    if len(steady) and steady.max() > _OTHER_STEP * finest.min():
-        one, other = (_own_step(rows, int(i)) for i in (finest.idxmin(), steady.idxmax()))
-        raise InputError(
-            f"The series have different steps: {one}, and {other}. Put them on one step with "
-            "resample=, or treat them apart."
-        )
-
-
-def _own_step(rows: Rows, series: int) -> str:
-    start, stop = rows.offsets[series : series + 2]
-    shortest = np.diff(rows.times[start:stop]).min()
-    return f"{rows.name(start)} steps by {_length(rows, shortest)}"
-
-
-def _length(rows: Rows, interval: float) -> Step:
-    if rows.clock.numeric:
-        return Step("number", interval)
-    days, rest = divmod(int(interval), rows.clock.day)
-    if rest:
-        return Step("fixed", int(interval) * (DAY_NS // rows.clock.day))
-    months = round(days / _MONTH_DAYS)
-    is_months = months > 0 and abs(days - _MONTH_DAYS * months) < 3
-    return Step("month", months) if is_months else Step("day", days)
-
-
-def _uneven(rows: Rows, inside: NDArray[np.bool_]) -> InputError:
-    intervals = np.diff(rows.times)[inside]
-    typical = np.quantile(intervals, 0.5, method="lower")
-    steps = intervals / typical
-    row = int(np.flatnonzero(inside)[np.abs(steps - np.maximum(np.rint(steps), 1)).argmax()])
-    before, after = (rows.clock.show(time) for time in rows.times[row : row + 2])
-    return InputError(
-        f"The times are uneven: rows are typically {_length(rows, typical)} apart, but "
-        f"{rows.name(row)} goes from {before} to {after}. Average them into even bins with "
-        "resample=, or, to map periodic light curves, fold them with fold=True. If they lie on a "
-        "grid with most rows absent, give its step as freq=."
-    )

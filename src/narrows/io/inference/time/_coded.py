@@ -100,6 +100,7 @@ def _refuse_unknown_code(numbers: pd.Series, name: str) -> None:
         return
     gaps = np.diff(np.unique(numbers))
     is_year = names.part_called(name) == "year"
+    # A short year has two digits, and a code for a day or a week at least four.
     sized_as_code = numbers.max() < 100 if is_year else numbers.min() > 1000
     if sized_as_code and len(gaps) and gaps.max() > _CODE_JUMP * gaps.min():
         raise InputError(

@@ -85,6 +85,7 @@ def find_spelling(text: pd.Index, dayfirst: bool | None, name: str) -> str:
 def _could_be_days(months: pd.DatetimeIndex) -> bool:
     """Whether the years count up within one month, as they would if Jan-01, Jan-02 were days."""
     next_in_month = (np.abs(np.diff(months.year)) == 1) & (np.diff(months.month) == 0)
+    # Days from 1 to 31 are read as 2001 to 2031.
     return 2 * next_in_month.sum() >= len(months) and months.year.min() > 2000
 
 
