@@ -58,6 +58,9 @@ with warnings.catch_warnings():
         [LongRows(n_steps=2, n_units=4, random_state=0)],
         expected_failed_checks=lambda _: NOT_APPLICABLE,
     )
+    # scikit-learn 1.9.0 gives the cases as a generator, which pytest warns of.
+    names, cases = every_check.args
+    every_check = pytest.mark.parametrize(names, list(cases), **every_check.kwargs)
 
 
 @pytest.mark.filterwarnings("ignore::narrows.NarrowsWarning")
