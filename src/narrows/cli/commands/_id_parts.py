@@ -15,12 +15,10 @@ def with_id_parts(table: pd.DataFrame, read: Panel, whole: Panel | None = None) 
     if not names:
         return table
     panels = [read] if whole is None else [read, whole]
-    known = [
-        panel.static.reindex(columns=names).set_axis(panel.ids.astype(str)) for panel in panels
-    ]
+    known = [panel.static.filter(names).set_axis(panel.ids.astype(str)) for panel in panels]
     if panels[-1].schema.hierarchy is not None:
         totals = Hierarchy.of(panels[-1], panels[-1].schema.groupings)
-        known.append(totals.columns.reindex(columns=names).set_axis(totals.ids))
+        known.append(totals.columns.filter(names).set_axis(totals.ids))
     parts = pd.concat(known).groupby(level=0, sort=False).first()
     parts = parts.reindex(table.iloc[:, 0].astype(str)).set_axis(table.index)
     return pd.concat([table.iloc[:, :1], parts, table.iloc[:, 1:]], axis=1)
