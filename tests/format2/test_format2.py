@@ -20,6 +20,15 @@ def test_every_method_gives_the_same_answers(name, tmp_path):
     actual = made["answers"](name, narrows.load(tmp_path / "again"))
     with np.load(HERE / f"{name}.npz") as expected:
         for key, values in expected.items():
+            if name == "forecaster-totals" and key.startswith("explain."):
+                # A total's row summed its series' medians, and so did not explain its own forecast.
+                # Those rows are exempt, but for `RIB`, which must be what `predict` gave.
+                is_series = np.char.startswith(expected["explain.unique_id"], "item")
+                if key == "explain.RIB":
+                    values = np.where(is_series, values, expected["predict.RIB"])
+                elif values.dtype.kind == "f":
+                    values = values[is_series]
+                    actual[key] = actual[key][is_series]
             if values.dtype.kind != "f":
                 np.testing.assert_array_equal(actual[key], values, err_msg=key)
             elif name.startswith("forecaster") and made["data_of"](name)[1] is not None:

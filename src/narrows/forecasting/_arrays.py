@@ -9,6 +9,7 @@ from narrows import compute
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 _FAST = {"reassoc", "contract"}
 kernel, lean_kernel = compute.kernel(fastmath=_FAST), compute.lean_kernel(fastmath=_FAST)

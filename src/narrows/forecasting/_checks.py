@@ -165,16 +165,6 @@ def warn_of_other_ids(X_df: Any, panel: Panel, fitted: Panel) -> None:
         )
 
 
-def warn_of_ended(ids: pd.Index) -> None:
-    if len(ids):
-        warnings.warn(
-            f"{len(ids):,} series, such as {ids.tolist()[0]!r}, ended long before the others. They "
-            "are forecast as 0, and add nothing to the totals.",
-            NarrowsWarning,
-            stacklevel=4,
-        )
-
-
 def check_members(panel: Panel, fitted: NDArray[np.uint64]) -> None:
     """A joint model reads the very series that it was fitted on."""
     strangers = panel.ids[~np.isin(hash_ids(panel.ids), fitted)].tolist()

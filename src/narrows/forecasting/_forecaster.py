@@ -224,7 +224,7 @@ class Forecaster(Estimator):
         """Split the forecast, ``RIB``, into ``baseline`` and a column for each effect.
 
         The effects are those of covariates, holidays, days of the month and year, and seasons, in
-        the data's units. A total's row is the sum of its series' rows.
+        the data's units. A total's ``RIB`` is that of `predict`, and its effects are its series'.
         """
         check("point", point, one_of("median", "mean"))
         request = self._request(h, df, X_df, 8)
@@ -419,5 +419,4 @@ class Forecaster(Estimator):
         if self.hierarchy is None:
             return request
         hierarchy = prediction.Hierarchy.of(panel, panel.schema.groupings)
-        _checks.warn_of_ended(panel.ids[hierarchy.ended])
-        return request.reconciled(hierarchy)
+        return prediction.reconciled(request, hierarchy)

@@ -1,7 +1,7 @@
 """A fitted model: everything that a forecast needs but the data."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +55,9 @@ class ForecastModel:
         The weights of the correlations between leads, unless the network gives each series its own.
     loadings : (members, factors)
         How the errors of a joint model of format 1 move together.
+    totals_weights
+        The network that forecasts totals, where that is another: one that has been adapted to
+        noisy series misreads their smooth sums.
     """
 
     builder: FeatureBuilder
@@ -67,6 +70,13 @@ class ForecastModel:
     share: float
     copula: Floats
     loadings: Floats
+    totals_weights: Weights = field(default_factory=dict)
+
+    def for_totals(self) -> Self:
+        """The model that forecasts sums of the series."""
+        if not self.totals_weights:
+            return self
+        return replace(self, weights=self.totals_weights, factors=np.ones(len(SCORES)))
 
     def forecast(
         self, features: PanelFeatures, queries: Queries, noise: Singles | None = None

@@ -11,7 +11,7 @@ from narrows.forecasting import network
 from narrows.forecasting._checks import LAYER_SIZE
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.features import FeatureBuilder
-from narrows.forecasting.network import Columns, Sizes
+from narrows.forecasting.network import Columns, Sizes, Weights
 from narrows.forecasting.paper import PaperBuilder
 from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.options import check, number, one_of, whole
@@ -39,6 +39,7 @@ def pack_model(model: ForecastModel) -> tuple[dict[str, Any], dict[str, NDArray]
     }
     arrays = {f"calibration.{name}": getattr(model, name) for name in _CALIBRATION}
     arrays |= {f"weights.{name}": array for name, array in model.weights.items()}
+    arrays |= {f"totals_weights.{name}": array for name, array in model.totals_weights.items()}
     return meta, arrays | {"member_keys": model.keys}
 
 
@@ -53,17 +54,18 @@ def unpack_model(stored: Stored) -> ForecastModel:
         check(layer, layers[layer], LAYER_SIZE)
     saved = Columns(**features["columns"]) if features["columns"] else builder.columns
     members = builder.members
-    weights = {}
-    if share or "weights.head" in stored.arrays:
+
+    def read(prefix: str) -> Weights:
         shapes = network.shapes(Sizes.of(saved, members, **layers))
-        weights = {name: stored.array(f"weights.{name}", shape) for name, shape in shapes.items()}
+        weights = {name: stored.array(f"{prefix}.{name}", shape) for name, shape in shapes.items()}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise InputError("some of its weights are not finite")
-        weights = network.match_columns(weights, saved, builder.columns, members)
+        return network.match_columns(weights, saved, builder.columns, members)
+
     return ForecastModel(
         builder,
         Sizes.of(builder.columns, members, **layers),
-        weights,
+        read("weights") if share or "weights.head" in stored.arrays else {},
         share=share,
         factors=stored.arrays["calibration.factors"],
         copula=stored.arrays["calibration.copula"],
@@ -71,6 +73,7 @@ def unpack_model(stored: Stored) -> ForecastModel:
         draws_latent=meta["draws_latent"],
         keys=stored.array("member_keys", (members if members > 1 else None,)),
         seed=check("The seed", meta["seed"], whole(1, 2**63)),
+        totals_weights=read("totals_weights") if "totals_weights.head" in stored.arrays else {},
     )
 
 

@@ -25,6 +25,10 @@ _LASTING = 24
 SHARED_STEPS = _SLOTS + _LASTING
 # A short series sums fewer errors, so that it has this many sums that do not overlap.
 _FEWEST_SUMS = 6
+# The leads of each path that have shared draws of their own.
+_DRAWN_LEADS = 32
+# The streams of shared draws. Those of their signs come after them.
+_STREAMS = 2
 
 
 def across_leads(draws: Floats, copulas: Floats, season: int) -> Floats:
@@ -58,13 +62,21 @@ def _correlate(draws: Floats, copulas: Floats, season: int, out: Floats) -> None
 
 
 def across_series(
-    draws: Floats, errors: Floats, ends: Ints, copulas: Floats, season: int, seed: int, paths: Ints
+    draws: Floats,
+    errors: Floats,
+    ends: Ints,
+    sharing: Floats,
+    copulas: Floats,
+    season: int,
+    seed: int,
+    paths: Ints,
 ) -> Floats:
     """Scores (paths, series, leads), from two sets of such `draws`, correlated in both ways.
 
     Each past time has a normal draw for each path and lead, and a series weighs those by its own
     `errors` (series, SHARED_STEPS), which run back from `ends`. Two series that erred together then
     draw together, though neither reads the other. Times a whole span apart share their draw.
+    `sharing` (series, leads) is the share of that correlation which is kept.
 
     A path's noise is shared as single errors were. What lasts in it is shared as their sums were,
     since a slow change that all series have hides in the noise of each step.
@@ -72,8 +84,8 @@ def across_series(
     noise, lasting = draws
     counts = np.count_nonzero(errors, axis=1, keepdims=True)
     widths = (counts // _FEWEST_SUMS).clip(1, _LASTING)
-    _share(noise, _loadings(errors, ends, 1), seed, paths, stream=0)
-    _share(lasting, _loadings(errors, ends, widths), seed, paths, stream=1)
+    _share(noise, _loadings(errors, ends, 1), sharing, seed, paths, stream=0)
+    _share(lasting, _loadings(errors, ends, widths), sharing, seed, paths, stream=1)
     # A trace of noise stays, so that a copula of noise alone still has weights that sum to 1.
     lasting_copulas = np.where(IS_NOISE, 1e-9, copulas)
     lasting_copulas /= lasting_copulas.sum(axis=1, keepdims=True)
@@ -91,16 +103,37 @@ def _loadings(errors: Floats, ends: Ints, widths: Ints | int) -> Floats:
     return sums * (np.sqrt(1 - _OWN) / norms)
 
 
-def _share(draws: Floats, loadings: Floats, seed: int, paths: Ints, stream: int) -> None:
+def _share(
+    draws: Floats, loadings: Floats, sharing: Floats, seed: int, paths: Ints, stream: int
+) -> None:
     """Mix shared draws into `draws` (paths, series, leads), in place. Their variance stays 1."""
-    leads = draws.shape[2]
-    draws *= np.sqrt(1 - (loadings**2).sum(axis=1, keepdims=True))
-    for part in chunks(np.full(len(paths), _SLOTS * leads), _CELLS):
-        draws[part] += loadings @ _shared_draws(seed, stream, tuple(paths[part]), leads)
+    draws *= np.sqrt(1 - sharing * (loadings**2).sum(axis=1, keepdims=True))
+    draws += np.sqrt(sharing) * _weighed_draws(loadings, seed, stream, paths, draws.shape[2])
 
 
-@lru_cache(maxsize=4)
-def _shared_draws(seed: int, stream: int, paths: tuple[int, ...], leads: int) -> Floats:
+def _weighed_draws(loadings: Floats, seed: int, stream: int, paths: Ints, leads: int) -> Floats:
+    """The shared draws, weighed by `loadings` (series, slots), as (paths, series, leads).
+
+    To draw for every slot, path and lead would cost far more than the rest of a far forecast. So
+    the k-th block of leads takes the first block's draws of the k-th next path, with a random sign.
+    The draws of one path are still independent, and those of two paths are uncorrelated.
+    """
+    blocks, places = np.divmod(np.arange(leads), _DRAWN_LEADS)
+    width = min(leads, _DRAWN_LEADS)
+    drawn = range(paths.min(), paths.max() + blocks[-1] + 1)
+    parts = chunks(np.full(len(drawn), _SLOTS * width), _CELLS)
+    table = np.concatenate(
+        [loadings @ _shared_draws(seed, stream, drawn[part], width) for part in parts]
+    )
+    key = np.array([seed], np.uint64)
+    signs = np.sign(normals(key, _STREAMS + stream, paths[:, None], np.unique(blocks)))
+    signs[:, 0] = 1
+    rows = paths[:, None] - drawn.start + blocks
+    return (table[rows, :, places] * signs[:, blocks, None]).swapaxes(1, 2)
+
+
+@lru_cache(maxsize=8)
+def _shared_draws(seed: int, stream: int, paths: range, leads: int) -> Floats:
     """The draws (paths, slots, leads) that every chunk of series reads."""
     counters = np.array(paths)[:, None, None], np.arange(_SLOTS)[:, None], np.arange(leads)
     return normals(np.array([seed], np.uint64), stream, *counters)

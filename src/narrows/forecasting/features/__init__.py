@@ -7,7 +7,14 @@ from narrows.forecasting.features._interface import (
     Queries,
     last_position,
 )
-from narrows.forecasting.features._panels import lined_up, observed, recent, statuses, warn_of
+from narrows.forecasting.features._panels import (
+    lined_up,
+    observed,
+    recent,
+    statuses,
+    unpadded,
+    warn_of,
+)
 from narrows.forecasting.features._seasons import find_seasons
 
 __all__ = [
@@ -21,5 +28,6 @@ __all__ = [
     "observed",
     "recent",
     "statuses",
+    "unpadded",
     "warn_of",
 ]

@@ -220,6 +220,10 @@ class PanelFeatures(ABC):
         """The network's correlations between leads, as far as each series' past bears them out."""
         return copulas
 
+    def effect_factors(self, queries: Queries) -> Floats | float:
+        """What the effects multiply each forecast (queries,) by."""
+        return 1.0
+
     def without_effects(self) -> Self:
         """The features of forecasts that leave out the effects of covariates and the calendar."""
         return self

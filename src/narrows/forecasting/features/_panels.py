@@ -64,6 +64,14 @@ def lined_up(panel: Panel) -> Panel:
     )
 
 
+def unpadded(panel: Panel) -> Panel:
+    """A lined-up panel without the blanks at each series' ends. An empty one keeps its last row."""
+    seen = ~np.isnan(panel.values.reshape(len(panel), -1))
+    seen[~seen.any(axis=1), -1] = True
+    stops = panel.lengths - seen[:, ::-1].argmax(axis=1)
+    return panel.cut(np.arange(len(panel)), seen.argmax(axis=1), stops)
+
+
 def statuses(panel: Panel, builder: FeatureBuilder, has_network: bool) -> NDArray[np.str_]:
     """How each series is forecast."""
     history = recent(panel, builder)

@@ -20,7 +20,7 @@ def take_out(y: Floats, effects: Effects, series: Ints, steps: Ints) -> Floats:
     """The values `y` of `series`, at `steps`, less their effects."""
     if not effects.parts.size:
         return y
-    factors, amounts = _factors_and_amounts(effects, series, steps)
+    factors, amounts = factors_and_amounts(effects, series, steps)
     return np.where(factors < _LEAST_FACTOR, np.nan, y / factors - amounts)
 
 
@@ -33,7 +33,7 @@ def put_back(forecasts: Marginals, effects: Effects, series: Ints, steps: Ints) 
     added_variances = effects.variances[steps] * units**2
     variances = ((knots[:, _HIGH_KNOT] - knots[:, _LOW_KNOT]) / _DEVIATIONS_APART) ** 2
     stretches = np.sqrt(1 + added_variances / np.where(variances > 0, variances, np.inf))
-    factors, amounts = _factors_and_amounts(effects, series, steps)
+    factors, amounts = factors_and_amounts(effects, series, steps)
     knots, zero = multiplied(widen(knots, stretches[:, None]), forecasts.zero, factors)
     return forecasts._replace(knots=knots + amounts[:, None], zero=zero)
 
@@ -51,7 +51,7 @@ def share_out(
     return parts * np.where(effects.ratio[series], rates, 1)[:, None]
 
 
-def _factors_and_amounts(effects: Effects, series: Ints, steps: Ints) -> tuple[Floats, Floats]:
+def factors_and_amounts(effects: Effects, series: Ints, steps: Ints) -> tuple[Floats, Floats]:
     totals = effects.parts[steps].sum(axis=1)
     multiplies = effects.ratio[series]
     return np.exp(np.where(multiplies, totals, 0)), np.where(multiplies, 0, totals)

@@ -126,6 +126,11 @@ class Pipeline(PanelFeatures):
         parts = np.hstack([effects, np.where(without[:, None] == 0, 0, seasons)])
         return with_sign(parts, sign[:, None])
 
+    def effect_factors(self, queries: Queries) -> Floats:
+        series, positions = (part.ravel() for part in queries.targets(1))
+        steps = self.history.grid.steps_at(series, positions)
+        return _effects.factors_and_amounts(self.effects, series, steps)[0]
+
     def without_effects(self) -> Self:
         return replace(self, effects=self.effects._replace(parts=self.effects.parts[:, :0]))
 

@@ -9,6 +9,7 @@ from narrows.forecasting.prediction._incidents import (
     incident_table,
     surprise_columns,
 )
+from narrows.forecasting.prediction._reconciliation import reconciled
 
 __all__ = [
     "ALARM",
@@ -18,5 +19,6 @@ __all__ = [
     "explain",
     "find_incidents",
     "incident_table",
+    "reconciled",
     "surprise_columns",
 ]

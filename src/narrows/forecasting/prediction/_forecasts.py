@@ -1,22 +1,23 @@
 """Quantiles and sample paths of whole panels and of their totals, a chunk at a time."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+from scipy import sparse
+from scipy.special import ndtri
 
 from narrows.compute import in_threads
 from narrows.data import Panel
-from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting._arrays import Floats, Ints, Mask
 from narrows.forecasting._model import Forecast, ForecastModel
 from narrows.forecasting.distribution import Marginals
 from narrows.forecasting.features import PanelFeatures, recent
 from narrows.forecasting.prediction import _chunks
 from narrows.forecasting.prediction._hierarchy import Hierarchy
-from narrows.forecasting.prediction._sampling import first_block, sample
+from narrows.forecasting.prediction._sampling import first_block, from_ends, sample
 
 T = TypeVar("T")
 
@@ -36,8 +37,11 @@ class Request:
         The covariates (series, h) of the steps forecast.
     hierarchy
         Totals, whose results follow those of the series.
-    shifts : (series, h)
-        What reconciling with those totals adds to each mean.
+    absent : (series, h)
+        Where a series has ended or is off season, and so is 0.
+    shifts, sharing : (series, h)
+        What reconciling with the totals adds to each mean, and the share that it leaves of each
+        series' correlation with the others.
     with_effects
         False leaves the effects of covariates and the calendar out of the forecast.
     """
@@ -48,30 +52,10 @@ class Request:
     ahead: Mapping[str, NDArray]
     n_jobs: int | None
     hierarchy: Hierarchy | None = None
+    absent: Mask | None = None
     shifts: Floats | None = None
+    sharing: Floats | None = None
     with_effects: bool = True
-
-    def reconciled(self, hierarchy: Hierarchy) -> Self:
-        """This request with totals. They show trends and seasons that noise hides in parts."""
-        summable = self.model.builder.for_totals(self.panel)
-        if summable is None:
-            return replace(self, hierarchy=hierarchy)
-        builder, bare = summable
-        # A total has no covariates, so what is reconciled is what their effects leave.
-        own = replace(self, with_effects=not self.panel.covariates)
-        totals = replace(self, model=replace(self.model, builder=builder), panel=bare, ahead={})
-        totals = replace(totals, panel=hierarchy.totals(bare))
-        means, variances = own.moments()
-        means[hierarchy.ended] = 0
-        variances[hierarchy.ended] = 0
-        shifts = hierarchy.reconcile(means, variances, *totals.moments())
-        return replace(self, hierarchy=hierarchy, shifts=shifts)
-
-    def moments(self) -> tuple[Floats, Floats]:
-        """The means and the variances (series, h), the latter from the central quantiles."""
-        low, high, mean = self.quantiles(ndtr(np.array([-1.0, 1.0])), mean=True)
-        # A slow seller's quantiles may all be 0, and its mean then stands for its spread.
-        return mean, np.where(high > low, ((high - low) / 2) ** 2, mean**2)
 
     def quantiles(self, probabilities: Floats, mean: bool) -> Floats:
         """Shape (probabilities, series, h), with the `mean` after them if it is asked for."""
@@ -87,7 +71,7 @@ class Request:
                 out[:, series, :direct] = found.reshape(len(out), len(series), direct)
             if not n_paths:
                 return None
-            paths = sample(model, features, self.h, n_paths, first, mirrored=True)
+            paths = self._sample(series, features, first, n_paths, mirrored=True)
             if rolls_on:
                 out[:, series, direct:] = _of_paths(paths[..., direct:], probabilities, mean)
             return paths if self.hierarchy else None
@@ -95,7 +79,7 @@ class Request:
         total_paths = self._add_up(self.in_chunks(work, n_paths), n_paths)
         if self.hierarchy is None:
             return out
-        out[:, self.hierarchy.ended] = 0
+        out[:, self.absent] = 0
         totals = list(np.quantile(total_paths, probabilities, axis=1))
         if mean:
             totals.append(self.hierarchy.sums @ out[-1])
@@ -106,15 +90,12 @@ class Request:
         out = np.empty((len(self.panel), count, self.h))
 
         def work(series: Ints, features: PanelFeatures, first: Forecast | None) -> Floats:
-            drawn = sample(self.model, features, self.h, count, first, mirrored=False)
+            drawn = self._sample(series, features, first, count, mirrored=False)
             out[series] = drawn.swapaxes(0, 1)
             return drawn
 
         totals = self._add_up(self.in_chunks(work, count), count)
-        if self.hierarchy is None:
-            return out
-        out[self.hierarchy.ended] = 0
-        return np.concatenate([out, totals])
+        return np.concatenate([out, totals]) if self.hierarchy else out
 
     def in_chunks(
         self, work: Callable[[Ints, PanelFeatures, Forecast | None], T], paths: int = 0
@@ -137,22 +118,51 @@ class Request:
             if not self.with_effects:
                 features = features.without_effects()
             first = first_block(model, features, h)
-            if first is not None and self.shifts is not None:
-                first = first._replace(marginals=first.marginals.moved(self.shifts[series].ravel()))
+            if first is not None:
+                first = first._replace(marginals=self.shifted(first.marginals, series, features))
             return series, work(series, features, first)
 
         return in_threads(read, _chunks.parts(model, panel, costs), self.n_jobs, "Forecasting")
 
+    def shifted(self, marginals: Marginals, series: Ints, features: PanelFeatures) -> Marginals:
+        """The forecasts (series × h,) that `features` gave, moved to agree with the totals."""
+        if self.shifts is None:
+            return marginals
+        shifts = self.shifts[series].ravel()
+        if self.panel.covariates:  # The shifts are then those of what the effects leave.
+            shifts = shifts * features.effect_factors(from_ends(features, 1, 0, self.h))
+        return marginals.moved(shifts)
+
+    def _sample(
+        self,
+        series: Ints,
+        features: PanelFeatures,
+        first: Forecast | None,
+        count: int,
+        mirrored: bool,
+    ) -> Floats:
+        """Paths (count, series, h) of one chunk."""
+        sharing = None if self.sharing is None else self.sharing[series]
+        paths = sample(self.model, features, self.h, count, first, mirrored, sharing)
+        if self.absent is not None:
+            paths[:, self.absent[series]] = 0
+        return paths
+
     def _add_up(self, chunks: Iterator[tuple[Ints, Floats | None]], count: int) -> Floats:
         """Run through `chunks`, and return the paths (totals, count, h) of the totals, if any."""
-        sums = (self.hierarchy.sums * ~self.hierarchy.ended).tocsc() if self.hierarchy else None
-        totals = np.zeros((0 if sums is None else sums.shape[0], count * self.h))
-        for series, drawn in chunks:
-            if sums is not None and drawn is not None:
-                members = sums[:, series]
-                touched = np.unique(members.indices)
-                totals[touched] += members[touched] @ drawn.swapaxes(0, 1).reshape(len(series), -1)
-        return totals.reshape(len(totals), count, self.h)
+        sums = self.hierarchy.sums.tocsc() if self.hierarchy else None
+        totals = np.zeros((0 if sums is None else sums.shape[0], count, self.h))
+        for series, paths in chunks:
+            if sums is not None and paths is not None:
+                add_into(totals, sums[:, series], paths)
+        return totals
+
+
+def add_into(totals: Floats, sums: sparse.csc_array, paths: Floats) -> None:
+    """Add `paths` (paths, series, h) to the `totals` (totals, paths, h) that hold those series."""
+    touched = np.unique(sums.indices)
+    added = sums[touched] @ paths.swapaxes(0, 1).reshape(sums.shape[1], -1)
+    totals[touched] += added.reshape(-1, *totals.shape[1:])
 
 
 def _of_marginals(marginals: Marginals, probabilities: Floats, mean: bool) -> Floats:

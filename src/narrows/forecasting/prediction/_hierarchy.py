@@ -1,4 +1,4 @@
-"""Totals over groups of series, and forecasts of both that add up."""
+"""Totals over groups of series."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,21 +6,16 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
 
-from narrows.data import InputError, Panel, offsets_of, owners
+from narrows.data import InputError, Panel
 from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.prediction._membership import Membership
 
 #: The id, and the tier, of the grand total.
 TOTAL = "total"
 #: The tier of the series themselves.
 BOTTOM = "series"
-# A series that has ended has been blank for more than a season, and more than this many steps.
-_LATE_STEPS = 6
-# It has also been blank for more than this many times its longest earlier gap.
-_LATE_GAPS = 3
 
 
 @dataclass(frozen=True)
@@ -33,15 +28,12 @@ class Hierarchy:
         Which series each total holds.
     columns
         For each total, the values that its series share.
-    ended : (series,)
-        Which series have ended, and are 0 from then on.
     """
 
     ids: pd.Index
     tiers: list[str]
     sums: sparse.csr_array
     columns: pd.DataFrame
-    ended: NDArray[np.bool_]
 
     @classmethod
     def of(cls, panel: Panel, groupings: Sequence[Sequence[str]]) -> Self:
@@ -61,24 +53,29 @@ class Hierarchy:
         totals = np.concatenate(parents)
         series = np.tile(np.arange(len(panel)), len(parents))
         sums = sparse.csr_array((np.ones(len(totals)), (totals, series)))
-        return cls(ids, tiers, sums, pd.concat(columns, ignore_index=True), _ended(panel))
+        return cls(ids, tiers, sums, pd.concat(columns, ignore_index=True))
 
     def totals(self, panel: Panel) -> Panel:
         """The totals of a lined-up panel. A series is 0 outside its life, but not in a gap."""
         y = panel.values.reshape(len(panel), -1)
-        started = np.logical_or.accumulate(~np.isnan(y), axis=1)
-        goes_on = np.logical_or.accumulate(~np.isnan(y[:, ::-1]), axis=1)[:, ::-1]
-        living = np.where(started & (goes_on | ~self.ended[:, None]), y, 0)
-        totals = np.where(self.sums @ started.astype(float) > 0, self.sums @ living, np.nan)
-        count = len(self.ids)
+        membership = Membership.of(panel)
+        positions = np.arange(y.shape[1])
+        begun = positions >= membership.firsts[:, None]
+        sums = self.sums @ np.where(begun & ~membership.absent(positions), y, 0)
+        any_begun = self.sums @ begun.astype(float) > 0
+        return self.as_panel(panel, np.arange(len(self.ids)), np.where(any_begun, sums, np.nan))
+
+    def as_panel(self, panel: Panel, totals: Ints, values: Floats) -> Panel:
+        """Some `totals`, with `values` (totals, steps) for the last steps of a lined-up `panel`."""
+        stop = panel.lengths[0]
         return replace(
-            panel.cut(np.zeros(count, np.int64), 0, 0),
-            values=totals.reshape(-1, 1),
-            offsets=offsets_of(np.full(count, y.shape[1])),
-            ids=self.ids,
-            static=self.columns.reindex(columns=panel.static.columns),
+            panel.cut(np.zeros(len(totals), np.int64), stop - values.shape[1], stop),
+            values=values.reshape(-1, 1),
+            ids=self.ids[totals],
+            static=self.columns.reindex(totals, columns=panel.static.columns).reset_index(
+                drop=True
+            ),
             covariates={},
-            times=None if panel.times is None else np.tile(panel.times[: y.shape[1]], count),
         )
 
     def ids_after(self, panel: Panel) -> pd.Index:
@@ -99,25 +96,6 @@ class Hierarchy:
             static=pd.concat(static, ignore_index=True),
             covariates={},
         )
-
-    def reconcile(
-        self, own: Floats, variances: Floats, totals: Floats, total_variances: Floats
-    ) -> Floats:
-        """The shifts (series, h) that bring the series' means to agree with those of their totals.
-
-        Each forecast gives way in proportion to its variance, by weighted least squares. Series
-        err together, so their sum is less sure than their variances say. To make up for that, a
-        total's variance is divided by its count of series.
-        """
-        missed = totals - self.sums @ own
-        shifts = np.zeros(own.shape)
-        total_variances = total_variances / self.sums.sum(axis=1)[:, None]
-        least = 1e-9 * total_variances.max() + 1e-300
-        for lead in range(own.shape[1]):
-            spread = self.sums * variances[:, lead]
-            system = spread @ self.sums.T + sparse.diags_array(total_variances[:, lead] + least)
-            shifts[:, lead] = spread.T @ np.atleast_1d(spsolve(system.tocsc(), missed[:, lead]))
-        return shifts
 
 
 def _groups(panel: Panel, grouping: Sequence[str]) -> tuple[Ints, pd.MultiIndex]:
@@ -143,17 +121,3 @@ def _check_distinct(ids: pd.Index) -> None:
             f"{ids[ids.duplicated()][0]!r} would name both a total of hierarchy= and something "
             "else. If the data hold their own totals, leave those out: they would be counted twice."
         )
-
-
-def _ended(panel: Panel) -> NDArray[np.bool_]:
-    """Which series have been blank for too long to be merely late."""
-    rows = np.flatnonzero(~np.isnan(panel.values[:, 0]))
-    series = owners(panel.offsets)[rows]
-    is_last = np.diff(series, append=len(panel)) > 0
-    gaps_after = np.diff(rows, append=0) - 1
-    longest_gap = np.zeros(len(panel), np.int64)
-    np.maximum.at(longest_gap, series[~is_last], gaps_after[~is_last])
-    blank_steps = np.zeros(len(panel), np.int64)
-    blank_steps[series[is_last]] = panel.offsets[series[is_last] + 1] - 1 - rows[is_last]
-    least = max([_LATE_STEPS, *panel.step.seasons()[:1]])
-    return blank_steps > np.maximum(_LATE_GAPS * longest_gap, least)

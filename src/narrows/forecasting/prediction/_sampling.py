@@ -51,16 +51,20 @@ def sample(
     count: int,
     first: Forecast | None,
     mirrored: bool,
+    sharing: Floats | None = None,
 ) -> Floats:
     """Paths (count, series, h), given the `first_block`.
 
-    If `mirrored`, they come in antithetic pairs, whose quantiles and means vary less.
+    If `mirrored`, they come in antithetic pairs, whose quantiles and means vary less. `sharing`
+    (series, h) is the share of each series' correlation with the others that is kept.
     """
     cost = _chunks.path_cost(model, h, features.panel.lengths).sum()
     keys = hash_ids(features.panel.ids) ^ np.uint64(model.seed)
+    if sharing is None:
+        sharing = np.ones((len(keys), h))
     batches = []
     for part in chunks(np.full(count, cost), 2 * _chunks.BUDGET):
-        draws = _Draws.of(keys, np.arange(count)[part], mirrored)
+        draws = _Draws.of(keys, np.arange(count)[part], mirrored, sharing)
         batches.append(_roll(model, features, h, draws, first))
     return np.concatenate(batches)
 
@@ -74,18 +78,20 @@ class _Draws:
     keys : (series,)
     numbers, signs : (paths, 1, 1)
         Each path's counter and sign. The paths of an antithetic pair differ only in their sign.
+    sharing : (series, h)
     """
 
     keys: NDArray[np.uint64]
     numbers: Ints
     signs: Ints
+    sharing: Floats
 
     @classmethod
-    def of(cls, keys: NDArray[np.uint64], paths: Ints, mirrored: bool) -> Self:
+    def of(cls, keys: NDArray[np.uint64], paths: Ints, mirrored: bool, sharing: Floats) -> Self:
         paths = paths[:, None, None]
         if mirrored:
-            return cls(keys, paths // 2, np.where(paths % 2, -1, 1))
-        return cls(keys, paths, np.ones_like(paths))
+            return cls(keys, paths // 2, np.where(paths % 2, -1, 1), sharing)
+        return cls(keys, paths, np.ones_like(paths), sharing)
 
     @property
     def count(self) -> int:
@@ -105,7 +111,9 @@ class _Draws:
         draws = normals(self.keys[:, None], streams, self.numbers, steps)
         ends = features.panel.ticks + features.panel.lengths
         paths = self.numbers.ravel()
-        return self.signs * across_series(draws, errors, ends, copulas, season, model.seed, paths)
+        sharing = self.sharing[:, steps]
+        scores = across_series(draws, errors, ends, sharing, copulas, season, model.seed, paths)
+        return self.signs * scores
 
     def _from_factors(self, loadings: Floats, steps: Ints) -> Floats:
         """Draws (paths, series, steps), correlated by the `loadings` (series, factors), if any."""

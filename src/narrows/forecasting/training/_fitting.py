@@ -11,7 +11,7 @@ from narrows.forecasting._checks import LONGEST_LEAD
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.distribution import DEFAULT_COPULA, SCORES
-from narrows.forecasting.features import FeatureBuilder, observed
+from narrows.forecasting.features import FeatureBuilder, observed, unpadded
 from narrows.forecasting.network import Sizes, Weights
 from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.forecasting.training import _schedule
@@ -45,6 +45,8 @@ def sample(panel: Panel, joint: bool) -> Panel:
     if joint:
         steps = max(_MOST_JOINT_ROWS // len(panel), _FEWEST_JOINT_STEPS)
     else:
+        if panel.schema.hierarchy is not None:
+            panel = unpadded(panel)
         steps = _MOST_STEPS
         lengths = np.minimum(panel.lengths[order], steps)
         order = order[lengths.cumsum() - lengths < _MOST_ROWS]
@@ -73,6 +75,8 @@ def fit(
     if not _schedule.can_train(examples, held):
         check_needs_no_training(settings)
         return model, 0
+    if settings.hierarchy is not None and not settings.joint and method is not Method.FROM_NOTHING:
+        model = replace(model, totals_weights=model.weights)
     descent: _schedule.Descent
     if method is Method.ADAPTED:
         examples, descent = DecoderTrainer.of(model, examples)

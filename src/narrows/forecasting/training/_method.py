@@ -66,8 +66,7 @@ def choose_method(settings: Settings, values: int) -> Method:
         return Method.FINE_TUNED
     if for_decoder:
         return Method.ADAPTED
-    # A decoder that is adapted to noisy series misreads their smooth totals.
-    if values < _FEWEST_ADAPTED or settings.hierarchy is not None:
+    if values < _FEWEST_ADAPTED:
         return Method.PRETRAINED
     return Method.ADAPTED
 

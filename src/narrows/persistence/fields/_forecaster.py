@@ -54,7 +54,11 @@ FIELDS = Fields(
         "history": dict | None,
     },
     arrays={
-        **{f"weights.{k}": Array("float32", axes, optional=True) for k, axes in _WEIGHTS.items()},
+        **{
+            f"{network}.{name}": Array("float32", axes, optional=True)
+            for network in ("weights", "totals_weights")
+            for name, axes in _WEIGHTS.items()
+        },
         "calibration.factors": Array("float64", "11"),
         "calibration.copula": Array("float64", "10"),
         "calibration.loadings": Array("float64", "members _"),
