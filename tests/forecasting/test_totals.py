@@ -131,6 +131,13 @@ def test_a_shop_that_has_just_opened_keeps_its_own_forecast(seed):
     np.testing.assert_allclose(together, alone, rtol=0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_constant_member_stays_constant(seed):
+    y, levels, _ = shops(np.random.default_rng(seed), 48)
+    y[0] = levels[0]
+    np.testing.assert_allclose(means(forecast(frame(y, "MS")), [0]), levels[0, 0], rtol=1e-6)
+
+
 def test_a_launch_that_is_planned_far_ahead_ends_no_other_series():
     y, levels, _ = shops(np.random.default_rng(0), 130)
     y[:, 100:] = np.nan

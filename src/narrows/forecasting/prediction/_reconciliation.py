@@ -32,7 +32,7 @@ _LEAST_SHARED = 0.05
 # A variance counts as at least this share of the largest.
 _LEAST_VARIANCE = 1e-9
 # Keeps variances that are all 0 from dividing by zero.
-_TINY = 1e-300
+_TINY = 1e-150
 
 
 class _Spreads(NamedTuple):
@@ -103,8 +103,9 @@ def _moments(request: Request) -> tuple[Floats, Floats]:
     found = request.quantiles(_PROBABILITIES, mean=True)
     means = found[-1]
     variances = _variances(found[:-1])
-    # A slow seller's quantiles may all be 0, and its mean then stands for its spread.
-    return means, np.where(variances > 0, variances, means**2)
+    # A slow seller's quantiles may all be 0, and its mean then stands for its spread. A
+    # constant series has none.
+    return means, np.where(variances > 0, variances, (means - found[0]) ** 2)
 
 
 def _variances(quantiles: Floats) -> Floats:
