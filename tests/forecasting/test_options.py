@@ -40,7 +40,7 @@ def test_an_option_that_needs_training_gets_it_or_is_refused(options):
 def test_without_such_options_the_data_decide():
     assert method_of(499) is Method.PRETRAINED
     assert method_of(500) is Method.ADAPTED
-    assert method_of(500, hierarchy=["kind"]) is Method.PRETRAINED
+    assert method_of(500, hierarchy=["kind"]) is Method.ADAPTED
     assert method_of(500, max_steps=0, calibrate=False, window=12) is Method.PRETRAINED
     assert method_of(79, lags=False) is Method.SIMPLE
 

@@ -122,7 +122,7 @@ def _chance_of_recurring(seen: Mask, due: Mask, period: int) -> Floats:
 
 def _runs_of_blanks(seen: Mask, due: Mask) -> tuple[Ints, Ints]:
     """The `due` values that each series has missed since its last, and in its longest gap."""
-    missed = np.cumsum(due & ~seen, axis=1, dtype=np.int32)
+    missed = np.cumsum(due & ~seen, axis=1)
     missed_by_last_value = np.maximum.accumulate(np.where(seen, missed, 0), axis=1)
     longest_gap = np.diff(missed_by_last_value, axis=1).max(axis=1, initial=0)
     return missed[:, -1] - missed_by_last_value[:, -1], longest_gap
