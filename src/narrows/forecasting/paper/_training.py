@@ -15,17 +15,17 @@ from narrows.forecasting.training import Descent, Examples, Verdict
 from narrows.progress import track
 
 # The highest learning rate.
-_RATE = 3e-3
+_RATE = 6e-3
 # Biases learn this many times as fast, and do not decay, so that they carry what is constant.
 _BIAS_RATE = 3
 # AdamW's decay of the other weights, where data are scarce.
-_LARGEST_DECAY = 0.8
+_LARGEST_DECAY = 0.5
 # With more values than this, the decay falls as the root of their count.
 _SCARCE_VALUES = 7_000
 # The learning rate rises over this many steps.
 _WARM_UP = 30
 # The most steps, for each square root of the count of values.
-_STEPS = 20
+_STEPS = 40
 # The windows of one step, for one series and for a vector.
 _WINDOWS = 64
 _VECTOR_WINDOWS = 16
@@ -36,7 +36,7 @@ _CHECK_EVERY = 50
 # The search stops after this many steps without a gain.
 _PATIENCE = 300
 # The held-out loss is noisy: a later state this close to the best is taken as no worse.
-_TOLERANCE = 0.01
+_TOLERANCE = 0.03
 
 
 def draw_judged(windows: Windows, rng: np.random.Generator) -> Examples | None:

@@ -18,7 +18,9 @@ _DECODED_MEMBERS = 32
 # No target is further than this from the centre, since its square would rule the gradient.
 _FURTHEST_TARGET = 10
 # The standard deviation of the log of the factor by which a window is stretched.
-_STRETCH = 0.25
+_STRETCH = 0.35
+# A series' scale swings at first. Its first window is not trained on, up to this share of it.
+_SETTLING = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,15 @@ class Windows:
         """The windows that end with enough history, just before a value."""
         builder = features.builder
         panel = features.panel
-        _, positions = panel.rows()
+        series, positions = panel.rows()
         seen = ~np.isnan(panel.values[:, 0])
-        if builder.members > 1:
+        if builder.members > 1:  # The rows of its first series stand for the vector's steps.
             targets = np.flatnonzero(seen.reshape(builder.members, -1).any(axis=0))
         else:
             targets = np.flatnonzero(seen)
-        targets = targets[positions[targets] >= builder.min_history]
-        groups = np.searchsorted(panel.offsets, targets, side="right") - 1
-        return cls(features, groups, positions[targets] - 1)
+        settling = np.minimum(_SETTLING * panel.lengths[series[targets]], builder.window)
+        targets = targets[positions[targets] >= np.maximum(settling, builder.min_history)]
+        return cls(features, series[targets], positions[targets] - 1)
 
     @property
     def before_held_out(self) -> Ints:
