@@ -19,7 +19,9 @@ def test_only_users_frames_have_attrs(write, read_text):
     long = read_files([write(SALES)], ReadOptions())
     shown = read_text(SALES).attrs["narrows"]
     assert long.frame.attrs == {}
-    assert json.loads(json.dumps(shown)) == {
+    assert json.loads(json.dumps(shown)) == shown
+    assert shown.pop("reading")["id_col"] == ["store", "item"]
+    assert shown == {
         "layout": "long",
         "id": "store, item",
         "time": "date",

@@ -79,6 +79,12 @@ def _forecast(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add a column for each effect.")
     ] = False,
+    accept: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="gaps|ids|scale", help="With --model: what is right, though it looks wrong."
+        ),
+    ] = None,
     outputs: Outputs = None,
 ) -> None:
     """Forecast every series, with intervals."""
@@ -86,7 +92,15 @@ def _forecast(
         from narrows.cli.commands.forecast import run_forecast
 
         run_forecast(
-            reading, forecasting, modelling, fitting, running, future, explain, outputs or []
+            reading,
+            forecasting,
+            modelling,
+            fitting,
+            running,
+            future,
+            explain,
+            accept or [],
+            outputs or [],
         )
 
 

@@ -1,7 +1,7 @@
 """The internal form of a collection of series, and the ways into and out of it."""
 
 from narrows.data.convert import future_covariates, read, to_panel
-from narrows.data.panel import Covariate, Panel, Schema, append, hash_ids, once_each
+from narrows.data.panel import Covariate, Panel, Schema, hash_ids, once_each
 from narrows.data.time import Clock, Step, Timeline
 from narrows.errors import InputError, NarrowsWarning
 from narrows.ragged import offsets_of, owners, spans
@@ -15,7 +15,6 @@ __all__ = [
     "Schema",
     "Step",
     "Timeline",
-    "append",
     "future_covariates",
     "hash_ids",
     "offsets_of",

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -103,6 +102,12 @@ def check_horizon(name: str, h: Any) -> int:
 def check_options(params: Mapping[str, Any]) -> None:
     """Check each of the constructor's arguments."""
     check_all(params, _RULES)
+    for grouping in params["hierarchy"] or ():
+        if not isinstance(grouping, str) and len(set(grouping)) < len(grouping):
+            raise InputError(
+                f"A grouping of hierarchy= names a column twice: {','.join(grouping)}."
+                " Name it once."
+            )
 
 
 def check_panel(panel: Panel) -> None:
@@ -120,35 +125,12 @@ def check_panel(panel: Panel) -> None:
         raise InputError(f"The model needs the column {lacking[0]!r}, which the data lacks.")
 
 
-def check_new_rows(df: Any, panel: Panel) -> None:
-    """Rows without times of their own would be laid over the start of the stored history."""
-    schema, index = panel.schema, getattr(df, "index", None)
-    names = [*getattr(df, "columns", ()), *getattr(index, "names", ())]
-    if not (isinstance(df, Panel) or panel.dated or schema.time_col in names):
-        raise InputError(f"New rows need their times, in a column {schema.time_col!r}.")
-    check_panel(replace(panel, schema=replace(schema, static_cols=None, hierarchy=None)))
-
-
 def usual_margins(panel: Panel) -> list[float] | None:
     """The most time that a whole bin leaves before its first row, and after its last."""
     if panel.bin_margins is None:
         return None
     usual, wide = np.quantile(panel.bin_margins, [0.5, 0.9], axis=0)
     return (usual + _MARGIN_SPREADS * (wide - usual)).tolist()
-
-
-def check_whole_bins(panel: Panel, limits: list[float] | None) -> None:
-    """A part of a bin would be stored as all of it."""
-    if panel.bin_margins is None or limits is None:
-        return
-    for side, end in enumerate((0, -1)):
-        if panel.bin_margins[end, side] > limits[side]:
-            shown = panel.timeline.clock.show(np.sort(panel.raw_times(*panel.rows()))[end])
-            raise InputError(
-                f"The new rows {('start', 'end')[side]} partway through the bin {shown}, and the "
-                f"model stores only whole bins of {panel.step}. Give all the rows of that bin "
-                "together. If these are all, give the bins on either side too."
-            )
 
 
 def warn_of_other_ids(X_df: Any, panel: Panel, fitted: Panel) -> None:

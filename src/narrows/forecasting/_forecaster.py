@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows import persistence
-from narrows.data import InputError, Panel, Schema, Step, append, future_covariates, to_panel
+from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
 from narrows.estimator import Estimator, check_fitted
-from narrows.forecasting import _checks, _frames, features, paper, prediction, training
+from narrows.forecasting import _checks, _frames, _updating, features, paper, prediction, training
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds
@@ -160,17 +160,25 @@ class Forecaster(Estimator):
         self.seasons_, self.step_, self.h_ = seasons, panel.step, h
         self.bin_margins_ = _checks.usual_margins(panel)
         self.history_: Panel | None = self._kept(panel)
+        self._versions = _updating.Versions()
         features.warn_of(self._statuses(self.history_), ("simple", "short", "empty"), "status_")
         return self
 
-    def update(self, new_rows: Any) -> Self:
+    def update(self, new_rows: Any, accept: str | Sequence[str] | None = None) -> Self:
         """Add rows to the stored history: later ones, corrections, and those of new series.
 
-        Nothing is trained. A blank does not replace a stored value.
+        Nothing is trained. A blank does not replace a stored value. If the rows are refused, the
+        model stays as it was.
+
+        Parameters
+        ----------
+        new_rows
+            A frame, or the paths of files, which are read as the history's were.
+        accept
+            What is right, though it looks like a mistake: "gaps" in time, new "ids" that resemble
+            stored ones, or values of another "scale".
         """
-        whole = self._appended(self._panel(None), self._new_rows(new_rows))[0]
-        self.model_.builder.check_history(whole)
-        self.history_ = self._kept(self._checked(whole))
+        _updating.update(self, new_rows, accept)
         return self
 
     def predict(
@@ -323,8 +331,14 @@ class Forecaster(Estimator):
         )
 
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
-        """Write the model, and unless `with_data` is false, the ids and recent history."""
+        """Write the model, and unless `with_data` is false, the ids and recent history.
+
+        An updated model is refused if its file has changed since it was loaded or last saved.
+        """
         check_fitted(self)
+        _updating.save(self, path, with_data)
+
+    def _packed(self, with_data: bool) -> tuple[dict[str, Any], dict[str, NDArray]]:
         meta, arrays = pack_model(self.model_)
         meta |= {"options": self.get_params(), "history": None, "step": self.step_.to_json()}
         meta |= {"seasons": self.seasons_, "h": self.h_, "training_steps": self.n_steps_}
@@ -332,12 +346,13 @@ class Forecaster(Estimator):
         if with_data and self.history_ is not None:
             meta["history"], history = persistence.pack_panel(self.history_)
             arrays |= {f"history.{name}": array for name, array in history.items()}
-        persistence.write(path, "Forecaster", meta, arrays)
+        return meta, arrays
 
     @classmethod
     def _restore(cls, stored: persistence.Stored) -> Self:
         meta, prefix = stored.meta, "history."
         self = cls(**meta["options"])
+        self._versions = _updating.Versions(stored.digests)
         self.model_, self.step_ = unpack_model(stored), Step.from_json(meta["step"])
         self.seasons_, self.h_, self.n_steps_ = (
             tuple(meta["seasons"]),
@@ -371,26 +386,9 @@ class Forecaster(Estimator):
     def _kept(self, panel: Panel) -> Panel:
         return features.recent(panel, self.model_.builder, together=self.hierarchy is not None)
 
-    def _new_rows(self, df: Any) -> Panel:
-        panel = to_panel(df, self.input_schema(), self.step_)
-        _checks.check_new_rows(df, panel)
-        return panel
-
-    def _appended(self, stored: Panel, new: Panel) -> tuple[Panel, NDArray[np.int64]]:
-        _checks.check_whole_bins(new, self.bin_margins_)
-        return append(stored, new)
-
     def with_history(self, df: Any) -> Panel:
         """The series of `df`, each preceded by what the model has stored of its past."""
-        panel = self._new_rows(df)
-        if self.history_ is None or not self.history_.named:
-            return self._panel(panel)
-        stored = np.isin(self.history_.ids.astype(str), panel.ids.astype(str))
-        if not stored.any():
-            return self._panel(panel)
-        whole, places = self._appended(self.history_.take(stored), panel)
-        later = (whole.ticks + whole.lengths)[places] - (panel.ticks + panel.lengths)
-        return self._panel(whole.cut(places, 0, whole.lengths[places] - later))
+        return _updating.continued(self, df).panel
 
     def _panel(self, df: Any) -> Panel:
         """`df` as a panel that this model can read, or else the fitted series."""

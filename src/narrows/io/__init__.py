@@ -4,7 +4,7 @@ from narrows.io._blame import blaming
 from narrows.io._find import Paths, common_name, find_files, format_of, series_names
 from narrows.io._objects import from_arrow, from_tables
 from narrows.io._read import read_files, reported
-from narrows.io._write import atomic, csv_text, write_table
+from narrows.io._write import atomic, check_rows, csv_text, write_table
 from narrows.io.escape import escape
 from narrows.io.facts import Facts, LongFrame
 from narrows.io.inference import localize
@@ -17,6 +17,7 @@ __all__ = [
     "ReadOptions",
     "atomic",
     "blaming",
+    "check_rows",
     "common_name",
     "csv_text",
     "escape",

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +33,7 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).resolve()
     temporary = target.with_name(f".narrows-{secrets.token_hex(6)}{Path(path).suffix}")
     try:
-        try:
-            temporary.touch(exist_ok=False)
-        except OSError as error:
-            raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+        temporary.touch(exist_ok=False)
         usual = temporary.stat().st_mode
         if target.exists():
             # Never more readable than the file it replaces, even while it is being written.
@@ -45,6 +43,11 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
             os.fsync(file.fileno())
         temporary.chmod(target.stat().st_mode if target.exists() else usual)
         temporary.replace(target)
+    except OSError as error:
+        # A full disk names no file, and the temporary one means nothing to the user.
+        if error.errno is None or error.filename not in (None, os.fspath(temporary)):
+            raise
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -60,6 +63,7 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         raise InputError(
             f"Cannot write a table to {path}: end its name in .csv, .parquet or .xlsx."
         )
+    check_rows(path, len(frame))
     frame = frame.copy(deep=False)
     frame.attrs = {}  # They name the files that were read, which is no part of a result.
     with atomic(path) as temporary:
@@ -71,21 +75,29 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
             temporary.write_bytes(csv_text(frame).encode())
 
 
-def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
-    if len(frame) > _SHEET_ROWS:
+def check_rows(path: str | os.PathLike[str], rows: int) -> None:
+    """Refuse a table that is too long for the format of `path`."""
+    if Path(path).suffix.lower() == ".xlsx" and rows > _SHEET_ROWS:
         raise InputError(
-            f"A sheet holds {_SHEET_ROWS:,} rows, not {len(frame):,}. Write .csv or .parquet."
+            f"A sheet holds {_SHEET_ROWS:,} rows, not {rows:,}. Write .csv or .parquet."
         )
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
     for position, (_, column) in enumerate(frame.items()):
         if isinstance(column.dtype, pd.DatetimeTZDtype):  # A cell has no zone: it shows local time.
             frame.isetitem(position, column.dt.tz_localize(None))
         elif column.dtype.kind in "iu" and (column.abs() >= _SHEET_DIGITS).any():
             frame.isetitem(position, column.astype(str))
-    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+    # It is built in memory, since XlsxWriter turns a full disk into an error of its own.
+    book = BytesIO()
+    in_memory = {"options": {"in_memory": True}}
+    with pd.ExcelWriter(book, engine="xlsxwriter", engine_kwargs=in_memory) as writer:
         sheet = writer.book.add_worksheet("narrows")
         sheet.add_write_handler(str, _write_as_text)
         frame.to_excel(writer, sheet_name="narrows", index=False, freeze_panes=(1, 0))
         sheet.autofit()
+    path.write_bytes(book.getbuffer())
 
 
 def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:

@@ -1,13 +1,14 @@
 """What reading found out about an input, and the long frame that it goes with."""
 
 from dataclasses import asdict, dataclass, field, fields
+from typing import Any
 
 import pandas as pd
 
 #: The key of a frame's `attrs` under which users find the facts.
 _ATTRS_KEY = "narrows"
 # These apply to few inputs, so `attrs` has them only where they do.
-_OCCASIONAL = ("band", "error", "per_day", "mjd", "agg")
+_OCCASIONAL = ("band", "error", "per_day", "mjd", "agg", "reading")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Facts:
         Julian date of its zero, or 0 if that is not given.
     agg
         If rows were combined, how whatever bins them later is to go on.
+    reading
+        Of a table: the options that would read it so, and its `unused` columns. A model keeps them,
+        to read later files in the same way.
     files, notes, warnings
         What was read, and what was skipped or read in a way that the user should know of.
     """
@@ -46,6 +50,7 @@ class Facts:
     per_day: float | None = None
     mjd: float | None = None
     agg: str | None = None
+    reading: dict[str, Any] | None = None
     files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

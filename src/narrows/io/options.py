@@ -52,6 +52,8 @@ class ReadOptions:
     ----------
     totals
         The ids that only sum up other series. This one is not the caller's to give.
+    usual
+        The `Facts.reading` of earlier files. It settles what is left open, wherever it fits.
     """
 
     id_col: Names | None = None
@@ -68,6 +70,7 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     totals: Names | None = None
+    usual: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
@@ -20,16 +20,19 @@ from narrows.data.time import to_offset
 from narrows.io import atomic
 
 FORMAT = 3
+# What reading the header of a damaged or a foreign file raises.
+_DAMAGED = (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError)
 
 
 @dataclass(frozen=True)
 class Stored:
-    """The contents of a model file."""
+    """The contents of a model file. `digests` has that of the file which it was read from."""
 
     kind: str
     meta: dict[str, Any]
     arrays: dict[str, NDArray]
     format: int = FORMAT
+    digests: dict[Path, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Stored":
@@ -52,13 +55,24 @@ class Stored:
         return array
 
 
-def write_container(path: str | PathLike[str], stored: Stored) -> None:
-    """Write a model file; an interruption leaves any older one whole."""
+def write_container(path: str | PathLike[str], stored: Stored) -> str:
+    """Write a model file, and return its digest. An interruption leaves any older one whole."""
     text = json.dumps({"kind": stored.kind, "meta": stored.meta})
-    header = {"format": stored.format, "model": text, "sha256": _digest(text, stored.arrays)}
+    digest = _digest(text, stored.arrays)
+    header = {"format": stored.format, "model": text, "sha256": digest}
     with atomic(path) as temporary:
         entries = {"narrows": json.dumps(header)}
         temporary.write_bytes(safetensors.numpy.save(stored.arrays, entries))
+    return digest
+
+
+def digest_at(path: str | PathLike[str]) -> str | None:
+    """The digest that a model file states, or None if there is no such file."""
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            return json.loads((file.metadata() or {})["narrows"])["sha256"]
+    except (FileNotFoundError, *_DAMAGED):
+        return None
 
 
 def read_container(path: str | PathLike[str]) -> Stored:
@@ -72,7 +86,7 @@ def read_container(path: str | PathLike[str]) -> Stored:
             newer = header["format"] > FORMAT
             arrays = {} if newer else {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         whole = newer or header["sha256"] == _digest(header["model"], arrays)
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError):
+    except _DAMAGED:
         whole = False
     if not whole:
         raise InputError(
@@ -84,7 +98,8 @@ def read_container(path: str | PathLike[str]) -> Stored:
             f"formats up to {FORMAT}. Upgrade narrows."
         )
     model = json.loads(header["model"])
-    return Stored(model["kind"], model["meta"], arrays, header["format"])
+    digests = {Path(path).resolve(): header["sha256"]}
+    return Stored(model["kind"], model["meta"], arrays, header["format"], digests)
 
 
 def _digest(text: str, arrays: Mapping[str, NDArray]) -> str:

@@ -37,6 +37,7 @@ def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
         "schema": asdict(schema),
         "covariates": list(panel.covariates),
         "id_parts": list(panel.id_parts),
+        "reading": panel.reading,
         "named": panel.named,
         "backend": panel.backend,
     }
@@ -74,6 +75,7 @@ def unpack_panel(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Pane
         covariates,
         times,
         id_parts=parts,
+        reading=meta["reading"],
         named=bool(meta["named"]),
         backend="polars" if polars else "pandas",
     )

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from io import BytesIO
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,8 +43,11 @@ class View(ABC):
         if suffix not in (".png", ".pdf", ".svg"):
             raise InputError(f"Cannot draw into {path}: end its name in .html, .png, .pdf or .svg.")
         figure = self.figure()
+        # It is drawn in memory, since Matplotlib's PDF writer fails again as it closes a full disk.
+        drawn = BytesIO()
+        figure.savefig(drawn, format=suffix[1:], dpi=max(170, 1000 / figure.get_figwidth()))
         with atomic(path) as temporary:
-            figure.savefig(temporary, dpi=max(170, 1000 / figure.get_figwidth()))
+            temporary.write_bytes(drawn.getbuffer())
         return None
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 
@@ -23,25 +22,18 @@ class ForecastTable(ModelJob):
 
     Attributes
     ----------
-    history
-        What the model's stored history adds to the series that were read: "none", their "own"
-        past, or "all" of it, once the model has been updated with them.
+    adds_history
+        Whether each series is forecast after what the model has stored of its past.
     """
 
     h: int
     level: Sequence[float]
     X_df: pd.DataFrame | None = None
     explain: bool = False
-    history: Literal["none", "own", "all"] = "none"
-
-    def series(self, read: Panel) -> Panel:
-        """The series that are forecast."""
-        if self.history == "all":
-            return self.model.history_
-        return self.model.with_history(read) if self.history == "own" else read
+    adds_history: bool = False
 
     def table(self, panel: Panel) -> pd.DataFrame:
-        whole = self.series(panel)
+        whole = self.model.with_history(panel) if self.adds_history else panel
         table = self.model.predict(self.h, df=whole, X_df=self.X_df, level=self.level, point="both")
         if self.explain:
             effects = self.model.explain(self.h, df=whole, X_df=self.X_df)

@@ -10,7 +10,15 @@ from narrows.cli._options import FitFlags, ForecasterFlags, InputFlags
 from narrows.cli._terminal import say
 from narrows.cli.commands._forecaster import forecaster_of
 from narrows.cli.commands._id_parts import with_id_parts
-from narrows.cli.pipeline import check_outputs, print_table, read_panel, title_of, write_outputs
+from narrows.cli.pipeline import (
+    check_outputs,
+    print_table,
+    read_long,
+    read_panel,
+    title_of,
+    write_outputs,
+)
+from narrows.forecasting import continued
 from narrows.io import find_files
 
 # The leads that a model is fitted for when it is to follow incidents.
@@ -27,15 +35,17 @@ def run_anomalies(
     model = forecaster_of(reading, modelling, fitting, saved)
     files = find_files(reading.files)
     check_outputs(outputs, None, files if saved is None else [*files, saved])
-    panel = read_panel(files, reading, model)
     if saved is None:
-        model.fit(panel, h=_INCIDENT_LEADS)
-    whole = panel if saved is None else model.with_history(panel)
+        whole = read_panel(files, reading, model)
+        model.fit(whole, h=_INCIDENT_LEADS)
+        firsts = whole.stamps(np.arange(len(whole)), 0)
+    else:  # Values of another scale are what it looks for.
+        whole, firsts = continued(model, read_long(files, reading, model), accept="scale")
     table = model.anomalies(whole)
     # The stored history gives the file's first values a past, but its own incidents are not news.
-    starts = pd.Series(panel.stamps(np.arange(len(panel)), 0), panel.ids.astype(str))
+    starts = pd.Series(firsts, whole.ids.astype(str))
     table = table[table["end"] >= starts[table["unique_id"].astype(str)].array]
-    table = with_id_parts(table, panel)
+    table = with_id_parts(table, whole)
     say(f"Found {len(table):,} incident(s) in {table['unique_id'].nunique():,} series")
 
     def view() -> Any:

@@ -8,8 +8,10 @@ from narrows.cli._terminal import say
 from narrows.cli.commands._forecaster import LEVELS, forecaster_of
 from narrows.cli.commands._id_parts import with_id_parts
 from narrows.cli.pipeline import check_outputs, read_panel, title_of, write_outputs
+from narrows.data import Panel
 from narrows.forecasting import Backtest, backtest, check_levels
-from narrows.io import find_files
+from narrows.forecasting.features import observed
+from narrows.io import check_rows, find_files
 
 
 def run_backtest(
@@ -25,6 +27,8 @@ def run_backtest(
     files = find_files(reading.files)
     check_outputs(outputs, None, files)
     panel = read_panel(files, reading, model)
+    for path in outputs:
+        check_rows(path, _fewest_rows(panel, forecasting.horizon, cutoffs))
     result = backtest(
         model, panel, forecasting.horizon, cutoffs.windows, cutoffs.step_size, level, cutoffs.refit
     )
@@ -36,6 +40,14 @@ def run_backtest(
         return backtest_view(result, title=title_of(reading))
 
     write_outputs(outputs, with_id_parts(result.frame, panel), view)
+
+
+def _fewest_rows(panel: Panel, h: int, cutoffs: CutoffFlags) -> int:
+    """The rows of the series that have every value from before the first cutoff to the end."""
+    ends = panel.ticks + panel.lengths
+    tested = h + (cutoffs.windows - 1) * (cutoffs.step_size or h)
+    is_whole = (observed(panel) == panel.lengths) & (ends == ends.max()) & (panel.lengths > tested)
+    return int(is_whole.sum()) * h * cutoffs.windows
 
 
 def _print_scores(result: Backtest) -> None:

@@ -1,20 +1,29 @@
 """`narrows forecast`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
-import narrows
 from narrows.cli._options import FitFlags, ForecasterFlags, ForecastFlags, InputFlags, RunFlags
 from narrows.cli._terminal import say
 from narrows.cli.commands._forecast_table import ForecastTable
 from narrows.cli.commands._forecaster import LEVELS, forecaster_of
-from narrows.cli.pipeline import Command, Result, read_options, run, title_of
+from narrows.cli.pipeline import (
+    Command,
+    Result,
+    describe,
+    read_long,
+    read_options,
+    run,
+    title_of,
+    turn_to_update,
+)
 from narrows.data import InputError, Panel, future_covariates
-from narrows.forecasting import Forecaster, check_horizon, check_levels, check_size
-from narrows.io import find_files
+from narrows.forecasting import Forecaster, check_horizon, check_levels, check_size, continued
+from narrows.io import ReadOptions, find_files, read_files
 
 
 def run_forecast(
@@ -25,13 +34,20 @@ def run_forecast(
     running: RunFlags,
     future: str | None,
     explain: bool,
+    accept: list[str],
     outputs: list[Path],
 ) -> None:
-    command = _Forecast(reading, forecasting, modelling, fitting, running, future, explain)
-    run(command, reading, running, outputs)
+    if accept and running.model is None:
+        raise InputError("--accept applies to new rows for a saved model. Give that with --model.")
+    with turn_to_update(running):
+        command = _Forecast(reading, forecasting, modelling, fitting, running, future, explain)
+        command.accept = accept
+        run(command, reading, running, outputs)
 
 
 class _Forecast(Command):
+    accept: Sequence[str] = ()
+
     def __init__(
         self,
         reading: InputFlags,
@@ -58,6 +74,20 @@ class _Forecast(Command):
         self.X_df = _read_future(future, reading, self.model)
         self.other_inputs = find_files(future) if future else []
 
+    def read(self, files: list[Path], reading: InputFlags) -> Panel:
+        if not self.is_saved:
+            return super().read(files, reading)
+        long = read_long(files, reading, self.model)
+        if self.updates:
+            panel = self.model.update(long, self.accept).history_
+        else:
+            panel = continued(self.model, long, self.accept).panel
+        say(f"Read {len(long.frame):,} rows. With the stored history: {describe(panel)}")
+        return panel
+
+    def fewest_rows(self, panel: Panel) -> int:
+        return len(panel) * self.h
+
     def prepared(self, panel: Panel) -> Panel:
         check_size(len(panel), self.h, 2 + 2 * len(self.level), "columns")
         if not self.is_saved:  # A gap in --future is refused now, and not after a long fit.
@@ -70,22 +100,17 @@ class _Forecast(Command):
         say(f"Fitted a forecaster with {f'seasons of {seasons} steps' if seasons else 'no season'}")
 
     def job(self, sample: Callable[[], Panel]) -> ForecastTable:
-        history: Literal["none", "own", "all"] = "none"
-        if self.is_saved:
-            history = "all" if self.updates else "own"
         return ForecastTable(
             model=self.model,
             h=self.h,
             level=self.level,
             X_df=self.X_df,
             explain=self.explain,
-            history=history,
+            adds_history=self.is_saved,
         )
 
     def result(self, panel: Panel) -> Result:
-        if self.updates:
-            self.model.update(panel)
-        job = self.job(lambda: panel)
+        job = replace(self.job(lambda: panel), adds_history=False)  # `read` has added it.
         table = job.table(panel)
         shown = job.shown_columns(list(table), job.statuses(table))
 
@@ -94,7 +119,7 @@ class _Forecast(Command):
 
             return forecast_view(
                 self.model,
-                job.series(panel),
+                panel,
                 self.h,
                 self.level,
                 self.X_df,
@@ -115,4 +140,4 @@ def _read_future(path: str | None, reading: InputFlags, model: Forecaster) -> pd
         raise InputError("Name the columns to take from --future with --future-col.")
     options = read_options(reading, model)
     options.update(target_col=[], layout=None, sheet=None, agg=None)
-    return narrows.read(path, **options)
+    return read_files(find_files(path), ReadOptions.of(**options)).for_user()

@@ -4,13 +4,14 @@ from narrows.cli.pipeline._command import Command, Result
 from narrows.cli.pipeline._inputs import (
     describe,
     open_model,
+    read_long,
     read_options,
     read_panel,
     time_arguments,
     title_of,
 )
 from narrows.cli.pipeline._outputs import check_outputs, print_table, write_outputs
-from narrows.cli.pipeline._run import run
+from narrows.cli.pipeline._run import run, turn_to_update
 
 __all__ = [
     "Command",
@@ -19,10 +20,12 @@ __all__ = [
     "describe",
     "open_model",
     "print_table",
+    "read_long",
     "read_options",
     "read_panel",
     "run",
     "time_arguments",
     "title_of",
+    "turn_to_update",
     "write_outputs",
 ]

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from narrows.cli._options import InputFlags
+from narrows.cli.pipeline._inputs import read_panel
 from narrows.data import Panel
 from narrows.distributed.job import Job
 
@@ -38,6 +40,14 @@ class Command(ABC):
     kept_columns: Sequence[str] = ()
     other_inputs: Sequence[Path] = ()
     needs_all_series: bool = False
+
+    def read(self, files: list[Path], reading: InputFlags) -> Panel:
+        """The series to work on, in memory."""
+        return read_panel(files, reading, self.model, self.kept_columns)
+
+    def fewest_rows(self, panel: Panel) -> int:
+        """The rows that the table will have at least."""
+        return len(panel)
 
     @abstractmethod
     def prepared(self, panel: Panel) -> Panel:

@@ -9,7 +9,8 @@ import numpy as np
 import narrows
 from narrows.cli._options import InputFlags
 from narrows.cli._terminal import say, with_flags
-from narrows.data import InputError, Panel, Schema, Step, to_panel
+from narrows.data import InputError, Panel, Step, to_panel
+from narrows.data.update import usual_options
 from narrows.io import Facts, LongFrame, ReadOptions, common_name, read_files
 from narrows.io.names import BAND, error_of, matching
 from narrows.io.options import listing
@@ -44,21 +45,12 @@ def open_model(path: Path, kind: str, reading: InputFlags, fitting_flags: dict[s
 
 
 def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> dict[str, Any]:
-    """The options of `narrows.read`. Columns that a saved model was told of are the defaults."""
-    schema = model.input_schema()
-    options = dict(vars(reading))
-    for name in ("files", "freq", "resample"):
-        del options[name]
-    for name in ("id_col", "time_col", "target_col", "agg", "timezone"):
-        if not options[name]:
-            told = getattr(schema, name)
-            options[name] = None if told == getattr(Schema, name) else told
-    # One night's rows say little of which column is what, so they are read as the history was.
-    history = getattr(model, "history_", None)
-    if history is not None and history.id_parts and not options["id_col"]:
-        options["id_col"] = list(history.id_parts)
-    options["na_values"] = options["na_values"] or None
-    return {**options, "keep": [*keep, *schema.described]}
+    """The fields of `ReadOptions`. Where there is no flag, files are read as the model's were."""
+    options = usual_options(model.input_schema(), getattr(model, "history_", None))
+    for name, flag in vars(reading).items():
+        if name not in ("files", "freq", "resample") and flag not in (None, []):
+            options[name] = flag
+    return {**options, "keep": [*keep, *options["keep"]]}
 
 
 def adopt_columns(facts: Facts, model: Any) -> None:
@@ -87,11 +79,18 @@ def as_panel(long: LongFrame, model: Any, verb: str, all_times: Any = None) -> P
     return panel
 
 
+def read_long(
+    files: list[Path], reading: InputFlags, model: Any, keep: Sequence[str] = ()
+) -> LongFrame:
+    long = read_files(files, ReadOptions.of(**read_options(reading, model, keep)))
+    adopt_columns(long.facts, model)
+    return long
+
+
 def read_panel(
     files: list[Path], reading: InputFlags, model: Any, keep: Sequence[str] = ()
 ) -> Panel:
-    long = read_files(files, ReadOptions.of(**read_options(reading, model, keep)))
-    adopt_columns(long.facts, model)
+    long = read_long(files, reading, model, keep)
     count = len(long.facts.files)
     return as_panel(long, model, "Read" if count == 1 else f"Read {count:,} files:")
 

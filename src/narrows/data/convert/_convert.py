@@ -86,6 +86,7 @@ def _from_table(
         backend=table.backend,
         quantity=facts.value if schema.targets == ["y"] else None,
         id_parts=facts.id_parts if set(facts.id_parts) <= set(panel.static) else [],
+        reading=facts.reading,
     )
 
 

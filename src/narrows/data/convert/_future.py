@@ -101,7 +101,7 @@ def _first_positions(panel: Panel, known: Panel, series: Ints) -> Ints:
     """Where in `known` each series' first future step lies; far outside if it is off that grid."""
     clock = panel.timeline.clock
     kind = panel.step.unit
-    starts = panel.raw_from(known, known.raw_times(series, 0), "X_df=")
+    starts = panel.raw_from(known.timeline.clock, known.raw_times(series, 0), "X_df=")
     wanted = panel.raw_times(np.arange(len(panel)), panel.lengths)
     steps = (clock.count(kind, wanted) - clock.count(kind, starts)) / panel.timeline.stride
     aligned = np.abs(steps - np.rint(steps)) < OFF_GRID

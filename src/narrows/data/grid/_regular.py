@@ -113,10 +113,15 @@ def _refuse_vast(rows: Rows, widths: Ints, step: Step) -> None:
         )
 
 
+def count_years(rows: Rows) -> bool:
+    """Whether the times are whole numbers that look like years."""
+    whole_numbers = rows.clock.numeric and rows.times.dtype.kind == "i"
+    return bool(whole_numbers and _FIRST_YEAR < rows.times[0] < _LAST_YEAR)
+
+
 def refuse_strays(rows: Rows) -> None:
     """Refuse a time or two that lie a year or more from all the others, as a mistyped one does."""
-    whole_numbers = rows.clock.numeric and rows.times.dtype.kind == "i"
-    are_years = whole_numbers and _FIRST_YEAR < rows.times[0] < _LAST_YEAR
+    are_years = count_years(rows)
     if not (rows.clock.dated or are_years):
         return
     times = np.sort(pd.unique(rows.times))

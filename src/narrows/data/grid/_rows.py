@@ -97,7 +97,7 @@ def read_rows(frame: pd.DataFrame, schema: Schema, quiet: bool = False) -> Rows:
     order = _sorting(series, offsets, times)
     used = {schema.id_col, schema.time_col, *schema.targets}
     others = frame[[name for name in frame.columns.drop_duplicates(keep=False) if name not in used]]
-    static = _static(others, order, offsets, schema)
+    static = _static(others, ids, order, offsets, schema)
     channels = [_numbers(frame[name]) for name in schema.targets]
     if len(channels) == 1:
         values = channels[0][:, None]
@@ -194,7 +194,9 @@ def _group(column: pd.Series) -> tuple[pd.Index, Ints, Ints | None]:
     return ids.rename(None), offsets_of(np.bincount(codes)), codes
 
 
-def _static(frame: pd.DataFrame, order: Ints | None, offsets: Ints, schema: Schema) -> pd.DataFrame:
+def _static(
+    frame: pd.DataFrame, ids: pd.Index, order: Ints | None, offsets: Ints, schema: Schema
+) -> pd.DataFrame:
     """The columns that are constant within every series."""
     static = {}
     for name, column in frame.items():
@@ -205,12 +207,27 @@ def _static(frame: pd.DataFrame, order: Ints | None, offsets: Ints, schema: Sche
         varies = _changes(column.iloc[: offsets[1]]).any()
         if not (varies or (_changes(column) & within(offsets)).any()):
             static[name] = column.array[offsets[:-1]]
-        elif name in schema.statics:
-            raise InputError(
-                f"Column {name!r} changes within a series, so it cannot be in static_cols=. "
-                "Name it in future_cols= or past_cols=."
-            )
+        elif name in schema.kept:
+            raise _changing_error(column, ids, offsets, schema)
     return pd.DataFrame(static, index=pd.RangeIndex(len(offsets) - 1))
+
+
+def _changing_error(column: pd.Series, ids: pd.Index, offsets: Ints, schema: Schema) -> InputError:
+    """Why a column that has to be constant within each series is not."""
+    row = int((_changes(column) & within(offsets)).argmax())
+    name = ids[owners(offsets)[[row]]].tolist()[0]
+    option = "static_cols=" if column.name in schema.statics else "hierarchy="
+    cells = column.iloc[row : row + 2]
+    if cells.hasnans:
+        return InputError(
+            f"Series {name!r} has a blank {column.name!r} in some rows, and {option} needs it in "
+            "all. Fill it in."
+        )
+    before, after = cells.tolist()
+    return InputError(
+        f"Column {column.name!r} changes within a series, so it cannot be in {option}: {name!r} "
+        f"goes from {before!r} to {after!r}. Correct it, or name it in future_cols= or past_cols=."
+    )
 
 
 def _numbers(column: pd.Series) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from narrows.data.panel._schema import Schema
-from narrows.data.time import Step, Timeline
+from narrows.data.time import Clock, Step, Timeline
 from narrows.data.uneven import LightCurves
 from narrows.errors import InputError
 from narrows.ragged import Ints, offsets_of, owners, spans
@@ -42,6 +42,8 @@ class Panel:
         The frame library in which results are returned.
     quantity, id_parts
         What the file called the values, and the columns of a compound id, from `narrows.read`.
+    reading
+        How the files were read, if it came from any: see `Facts.reading`.
     curves
         The observations behind folded series.
     bin_margins : (bins, 2) or None
@@ -61,6 +63,7 @@ class Panel:
     backend: str = "pandas"
     quantity: str | None = None
     id_parts: Sequence[str] = ()
+    reading: dict[str, Any] | None = None
     curves: LightCurves | None = None
     bin_margins: NDArray[np.float64] | None = None
 
@@ -148,13 +151,13 @@ class Panel:
         """The times at positions counted from each series' first row, also past its end."""
         return self.timeline.clock.index(self.raw_times(series, positions))
 
-    def raw_from(self, other: "Panel", raw: NDArray, name: str) -> NDArray:
-        """Raw times of `other`, which messages call `name`, in the units of this panel's."""
+    def raw_from(self, theirs: Clock, raw: NDArray, name: str) -> NDArray:
+        """Raw times of another table, which messages call `name`, in the units of this panel's."""
         ours = self.timeline.clock
-        theirs = other.timeline.clock
-        if (ours.numeric, ours.zone is None) != (theirs.numeric, theirs.zone is None):
+        kinds = [(clock.numeric, clock.dated, clock.zone is None) for clock in (ours, theirs)]
+        if kinds[0] != kinds[1]:
             raise InputError(
-                f"The times in {name} are {other.stamps(0, 0).dtype}, but the series' are "
+                f"The times in {name} are {theirs.index(raw[:0]).dtype}, but the series' are "
                 f"{self.stamps(0, 0).dtype}. Give both the same type and time zone."
             )
         return raw if ours.numeric else raw.view(theirs.dtype).astype(ours.dtype).view(np.int64)

@@ -57,7 +57,8 @@ def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Serie
     """The columns of values in the order of time, and their times if the header gives them."""
     if steps := dated_steps(free):
         header = pd.Series(map(time_in_name, steps), dtype=TEXT, name="the header")
-        times, _ = to_times(header, columns.options)
+        times, spelling = to_times(header, columns.options)
+        columns.settle(time_format=spelling)
         return [steps[at] for at in times.argsort()], times.sort_values()
     steps = period_steps(free) or numbered_steps(free) or measurements(columns.frame, free, None)
     if not steps:

@@ -57,14 +57,19 @@ def decimal_shown(cells: Iterable[str]) -> str | None:
     return "." if lead_of_point > 0 else ","
 
 
-def find_decimal(samples: Mapping[str, Sequence[str]], usual: str | None) -> str | None:
+def find_decimal(
+    samples: Mapping[str, Sequence[str]], usual: str | None, earlier: str | None = None
+) -> str | None:
     """Return the decimal mark of some columns of numbers, or refuse to guess at ``1,234``.
 
     Where every mark has three digits after it, the column's plain numbers show on which scale
     it lies: 999 beside 1.000. Failing that, only the `usual` mark is taken for a decimal one.
+    The mark of `earlier` files goes before both.
     """
     if shown := decimal_shown(chain(*zip_longest(*samples.values(), fillvalue=""))):
         return shown
+    if earlier is not None:
+        return earlier
     pooled = list(chain(*samples.values()))
     examples: dict[str, str] = {}
     for cells in [pooled] if len(samples) > _FEW_COLUMNS else samples.values():

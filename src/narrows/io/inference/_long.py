@@ -22,6 +22,7 @@ from narrows.io.inference._kinds import kinds_of, sample_cells
 from narrows.io.inference._layout import find_layout
 from narrows.io.inference._remarks import drop_remarks, fill_down
 from narrows.io.inference._totals import drop_totals
+from narrows.io.inference._usual import reading_of, with_usual_roles
 from narrows.io.inference.time import localize
 from narrows.io.names import FILE, alike, resolve
 from narrows.io.options import EmptyError, ReadOptions
@@ -42,7 +43,7 @@ def to_long(
     if frame.empty:
         raise EmptyError("it has no rows of data.")
     old_names = frame.columns
-    frame, options = resolved(frame, options)
+    frame, options = resolved(frame, with_usual_roles(options, list(frame)))
     table = replace(
         table,
         untyped=frozenset(frame.columns[old_names.isin(table.untyped)]),
@@ -52,7 +53,8 @@ def to_long(
     kinds = kinds_of(frame, samples, options)
     kinds.pop(OVERFLOW, None)
     if options.decimal is None:
-        options = replace(options, decimal=table.decimal or _decimal(samples, kinds, table))
+        decimal = table.decimal or _decimal(samples, kinds, table, options)
+        options = replace(options, decimal=decimal)
     for first_row in [len(frame) - _LAST_ROWS, 0] if len(frame) > _LARGE else [0]:
         columns = Columns(frame, kinds, table, options, Report())
         try:
@@ -64,7 +66,8 @@ def to_long(
                 raise
     report.notes += columns.report.notes
     report.warnings += columns.report.warnings
-    return long, columns.options
+    facts = replace(long.facts, reading=reading_of(columns.options, long.facts.unused))
+    return LongFrame(long.frame, facts), columns.options
 
 
 def _read(columns: Columns) -> LongFrame:
@@ -140,7 +143,9 @@ def _under_level(level: str, columns: list[str]) -> dict[str, str]:
     }
 
 
-def _decimal(samples: dict[str, list[str]], kinds: Kinds, table: Table) -> str | None:
+def _decimal(
+    samples: dict[str, list[str]], kinds: Kinds, table: Table, options: ReadOptions
+) -> str | None:
     # Where lists are set off by semicolons, or dates written as 31.01.2024, the comma is usual.
     dates = [samples[name][0] for name in of_kind(kinds, "time") if name in samples]
     dotted = any(date.count(".") == 2 for date in dates)
@@ -151,7 +156,7 @@ def _decimal(samples: dict[str, list[str]], kinds: Kinds, table: Table) -> str |
         for name in of_kind(kinds, "number")
         if name in samples and not names.is_called(name, "date|datum", *names.PARTS.values())
     }
-    return find_decimal(numbers, usual)
+    return find_decimal(numbers, usual, earlier=(options.usual or {}).get("decimal"))
 
 
 def is_result(columns: list[str]) -> bool:

@@ -59,6 +59,8 @@ def from_format2(
         has_learned = meta["training_steps"] > 0 or bool(settings["effects"]["columns"])
         settings["negates_costs"] = not (has_learned and settings["cold_start"]["signed"])
     meta["options"]["bounds"] = "auto"
+    if meta["history"] is not None:
+        meta["history"]["reading"] = None
     # In format 2, just the networks with a hurdle gave the dependence between leads.
     meta["network"]["copula"] = meta["network"]["hurdle"]
     meta["network"]["member_heads"] = False

@@ -1,8 +1,12 @@
 """Turning one column into times, under one spelling for all its cells."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import pandas as pd
 import pyarrow as pa
 
+from narrows.errors import InputError
 from narrows.io.cells import CLOCK, cast, is_text, refuse
 from narrows.io.inference.time._coded import NUMBER_SPELLINGS, are_numbers, from_numbers
 from narrows.io.inference.time._dates import find_spelling, read_as
@@ -15,6 +19,10 @@ _DURATION = rf"\d+ days?|(?:\d+ days?,? )?{CLOCK}(?:-{CLOCK})?"
 
 def to_times(column: pd.Series, options: ReadOptions) -> tuple[pd.Series, str | None]:
     """Return a column as datetimes, durations or numbers, and the `time_format` that reads it."""
+    earlier = (options.usual or {}).get("time_format")
+    if earlier and options.time_format is None and options.dayfirst is None:
+        with suppress(InputError):  # Then these times are spelled in another way.
+            return to_times(column, replace(options, time_format=earlier))
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(column.cat.categories.dtype)
     if isinstance(column.dtype, pd.PeriodDtype):

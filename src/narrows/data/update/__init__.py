@@ -1,0 +1,14 @@
+"""New rows for a stored panel: read, named, checked, placed on its grid, and laid over it."""
+
+from narrows.data.update._append import ACCEPTABLE, Continued, append, follow
+from narrows.data.update._reading import NewRows, read_new_rows, usual_options
+
+__all__ = [
+    "ACCEPTABLE",
+    "Continued",
+    "NewRows",
+    "append",
+    "follow",
+    "read_new_rows",
+    "usual_options",
+]

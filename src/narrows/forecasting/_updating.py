@@ -1,0 +1,98 @@
+"""New rows for a fitted forecaster: kept in its history and its file, or only read after it."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from narrows import persistence
+from narrows.data import InputError, Panel, Schema
+from narrows.data.update import ACCEPTABLE, Continued, NewRows, append, follow, read_new_rows
+from narrows.estimator import check_fitted
+from narrows.forecasting import _checks, prediction
+from narrows.forecasting._model import ForecastModel
+from narrows.options import check, one_of
+
+# Held while a history is replaced or saved. One serves all models, which can then be copied.
+_HISTORY_LOCK = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Versions:
+    """The digest of each file as a model last read or wrote it, and whether it has had updates."""
+
+    digests: Mapping[Path, str] = field(default_factory=dict)
+    is_updated: bool = False
+
+
+class Fitted(Protocol):
+    """What is needed here of a `Forecaster`."""
+
+    model_: ForecastModel
+    history_: Panel | None
+    bin_margins_: list[float] | None
+    _versions: Versions
+
+    def input_schema(self) -> Schema: ...
+    def _panel(self, df: Any) -> Panel: ...
+    def _checked(self, panel: Panel) -> Panel: ...
+    def _kept(self, panel: Panel) -> Panel: ...
+    def _packed(self, with_data: bool) -> tuple[dict[str, Any], dict[str, Any]]: ...
+
+
+def update(model: Fitted, data: Any, accept: Any) -> None:
+    """Replace the model's history, once the new one has passed all that a fit would ask of it."""
+    accepted = _check_accept(accept)
+    with _HISTORY_LOCK:
+        stored = model._panel(None)
+        whole = append(stored, _new_rows(model, stored, data), model.bin_margins_, accepted)
+        model.model_.builder.check_history(whole)
+        whole = model._checked(whole)
+        if whole.schema.hierarchy is not None:
+            prediction.Hierarchy.of(whole, whole.schema.groupings)
+        model.history_ = model._kept(whole)
+        model._versions = replace(model._versions, is_updated=True)
+
+
+def save(model: Fitted, path: str | PathLike[str], with_data: bool) -> None:
+    """Write the model. An updated one replaces only the version of a file that it knows."""
+    file = Path(path).resolve()
+    is_update = model._versions.is_updated and file in model._versions.digests
+    with persistence.locked(file) if is_update else nullcontext(), _HISTORY_LOCK:
+        versions = model._versions
+        known = versions.digests.get(file) if versions.is_updated else None
+        digest = persistence.write(path, "Forecaster", *model._packed(with_data), replaces=known)
+        model._versions = replace(versions, digests={**versions.digests, file: digest})
+
+
+def continued(model: Fitted, data: Any, accept: Any = None) -> Continued:
+    """The series of `data`, each preceded by what the model has stored of its past."""
+    check_fitted(model)
+    accepted = _check_accept(accept)
+    stored = model.history_
+    if stored is not None and stored.named:
+        found = follow(stored, _new_rows(model, stored, data), model.bin_margins_, accepted)
+        if found is not None:
+            return Continued(model._panel(found.panel), found.starts)
+    panel = model._panel(data)
+    return Continued(panel, panel.stamps(np.arange(len(panel)), 0))
+
+
+def _check_accept(accept: Any) -> list[str]:
+    words = accept if isinstance(accept, list | tuple | set) else [accept] if accept else []
+    return [check("accept", word, one_of(*ACCEPTABLE)) for word in words]
+
+
+def _new_rows(model: Fitted, stored: Panel, data: Any) -> NewRows:
+    schema = model.input_schema()
+    if isinstance(data, Panel):
+        _checks.check_panel(replace(data, schema=replace(schema, static_cols=None, hierarchy=None)))
+    new = read_new_rows(data, stored, schema)
+    if (channels := new.rows.values.shape[1]) != 1:
+        raise InputError(f"The forecaster takes one value a step, but the rows have {channels}.")
+    return new
