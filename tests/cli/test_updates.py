@@ -84,11 +84,39 @@ def test_a_wide_file_may_lose_and_gain_columns(command, sales):
     wide = sales.pivot(index="date", columns="shop", values="sales").reset_index()
     write(wide, lambda rows: rows[["date", "S"]])
     command(FIT)
+    assert lengths(narrows.load("m").update(narrows.read("today.csv"))) == {"N": 59, "S": 60}
     command(NIGHT)
     assert lengths() == {"N": 59, "S": 60}
     write(wide, lambda rows: rows.assign(W=900))
     command(NIGHT)
     assert lengths() == {"N": 60, "S": 60, "W": 1}
+
+
+def test_dates_may_run_across_a_file_of_one_day(command, sales):
+    across = sales.pivot(index="shop", columns="date", values="sales")
+    across.columns = across.columns.strftime("%d/%m/%Y")
+    across.iloc[:, :-1].to_csv("sales.csv")
+    across.iloc[:, -1:].to_csv("today.csv")
+    command(FIT)
+    command(NIGHT)
+    assert lengths() == {"N": 60, "S": 60}
+
+
+def test_a_model_of_one_shop_takes_no_other_shops_file(command, sales):
+    write(sales[sales.shop == "N"], lambda rows: rows.assign(shop="S"))
+    command(FIT)
+    assert "do not say which" in command(NIGHT, status=1).stderr
+    write(sales[sales.shop == "N"])
+    command(NIGHT)
+    assert lengths() == {"sales": 60}
+
+
+def test_a_model_that_knows_of_no_files_finds_the_shop_of_one_row(command, sales):
+    write(sales, lambda rows: rows[:1])
+    past = sales[sales.date < DAYS[-1]].set_axis(["unique_id", "ds", "y"], axis=1)
+    Forecaster(max_steps=0, season_length=1).fit(past).save("m")
+    command(NIGHT)
+    assert lengths() == {"N": 60, "S": 59}
 
 
 def test_a_new_shop_alone_and_a_file_of_another_form_are_taken(command, sales):

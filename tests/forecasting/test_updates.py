@@ -76,6 +76,8 @@ def test_a_whole_file_in_the_wrong_year_is_refused(options):
 def test_a_wrong_month_and_a_wrong_numbered_year_are_refused():
     past, today = split(frame())
     refused(fit(past, agg="sum"), mistyped(today, months=1), "lies far")
+    in_nanoseconds = fit(past.astype({"ds": "M8[ns]"}))
+    refused(in_nanoseconds, today.assign(ds=np.datetime64("2952-01-01", "us")), "2952")
     years = pd.DataFrame({"ds": range(1960, 2025), "y": np.arange(65.0) % 7})
     refused(fit(years), pd.DataFrame({"ds": [2052], "y": [3.0]}), "2052")
 

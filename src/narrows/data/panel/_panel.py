@@ -160,7 +160,15 @@ class Panel:
                 f"The times in {name} are {theirs.index(raw[:0]).dtype}, but the series' are "
                 f"{self.stamps(0, 0).dtype}. Give both the same type and time zone."
             )
-        return raw if ours.numeric else raw.view(theirs.dtype).astype(ours.dtype).view(np.int64)
+        if ours.numeric:
+            return raw
+        is_too_far = np.abs(raw / theirs.day * ours.day) >= np.iinfo(np.int64).max
+        if is_too_far.any():
+            raise InputError(
+                f"The time {theirs.show(raw[is_too_far.argmax()])} in {name} lies outside what "
+                f"the series' {ours.dtype} can hold. Correct it."
+            )
+        return raw.view(theirs.dtype).astype(ours.dtype).view(np.int64)
 
     def with_values(self, values: NDArray) -> "Panel":
         return replace(self, values=values)

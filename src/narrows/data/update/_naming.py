@@ -80,12 +80,18 @@ def _from_usual_columns(new: NewRows, stored: Panel) -> pd.Index | None:
 
 
 def _of_lone_series(new: NewRows, stored: Panel) -> pd.Index | None:
-    """The stored series that the file's name, its header or a column of words names."""
-    words = [cell for cell in new.rows.static.iloc[0] if isinstance(cell, str)]
-    places = places_among(stored.ids, pd.Index([*new.rows.ids, str(new.facts.value), *words]))
+    """The stored series that the file's name, its header or a column names; or the only one."""
+    names = new.rows.ids.tolist()
+    if stored.reading is None:  # Any column of words may then have held the ids.
+        names += [cell for cell in new.rows.static.iloc[0] if isinstance(cell, str)]
+    if stored.reading is None or stored.reading["layout"] == "wide":
+        names.append(str(new.facts.value))
+    places = places_among(stored.ids, pd.Index(names))
     if (places >= 0).any():
         return stored.ids[places[places >= 0][:1]]
-    return stored.ids if len(stored) == 1 else None
+    earlier, now = ((one or {}).get("lone_ids", {}) for one in (stored.reading, new.facts.reading))
+    is_another = any(now.get(column, cell) != cell for column, cell in earlier.items())
+    return stored.ids if len(stored) == 1 and not is_another else None
 
 
 def refuse_doubtful_ids(new: NewRows, stored: Panel, places: Ints) -> None:

@@ -55,7 +55,7 @@ def read_across(columns: Columns) -> tuple[LongFrame, Ints]:
 
 def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Series | None]:
     """The columns of values in the order of time, and their times if the header gives them."""
-    if steps := dated_steps(free):
+    if steps := dated_steps(free, columns.options):
         header = pd.Series(map(time_in_name, steps), dtype=TEXT, name="the header")
         times, spelling = to_times(header, columns.options)
         columns.settle(time_format=spelling)

@@ -28,7 +28,7 @@ def find_layout(columns: Columns) -> None:
         return
     free = columns.free
     is_open = given.layout is None and given.target_col is None
-    steps = (dated_steps(free) or period_steps(free)) if is_open else []
+    steps = (dated_steps(free, given) or period_steps(free)) if is_open else []
     time = given.time_col
     if time is None:
         others = {name: kind for name, kind in free.items() if name not in steps}

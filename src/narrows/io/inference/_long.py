@@ -66,7 +66,7 @@ def to_long(
                 raise
     report.notes += columns.report.notes
     report.warnings += columns.report.warnings
-    facts = replace(long.facts, reading=reading_of(columns.options, long.facts.unused))
+    facts = replace(long.facts, reading=reading_of(columns.options, long))
     return LongFrame(long.frame, facts), columns.options
 
 

@@ -11,6 +11,7 @@ from narrows.io.cells import PERIOD, YEAR, Kinds, kind_of_cell, of_kind
 from narrows.io.inference._columns import Columns
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference.time import SPELLED_OUT, part_named
+from narrows.io.options import ReadOptions
 
 # Two names such as Q1 and Q2, or V1 and V2, may be two measurements. This many are steps.
 _FEWEST_STEPS = 3
@@ -23,15 +24,20 @@ def time_in_name(name: str) -> str:
     return re.sub(rf"^({YEAR})/(?=\D)", r"\1 ", bare)
 
 
-def dated_steps(free: Kinds) -> list[str]:
-    """The columns of numbers whose names are times, if those are most of them."""
+def dated_steps(free: Kinds, options: ReadOptions) -> list[str]:
+    """The columns of numbers whose names are times, if those are most of them.
+
+    One alone counts only where time is known to run across.
+    """
+    runs_across = "rows" in (options.layout, (options.usual or {}).get("layout"))
+    fewest = 1 if runs_across else 2
     labels = {name: time_in_name(name) for name in of_kind(free, "number", "blank")}
     dated = [
         name
         for name, label in labels.items()
         if PERIOD.fullmatch(label) or kind_of_cell(label) == "time"
     ]
-    return dated if len(dated) > 1 and 2 * len(dated) >= len(labels) else []
+    return dated if len(dated) >= fewest and 2 * len(dated) >= len(labels) else []
 
 
 def period_steps(free: Kinds) -> list[str]:

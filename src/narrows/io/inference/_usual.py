@@ -1,10 +1,10 @@
 """Reading a table as earlier ones were. One night's rows say little of which column is what."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from narrows.io.names import FILE, alike
+from narrows.io.facts import LongFrame
+from narrows.io.names import FILE, alike, id_rank
 from narrows.io.options import ReadOptions
 
 _REMEMBERED = (
@@ -13,11 +13,19 @@ _REMEMBERED = (
 )
 
 
-def reading_of(options: ReadOptions, unused: Sequence[str]) -> dict[str, Any]:
-    """How a table was read, as plain data, for `ReadOptions.usual`."""
+def reading_of(options: ReadOptions, long: LongFrame) -> dict[str, Any]:
+    """How a table was read, as plain data, for `ReadOptions.usual`.
+
+    Beside the options it has the `unused` columns, and as `lone_ids` the cell of each of those
+    that would have named series if it had held more than one.
+    """
+    unused = long.facts.unused
+    id_like = [] if options.id_col else [name for name in unused if id_rank(name)]
+    cells = {name: long.frame[name].unique() for name in id_like if name in long.frame}
+    lone_ids = {name: str(found[0]) for name, found in cells.items() if len(found) == 1}
     settled = {name: getattr(options, name) for name in _REMEMBERED}
     plain = {name: list(one) if isinstance(one, tuple) else one for name, one in settled.items()}
-    return plain | {"unused": list(unused)}
+    return plain | {"unused": list(unused), "lone_ids": lone_ids}
 
 
 def with_usual_roles(options: ReadOptions, columns: list[str]) -> ReadOptions:
