@@ -134,3 +134,29 @@ def test_a_clone_keeps_the_container_and_nothing_learned(quick, wide):
     assert isinstance(copy.set_output(transform=None).fit_transform(wide), pd.DataFrame)
     with config_context(transform_output="polars"):
         assert isinstance(copy.set_output(transform="default").transform(wide), np.ndarray)
+
+
+@pytest.mark.parametrize("library", FRAMES)
+def test_the_fitted_columns_are_read_in_their_fitted_order(quick, wide, library, tmp_path):
+    model = quick().fit(FRAMES[library](wide))
+    model.save(tmp_path / "m")
+    expected = model.transform(wide)
+    for seed in range(3):
+        shuffled = wide.sample(frac=1, axis=1, random_state=seed)
+        for one in (model, narrows.load(tmp_path / "m")):
+            np.testing.assert_array_equal(one.transform(FRAMES[library](shuffled)), expected)
+        assert not np.allclose(model.transform(shuffled.to_numpy()), expected)
+
+
+@pytest.mark.parametrize("names", [str, int])
+def test_other_columns_are_refused_but_other_lengths_are_not(quick, wide, long_frame, names):
+    data = wide.set_axis([names(step) for step in range(60)], axis=1)
+    model = quick().fit(data)
+    np.testing.assert_array_equal(model.transform(data.iloc[:, ::-1]), model.transform(data))
+    with pytest.raises(narrows.InputError, match="also has 'label'"):
+        model.locate(data.assign(label=LABELS))
+    with pytest.raises(narrows.InputError, match="lacks '50'"):
+        model.transform(data.iloc[:, :50].rename(columns=str))
+    shorter = wide.to_numpy()[:, :50]
+    for form in (pd.DataFrame, long_frame):
+        np.testing.assert_allclose(model.transform(form(shorter)), model.transform(shorter))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from narrows import persistence
 from narrows.data import InputError, Schema, Step
 from narrows.estimator import check_fitted
-from narrows.mapping._transformer import Transformer, as_panel, output_index
+from narrows.mapping._transformer import Transformer, aligned, as_panel, output_index, wide_columns
 from narrows.mapping.decoding import BURN_IN
 from narrows.mapping.fitted import FittedMap, LabelSpreader, pack, plain_readouts, unpack
 from narrows.mapping.fitting import fit_map
@@ -154,7 +154,9 @@ class SeriesMap(Transformer):
         `X` is a long frame, a list of series, or an array or frame with a row for each series.
         """
         options = MapOptions.of(self.get_params())
-        self.map_ = fit_map(as_panel(X, self._stated_schema()), options)
+        schema = self._stated_schema()
+        fitted = fit_map(as_panel(X, schema), options)
+        self.map_ = replace(fitted, columns=wide_columns(X, schema))
         return self
 
     def transform(self, X: Any) -> NDArray:
@@ -363,7 +365,9 @@ class SeriesMap(Transformer):
         return vars(self)["n_jobs"]
 
     def _points(self, data: Any) -> Points:
-        return self._fitted.points(as_panel(data, self.input_schema(), like=self.step_))
+        schema = self.input_schema()
+        data = aligned(data, schema, self._fitted.columns)
+        return self._fitted.points(as_panel(data, schema, like=self.step_))
 
     def _coordinates(self, z: NDArray, data: Any, ids: pd.Index) -> Any:
         index = output_index(data, self.input_schema(), ids)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from narrows.data import Panel, Schema, Step, to_panel
+from narrows.data import InputError, Panel, Schema, Step, to_panel
 from narrows.estimator import Estimator
 from narrows.options import check, one_of, optional
 
@@ -67,6 +67,37 @@ def as_panel(data: Any, schema: Schema, like: Step | None = None) -> Panel:
         return panel
     ids = data.index.rename(None)
     return replace(panel, ids=ids, static=pd.DataFrame(index=ids), named=True)
+
+
+def wide_columns(data: Any, schema: Schema) -> list[str] | None:
+    """The columns of a wide frame, as text; None for other data."""
+    return [str(name) for name in data.columns] if _is_wide(data, schema) else None
+
+
+def aligned(data: Any, schema: Schema, fitted: list[str] | None) -> Any:
+    """`data`, with the `fitted` columns in their order if it is a wide frame.
+
+    Other columns are refused, unless all are numbers or times: such a frame is read as an array is.
+    """
+    given = wide_columns(data, schema)
+    if fitted is None or given is None or given == fitted:
+        return data
+    if sorted(given) == sorted(set(fitted)) == sorted(fitted):
+        order = pd.Index(given).get_indexer(fitted).tolist()
+        return data.iloc[:, order] if isinstance(data, pd.DataFrame) else data[:, order]
+    if not any(isinstance(name, str) for name in data.columns):
+        return data
+    if extra := pd.Index(given).difference(fitted, sort=False).tolist():
+        found = f"also has {extra[0]!r}"
+    elif lacking := pd.Index(fitted).difference(given, sort=False).tolist():
+        found = f"lacks {lacking[0]!r}"
+    else:
+        found = "cannot be matched to them, since a name repeats"
+    raise InputError(
+        f"The map was fitted on the columns {fitted[0]!r} to {fitted[-1]!r}, and this frame "
+        f"{found}. Give just those columns, or give series of other steps as an array or a long "
+        "frame."
+    )
 
 
 def output_index(data: Any, schema: Schema, ids: pd.Index) -> pd.Index:

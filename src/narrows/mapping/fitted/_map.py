@@ -47,7 +47,8 @@ class Analysis(NamedTuple):
 class FittedMap:
     """A model saved without its data has no `index`, and no `analysis`; nor has one of `format1`.
 
-    `rates` is how recordings at other sample rates are read, as `Schema` takes it.
+    `rates` is how recordings at other sample rates are read, as `Schema` takes it. `columns` are
+    those of the wide frame that was fitted, as text, or None for other data.
     """
 
     model: MapModel
@@ -57,6 +58,7 @@ class FittedMap:
     quality: float
     rates: str
     format1: bool = False
+    columns: list[str] | None = None
 
     @property
     def options(self) -> MapOptions:

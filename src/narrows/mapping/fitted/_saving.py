@@ -38,6 +38,7 @@ def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str,
         **model.traits.pack()[0],
         "rates": fitted.rates,
         "format1": fitted.format1,
+        "columns": fitted.columns,
         "clusters": [] if fitted.analysis is None else fitted.analysis.clusters.descriptions,
     }
     arrays = _pack_model(model)
@@ -57,9 +58,9 @@ def unpack(stored: Stored, options: MapOptions) -> FittedMap:
     index = _unpack_index(stored, model) if "points.ids" in stored.arrays else None
     analysis = None if index is None or meta["format1"] else _unpack_analysis(stored, index)
     step = Step.from_json(meta["step"])
-    return FittedMap(
-        model, index, analysis, step, float(meta["quality"]), meta["rates"], meta["format1"]
-    )
+    quality = float(meta["quality"])
+    columns = meta["columns"] and [str(name) for name in meta["columns"]]
+    return FittedMap(model, index, analysis, step, quality, meta["rates"], meta["format1"], columns)
 
 
 def _pack_model(model: MapModel) -> dict[str, NDArray]:

@@ -13,6 +13,8 @@ FIELDS = Fields(
         "magnitudes": bool | None,
         "rates": str,
         "format1": bool,
+        # Those of the wide frame that was fitted, if it was one.
+        "columns": list | None,
         # What sets each cluster apart, in words.
         "clusters": list,
     },

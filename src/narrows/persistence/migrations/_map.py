@@ -81,5 +81,5 @@ def _features(options: dict, views: list[str], channels: range, directions: rang
 def from_format2(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    """A map's fields are the same in format 3."""
-    return meta, arrays
+    """Format 3 adds the columns of a wide frame, which no earlier map could be fitted on."""
+    return meta | {"columns": None}, arrays
