@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from narrows import Forecaster, InputError
+from narrows import Forecaster, InputError, NarrowsWarning
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.training import _schedule
 from narrows.forecasting.training._method import Method, choose_method
@@ -49,7 +49,7 @@ def test_a_high_beta_narrows_the_bottleneck_of_few_values_and_of_a_hierarchy(lon
     df = long(waves(3, 100)).assign(kind="a")
     for options in ({}, {"hierarchy": ["kind"]}):
         plain = Forecaster(12, random_state=0, **options).fit(df, 6)
-        narrow = Forecaster(12, beta=5, random_state=0, **options).fit(df, 6)
+        narrow = Forecaster(12, beta=5, max_steps=30, random_state=0, **options).fit(df, 6)
         assert narrow.n_steps_ > 0
         assert narrow.surprise().bits.mean() < 0.7 * plain.surprise().bits.mean()
 
@@ -70,6 +70,12 @@ def test_leads_are_trained_as_far_as_max_lead_even_past_h(waves):
         (Forecaster(hidden_size=4), (3, 1), "hidden_size"),
         (Forecaster.paper(beta=1), (1, 50), "beta"),
         (Forecaster.paper(window=5), (25, 4), "window"),
+        (Forecaster(joint=True), (4, 8), "joint"),
+        (Forecaster(max_lead=2), (4, 8), "max_lead"),
+        (Forecaster.paper(joint=True), (2, 30), "joint"),
+        (Forecaster.paper(max_lead=5), (1, 60), "max_lead"),
+        (Forecaster.paper(calibrate=True), (1, 60), "calibrate"),
+        (Forecaster.paper(max_steps=0), (1, 500), r"paper\(\), .* has none"),
         (Forecaster.paper(holidays="DE"), (1, 500), "holidays"),
         (Forecaster(calibrate="no"), (1, 500), "calibrate"),
         (Forecaster(max_lead=2_000), (1, 500), "max_lead"),
@@ -78,6 +84,17 @@ def test_leads_are_trained_as_far_as_max_lead_even_past_h(waves):
 def test_an_option_that_cannot_take_effect_is_refused(waves, estimator, shape, name):
     with pytest.raises(InputError, match=name):
         estimator.fit(waves(*shape))
+
+
+@pytest.mark.parametrize("option", ["future_cols", "past_cols", "static_cols"])
+@pytest.mark.parametrize("shape", [(2, 30), (25, 4)])
+def test_covariates_that_no_network_would_read_are_refused(long, waves, option, shape):
+    df = long(waves(*shape)).assign(size=lambda df: df.unique_id == "s0")
+    with pytest.raises(InputError, match=option):
+        Forecaster.paper(**{option: "size"}).fit(df)
+    for plain in (Forecaster.paper(season_length=12), Forecaster(lags=False)):
+        with pytest.warns(NarrowsWarning, match="simple forecast"):
+            assert plain.fit(df).n_steps_ == 0
 
 
 def test_new_weights_are_known_by_name_and_not_by_being_zero(long, waves):

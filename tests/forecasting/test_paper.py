@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import narrows
-from narrows import Forecaster
+from narrows import Forecaster, NarrowsWarning
 from narrows.data import to_panel
 from narrows.forecasting.features import Queries, recent
 from narrows.forecasting.paper import PaperBuilder
@@ -98,6 +99,87 @@ def test_noise_is_forecast_by_its_mean_and_spread():
     found = Forecaster.paper(random_state=0).fit(y[:500], 1).surprise(y)[499:]
     assert (found.y - found.RIB).std() < 1.05
     assert (found["tail"] < 0.2).mean() == pytest.approx(0.2, abs=0.06)
+
+
+@pytest.mark.parametrize("memory", [0, 0.9])
+def test_a_short_series_is_learned_from_and_not_by_heart(memory):
+    held = []
+    for seed in range(5):
+        y = lfilter([1], [1, -memory], np.random.default_rng(seed).normal(size=400))
+        found = Forecaster.paper(random_state=0).fit(y[:90]).surprise(y)[89:]
+        assert (found.y - found.RIB).std() < 1.5  # With memory, the mean would score 2.3.
+        held.append((found["tail"] > 0.2).mean())
+    assert min(held) > 0.6
+    assert np.mean(held) == pytest.approx(0.8, abs=0.08)
+
+
+def test_a_short_vector_is_not_learned_by_heart():
+    held = []
+    for seed in range(4):
+        y = np.random.default_rng(seed).normal(size=(4, 300))
+        found = Forecaster.paper(joint=True, random_state=0).fit(y[:, :100]).surprise(y)
+        held.append((found.query("ds >= 100")["tail"] > 0.2).mean())
+    assert min(held) > 0.6
+    assert np.mean(held) == pytest.approx(0.8, abs=0.08)
+
+
+@pytest.mark.parametrize("joint", [False, True])
+@pytest.mark.parametrize("walks", [False, True])
+def test_blanks_at_the_end_widen_the_forecast_of_a_walk_and_not_of_noise(long, joint, walks):
+    noise = np.random.default_rng(0).normal(size=(4, 300))
+    y = 100 + (noise.cumsum(axis=1) if walks else noise)
+    model = Forecaster.paper(joint=joint, max_steps=200, random_state=0).fit(long(y))
+    for blanks in (3, 30):
+        df = long(np.pad(y, [(0, 0), (0, blanks)], constant_values=np.nan))
+        forecast = model.predict(3, df=df, level=[80])
+        widths = (forecast["RIB-hi-80"] - forecast["RIB-lo-80"]).to_numpy().reshape(4, 3)
+        variances = blanks + np.arange(1, 4) if walks else 1
+        ratios = np.median(widths, axis=0) / (2.563 * np.sqrt(variances))
+        assert ratios[0] > 0.75, (blanks, ratios)
+        # Paths are drawn back towards the range so far, with or without blanks.
+        assert (ratios > 0.6).all(), (blanks, ratios)
+        assert (ratios < 1.5).all(), (blanks, ratios)
+
+
+@pytest.mark.parametrize("season", [2, 7, 12])
+def test_a_given_season_shows_the_decoder_the_value_at_the_targets_phase(season):
+    y = np.random.default_rng(season).normal(size=60)
+    panel = to_panel(y)
+    builder = PaperBuilder.of(panel, season, max_lead=15, window=8, members=1)
+    leads = np.arange(1, 16)
+    inputs = builder.read(panel).inputs(Queries(np.array([0]), np.array([40]), 0, 0, leads))
+    shown = inputs.side[..., builder.columns.side.index("season_ago")]
+    expected = [y[: 40 + 1][(40 + lead) % season :: season][-1] for lead in leads]
+    np.testing.assert_allclose((inputs.centre + inputs.scale * shown)[0], expected, atol=1e-5)
+    assert "season_ago" not in builder_of(panel).columns.side
+
+
+@pytest.fixture(scope="module", params=range(3))
+def priced(request, long):
+    """A series that is linear in its price, and a model of all but its last step."""
+    price, noise = np.random.default_rng(request.param).normal(size=(2, 301))
+    df = long([50 + 5 * price + 0.5 * noise]).assign(price=price)
+    return df, Forecaster.paper(future_cols="price", random_state=0).fit(df[:300])
+
+
+def test_a_covariates_effect_is_no_incident_but_a_fault_beside_it_is(priced):
+    df, model = priced
+    assert model.anomalies(df).empty
+    assert model.anomalies(df.assign(y=df.y + 10 * (df.ds == 200))).start.tolist() == [200]
+
+
+def test_a_covariate_far_outside_its_fitted_range_is_held_and_warned_of(priced):
+    df, model = priced
+
+    def forecast(price):
+        return model.predict(1, X_df=df[300:].assign(price=price)).RIB[0]
+
+    fitted = df.price[:300]
+    for end, side in ((fitted.min(), -1), (fitted.max(), 1)):
+        with pytest.warns(NarrowsWarning, match="'price' is .*1000"):
+            far = forecast(side * 1_000.0)
+        assert far == pytest.approx(forecast(end + side * 0.49999 * np.ptp(fitted)), abs=0.01)
+    assert forecast(1.0) - forecast(-1.0) == pytest.approx(10, abs=1.5)
 
 
 def test_a_vector_follows_wandering_levels_and_a_shared_cycle(tmp_path):

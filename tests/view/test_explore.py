@@ -228,7 +228,7 @@ def test_a_joint_forecast_on_the_map_has_its_own_dates(model, df, visit):
     early = df[: 3 * STEPS].drop(index=range(STEPS - 6, STEPS)).drop(columns="period")
     with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
         joint = Forecaster(joint=True, max_steps=1, random_state=0).fit(
-            early.groupby("unique_id").tail(12), h=3
+            early.groupby("unique_id").tail(30), h=3
         )
     tab = visit(build_view(model, place(model, early), None, joint, 3))
     tab.search(f"{IDS[0]}\n")

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import Panel, spans
+from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints, Singles
-from narrows.forecasting.distribution import SCORES, Marginals, widen
+from narrows.forecasting.distribution import MEDIAN, SCORES, Marginals, widen
 from narrows.forecasting.features import Inputs, PanelFeatures, Queries, context
+from narrows.forecasting.paper._covariates import Covariates
+from narrows.forecasting.paper._drift import gained_variance
 from narrows.forecasting.paper._settings import PaperSettings
 from narrows.forecasting.paper._track import Track
 from narrows.forecasting.smoothing import smooth
@@ -25,6 +27,9 @@ class _Origins(NamedTuple):
     rows: Ints
     leads: Ints
 
+    def take(self, chosen: NDArray[np.bool_]) -> Self:
+        return type(self)(*(part[chosen] for part in self))
+
 
 @dataclass(frozen=True)
 class PaperFeatures(PanelFeatures):
@@ -32,35 +37,23 @@ class PaperFeatures(PanelFeatures):
 
     Attributes
     ----------
-    future, past : (rows, columns)
-        Covariates, on the rows of the `track` as first made. Its copies share them.
     static : (series, columns)
     """
 
     builder: PaperSettings
     panel: Panel
     track: Track
-    future: Floats
-    past: Floats
+    future: Covariates
+    past: Covariates
     static: Floats
 
     @classmethod
     def of(cls, builder: PaperSettings, panel: Panel, h: int, ahead: Any) -> Self:
         track = Track.of(builder, panel, h)
-        rows = spans(track.starts, panel.lengths)
-
-        def on_rows(codings: list[context.Coding]) -> Floats:
-            table = np.zeros((len(track.y), sum(coding.width for coding in codings)))
-            table[rows] = context.encode(codings, panel.covariates, len(rows))
-            return table
-
-        future = on_rows(builder.future)
-        if ahead:
-            later = spans(track.starts + panel.lengths, np.full(len(panel), h))
-            columns = {name: np.ravel(values) for name, values in ahead.items()}
-            future[later] = context.encode(builder.future, columns, len(later))
+        future = Covariates.of(builder, builder.future, panel, track, h, ahead)
+        past = Covariates.of(builder, builder.past, panel, track, h, None)
         static = context.encode(builder.static, panel.static, len(panel))
-        return cls(builder, panel, track, future, on_rows(builder.past), static)
+        return cls(builder, panel, track, future, past, static)
 
     def inputs(self, queries: Queries) -> Inputs:
         origins = self._origins(queries)
@@ -91,13 +84,18 @@ class PaperFeatures(PanelFeatures):
         factors: Floats,
     ) -> Marginals:
         origins = _Origins(*(part.ravel() for part in self._origins(queries)))
-        # Blanks at the end of a series can put a target beyond the leads that were trained.
-        beyond = np.maximum(origins.leads / self.builder.max_lead, 1)
-        knots = widen(knots, factors * np.sqrt(beyond)[:, None])
-        knots = inputs.centre.reshape(-1, 1) + inputs.scale.reshape(-1, 1) * knots
+        knots = inputs.scale.reshape(-1, 1) * widen(knots, factors)
+        if self.builder.has_covariates:
+            # An effect is learned in units of the scale, which few values give only roughly.
+            counts = np.maximum(self.track.counts[origins.rows], 1)
+            knots = _with_error(knots, abs(knots[:, MEDIAN]) / np.sqrt(2 * counts))
+        knots = knots + inputs.centre.reshape(-1, 1)
         simple = (inputs.scale.ravel() == 0) | (share == 0)
+        beyond = (origins.leads > self.builder.max_lead) & ~simple
+        if beyond.any():
+            knots[beyond] = _with_error(knots[beyond], self._drift(origins.take(beyond)))
         if simple.any():
-            knots[simple] = self._simple_knots(_Origins(*(part[simple] for part in origins)))
+            knots[simple] = self._simple_knots(origins.take(simple))
         return Marginals.plain(knots, np.where(self.track.negative[origins.rows], -np.inf, 0))
 
     def copies(self, count: int) -> Self:
@@ -121,24 +119,45 @@ class PaperFeatures(PanelFeatures):
         series = queries.groups[:, None] * builder.members + np.arange(builder.members)
         starts = self.track.starts[series]
         ends = starts + queries.ends[:, None]
-        # A window that serves one origin of one series ends at its last value, as the origin does.
-        if builder.members == 1 and not np.any(queries.backs):
-            ends = ends - self.track.ages[ends]
+        # A window that serves one origin ends at its last value, as the origin does.
+        if not np.any(queries.backs):
+            ends = ends - self.track.ages[ends].min(axis=1, keepdims=True)
         # These have the shape (steps, windows, members). Before a series, they are its blank row.
         rows = np.maximum(ends + np.arange(1 - builder.window, 1)[:, None, None], starts - 1)
         x = self.track.x[rows][..., None]
-        if builder.future or builder.past:
-            shared = rows % len(self.future)
-            x = np.concatenate([x, self.future[shared], self.past[shared]], axis=-1)
+        if builder.has_covariates:
+            shared = rows % len(self.future.values)
+            tables = (self.future.values, self.future.errors, self.past.values, self.past.errors)
+            x = np.concatenate([x, *(table[shared] for table in tables)], axis=-1)
         seen = (self.track.scale[rows] > 0).any(axis=-1, keepdims=True)
         return _singles(x).reshape(*rows.shape[:2], -1), seen
 
     def _side(self, origins: _Origins) -> Singles:
         """What the decoder knows (windows, queries, columns) of each target."""
         log_leads = np.log(np.minimum(origins.leads, self.builder.max_lead))[..., None]
-        future = self.future[(origins.rows + origins.leads) % len(self.future)]
+        shared = origins.rows % len(self.future.values)
+        future = self.future.values[(shared + origins.leads) % len(self.future.values)]
         static = self.static[origins.series % len(self.panel)]
-        return _singles(np.concatenate([log_leads, future, static], axis=-1))
+        seasonal = [self._season_ago(origins)[..., None]] if self.builder.season > 1 else []
+        blocks = [*seasonal, log_leads, future, future - self.future.levels[shared], static]
+        return _singles(np.concatenate(blocks, axis=-1))
+
+    def _season_ago(self, origins: _Origins) -> Floats:
+        """The latest value at each target's phase of the season, in the network's units."""
+        track = self.track
+        rows = origins.rows - (-origins.leads % self.builder.season)
+        rows = np.minimum(np.maximum(rows, track.firsts[origins.series]), origins.rows)
+        scale = track.scale[origins.rows]
+        return (track.y[rows] - track.centre[origins.rows]) / np.where(scale > 0, scale, np.inf)
+
+    def _drift(self, origins: _Origins) -> Floats:
+        """The standard deviation of what a series strays by, past the furthest trained lead."""
+        track = self.track
+        firsts = track.firsts[origins.series]
+        trained = self.builder.max_lead
+        return np.sqrt(
+            gained_variance(track.y, track.seen, firsts, origins.rows, origins.leads, trained)
+        )
 
     def _simple_knots(self, origins: _Origins) -> Floats:
         track = self.track
@@ -152,6 +171,12 @@ class PaperFeatures(PanelFeatures):
             self.builder.max_lead,
         )
         return means[:, None] + deviations[:, None] * SCORES
+
+
+def _with_error(knots: Floats, deviations: Floats) -> Floats:
+    """`knots` (queries, 11), widened by an independent normal error of these `deviations`."""
+    medians = knots[:, MEDIAN, None]
+    return medians + np.sign(SCORES) * np.hypot(knots - medians, deviations[:, None] * SCORES)
 
 
 def _singles(inputs: Floats) -> Singles:

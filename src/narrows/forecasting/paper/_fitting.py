@@ -49,7 +49,7 @@ def fit(
         judged = draw_judged(windows, rng)
         if judged is not None:
             return train(model, windows, judged, settings, architecture.beta, values, rng)
-        check_needs_no_training(settings)
+    check_needs_no_training(settings, panel.schema)
     builder = replace(builder, max_lead=min(max(h, _FEWEST_SIMPLE_LEADS), LONGEST_LEAD))
     return replace(model, builder=builder, weights={}, share=0.0, draws_latent=False), 0
 

@@ -58,10 +58,12 @@ def by_range(y: Floats, offsets: Ints) -> Scaled:
 
 
 @kernel
-def by_level(y: Floats, offsets: Ints, gain: float) -> Scaled:
-    """For a vector: x_t is each value's distance from its series' exponentially smoothed level.
+def by_level(y: Floats, offsets: Ints, gain: float, from_mean: bool) -> Scaled:
+    """For a vector, or with covariates: x_t is the distance from an exponentially smoothed level.
 
-    z_t is far smaller than a long vector, and cannot carry the level of each of its series.
+    z_t is far smaller than a long vector, and cannot carry the level of each of its series. And a
+    covariate's effect would change its size and its origin with each new extreme of a range.
+    If `from_mean`, the level is the mean so far until that moves by less than the `gain`.
     """
     scaled = Scaled(np.zeros(len(y)), np.zeros(len(y)), np.zeros(len(y)))
     for series in range(len(offsets) - 1):
@@ -73,7 +75,7 @@ def by_level(y: Floats, offsets: Ints, gain: float) -> Scaled:
             if count == 0:
                 level = y[row]
             error = y[row] - level
-            level += gain * error
+            level += (max(gain, 1 / (count + 1)) if from_mean else gain) * error
             variance += (error**2 - variance) / min(max(count, 1), _ERROR_MEMORY)
             count += 1
             scaled.centre[row] = level
@@ -83,11 +85,11 @@ def by_level(y: Floats, offsets: Ints, gain: float) -> Scaled:
     return scaled
 
 
-def choose_gain(y: Floats, offsets: Ints) -> float:
+def choose_gain(y: Floats, offsets: Ints, from_mean: bool) -> float:
     """The gain whose levels have the least errors, by the geometric mean over the series."""
 
     def log_error(gain: float) -> float:
-        scaled = by_level(y, offsets, gain)
+        scaled = by_level(y, offsets, gain, from_mean)
         series = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
         squares = np.bincount(series, (scaled.x * scaled.scale) ** 2)
         return np.log(squares[squares > 0]).sum()

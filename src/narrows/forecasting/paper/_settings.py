@@ -18,16 +18,24 @@ class PaperSettings(FeatureBuilder):
     Attributes
     ----------
     gain
-        The share of each error by which the level of a vector's series moves. It is 0 for one
-        series, which is scaled by its range.
+        The share of each error by which a series' level moves. It is 0 for one series with no
+        covariates, which is scaled by its range.
     future, past, static
         How each covariate becomes numbers.
+    limits
+        The lowest and the highest number that each future or past covariate counts as, by name.
     """
 
     gain: float
     future: list[Coding]
     past: list[Coding]
     static: list[Coding]
+    limits: dict[str, list[float]]
+
+    @property
+    def has_covariates(self) -> bool:
+        """Whether any column that changes with time is read."""
+        return bool(self.future or self.past)
 
     @property
     def lookback(self) -> int:
@@ -35,13 +43,15 @@ class PaperSettings(FeatureBuilder):
 
     @cached_property
     def columns(self) -> Columns:
-        future = _names("future", self.future)
+        future = _names("future", self.future) + _names("future_less_level", self.future)
+        past = _names("past", self.past) + _names("past_less_level", self.past)
+        seasonal = ["season_ago"] if self.season > 1 else []
         value = "less_level" if self.gain else "less_midrange"
         return Columns(
-            encoder=[value, *future, *_names("past", self.past)],
+            encoder=[value, *future, *past],
             candidates=[],
             effects=[],
-            context=["log_lead", *future, *_names("static", self.static)],
+            context=[*seasonal, "log_lead", *future, *_names("static", self.static)],
             calendar=[],
         )
 

@@ -48,9 +48,10 @@ class Track(NamedTuple):
         values[spans(starts, panel.lengths)] = panel.values[:, 0]
         seen = ~np.isnan(values)
         y, firsts = fill_blanks(values, offsets, builder.season)
-        scaled = (
-            by_level(values, offsets, builder.gain) if builder.gain else by_range(values, offsets)
-        )
+        if builder.gain:
+            scaled = by_level(values, offsets, builder.gain, builder.has_covariates)
+        else:
+            scaled = by_range(values, offsets)
 
         rows = np.arange(len(values))
         blank_rows = offsets[owners(offsets)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,17 +27,36 @@ _SCARCE_VALUES = 7_000
 _WARM_UP = 30
 # The most steps, for each square root of the count of values.
 _STEPS = 40
+# And for each value, since the few held-out values of a short series can fail to show overfitting.
+_STEPS_A_VALUE = 1.3
 # The windows of one step, for one series and for a vector.
 _WINDOWS = 64
 _VECTOR_WINDOWS = 16
 # The most windows that the held-out loss is taken on, for each window of a step.
 _JUDGED = 16
-# The held-out loss is checked every so many steps.
+# The held-out loss is checked at least every so many steps.
 _CHECK_EVERY = 50
-# The search stops after this many steps without a gain.
-_PATIENCE = 300
+# Few values are soon learned by heart, so there is at most a step between checks for this many.
+_VALUES_PER_CHECKED_STEP = 16
+# The search stops after this many checks without a gain.
+_PATIENCE = 6
+# Beyond as many steps as the search found useful, the finish takes at most one for this many.
+_VALUES_PER_UNCHECKED_STEP = 3
 # The held-out loss is noisy: a later state this close to the best is taken as no worse.
 _TOLERANCE = 0.03
+# A held-out loss that has risen to this many times its lowest shows learning by heart.
+_RISEN = 1.5
+# Scarce data with no stretching to hinder that then get a finish of this share of the search.
+_BRIEF_FINISH = 0.25
+
+
+class _Search(NamedTuple):
+    """The trainer as it was when the held-out loss was last near its lowest, with its steps."""
+
+    trainer: Descent
+    steps: int
+    verdict: Verdict
+    overfits_later: bool = False
 
 
 def draw_judged(windows: Windows, rng: np.random.Generator) -> Examples | None:
@@ -59,26 +79,32 @@ def train(
     rng: np.random.Generator,
 ) -> tuple[ForecastModel, int]:
     """The trained model, and the steps behind its weights."""
+    by_range = not windows.features.builder.gain
 
     def step(trainer: Descent, share_of_rate: float, hold_out: bool) -> None:
         chosen = rng.integers(len(windows.ends), size=_batch(windows))
         examples, held = windows.examples(chosen, rng)
         if hold_out:
             examples = examples._replace(weights=np.where(held, 0, examples.weights))
-        if model.builder.members == 1:
+        if by_range:
             examples = stretched(examples, rng)
         trainer.step(examples, _RATE * share_of_rate, rng)
+
+    def judge(trainer: Descent) -> Verdict:
+        return training.judge(model, trainer.weights, judged)
 
     decay = _LARGEST_DECAY * min(_SCARCE_VALUES / values, 1) ** 0.5
     trainer: Descent = training.trainer(
         model.weights, model.sizes, beta, decay, settings.latent_noise, _BIAS_RATE
     )
-    most = min(settings.max_steps, int(_STEPS * values**0.5))
+    most = min(settings.max_steps, int(_STEPS * values**0.5), int(_STEPS_A_VALUE * values))
+    every = min(values // _VALUES_PER_CHECKED_STEP, _CHECK_EVERY)
+    shortest_finish = min(most // 4, values // _VALUES_PER_UNCHECKED_STEP)
     with serial_blas():
-        trainer, steps, verdict = _search(
-            trainer, step, lambda t: training.judge(model, t.weights, judged), (most + 1) // 2
-        )
-        more = min(max(steps, most // 4), most - steps)
+        trainer, steps, verdict, overfits = _search(trainer, step, judge, (most + 1) // 2, every)
+        more = min(max(steps, shortest_finish), most - steps)
+        if overfits and not by_range and values < _SCARCE_VALUES:
+            more = max(int(_BRIEF_FINISH * steps), 1)
         for done in track(range(more), "Finishing"):
             step(trainer, 1 - done / more, hold_out=False)
     if settings.calibrate:
@@ -91,22 +117,22 @@ def _search(
     step: Callable[[Descent, float, bool], None],
     judge: Callable[[Descent], Verdict],
     most: int,
-) -> tuple[Descent, int, Verdict]:
-    """The trainer as it was when the held-out loss was last near its lowest, with its steps."""
+    every: int,
+) -> _Search:
+    """Step at a steady rate, with a check after `every` so many, until that gains no more."""
     lowest = np.inf
-    best = (copy(trainer), 0, judge(trainer))
-    for first in track(range(0, most, _CHECK_EVERY), "Training"):
-        steps = min(first + _CHECK_EVERY, most)
+    best = _Search(copy(trainer), 0, judge(trainer))
+    for first in track(range(0, most, every), "Training"):
+        steps = min(first + every, most)
         for done in range(first, steps):
             step(trainer, min((done + 1) / _WARM_UP, 1), True)
         verdict = judge(trainer)
         lowest = min(verdict.loss, lowest)
         if verdict.loss <= (1 + _TOLERANCE) * lowest:
-            best = (copy(trainer), steps, verdict)
-        _, best_steps, _ = best
-        if steps - best_steps >= _PATIENCE:
+            best = _Search(copy(trainer), steps, verdict)
+        if steps - best.steps >= _PATIENCE * every:
             break
-    return best
+    return best._replace(overfits_later=verdict.loss > _RISEN * lowest)
 
 
 def _batch(windows: Windows) -> int:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Ints
-from narrows.forecasting.features import PanelFeatures, Queries
+from narrows.forecasting.features import Queries
+from narrows.forecasting.paper._features import PaperFeatures
 from narrows.forecasting.paper._scaling import RANGE_UNITS
 from narrows.forecasting.training import Examples, draw_leads, held_out
 
@@ -33,12 +34,12 @@ class Windows:
         Each window's series or vector, and its last position.
     """
 
-    features: PanelFeatures
+    features: PaperFeatures
     groups: Ints
     ends: Ints
 
     @classmethod
-    def of(cls, features: PanelFeatures) -> Self:
+    def of(cls, features: PaperFeatures) -> Self:
         """The windows that end with enough history, just before a value."""
         builder = features.builder
         panel = features.panel
@@ -101,6 +102,13 @@ def stretched(examples: Examples, rng: np.random.Generator) -> Examples:
     """
     factors = np.exp(_STRETCH * rng.standard_normal((len(examples.x), 1), np.float32))
     bottom = -RANGE_UNITS / 2
+
+    def stretch(values: NDArray) -> NDArray:
+        return bottom + factors * (values - bottom)
+
     x = examples.x.copy()
-    x[..., 0] = bottom + factors * (x[..., 0] - bottom)
-    return examples._replace(x=x, targets=bottom + factors * (examples.targets - bottom))
+    x[..., 0] = stretch(x[..., 0])
+    side = examples.side.copy()
+    if examples.seasons[0] > 1:  # The first column is then the value a season before the target.
+        side[..., 0] = stretch(side[..., 0])
+    return examples._replace(x=x, side=side, targets=stretch(examples.targets))
