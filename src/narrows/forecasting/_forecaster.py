@@ -409,10 +409,10 @@ class Forecaster(Estimator):
         if df is not None:
             builder.check_history(panel)
             features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
-        if ahead := future_covariates(panel, X_df, panel.schema.futures, h):
-            builder.check_future(panel, h, ahead)
-            if self.history_ is not None:
-                _checks.warn_of_other_ids(X_df, panel, self.history_)
+        ahead = future_covariates(panel, X_df, panel.schema.futures, h)
+        builder.check_future(panel, h, ahead)
+        if ahead and self.history_ is not None:
+            _checks.warn_of_other_ids(X_df, panel, self.history_)
         request = prediction.Request(self.model_, panel, h, ahead, self.n_jobs)
         if self.hierarchy is None:
             return request

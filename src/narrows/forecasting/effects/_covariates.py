@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from narrows.data import InputError, NarrowsWarning
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.effects._terms import Rows, Term
+from narrows.forecasting.effects._terms import LIKELY, UNLIKELY, Rows, Term
 
 # The categories that get an effect of their own, beside the usual one.
 _MOST_CATEGORIES = 24
@@ -23,6 +23,12 @@ _MARGIN = 0.5
 # The steps after which a covariate may act, if it is known in advance and if it is not.
 _FUTURE_LAGS = (1, 2)
 _PAST_LAGS = (1, 2, 3, 4)
+# The gains of the running means through which a number may also act, as heat does on a building.
+_CARRY_OVER_GAINS = {"recent": 0.25, "lasting": 0.04}
+# A positive number is like a price if its highest is under this many times its lowest.
+_PRICE_RANGE = 3
+# A number has hardly moved if its spread is under this share of its size.
+_STEADY = 0.01
 # The variance of a flag or a category that is not known. That of a number is 1, by its units.
 _FLAG_VARIANCE = 0.2
 
@@ -42,11 +48,13 @@ class Covariate:
     usual
         The number from which it is measured. None is each series' own median, where those differ.
     relative
-        Whether that is by ratio, as suits the prices of cheap and of dear things.
+        Whether that is by ratio, as suits prices. `usual` is then a logarithm.
     spread, low, high, bends
         The size of 1, the range that was fitted, and where the line may bend.
     memory
         The correlation from one step to the next, by which an unknown future is filled in.
+    steady
+        Whether it has hardly moved for its size, so that an effect needs more evidence.
     """
 
     name: str
@@ -60,10 +68,11 @@ class Covariate:
     high: float = 1.0
     bends: tuple[float, ...] = ()
     memory: float = 0.0
+    steady: bool = False
 
     @classmethod
-    def of(cls, name: str, known: bool, column: Any, series: Ints) -> Self:
-        """The reading that suits `column` (rows,), whose rows belong to `series`."""
+    def of(cls, name: str, known: bool, column: Any, series: Ints, ratio: bool) -> Self:
+        """The reading of `column` (rows,), of `series`, for effects that multiply if `ratio`."""
         if isinstance(column, pd.Categorical):
             counts = _text(column).value_counts().sort_index()
             return cls(name, known, counts.nlargest(_MOST_SEEN).index.tolist())
@@ -71,24 +80,34 @@ class Covariate:
         if np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
             unscaled = cls(name, known, flag=True)
         else:
-            usual, relative = _origin(numbers, series)
+            usual, relative = _origin(numbers, series, ratio)
             unscaled = cls(name, known, usual=usual, relative=relative)
         x = unscaled._measure(numbers, series, np.ones(len(series), bool))
         spread = 1.0 if unscaled.flag else float(x.std()) or 1.0
         x = x / spread
-        bends = np.unique(np.quantile(x, _BENDS, method="lower"))
+        size = 1.0 if unscaled.relative else pd.Series(abs(numbers)).median()
         return replace(
             unscaled,
             spread=spread,
             low=float(x.min()),
             high=float(x.max()),
-            bends=tuple(bends[(bends > x.min()) & (bends < x.max())].tolist()),
+            bends=_bends(x),
             memory=max(_autocorrelation(x), 0),
+            steady=bool(spread < _STEADY * size),
         )
 
-    def terms(self, column: Any, rows: Rows) -> list[Term]:
-        x = self._read(column, rows)
-        return self._known_terms(x, rows) if self.known else [self._past_term(x, rows)]
+    def read(self, column: Any, rows: Rows) -> Floats:
+        """One column for a number, or a flag for each category but the usual one: (rows, k)."""
+        if self.categories is None:
+            return self._clip(self._scaled(column, rows))[:, None]
+        codes = pd.Index(self.categories).get_indexer(_text(column))
+        told_apart = np.arange(1, min(len(self.categories), _MOST_CATEGORIES + 1))
+        return (codes[:, None] == told_apart).astype(np.float64)
+
+    def terms(self, x: Floats, rows: Rows) -> list[Term]:
+        """The regressors that are made of `x`, as `read` gives it."""
+        terms = self._known_terms(x, rows) if self.known else [self._past_term(x, rows)]
+        return [term._replace(needed=UNLIKELY) for term in terms] if self.steady else terms
 
     def warn_of_unseen_values(self, column: Any, rows: Rows, ids: pd.Index) -> None:
         """Name a coming value that the fit can say nothing about."""
@@ -116,16 +135,19 @@ class Covariate:
         # Lags and phases tell no categories apart, but for the usual one.
         merged = x.sum(axis=1, keepdims=True)
         terms = [
-            Term(effect, "value", x),
-            Term(effect, "lags", rows.lagged(merged, _FUTURE_LAGS), grouped=True),
+            Term(effect, "value", x, needed=LIKELY),
+            Term(effect, "lags", rows.lagged(merged, _FUTURE_LAGS), refines=True),
         ]
         if self.bends:
-            bends = np.array(self.bends)
-            hinges = np.where(bends < 0, np.minimum(x - bends, 0), np.maximum(x - bends, 0))
-            terms.append(Term(effect, "bends", hinges, grouped=True))
+            terms.append(Term(effect, "bends", self._hinges(x), refines=True))
+            for name, gain in _CARRY_OVER_GAINS.items():
+                mean = rows.smoothed(x, gain)
+                terms.append(
+                    Term(effect, name, np.hstack([mean, self._hinges(mean)]), refines=True)
+                )
         if rows.bins > 1:
             phases = rows.phase_waves() if self.bends else rows.phase_flags()
-            terms.append(Term(effect, "phases", merged * phases, grouped=True))
+            terms.append(Term(effect, "phases", merged * phases, refines=True))
         return terms
 
     def _past_term(self, x: Floats, rows: Rows) -> Term:
@@ -138,16 +160,14 @@ class Covariate:
             str(self.name),
             "lags",
             rows.lagged(x[last_known] * kept, _PAST_LAGS),
+            needed=LIKELY,
             variances=rows.lagged(variances, _PAST_LAGS),
         )
 
-    def _read(self, column: Any, rows: Rows) -> Floats:
-        """One column for a number, or a flag for each category but the usual one: (rows, k)."""
-        if self.categories is None:
-            return self._clip(self._scaled(column, rows))[:, None]
-        codes = pd.Index(self.categories).get_indexer(_text(column))
-        told_apart = np.arange(1, min(len(self.categories), _MOST_CATEGORIES + 1))
-        return (codes[:, None] == told_apart).astype(np.float64)
+    def _hinges(self, x: Floats) -> Floats:
+        """How far `x` (rows, 1) is beyond each bend, away from the usual value."""
+        bends = np.array(self.bends)
+        return np.where(bends < 0, np.minimum(x - bends, 0), np.maximum(x - bends, 0))
 
     def _scaled(self, column: Any, rows: Rows) -> Floats:
         return self._measure(_numbers(self.name, column), rows.series, rows.past) / self.spread
@@ -166,10 +186,27 @@ class Covariate:
         return x.clip(self.low - margin, self.high + margin)
 
 
-def _origin(numbers: Floats, series: Ints) -> tuple[float | None, bool]:
+def interaction(first: Covariate, x: Floats, second: Covariate, z: Floats) -> Term:
+    """The products of two covariates, read as `x` and `z`: 0 where either has its usual value."""
+
+    def sides(covariate: Covariate, values: Floats) -> Floats:
+        merged = values.sum(axis=1, keepdims=True)
+        if not covariate.bends:
+            return merged
+        return np.hstack([np.minimum(merged, 0), np.maximum(merged, 0)])
+
+    products = sides(first, x)[:, :, None] * sides(second, z)[:, None, :]
+    return Term(str(first.name), f"with {second.name}", products.reshape(len(x), -1), refines=True)
+
+
+def _origin(numbers: Floats, series: Ints, ratio: bool) -> tuple[float | None, bool]:
     """A number's `usual` and `relative`: from where it is measured, and whether by ratio."""
-    own = pd.Series(numbers).groupby(series).agg(["median", "std"])
+    own = pd.Series(numbers).groupby(series).agg(["median", "std", "min", "max"])
     differs_by_series = own["median"].std() > own["std"].median()
+    # A ratio of a price that multiplies sales has one elasticity, also beyond the fitted range.
+    is_like_price = np.nanmin(numbers) > 0 and (own["max"] / own["min"]).median() < _PRICE_RANGE
+    if ratio and is_like_price:
+        return None if differs_by_series else float(np.log(np.nanmedian(numbers))), True
     if not differs_by_series:
         return float(np.nanmedian(numbers)), False
     if np.nanmin(numbers) <= 0:
@@ -178,6 +215,18 @@ def _origin(numbers: Floats, series: Ints) -> tuple[float | None, bool]:
     varied = own[own["std"] > 0]
     shares = varied["std"] / varied["median"]
     return None, bool(np.log(shares).std() < np.log(varied["std"]).std())
+
+
+def _bends(x: Floats) -> tuple[float, ...]:
+    """Quantiles of the values that are not the usual one.
+
+    Every stretch of the line then holds such values, and has a slope that a flag cannot mimic.
+    """
+    unusual = x[x != 0]
+    if not len(unusual):
+        return ()
+    bends = np.unique(np.quantile(unusual, _BENDS, method="lower"))
+    return tuple(bends[(bends > unusual.min()) & (bends < unusual.max())].tolist())
 
 
 def _autocorrelation(x: Floats) -> float:

@@ -1,9 +1,10 @@
 """Where steps lie on the local calendar and clock. Days are counted from 1 January 1970."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Ints
@@ -11,6 +12,9 @@ from narrows.forecasting._arrays import Ints
 _HALF_MONTH = 15
 # Months that are dated by this day or a later one are dated by their end.
 _SHORTEST_MONTH = 28
+# The years that Python's dates can hold, with one to spare.
+_FIRST_YEAR = 1
+_LAST_YEAR = 9998
 
 
 class Days(NamedTuple):
@@ -18,6 +22,20 @@ class Days(NamedTuple):
 
     starts: Ints
     stops: Ints
+
+
+class Occurrences(NamedTuple):
+    """Pairs of a day and the code of something that falls on it, each (pairs,)."""
+
+    days: Ints
+    codes: Ints
+
+    @classmethod
+    def joined(cls, parts: "list[Occurrences]") -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def only(self, kept: NDArray[np.bool_]) -> "Occurrences":
+        return Occurrences(self.days[kept], self.codes[kept])
 
 
 def days_of(panel: Panel, series: Ints, positions: Ints) -> Days:
@@ -33,8 +51,19 @@ def days_of(panel: Panel, series: Ints, positions: Ints) -> Days:
     return Days(day_numbers(first_months), day_numbers(first_months + size))
 
 
+def times_of_day(panel: Panel, series: Ints, positions: Ints) -> Ints:
+    """The time since local midnight, in the clock's own units."""
+    clock = panel.timeline.clock
+    return clock.wall(panel.raw_times(series, positions)) % clock.day
+
+
 def day_numbers(dates: object) -> Ints:
     return np.asarray(dates).astype("M8[D]").view(np.int64)
+
+
+def years_of(days: Ints) -> Ints:
+    years = days.astype("M8[D]").astype("M8[Y]").view(np.int64) + 1970
+    return years.clip(_FIRST_YEAR, _LAST_YEAR)
 
 
 def as_dates(days: Ints) -> pd.DatetimeIndex:

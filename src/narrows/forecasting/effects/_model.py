@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,26 +12,41 @@ from numpy.typing import NDArray
 from narrows.compute import chunks
 from narrows.data import Panel, offsets_of, owners
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.effects._calendar import TRADING_DAYS, CalendarTerms
-from narrows.forecasting.effects._covariates import Covariate
+from narrows.forecasting.effects._calendar import CalendarTerms
+from narrows.forecasting.effects._covariates import Covariate, interaction
+from narrows.forecasting.effects._days import days_of
+from narrows.forecasting.effects._design import Design
+from narrows.forecasting.effects._holidays import warn_of_empty_years
 from narrows.forecasting.effects._likelihood import LARGEST_LOG, Data
+from narrows.forecasting.effects._odd_days import OddDays, can_have_odd_days
+from narrows.forecasting.effects._place import recognise_place
+from narrows.forecasting.effects._prior import Learned, learn_prior
 from narrows.forecasting.effects._regression import (
     LEAST_VARIANCE,
-    Learned,
     Posterior,
     Prior,
     fit_coefficients,
-    learn_prior,
 )
-from narrows.forecasting.effects._terms import Rows, Term, effect_of
+from narrows.forecasting.effects._terms import Rows, Term
 
 # The prior is learned from at most this many series, and about this many rows.
 _MOST_SERIES = 96
 _MOST_ROWS = 60_000
+# With many regressors it takes fewer series, down to this many, whose covariances have these cells.
+_FEWEST_SERIES = 12
+_PRIOR_CELLS = 1_000_000
 # The cells of the regressors, and of the series' covariances, that are held at once.
 _CELLS = 4_000_000
-# The sum of Wald statistics that the weekdays of a month need.
-_TRADING_EVIDENCE = 14
+# An effect that varies by less than this share of the series is switched off.
+_NEGLIGIBLE = 1e-4
+# Effects are added only if that leaves less than this share of the errors...
+_BETTER = 0.99
+# ...or this one with a price, since an elasticity is the safer guess beyond the data.
+_CLEARLY_BETTER = 0.97
+# The prior variance of a coefficient that the fit has not met.
+_UNFITTED_VARIANCE = 0.25
+# The covariates, the strongest ones, of which each two may interact.
+_MOST_INTERACTING = 4
 # Effects are taken to be as uncertain as they differ from those of this many last steps.
 _RECENT = 8
 
@@ -58,9 +74,13 @@ class EffectsModel:
 
     Attributes
     ----------
+    interacting
+        The places among `covariates` of those whose effects may depend on each other.
     ratio
         Whether effects multiply a positive series. They always multiply one that has zeros, and
         add to one that has negative values.
+    autoregressive
+        Whether the errors about the level may linger. The priors of format 2 were learned without.
     columns, mean, variance
         The name and the prior of each coefficient. An added effect is in units of the series' size.
     """
@@ -68,32 +88,26 @@ class EffectsModel:
     season: int
     covariates: tuple[Covariate, ...] = ()
     calendar: CalendarTerms = CalendarTerms()  # noqa: RUF009 (it is frozen)
+    interacting: tuple[int, ...] = ()
     ratio: bool = True
+    autoregressive: bool = True
     columns: tuple[str, ...] = ()
     mean: tuple[float, ...] = ()
     variance: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, panel: Panel, season: int, holidays: str | None) -> Self:
-        """Choose the calendar's terms and whether effects multiply, and learn the prior."""
-        series = owners(panel.offsets)
-        covariates = tuple(
-            Covariate.of(name, name in panel.schema.futures, column, series)
-            for name, column in panel.covariates.items()
-        )
-        blank = cls(season, covariates, CalendarTerms.of(panel, holidays))
+    def fit(cls, panel: Panel, season: int, holidays: str | None) -> "EffectsModel":
+        """Choose the terms and whether effects multiply, and learn the prior."""
+        covariates = _covariates_of(panel, ratio=True)
+        model = cls(season, covariates, CalendarTerms.of(panel, holidays))
         if not (covariates or panel.dated):
-            return blank
-        sample = _sample(panel)
-        model, learned = blank._learn(sample)
-        calendar = model._supported_calendar(sample, learned)
-        if calendar != model.calendar:
-            model, learned = replace(blank, calendar=calendar)._learn(sample)
-        if not model.columns:
             return model
-        added, rival = replace(model, ratio=False)._learn(sample)
-        misfits = (rival.likelihood.misfit + 1e-9) / (learned.likelihood.misfit + 1e-9)
-        return added if np.log(misfits).sum() < 0 else model
+        fit = _Fit.of(model, _sample(panel, model))
+        fit = fit.again(calendar=fit.supported_calendar(panel), interacting=fit.strongest())
+        if not (fit.model.columns and fit.has_positive_series()):
+            return fit.model
+        added = fit.again(ratio=False, covariates=_covariates_of(panel, ratio=False))
+        return added.model if added.is_clearly_better_than(fit) else fit.model
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -103,8 +117,8 @@ class EffectsModel:
 
     @property
     def names(self) -> list[str]:
-        """The effects that users see."""
-        return list(dict.fromkeys(map(effect_of, self.columns)))
+        """The effects that users see: the covariates', then the calendar's. Two may be alike."""
+        return [str(covariate.name) for covariate in self.covariates] + self.calendar.effects
 
     def estimate(
         self, panel: Panel, h: int = 0, ahead: Mapping[str, NDArray] | None = None
@@ -131,83 +145,136 @@ class EffectsModel:
                 column = _column(panel, covariate.name, rows, ahead)
                 covariate.warn_of_unseen_values(column, rows, panel.ids)
 
-    def _learn(self, panel: Panel) -> tuple[Self, Learned]:
-        terms = self._terms(panel, Rows.of(panel, 0, self.season), {})
-        x = np.hstack([np.zeros((len(panel.values), 0)), *(term.columns for term in terms)])
-        learned = learn_prior(self._data(panel, x)[0], _groups(terms))
-        model = replace(
-            self,
-            columns=tuple(name for term in terms for name in term.column_names),
-            mean=tuple(learned.prior.mean.tolist()),
-            variance=tuple(learned.prior.variance.tolist()),
-        )
-        return model, learned
+    def warn_of_missing_holidays(self, panel: Panel, h: int) -> None:
+        """Say if the next `h` steps reach a year for which the calendar has no holidays."""
+        if self.calendar.holidays and panel.dated:
+            series = np.arange(len(panel))
+            first = days_of(panel, series, panel.lengths).starts.min()
+            stop = days_of(panel, series, panel.lengths + h - 1).stops.max()
+            warn_of_empty_years(self.calendar.holidays, first, stop)
 
-    def _supported_calendar(self, panel: Panel, learned: Learned) -> CalendarTerms:
-        """The calendar with the days that the errors show, and trading days only if they count."""
-        trading = [effect_of(column) == TRADING_DAYS for column in self.columns]
-        weekdays = bool(learned.wald[trading].sum() > _TRADING_EVIDENCE)
-        calendar = self.calendar.with_recurring_days(panel, learned.likelihood.errors)
-        return replace(calendar, weekdays=weekdays)
+    def design(self, panel: Panel, rows: Rows, ahead: Mapping[str, NDArray]) -> Design:
+        values = [c.read(_column(panel, c.name, rows, ahead), rows) for c in self.covariates]
+        credited: list[tuple[Term, list[int]]] = []
+        for k, covariate in enumerate(self.covariates):
+            credited += [(term, [k]) for term in covariate.terms(values[k], rows)]
+        for j, k in combinations(self.interacting, 2):
+            term = interaction(self.covariates[j], values[j], self.covariates[k], values[k])
+            credited.append((term, [j, k]))
+        for term in self.calendar.terms(panel, rows):
+            credited.append((term, [len(values) + self.calendar.effects.index(term.effect)]))
+        return Design.of(credited, len(rows.series), len(self.names))
+
+    def data(self, panel: Panel, x: Floats) -> Data:
+        y = panel.values[:, 0]
+        return Data.of(y, panel.offsets, x, self.ratio, self.season, self.autoregressive)
 
     def _estimate(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> Effects:
         rows = Rows.of(panel, h, self.season)
-        terms = self._terms(panel, rows, ahead)
-        x = np.hstack([term.columns for term in terms])
-        columns = [name for term in terms for name in term.column_names]
-        data, sizes = self._data(panel, x[rows.past])
-        posterior = fit_coefficients(data, self._prior_of(columns))
+        design = self.design(panel, rows, ahead)
+        data = self.data(panel, design.x[rows.past])
+        # A regressor that a saved model lacks has no effect.
+        places = design.places_in(self.columns)
+        mean = np.append(self.mean, 0)[places]
+        variance = np.append(self.variance, LEAST_VARIANCE)[places]
+        variance[design.unfitted] = _UNFITTED_VARIANCE
+        posterior = fit_coefficients(data, Prior(mean, variance))
 
-        belongs = np.array([[effect_of(c) == name for name in self.names] for c in columns])
-        parts = (x * posterior.coefficients[rows.series]) @ belongs
+        coefficients = posterior.coefficients[rows.series]
+        parts = (design.x * coefficients) @ design.shares
         ratio = data.ratio[rows.series]
         excess = np.where(ratio, np.maximum(abs(parts.sum(axis=1)) / LARGEST_LOG, 1), 1)
-        units = np.where(ratio, 1, sizes[rows.series])
-        variances = np.zeros(len(x))
+        units = np.where(ratio, 1, data.sizes[rows.series])
+        variances = np.zeros(len(parts))
         if h:
             future = ~rows.past
-            variances[future] = _variance_of_coefficients(x, panel.lengths, h, posterior).ravel()
-            variances += _variance_of_regressors(terms, posterior.coefficients[rows.series])
+            of_regressors = (design.variances[future] * coefficients[future] ** 2).sum(axis=1)
+            of_coefficients = _variance_of_coefficients(design.x, panel.lengths, h, posterior)
+            variances[future] = of_regressors + of_coefficients.ravel()
         return Effects(parts * (units / excess)[:, None], variances * units**2, data.ratio)
 
-    def _prior_of(self, columns: list[str]) -> Prior:
-        """The prior of today's regressors. One that a saved model lacks has no effect."""
-        places = pd.Index(self.columns).get_indexer(columns)
-        return Prior(
-            np.append(self.mean, 0)[places], np.append(self.variance, LEAST_VARIANCE)[places]
-        )
 
-    def _data(self, panel: Panel, x: Floats) -> tuple[Data, Floats]:
-        """What the regression reads, and the sizes (series,) by which the series were divided."""
-        y = panel.values[:, 0]
-        series = owners(panel.offsets)
-        own = pd.Series(y).groupby(series).agg(["min", "mean", "std"]).reindex(range(len(panel)))
-        low, mean, deviation = own.to_numpy().T
-        sizes = np.where(low < 0, deviation, mean)
-        sizes = np.where(sizes > 0, sizes, 1)
-        # An empty series has no size to add to.
-        ratio = (low == 0) | np.isnan(low) | ((low > 0) & self.ratio)
-        x = np.ascontiguousarray(x)
-        return Data(y / sizes[series], panel.offsets, x, ratio, self.season), sizes
+class _Fit(NamedTuple):
+    """A model whose prior was learned from `panel`, and what that showed."""
 
-    def _terms(self, panel: Panel, rows: Rows, ahead: Mapping[str, NDArray]) -> list[Term]:
-        terms = []
-        for covariate in self.covariates:
-            terms += covariate.terms(_column(panel, covariate.name, rows, ahead), rows)
-        return terms + self.calendar.terms(panel, rows)
+    model: EffectsModel
+    panel: Panel
+    rows: Rows
+    design: Design
+    data: Data
+    learned: Learned
+
+    @classmethod
+    def of(cls, model: EffectsModel, panel: Panel) -> Self:
+        rows = Rows.of(panel, 0, model.season)
+        design = model.design(panel, rows, {})
+        data = model.data(panel, design.x)
+        learned = learn_prior(data, design)
+        mean, variance = (tuple(part.tolist()) for part in learned.prior)
+        model = replace(model, columns=tuple(design.names), mean=mean, variance=variance)
+        return cls(model, panel, rows, design, data, learned)
+
+    def again(self, **changes: Any) -> Self:
+        """The fit of the model with these `changes`."""
+        model = replace(self.model, **changes)
+        return self if model == self.model else self.of(model, self.panel)
+
+    def has_positive_series(self) -> bool:
+        """Whether any series could have effects of either kind."""
+        return bool((pd.Series(self.data.y).groupby(self.rows.series).min() > 0).any())
+
+    def is_clearly_better_than(self, other: Self) -> bool:
+        misfits = (self.learned.misfit + 1e-9) / (other.learned.misfit + 1e-9)
+        has_price = any(covariate.relative for covariate in other.model.covariates)
+        return bool(np.log(misfits).mean() < np.log(_CLEARLY_BETTER if has_price else _BETTER))
+
+    def supported_calendar(self, whole: Panel) -> CalendarTerms:
+        """The calendar with what the data show of it. `whole` is the panel that was sampled."""
+        calendar = self.model.calendar
+        if calendar.weekdays:  # Trading days are the last effect.
+            return replace(calendar, weekdays=bool(self._parts()[:, -1].std() > _NEGLIGIBLE))
+        if not can_have_odd_days(self.panel):
+            return calendar
+        odd = self._odd_days()
+        if not calendar.holidays:
+            calendar = CalendarTerms.of(whole, recognise_place(odd))
+        return calendar.with_recurring_days(odd)
+
+    def strongest(self) -> tuple[int, ...]:
+        """The places of the known covariates whose effects vary most, if there are two or more."""
+        known = [k for k, covariate in enumerate(self.model.covariates) if covariate.known]
+        if len(known) < 2:
+            return ()
+        spreads = self._parts().std(axis=0)
+        return tuple(sorted(sorted(known, key=lambda k: -spreads[k])[:_MOST_INTERACTING]))
+
+    def _odd_days(self) -> OddDays:
+        """The scores of the days, once the covariates' effects are taken out."""
+        of_covariates = self.design.shares[:, : len(self.model.covariates)].sum(axis=1)
+        base = self.data.without_effects(self.learned.coefficients * of_covariates)
+        days = days_of(self.panel, self.rows.series, self.rows.positions).starts
+        return OddDays.of(base, self.rows.series, days)
+
+    def _parts(self) -> Floats:
+        return (self.design.x * self.learned.coefficients[self.rows.series]) @ self.design.shares
 
 
-def _sample(panel: Panel) -> Panel:
+def _covariates_of(panel: Panel, ratio: bool) -> tuple[Covariate, ...]:
+    series = owners(panel.offsets)
+    return tuple(
+        Covariate.of(name, name in panel.schema.futures, column, series, ratio)
+        for name, column in panel.covariates.items()
+    )
+
+
+def _sample(panel: Panel, model: EffectsModel) -> Panel:
     """The ends of the first series, from which the prior is learned."""
+    first = panel.take(np.arange(1))
+    width = len(model.design(first, Rows.of(first, 1, model.season), {}).names)
+    count = np.clip(_PRIOR_CELLS // max(width, 1) ** 2, _FEWEST_SERIES, _MOST_SERIES)
     lengths = np.minimum(panel.lengths, _MOST_ROWS)
-    chosen = np.flatnonzero(lengths.cumsum() - lengths < _MOST_ROWS)[:_MOST_SERIES]
+    chosen = np.flatnonzero(lengths.cumsum() - lengths < _MOST_ROWS)[:count]
     return panel.cut(chosen, (panel.lengths - lengths)[chosen], panel.lengths[chosen])
-
-
-def _groups(terms: list[Term]) -> Ints:
-    """For each column, the number of the prior variance that it takes."""
-    opens_group = [k == 0 or not term.grouped for term in terms for k in range(term.width)]
-    return np.cumsum(opens_group, dtype=np.int64) - 1
 
 
 def _column(panel: Panel, name: str, rows: Rows, ahead: Mapping[str, NDArray]) -> NDArray:
@@ -231,12 +298,6 @@ def _variance_of_coefficients(x: Floats, lengths: Ints, h: int, posterior: Poste
     recent = np.maximum(lasts - np.arange(_RECENT), np.minimum(firsts, lasts))
     change = x[lasts + 1 + np.arange(h)] - x[recent].mean(axis=1, keepdims=True)
     return (change @ posterior.covariances * change).sum(axis=2)
-
-
-def _variance_of_regressors(terms: list[Term], coefficients: Floats) -> Floats:
-    """What not knowing some regressors adds to each row, given `coefficients` (rows, columns)."""
-    variances = [np.zeros(t.columns.shape) if t.variances is None else t.variances for t in terms]
-    return (np.hstack(variances) * coefficients**2).sum(axis=1)
 
 
 def _with_tuples(entries: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,11 @@ import numpy as np
 from narrows.forecasting._arrays import Floats, subroutine
 
 # The gains that are tried for the level.
-_GAINS = (0.03, 0.12, 0.35, 0.75)
+_GAINS = (0.01, 0.03, 0.12, 0.35, 0.75)
+# Errors that may not linger leave more to the level, and the slowest gain is not tried with them.
+_SLOWEST_PLAIN_GAIN = 0.03
+# The largest correlation of one error with the next.
+_LARGEST_CORRELATION = 0.99
 # The gain of the season, once several cycles have passed.
 _SEASON_GAIN = 0.08
 # The slope is a running mean of the level's moves, which starts as if from this many steps at 0.
@@ -21,27 +25,51 @@ _LEAST_LEVEL = 0.05
 
 @subroutine
 def choose_filter(
-    y: Floats, weights: Floats, cycle: Floats, ratio: np.bool_, forecasts: Floats
-) -> tuple[float, int]:
-    """The gain and the period, 1 or the season, that forecast `y` best one step ahead.
+    y: Floats,
+    weights: Floats,
+    ratio: np.bool_,
+    autoregressive: bool,
+    cycle: Floats,
+    forecasts: Floats,
+) -> tuple[float, int, float]:
+    """The gain, the period (1 or the season) and the errors' correlation that forecast `y` best.
 
-    `cycle` (season,) and `forecasts` (steps,) are scratch.
+    If `autoregressive`, that share of each error is expected again at the next step. Otherwise it
+    is 0. `cycle` (season,) and `forecasts` (steps,) are scratch.
     """
     season = len(cycle) if len(y) > _LEAST_CYCLES * len(cycle) else 1
     least = np.inf
-    choice = (0.0, 1)
+    choice = (0.0, 1, 0.0)
     start = 0
     for period in (season, 1):
         for gain in _GAINS:
+            if gain < _SLOWEST_PLAIN_GAIN and not autoregressive:
+                continue
             # Every filter is scored from where the seasonal one starts.
             start = max(start, holt_winters(y, weights, gain, cycle[:period], ratio, forecasts))
-            total = 0.0
-            for t in range(start, len(y)):
-                total += weights[t] * (y[t] - forecasts[t]) ** 2
-            if total < _TIE * least:
-                least = total
-                choice = (gain, period)
+            squares, correlation = _moments(y[start:], forecasts[start:], weights[start:])
+            correlation = (
+                min(max(correlation, 0.0), _LARGEST_CORRELATION) if autoregressive else 0.0
+            )
+            squares *= 1 - correlation**2
+            if squares < _TIE * least:
+                least = squares
+                choice = (gain, period, correlation)
     return choice
+
+
+@subroutine
+def _moments(y: Floats, forecasts: Floats, weights: Floats) -> tuple[float, float]:
+    """The weighted sum of the squared errors, and the correlation of each with the next."""
+    squares = 0.0
+    products = 0.0
+    previous = 0.0
+    for t in range(len(y)):
+        error = np.sqrt(weights[t]) * (y[t] - forecasts[t])
+        squares += error**2
+        products += error * previous
+        previous = error
+    return squares, products / (squares + 1e-300)
 
 
 @subroutine

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.data import Panel, offsets_of, owners
@@ -12,6 +13,12 @@ from narrows.forecasting.effects._days import local_ticks
 # A longer season is cut into this many bins of neighbouring phases.
 _MOST_PHASES = 24
 _HARMONICS = (1, 2)
+#: The log Bayes factor that a column needs, about 2.2 standard errors, if the user asked for it...
+LIKELY = 1.0
+#: ...about 3 of them, if it is one of many that are tried unasked...
+DOUBTFUL = 3.0
+#: ...and about 4, if an effect would be a surprise.
+UNLIKELY = 6.0
 
 
 class Term(NamedTuple):
@@ -22,17 +29,27 @@ class Term(NamedTuple):
     effect, name
         The effect that users see, and which part of it this is.
     columns : (rows, k)
-    grouped
-        Whether the columns are alike, and share a prior variance. Otherwise each has its own.
+    refines
+        Whether the columns refine a main effect. They then share a prior variance, and are kept or
+        dropped together. Otherwise each answers for itself.
+    needed
+        The log Bayes factor without which they have no effect.
+    largest_variance
+        The most that their coefficients' prior variance can be.
     variances : (rows, k) or None
         Of the columns, where their future is itself a forecast.
+    unfitted
+        Whether no fit has met the columns, so that each series' own past must give their effect.
     """
 
     effect: str
     name: str
     columns: NDArray
-    grouped: bool = False
+    refines: bool = False
+    needed: float = DOUBTFUL
+    largest_variance: float = 100.0
     variances: NDArray | None = None
+    unfitted: bool = False
 
     @property
     def width(self) -> int:
@@ -42,10 +59,6 @@ class Term(NamedTuple):
     def column_names(self) -> list[str]:
         """The names under which a model file holds the columns' priors."""
         return [f"{self.effect}/{self.name}.{k}" for k in range(self.width)]
-
-
-def effect_of(column_name: str) -> str:
-    return column_name.rpartition("/")[0]
 
 
 class Rows(NamedTuple):
@@ -88,6 +101,17 @@ class Rows(NamedTuple):
         """The sines and cosines of the season's first harmonics, as (rows, waves)."""
         angles = 2 * np.pi * np.arange(self.bins)[:, None] / self.bins * _HARMONICS
         return np.hstack([np.sin(angles), np.cos(angles)])[self.phases]
+
+    def smoothed(self, column: Floats, gain: float) -> Floats:
+        """The exponential running mean of `column` (rows, 1) within each series.
+
+        It starts from the mean of the first 1 / `gain` values, so it is as smooth there as later.
+        """
+        values = pd.Series(column[:, 0])
+        early = values.where(self.past & (self.positions < 1 / gain))
+        starts = early.groupby(self.series).transform("mean").fillna(0)
+        by_series = values.where(self.positions > 0, starts).groupby(self.series)
+        return by_series.ewm(alpha=gain, adjust=False).mean().to_numpy()[:, None]
 
     def lagged(self, columns: NDArray, lags: tuple[int, ...]) -> NDArray:
         """`columns` (rows, k) at each lag, as (rows, lags × k). A first row stands for earlier."""

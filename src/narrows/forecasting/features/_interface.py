@@ -159,7 +159,7 @@ class FeatureBuilder(ABC):
         return
 
     def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
-        """Warn of covariates `ahead` whose effects the fit could not learn."""
+        """Warn of covariates `ahead`, and of coming years, whose effects cannot be known."""
         return
 
     @abstractmethod

@@ -115,7 +115,9 @@ class PipelineBuilder(PipelineSettings):
         self.bounds.check(panel)
 
     def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
-        self.effects.warn_of_unseen_values(recent(panel, self), h, ahead)
+        self.effects.warn_of_missing_holidays(panel, h)
+        if ahead:
+            self.effects.warn_of_unseen_values(recent(panel, self), h, ahead)
 
 
 def _long_season(seasons: tuple[int, ...]) -> int:

@@ -20,7 +20,7 @@ def explain(request: Request, mean: bool) -> dict[str, Floats]:
             "Only the default forecaster has separate effects, and not paper() or a model of "
             "format 1. Fit one with Forecaster()."
         )
-    names = ["RIB", "baseline", *components]
+    names = ["RIB", "baseline", *_told_apart(components)]
     parts = _of_series(request, len(names), mean)
     if request.hierarchy:
         means = parts if mean else _of_series(request, len(names), mean=True)
@@ -29,6 +29,18 @@ def explain(request: Request, mean: bool) -> dict[str, Floats]:
             totals = _at_medians(request, request.hierarchy, totals)
         parts = np.concatenate([parts, totals], axis=1)
     return dict(zip(names, parts, strict=True))
+
+
+def _told_apart(components: list[str]) -> list[str]:
+    """The names, with " (covariate)" after that of a covariate if another column has it.
+
+    Covariates come first among the components, so of two equal names the earlier is marked.
+    """
+    names = list(components)
+    for k in range(len(names)):
+        while names[k] in ("RIB", "baseline", *names[:k], *names[k + 1 :]):
+            names[k] += " (covariate)"
+    return names
 
 
 def _of_series(request: Request, count: int, mean: bool) -> Floats:

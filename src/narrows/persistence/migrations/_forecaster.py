@@ -55,6 +55,10 @@ def from_format2(
         settings["cold_start"] = settings.pop("newcomers")
         settings["bounds"] = {"lower": "auto", "upper": "auto"}
         settings["usual_sign"] = 1
+        settings["effects"] |= {"interacting": [], "autoregressive": False}
+        settings["effects"]["calendar"] |= {"holiday_dates": [], "near_days": []}
+        for covariate in settings["effects"]["covariates"]:
+            covariate["steady"] = False
         # What was learned from negative values would point the wrong way if they were negated.
         has_learned = meta["training_steps"] > 0 or bool(settings["effects"]["columns"])
         settings["negates_costs"] = not (has_learned and settings["cold_start"]["signed"])

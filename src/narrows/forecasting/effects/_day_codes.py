@@ -1,0 +1,101 @@
+"""The ways in which a day can come round, each with a number that model files hold.
+
+| code | the day |
+|---|---|
+| 1 to 31, 32, 33 | Of the month; its last; its last from Monday to Friday |
+| 100 × month + day | A date of the year |
+| 10,000 + 100 × month + 10 × n + weekday | The nth such weekday of the month, where 5 is the last |
+| 20,000 + offset | That many days from Easter Sunday |
+| 30,000 + offset | That many days from Black Friday |
+| 100 × holiday + 50 + offset | That many days from a holiday, by its place among the fitted ones |
+"""
+
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from narrows.forecasting._arrays import Ints
+from narrows.forecasting.effects._days import Occurrences, as_dates, day_numbers, years_of
+
+_LAST_DAY = 32
+_LAST_WORKING_DAY = 33
+_WEEKDAYS = 10_000
+_LAST_WEEK = 5
+_EASTER = 20_000
+_BLACK_FRIDAY = 30_000
+# Carnival, Holy Week and the week after it, Ascension, Pentecost and Corpus Christi.
+_EASTER_OFFSETS = (-48, -47, -46, *range(-7, 8), 39, 49, 50, 60)
+# From the Monday before to Cyber Monday.
+_BLACK_FRIDAY_OFFSETS = tuple(range(-4, 4))
+#: The days before and after a holiday that may have an effect of their own.
+NEAR = 7
+#: Days that so many places keep that one occurrence is evidence.
+WIDELY_KEPT = (
+    *(101, 1224, 1225, 1226, 1231),
+    *(_EASTER + offset for offset in (-2, 0, 1)),
+    *(_BLACK_FRIDAY + offset for offset in (-1, 0)),
+)
+
+
+def days_of_month(days: Ints) -> Occurrences:
+    """The codes of `days` (days,) within their months."""
+    dates = as_dates(days)
+    month_ends = (days.astype("M8[D]").astype("M8[M]") + 1).astype("M8[D]") - 1
+    last_working = day_numbers(np.busday_offset(month_ends, 0, roll="backward"))
+    return Occurrences.joined(
+        [
+            Occurrences(days, np.asarray(dates.day, np.int64)),
+            _all_of(days[dates.is_month_end], _LAST_DAY),
+            _all_of(days[days == last_working], _LAST_WORKING_DAY),
+        ]
+    )
+
+
+def days_of_year(days: Ints) -> Occurrences:
+    """The codes of `days` (days,) within their years."""
+    dates = as_dates(days)
+    years = np.unique(years_of(days))
+    easters = day_numbers(
+        [(datetime(year, 1, 1) + pd.offsets.Easter()).date() for year in years.tolist()]
+    )
+    novembers = (years - 1970).astype("M8[Y]") + np.timedelta64(10, "M")
+    thanksgivings = day_numbers(np.busday_offset(novembers, 3, roll="forward", weekmask="Thu"))
+    found = Occurrences.joined(
+        [
+            Occurrences(days, np.asarray(100 * dates.month + dates.day, np.int64)),
+            _around(_all_of(easters, _EASTER), _EASTER_OFFSETS),
+            _around(_all_of(thanksgivings + 1, _BLACK_FRIDAY), _BLACK_FRIDAY_OFFSETS),
+            _weekdays_of_month(days, dates),
+        ]
+    )
+    return found.only(np.isin(found.days, days))
+
+
+def is_movable(codes: Ints) -> NDArray[np.bool_]:
+    """Whether each code of the year is counted from Easter or from Black Friday."""
+    return codes >= _EASTER + min(_EASTER_OFFSETS)
+
+
+def days_near(holidays: Occurrences) -> Occurrences:
+    """The codes of the ordinary days around `holidays`, whose own codes count from 0."""
+    centres = Occurrences(holidays.days, 100 * holidays.codes + 50)
+    found = _around(centres, tuple(range(-NEAR, NEAR + 1)))
+    return found.only(~np.isin(found.days, holidays.days))
+
+
+def _weekdays_of_month(days: Ints, dates: pd.DatetimeIndex) -> Occurrences:
+    codes = np.asarray(_WEEKDAYS + 100 * dates.month + dates.day_of_week, np.int64)
+    weeks = np.asarray((dates.day + 6) // 7, np.int64)
+    counted = Occurrences(days, codes + 10 * weeks).only(weeks < _LAST_WEEK)
+    last = Occurrences(days, codes + 10 * _LAST_WEEK).only(dates.day + 7 > dates.days_in_month)
+    return Occurrences.joined([counted, last])
+
+
+def _all_of(days: Ints, code: int) -> Occurrences:
+    return Occurrences(days, np.full(len(days), code))
+
+
+def _around(centres: Occurrences, offsets: tuple[int, ...]) -> Occurrences:
+    return Occurrences(*(np.add.outer(part, offsets).ravel() for part in centres))
