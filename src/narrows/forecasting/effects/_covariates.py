@@ -24,7 +24,7 @@ _MARGIN = 0.5
 _FUTURE_LAGS = (1, 2)
 _PAST_LAGS = (1, 2, 3, 4)
 # The gains of the running means through which a number may also act, as heat does on a building.
-_CARRY_OVER_GAINS = {"recent": 0.25, "lasting": 0.04}
+_CARRY_OVER_GAINS = {"recent": 0.3, "lasting": 0.1}
 # A positive number is like a price if its highest is under this many times its lowest.
 _PRICE_RANGE = 3
 # A number has hardly moved if its spread is under this share of its size.
