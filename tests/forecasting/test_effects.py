@@ -313,6 +313,15 @@ def test_a_number_that_moves_little_for_its_size_counts_if_the_data_insist():
     np.testing.assert_allclose(found, factors[-20:], rtol=0.04)
 
 
+def test_a_value_that_is_held_for_the_first_time_does_not_run_away():
+    for rng in draws(4):
+        times = pd.date_range("2022", periods=400)
+        heat = rng.normal(0, 1, 400)
+        factors = np.exp(2 * (pd.Series(heat).ewm(alpha=0.3).mean().to_numpy() - 0.4).clip(0))
+        case = Case(times, sales(rng, times, factors), 30, heat=heat)
+        assert case.factors(heat=np.full((1, 30), 3.0)).max() < 2 * factors.max()
+
+
 def test_heat_that_builds_up_is_followed():
     for rng in draws(3):
         times = pd.date_range("2022", periods=700)

@@ -142,9 +142,9 @@ class Covariate:
             terms.append(Term(effect, "bends", self._hinges(x), refines=True))
             for name, gain in _CARRY_OVER_GAINS.items():
                 mean = rows.smoothed(x, gain)
-                terms.append(
-                    Term(effect, name, np.hstack([mean, self._hinges(mean)]), refines=True)
-                )
+                # A mean may barely have passed a bend, which says little of the slope beyond it.
+                hinges = self._hinges(rows.within_past(mean))
+                terms.append(Term(effect, name, np.hstack([mean, hinges]), refines=True))
         if rows.bins > 1:
             phases = rows.phase_waves() if self.bends else rows.phase_flags()
             terms.append(Term(effect, "phases", merged * phases, refines=True))

@@ -113,6 +113,12 @@ class Rows(NamedTuple):
         by_series = values.where(self.positions > 0, starts).groupby(self.series)
         return by_series.ewm(alpha=gain, adjust=False).mean().to_numpy()[:, None]
 
+    def within_past(self, column: Floats) -> Floats:
+        """`column` (rows, 1), held within the range that it has had in each series' past."""
+        values = pd.Series(column[:, 0])
+        past = values.where(self.past).groupby(self.series)
+        return values.clip(past.transform("min"), past.transform("max")).to_numpy()[:, None]
+
     def lagged(self, columns: NDArray, lags: tuple[int, ...]) -> NDArray:
         """`columns` (rows, k) at each lag, as (rows, lags × k). A first row stands for earlier."""
         earlier = np.arange(len(columns))[:, None] - np.minimum(lags, self.positions[:, None])
