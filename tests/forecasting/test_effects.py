@@ -138,6 +138,99 @@ def test_a_real_promotion_survives_accidents(kind):
         np.testing.assert_allclose(Case(times, y, 30, promo=promo).factors()[0], lifts[-30:], 0.08)
 
 
+def forecast(times, y, h, **columns):
+    """The forecast of the last `h` of `times` from the others."""
+    df = frame(times, y, **columns)
+    model = Forecaster(future_cols=list(columns), max_steps=0, n_jobs=1).fit(df[:-h], h=h)
+    return model.predict(h, X_df=df[-h:].drop(columns="y") if columns else None, level=[80])
+
+
+@pytest.mark.parametrize("between", [0, 0.3, 5])
+@pytest.mark.parametrize("flagged", [False, True])
+def test_orders_that_dwarf_the_days_between_keep_their_sizes(between, flagged):
+    for rng in draws(3):
+        times = pd.date_range("2022", periods=rng.integers(180, 1100))
+        size = 10 ** rng.uniform(3, 5)
+        if flagged:
+            columns = {"due": (rng.random(len(times)) < 0.05) | (times == times[-9])}
+            means = between + size * columns["due"]
+        else:
+            columns = {}
+            means = between + size * (times.day == 15) + size / 2 * (times.day == 3)
+        found = forecast(times, rng.poisson(means), 31, **columns)
+        np.testing.assert_allclose(found["RIB"], means[-31:], rtol=0.1, atol=1.5)
+
+
+def test_a_monthly_order_may_stop_and_a_lone_one_does_not_return():
+    times = pd.date_range("2022", periods=730)
+    stopped = np.where((times.day == 15) & (times < times[-160]), 500, 0)
+    lone = np.where(times == times[-50], 500, 0)
+    for y in (stopped, lone):
+        assert not forecast(times, y, 31)["RIB"].any()
+
+
+def test_a_promotion_of_a_slow_seller_is_no_event():
+    for rng in draws(4):
+        promo = rng.random(400) < 0.1
+        y = rng.poisson(np.where(promo, 3, 0.3))
+        case = Case(pd.date_range("2022", periods=400), y, 30, promo=promo)
+        assert not case.model.estimate(case.panel, 30, case.ahead).events.is_event.any()
+
+
+@pytest.mark.parametrize("share", [0.03, 0.3, 0.65])
+def test_it_does_not_matter_what_the_values_of_a_flag_are_called(share):
+    for rng in draws(2):
+        times = pd.date_range("2022", periods=228)
+        closed = (rng.random(228) < share) | times.isin(times[[-30, -29, -20]])
+        y = sales(rng, times, ~closed)
+        codings = [closed, ~closed, np.where(closed, "a", "b"), np.where(closed, "b", "a")]
+        found = [forecast(times, y, 28, state=coding)["RIB"] for coding in codings]
+        np.testing.assert_allclose(found[1], found[0], rtol=1e-4)
+        np.testing.assert_allclose(found[3], found[2], rtol=1e-4)
+        for medians in found:
+            assert abs(medians - y[-28:]).sum() < 0.08 * y[-28:].sum()
+
+
+def test_a_flag_of_ones_and_blanks_keeps_its_effect():
+    rng = np.random.default_rng(0)
+    times = pd.date_range("2022", periods=200)
+    lifts = np.where(rng.random(200) < 0.7, 2, 1)
+    case = Case(times, sales(rng, times, lifts), 30, promo=np.where(lifts > 1, 1, np.nan))
+    np.testing.assert_allclose(case.factors()[0], lifts[-30:], 0.08)
+
+
+def test_a_stock_out_in_one_of_a_few_promotions_does_not_undo_them():
+    for rng in draws(12):
+        weeks = pd.date_range("2024", periods=rng.integers(43, 50), freq="W")
+        promo = np.arange(len(weeks)) % 9 == 3
+        lifts = np.where(promo, 3, 1)
+        y = rng.normal(100, 6, len(weeks)) * lifts
+        y[np.flatnonzero(promo[:-13])[-1]] = 0
+        np.testing.assert_allclose(Case(weeks, y, 13, promo=promo).factors()[0], lifts[-13:], 0.2)
+
+
+def test_a_history_may_end_in_a_yearly_shutdown():
+    for rng in draws(6):
+        last = pd.Timestamp("2026-01-01" if rng.random() < 0.5 else "2025-08-20")
+        times = pd.date_range(end=last + pd.Timedelta(days=14), periods=rng.integers(750, 1500))
+        dates = pd.date_range(end=last, periods=rng.integers(7, 22)).strftime("%m%d")
+        y = sales(rng, times, ~times.strftime("%m%d").isin(dates))
+        np.testing.assert_allclose(forecast(times, y, 14)["RIB"], y[-14:], rtol=0.15)
+
+
+@pytest.mark.parametrize("kind", ["an end", "stock-outs", "a slow seller"])
+def test_other_runs_of_zeros_are_no_shutdown(kind):
+    for rng in draws(6):
+        times = pd.date_range(end="2026-01-02", periods=rng.integers(750, 1100))
+        y = rng.poisson(rng.uniform(0.1, 1.5) if kind == "a slow seller" else 100, len(times))
+        if kind == "an end":
+            y[-12:] = 0
+        if kind == "stock-outs":
+            for start in rng.choice(len(times), 5):
+                y[start : start + rng.integers(5, 20)] = 0
+        assert not Case(times, y, 1).model.calendar.shutdown
+
+
 def _holy_week(times):
     sundays = pd.date_range("2017", "2031", freq=pd.offsets.Easter())
     return np.any([times.isin(sundays - pd.Timedelta(days=k)) for k in range(1, 8)], axis=0)

@@ -132,6 +132,18 @@ def test_a_planted_season_is_found(season):
     assert find_seasons(to_panel(y + rng.normal(0, 0.5, y.shape))) == (season,)
 
 
+@pytest.mark.parametrize("weeks", [48, 60, 70, 80])
+def test_a_clear_cycle_wins_over_a_year_that_cannot_be_tested(weeks):
+    rng = np.random.default_rng(weeks)
+    df = pd.DataFrame({"unique_id": "a", "ds": pd.date_range("2024", periods=weeks, freq="W")})
+    noise = rng.normal(100, 6, weeks)
+    for cycle in (3, 5, 6):
+        orders = np.where(np.arange(weeks) % cycle == rng.integers(cycle), noise, 0)
+        (season,) = find_seasons(to_panel(df.assign(y=orders)))
+        assert season in (cycle, 2 * cycle)
+    assert find_seasons(to_panel(df.assign(y=noise))) == ((52,) if weeks > 52 else ())
+
+
 def test_daily_and_weekly_seasons_are_found_together():
     hours = np.arange(1000)
     y = (2 + np.sin(2 * np.pi * hours / 24)) * np.where(hours % 168 < 120, 1, 0.7)

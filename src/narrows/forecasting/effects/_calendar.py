@@ -11,6 +11,7 @@ from narrows.data import InputError, Panel
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting.effects._day_codes import (
     WIDELY_KEPT,
+    dates_of_year,
     days_near,
     days_of_month,
     days_of_year,
@@ -21,6 +22,7 @@ from narrows.forecasting.effects._holiday_names import first_dates, match_names
 from narrows.forecasting.effects._holidays import holidays_between
 from narrows.forecasting.effects._odd_days import OddDays
 from narrows.forecasting.effects._recurring import Family, recurring_days
+from narrows.forecasting.effects._shutdowns import shutdown_dates
 from narrows.forecasting.effects._terms import LIKELY, UNLIKELY, Rows, Term
 
 HOLIDAYS = "holidays"
@@ -76,6 +78,8 @@ class CalendarTerms:
         The holidays that the fitted data met, and a day of each. Format 2 saved no days.
     near_days, month_days, year_days
         The codes of the days that recur, as `_day_codes` gives them.
+    shutdown
+        The codes of the dates on which the series stop every year.
     weekdays
         Whether a month's or a quarter's count of each weekday matters.
     """
@@ -86,6 +90,7 @@ class CalendarTerms:
     near_days: tuple[int, ...] = ()
     month_days: tuple[int, ...] = ()
     year_days: tuple[int, ...] = ()
+    shutdown: tuple[int, ...] = ()
     weekdays: bool = False
 
     @classmethod
@@ -106,7 +111,7 @@ class CalendarTerms:
         present = {
             HOLIDAYS: self.holidays,
             DAY_OF_MONTH: self.month_days,
-            DAY_OF_YEAR: self.year_days,
+            DAY_OF_YEAR: self.year_days + self.shutdown,
             TRADING_DAYS: self.weekdays,
         }
         return [effect for effect, setting in present.items() if setting]
@@ -114,6 +119,8 @@ class CalendarTerms:
     def with_recurring_days(self, odd: OddDays) -> Self:
         """These terms, and the days that are `odd` whenever they come round."""
         days = odd.pooled.index.to_numpy()
+        shutdown = shutdown_dates(odd.daily)
+        odd = odd.without(days[np.isin(dates_of_year(days), shutdown)])
         yearly = days_of_year(days)
         families = [Family(DAY_OF_MONTH, days_of_month(days))]
         if self.holidays:
@@ -131,6 +138,7 @@ class CalendarTerms:
             near_days=found.get(HOLIDAYS, ()),
             month_days=found[DAY_OF_MONTH],
             year_days=found[DAY_OF_YEAR],
+            shutdown=shutdown,
         )
 
     def terms(self, panel: Panel, rows: Rows) -> list[Term]:
@@ -145,6 +153,9 @@ class CalendarTerms:
         if self.year_days:
             flags = span.flags(days_of_year(span.days), self.year_days)
             terms.append(Term(DAY_OF_YEAR, "value", span.totals(flags), needed=LIKELY))
+        if self.shutdown:
+            flags = np.isin(dates_of_year(span.days), self.shutdown)[:, None]
+            terms.append(Term(DAY_OF_YEAR, "shutdown", span.totals(flags), needed=LIKELY))
         if self.weekdays:
             counts = span.totals(np.eye(7)[as_dates(span.days).day_of_week])
             excess = counts - counts.mean(axis=1, keepdims=True)

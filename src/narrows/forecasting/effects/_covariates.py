@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from narrows.data import InputError, NarrowsWarning
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.effects._terms import LIKELY, UNLIKELY, Rows, Term
+from narrows.forecasting.effects._terms import LIKELY, RARE, UNLIKELY, Rows, Term
 
 # The categories that get an effect of their own, beside the usual one.
 _MOST_CATEGORIES = 24
@@ -71,14 +71,15 @@ class Covariate:
     steady: bool = False
 
     @classmethod
-    def of(cls, name: str, known: bool, column: Any, series: Ints, ratio: bool) -> Self:
-        """The reading of `column` (rows,), of `series`, for effects that multiply if `ratio`."""
+    def of(cls, name: str, known: bool, column: Any, y: Floats, series: Ints, ratio: bool) -> Self:
+        """The reading of `column` (rows,), for effects on `y` that multiply if `ratio`."""
         if isinstance(column, pd.Categorical):
-            counts = _text(column).value_counts().sort_index()
-            return cls(name, known, counts.nlargest(_MOST_SEEN).index.tolist())
+            return cls(name, known, _usual_first(_text(column), y)[:_MOST_SEEN])
         numbers = _numbers(name, column)
         if np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
-            unscaled = cls(name, known, flag=True)
+            # A blank counts as the usual value, so among ones alone it must stand for 0.
+            is_usually_on = (numbers == 0).any() and _usual_first(pd.Series(numbers == 1), y)[0]
+            unscaled = cls(name, known, flag=True, usual=float(is_usually_on))
         else:
             usual, relative = _origin(numbers, series, ratio)
             unscaled = cls(name, known, usual=usual, relative=relative)
@@ -197,6 +198,18 @@ def interaction(first: Covariate, x: Floats, second: Covariate, z: Floats) -> Te
 
     products = sides(first, x)[:, :, None] * sides(second, z)[:, None, :]
     return Term(str(first.name), f"with {second.name}", products.reshape(len(x), -1), refines=True)
+
+
+def _usual_first(values: pd.Series, y: Floats) -> list:
+    """The distinct `values` (rows,), commonest first, and then in the order in which they came.
+
+    A value at which `y` is always 0 leaves no base to multiply, so it yields to any other that
+    is not rare.
+    """
+    shares = values.value_counts(normalize=True, sort=False)
+    shares = shares.sort_values(ascending=False, kind="stable")
+    is_base = shares.index.isin(values[abs(y) > 0]) & (shares >= RARE)
+    return [*shares.index[is_base].tolist(), *shares.index[~is_base].tolist()]
 
 
 def _origin(numbers: Floats, series: Ints, ratio: bool) -> tuple[float | None, bool]:

@@ -53,6 +53,12 @@ def days_of_month(days: Ints) -> Occurrences:
     )
 
 
+def dates_of_year(days: Ints) -> Ints:
+    """The code of the date of each of `days` (days,)."""
+    dates = as_dates(days)
+    return np.asarray(100 * dates.month + dates.day, np.int64)
+
+
 def days_of_year(days: Ints) -> Occurrences:
     """The codes of `days` (days,) within their years."""
     dates = as_dates(days)
@@ -64,7 +70,7 @@ def days_of_year(days: Ints) -> Occurrences:
     thanksgivings = day_numbers(np.busday_offset(novembers, 3, roll="forward", weekmask="Thu"))
     found = Occurrences.joined(
         [
-            Occurrences(days, np.asarray(100 * dates.month + dates.day, np.int64)),
+            Occurrences(days, dates_of_year(days)),
             _around(_all_of(easters, _EASTER), _EASTER_OFFSETS),
             _around(_all_of(thanksgivings + 1, _BLACK_FRIDAY), _BLACK_FRIDAY_OFFSETS),
             _weekdays_of_month(days, dates),

@@ -20,6 +20,8 @@ from narrows.forecasting.effects._smoothing import choose_filter, holt_winters
 
 #: No effect multiplies by more than e to this power, or divides by more.
 LARGEST_LOG = 6
+#: A value that effects have cut to under this share, as by a closure, says nothing of the rest.
+LEAST_FACTOR = 0.12
 # Beyond this many standard deviations, an error counts linearly.
 _HUBER = 2.5
 # Beyond this many robust deviations, an error counts the less the larger it is.

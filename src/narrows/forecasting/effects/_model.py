@@ -16,6 +16,7 @@ from narrows.forecasting.effects._calendar import CalendarTerms
 from narrows.forecasting.effects._covariates import Covariate, interaction
 from narrows.forecasting.effects._days import days_of
 from narrows.forecasting.effects._design import Design
+from narrows.forecasting.effects._events import Events
 from narrows.forecasting.effects._holidays import warn_of_empty_years
 from narrows.forecasting.effects._likelihood import LARGEST_LOG, Data
 from narrows.forecasting.effects._odd_days import OddDays, can_have_odd_days
@@ -61,11 +62,14 @@ class Effects(NamedTuple):
     variances : (rows,)
         Of their sum, in the future.
     ratio : (series,)
+    events
+        The rows whose effects dwarf the rest of their series.
     """
 
     parts: Floats
     variances: Floats
     ratio: NDArray[np.bool_]
+    events: Events
 
 
 @dataclass(frozen=True)
@@ -130,12 +134,19 @@ class EffectsModel:
         width = len(self.columns)
         if not width:
             size = len(panel.values) + h * len(panel)
-            return Effects(np.zeros((size, 0)), np.zeros(size), np.zeros(len(panel), bool))
+            ratio = np.zeros(len(panel), bool)
+            return Effects(np.zeros((size, 0)), np.zeros(size), ratio, Events.none(size))
         found = []
         for part in chunks((panel.lengths + h + width) * width, _CELLS):
             coming = {name: values[part] for name, values in (ahead or {}).items()}
             found.append(self._estimate(panel.take(np.arange(len(panel))[part]), h, coming))
-        return Effects(*map(np.concatenate, zip(*found, strict=True)))
+        parts, variances, ratios, events = zip(*found, strict=True)
+        return Effects(
+            np.concatenate(parts),
+            np.concatenate(variances),
+            np.concatenate(ratios),
+            Events.joined(events),
+        )
 
     def warn_of_unseen_values(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
         """Name the coming values of covariates that the fit can say nothing about."""
@@ -181,7 +192,8 @@ class EffectsModel:
         posterior = fit_coefficients(data, Prior(mean, variance))
 
         coefficients = posterior.coefficients[rows.series]
-        parts = (design.x * coefficients) @ design.shares
+        of_columns = design.x * coefficients
+        parts = of_columns @ design.shares
         ratio = data.ratio[rows.series]
         excess = np.where(ratio, np.maximum(abs(parts.sum(axis=1)) / LARGEST_LOG, 1), 1)
         units = np.where(ratio, 1, data.sizes[rows.series])
@@ -191,7 +203,8 @@ class EffectsModel:
             of_regressors = (design.variances[future] * coefficients[future] ** 2).sum(axis=1)
             of_coefficients = _variance_of_coefficients(design.x, panel.lengths, h, posterior)
             variances[future] = of_regressors + of_coefficients.ravel()
-        return Effects(parts * (units / excess)[:, None], variances * units**2, data.ratio)
+        events = Events.of(panel, rows, design, of_columns, ratio)
+        return Effects(parts * (units / excess)[:, None], variances * units**2, data.ratio, events)
 
 
 class _Fit(NamedTuple):
@@ -262,7 +275,7 @@ class _Fit(NamedTuple):
 def _covariates_of(panel: Panel, ratio: bool) -> tuple[Covariate, ...]:
     series = owners(panel.offsets)
     return tuple(
-        Covariate.of(name, name in panel.schema.futures, column, series, ratio)
+        Covariate.of(name, name in panel.schema.futures, column, panel.values[:, 0], series, ratio)
         for name, column in panel.covariates.items()
     )
 

@@ -35,10 +35,13 @@ class OddDays(NamedTuple):
     own : (days, series)
     pooled : (days, 1)
         Of the mean of the series' scores.
+    daily : (days, series)
+        The mean values that were scored.
     """
 
     own: pd.DataFrame
     pooled: pd.DataFrame
+    daily: pd.DataFrame
 
     @classmethod
     def of(cls, values: Floats, series: Ints, days: Ints) -> Self:
@@ -52,7 +55,7 @@ class OddDays(NamedTuple):
         own = _SOFT_LIMIT * np.arcsinh(scores / _SOFT_LIMIT)
         # A mean of fewer series varies more, which the root of their number makes up for.
         pooled = own.mean(axis=1) * np.sqrt(own.count(axis=1))
-        return cls(own, _standardised(pooled.to_frame()))
+        return cls(own, _standardised(pooled.to_frame()), daily)
 
     def without(self, days: Ints) -> "OddDays":
         return OddDays(*(scores.drop(days, errors="ignore") for scores in self))

@@ -29,6 +29,8 @@ _FIRST_MEAN_VARIANCE = 1.0
 _LEAST_SQUARE = 0.1
 # A new series' coefficient may differ by this share of the mean, where one series was fitted.
 _NEW_SERIES_SPREAD = 0.3
+# A refinement's column that acts on fewer values than this could not be told from an accident.
+_FEWEST_VALUES = 2
 
 
 class Learned(NamedTuple):
@@ -61,7 +63,11 @@ def learn_prior(data: Data, design: Design) -> Learned:
     squares = np.maximum((data.x**2).mean(axis=0), _LEAST_SQUARE)
     # One series cannot differ from the mean of the series.
     own = _FIRST_VARIANCE if count > 1 else LEAST_VARIANCE
-    vague = _Spreads(_FIRST_MEAN_VARIANCE / squares, np.full(len(squares), own))
+    is_seldom = design.refines & (np.count_nonzero(data.x, axis=0) < _FEWEST_VALUES)
+    vague = _Spreads(
+        mean=np.where(is_seldom, LEAST_VARIANCE, _FIRST_MEAN_VARIANCE / squares),
+        own=np.where(is_seldom, LEAST_VARIANCE, own),
+    )
     for done in range(_ROUNDS):
         if done in _SCREENED_ROUNDS:
             likelihood.weights[:] = first_weights(data, coefficients)

@@ -19,6 +19,8 @@ LIKELY = 1.0
 DOUBTFUL = 3.0
 #: ...and about 4, if an effect would be a surprise.
 UNLIKELY = 6.0
+#: What holds on less than this share of the steps is too rare to be a series' base.
+RARE = 0.2
 
 
 class Term(NamedTuple):

@@ -13,7 +13,8 @@ def find_seasons(panel: Panel) -> tuple[int, ...]:
     """Up to two season lengths, the main one first.
 
     A cycle that the calendar suggests needs little evidence. Any other must stand well clear of
-    what random walks show by chance.
+    what random walks show by chance. Where none does, the calendar's first is taken on trust if
+    the series are longer than it, but too short to test it.
     """
     natural = panel.step.seasons()
     acf, pairs = _autocorrelation(panel)
@@ -21,16 +22,13 @@ def find_seasons(panel: Panel) -> tuple[int, ...]:
     # The standard error of a strength is about sqrt(quarter of the lag / pairs of values).
     evidence = strength * np.sqrt(pairs / np.maximum(np.arange(len(acf)) // 4, 1))
     for i, season in enumerate(natural):
-        if season >= len(acf):
-            if i == 0 and season < panel.lengths.max():
-                return (season,)
-        elif strength[season] > 0.03 and evidence[season] > 2:
+        if season < len(acf) and strength[season] > 0.03 and evidence[season] > 2:
             return tuple(n for n in natural[i:] if n == season or n < panel.lengths.max())
     lags = np.arange(2, len(acf) - 1)
     peaks = lags[(acf[lags] > acf[lags - 1]) & (acf[lags] >= acf[lags + 1]) & (acf[lags] > 0)]
     peaks = peaks[(strength[peaks] > (0.75 if natural else 0.1)) & (evidence[peaks] > 4)]
     if not len(peaks):
-        return ()
+        return tuple(season for season in natural[:1] if len(acf) <= season < panel.lengths.max())
     first = peaks[strength[peaks] >= 0.6 * strength[peaks].max()][0]
     near = peaks[(peaks >= first) & (peaks <= 1.25 * first)]
     season = int(near[acf[near].argmax()])

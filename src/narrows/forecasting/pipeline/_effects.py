@@ -3,25 +3,26 @@
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.distribution import MEDIAN, Marginals, multiplied, widen
-from narrows.forecasting.effects import Effects
+from narrows.forecasting.distribution import MEDIAN, SCORES, Marginals, multiplied, widen
+from narrows.forecasting.effects import LEAST_FACTOR, Effects
 
-# A value that effects have cut to under this share, as by a closure, says nothing of the rest.
-_LEAST_FACTOR = 0.12
 # The knots of the 10% and the 90% point, and their distance in standard deviations.
 _LOW_KNOT = 2
 _HIGH_KNOT = -3
 _DEVIATIONS_APART = 2.56
 # Factors whose logarithms add up to less than this are shared out by their first derivative.
 _SMALL_LOG = 0.05
+# However often an event has been missed, its chance of 0 is at most this.
+_MOST_MISSED = 0.999
 
 
 def take_out(y: Floats, effects: Effects, series: Ints, steps: Ints) -> Floats:
-    """The values `y` of `series`, at `steps`, less their effects."""
+    """The values `y` of `series`, at `steps`, less their effects. Closures and events are blank."""
     if not effects.parts.size:
         return y
     factors, amounts = factors_and_amounts(effects, series, steps)
-    return np.where(factors < _LEAST_FACTOR, np.nan, y / factors - amounts)
+    says_nothing = (factors < LEAST_FACTOR) | effects.events.is_event[steps]
+    return np.where(says_nothing, np.nan, y / factors - amounts)
 
 
 def put_back(forecasts: Marginals, effects: Effects, series: Ints, steps: Ints) -> Marginals:
@@ -35,7 +36,20 @@ def put_back(forecasts: Marginals, effects: Effects, series: Ints, steps: Ints) 
     stretches = np.sqrt(1 + added_variances / np.where(variances > 0, variances, np.inf))
     factors, amounts = factors_and_amounts(effects, series, steps)
     knots, zero = multiplied(widen(knots, stretches[:, None]), forecasts.zero, factors)
-    return forecasts._replace(knots=knots + amounts[:, None], zero=zero)
+    forecasts = forecasts._replace(knots=knots + amounts[:, None], zero=zero)
+    return _with_events(forecasts, effects, steps)
+
+
+def _with_events(forecasts: Marginals, effects: Effects, steps: Ints) -> Marginals:
+    """`forecasts`, with a log-normal distribution at each event that has had a size before."""
+    events = effects.events
+    at = np.flatnonzero(~np.isnan(events.sizes[steps]))
+    rows = steps[at]
+    knots = forecasts.knots.copy()
+    knots[at] = events.sizes[rows, None] * np.exp(events.deviations[rows, None] * SCORES)
+    zero = forecasts.zero.copy()
+    zero[at] = np.minimum(events.zero[rows], _MOST_MISSED)
+    return forecasts._replace(knots=knots, zero=zero)
 
 
 def share_out(
