@@ -130,13 +130,13 @@ def evaluate(model, df, task, totals=False):
     return {**pd.DataFrame(rows).mean(), "steps": model.n_steps_}
 
 
-def run(df, task, totals=False, **options):
+def run(df, task, totals=False, make=narrows.Forecaster, **options):
     """Fit a forecaster with `options` as the protocol says, and score it."""
     options |= {"future_cols": list(task.covariates) or None}
     options |= {"season_length": None if task.dated else task.season}
     rows = []
     for part in [one for _, one in df.groupby("unique_id")] if task.alone else [df]:
-        model = narrows.Forecaster(**options).fit(next(windows(part, task))[0], task.h)
+        model = make(**options).fit(next(windows(part, task))[0], task.h)
         rows.append(evaluate(model, part, task, totals))
     scores = {**pd.DataFrame(rows).mean()}
     return {"of Chronos-2": scores["quantile loss"] / task.chronos, **scores}

@@ -5,6 +5,7 @@ With several --beta, one network is trained for each, on the same examples.
 
 import argparse
 import time
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -14,13 +15,20 @@ import numpy as np
 
 from narrows.forecasting import network
 from narrows.forecasting.candidates import column_names
-from narrows.forecasting.training import Examples
+from narrows.forecasting.training import Examples, trainer
 from pretraining.examples import BATCH, batch
 
 SIZES = {"hidden_size": 48, "latent_size": 16, "decoder_size": 256, "window": 12}
-BETA, BATCHES, STEPS = 1e-4, 5_500, 36_000
-_WINDOWS, _RATE, _WARM_UP, _DECAY = 96, 2e-3, 200, 0.08
-# The last steps' losses are reported. Each example is met about twice, so they hardly flatter.
+BETA = 1e-4
+BATCHES = 7_000
+STEPS = 60_000
+# The origins of a step.
+_WINDOWS = 96
+# The highest learning rate, the steps that it takes to reach that, and AdamW's decay.
+_RATE = 2e-3
+_WARM_UP = 200
+_DECAY = 0.08
+# The last steps' losses are reported. Each example is met about three times.
 _REPORTED = 500
 
 
@@ -39,16 +47,24 @@ def examples(count: int, seed: int) -> Examples:
 
 
 def train(pool: Examples, beta: float, steps: int, seed: int) -> network.Pretrained:
-    from narrows.forecasting.training import trainer
-
-    rng, (hidden, latent, width, _) = np.random.default_rng(seed), SIZES.values()
-    layers = {"hidden": hidden, "latent": latent, "width": width}
-    sizes = network.Sizes.of(column_names(), 1, **layers, gaussian=False, hurdle=True, copula=True)
-    descent, losses = trainer(network.initial(sizes, rng), sizes, beta, _DECAY, noisy=True), []
+    rng = np.random.default_rng(seed)
+    sizes = network.Sizes.of(
+        column_names(),
+        members=1,
+        hidden=SIZES["hidden_size"],
+        latent=SIZES["latent_size"],
+        width=SIZES["decoder_size"],
+        gaussian=False,
+        hurdle=True,
+        copula=True,
+        reversion=True,
+        expands=True,
+    )
+    descent = trainer(network.initial(sizes, rng), sizes, beta, _DECAY, noisy=True)
+    losses: deque = deque(maxlen=_REPORTED)
     for step in range(steps):
         rate = _RATE * min((step + 1) / _WARM_UP, 1) * (1 - step / steps)
-        found = descent.step(pool.take(rng.integers(len(pool.x), size=_WINDOWS)), rate, rng)
-        losses = [*losses[1 - _REPORTED :], found]
+        losses.append(descent.step(pool.take(rng.integers(len(pool.x), size=_WINDOWS)), rate, rng))
     loss, nats = np.mean(losses, axis=0)
     print(f"beta {beta:g}: loss {loss:.4f}, {nats / np.log(2):.3f} bits a patch", flush=True)
     return network.Pretrained(descent.weights, column_names(), SIZES | {"beta": beta})

@@ -8,8 +8,17 @@ Floats = NDArray[np.float64]
 
 
 class Draws:
+    """A generator's draws. `onsets` are the steps at which the series' mishaps and turns begin."""
+
     def __init__(self, rng: np.random.Generator) -> None:
-        self.rng, self.normal, self.uniform = rng, rng.standard_normal, rng.uniform
+        self.rng = rng
+        self.normal = rng.standard_normal
+        self.uniform = rng.uniform
+        self.onsets: list[int] = []
+
+    def onset(self, step: float) -> int:
+        self.onsets.append(int(step))
+        return int(step)
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability

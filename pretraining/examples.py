@@ -1,40 +1,112 @@
 """Synthetic series as training examples."""
 
-import numpy as np
+from typing import NamedTuple
 
-from narrows.data import offsets_of
-from narrows.forecasting.candidates import SmoothedSeries, describe
+import numpy as np
+from numpy.typing import NDArray
+
+from narrows.data import offsets_of, owners
+from narrows.forecasting.history import Grid, History, find_excursions
+from narrows.forecasting.pipeline import Describer, Origins
 from narrows.forecasting.training import Examples, draw_leads
-from pretraining.draws import Draws
-from pretraining.generator import KINDS, series
+from pretraining.draws import Draws, Floats
+from pretraining.generator import KINDS, Kind, series
+
+Ints = NDArray[np.int64]
 
 #: The origins of one batch, whose series share their kind and their seasons.
 BATCH = 256
 _LEADS = 8
+# A series gives this many origins, and one more for every so many steps, up to the last figure.
+_FEWEST_ORIGINS = 4
+_STEPS_AN_ORIGIN = 100
+_MOST_ORIGINS = 24
+# It gives up to this many more at which its newest values are in doubt, since those are rare.
+_DOUBTFUL_ORIGINS = 2
+# Mishaps are drawn far more often than they happen, so that the network meets enough of them.
+# It would then expect one in every calm series. So a forecast across the onset of one is scored in
+# only this share of the series.
+_ACROSS_ONSETS = 0.05
+
+
+class _Case(NamedTuple):
+    """One series, and the forecasts of it: origins (origins,), leads and truths (origins, 8)."""
+
+    recorded: Floats
+    origins: Ints
+    leads: Ints
+    truths: Floats
+    first_sale: float
+    signed: bool
 
 
 def batch(seed: tuple[int, int], window: int) -> Examples:
     d = Draws(np.random.default_rng(seed))
     kind = KINDS[d.rng.choice(len(KINDS), p=[kind.share for kind in KINDS])]
     season = int(d.rng.choice(kind.seasons))
-    # Now and then a season is there, and the forecaster is not told.
-    told = (season, max(season * kind.long_cycles, 1) if d.chance(0.9) else 1)
-    told = told if d.chance(0.97) else (1, 1)
-    pasts, rows, leads, truths, sales, start = [], [], [], [], [], 0
-    while (count := sum(map(len, rows))) < BATCH:
-        h = kind.horizon if d.chance(0.9) else int(kind.horizon * d.log(1, 12))
-        y = series(d, kind, season, h)
-        latest = len(y) - 1 - min(h, len(y) // 3) / 2
-        origins = np.unique((latest * d.rng.random(min(4 + len(y) // 100, 24)) ** 0.5).astype(int))
-        if not len(origins := origins[~np.isnan(y[origins])][: BATCH - count]):
-            continue
-        leads.append(draw_leads(np.minimum(len(y) - 1 - origins, h), _LEADS, d.rng))
-        truths.append(y[origins[:, None] + leads[-1]])
-        sales.append(np.full(len(origins), np.append(y[y > 0], 1)[0] * d.log(0.6, 1.6)))
-        pasts.append(y[: origins[-1] + 1])
-        rows.append(start + origins)
-        start += len(pasts[-1])
-    offsets, ahead = offsets_of(np.array([len(y) for y in pasts])), np.concatenate(leads)
-    history = SmoothedSeries.of(np.concatenate(pasts), offsets, np.concatenate(rows), *told)
-    found = describe(history, ahead, window, np.concatenate(sales))
-    return Examples.of(found, np.concatenate(truths), ahead, told[0])
+    describer = Describer(*_told_seasons(d, kind, season), window, cleans=True)
+    cases: list[_Case] = []
+    count = 0
+    while count < BATCH:
+        case = _case(d, kind, season, describer, BATCH - count)
+        if len(case.origins):
+            cases.append(case)
+            count += len(case.origins)
+    return _examples(cases, describer)
+
+
+def _told_seasons(d: Draws, kind: Kind, season: int) -> tuple[int, int]:
+    """Now and then a season is there, and the forecaster is not told."""
+    if d.chance(0.03):
+        return 1, 1
+    return season, max(season * kind.long_cycles, 1) if d.chance(0.9) else 1
+
+
+def _case(d: Draws, kind: Kind, season: int, describer: Describer, most: int) -> _Case:
+    h = kind.horizon if d.chance(0.85) else int(kind.horizon * d.log(1, 12))
+    d.onsets.clear()
+    actual, y = series(d, kind, season, h)
+    latest = int(len(y) - 1 - min(h, len(y) // 3) / 2)
+    count = min(_FEWEST_ORIGINS + len(y) // _STEPS_AN_ORIGIN, _MOST_ORIGINS)
+    anywhere = (latest * d.rng.random(count) ** 0.5).astype(int)
+    origins = np.union1d(anywhere, _doubtful_origins(d, y[:latest], describer))
+    origins = origins[~np.isnan(y[origins])][:most]
+    leads = draw_leads(np.minimum(len(y) - 1 - origins, h), _LEADS, d.rng)
+    targets = origins[:, None] + leads
+    begun = np.searchsorted(np.sort(d.onsets), np.arange(len(y)), side="right")
+    is_scored = (begun[targets] == begun[origins, None]) | d.chance(_ACROSS_ONSETS)
+    return _Case(
+        recorded=y,
+        origins=origins,
+        leads=leads,
+        truths=np.where(is_scored, actual[targets], np.nan),
+        first_sale=np.append(y[y > 0], 1)[0] * d.log(0.6, 1.6),
+        # Users say so of most series that will pass below 0, and of a few that will not.
+        signed=d.chance(0.7 if np.nanmin(y) < 0 else 0.02),
+    )
+
+
+def _doubtful_origins(d: Draws, y: Floats, describer: Describer) -> Ints:
+    """The choice rests on what is known at each origin, so it favours neither outcome."""
+    found = find_excursions(y, np.array([0, len(y)]), describer.season, describer.long_season)
+    rows = np.flatnonzero(found.doubted_since >= 0)
+    ages = rows + 1 - found.doubted_since[rows]
+    rows = rows[d.rng.random(len(rows)) < 0.7 / ages]
+    return d.rng.permutation(rows)[:_DOUBTFUL_ORIGINS]
+
+
+def _examples(cases: list[_Case], describer: Describer) -> Examples:
+    lengths = np.array([len(case.recorded) for case in cases])
+    offsets = offsets_of(lengths)
+    history = History(Grid.plain(offsets), np.concatenate([case.recorded for case in cases]))
+    own = owners(offsets_of(np.array([len(case.origins) for case in cases])))
+    origins = Origins(
+        series=own,
+        rows=offsets[own] + np.concatenate([case.origins for case in cases]),
+        first_sales=np.array([case.first_sale for case in cases])[own],
+        signed=np.array([case.signed for case in cases])[own],
+    )
+    leads = np.concatenate([case.leads for case in cases])
+    inputs = describer.describe(history, origins, leads)
+    truths = np.concatenate([case.truths for case in cases])
+    return Examples.of(inputs, truths, leads, describer.season)

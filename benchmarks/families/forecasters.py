@@ -15,11 +15,11 @@ UNITS_TOLERANCE = 0.005
 UNIT_FACTORS = (0.0037, 3000)
 
 
-def narrows_forecast(draw, **options):
+def narrows_forecast(draw, make=narrows.Forecaster, **options):
     """Fit the default forecaster to a draw alone, and forecast it."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", narrows.NarrowsWarning)
-        model = narrows.Forecaster(random_state=0, **(draw.options | options))
+        model = make(random_state=0, **(draw.options | options))
         table = model.fit(draw.history, h=draw.h).predict(draw.h, level=[80, 95], point="both")
     columns = ["RIB", "RIB-mean", "RIB-lo-80", "RIB-hi-80", "RIB-lo-95", "RIB-hi-95"]
     table = table.sort_values(["unique_id", "ds"])

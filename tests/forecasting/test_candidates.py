@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from narrows.forecasting import network
 from narrows.forecasting.candidates import SmoothedSeries, column_names, describe, find_candidates
+from narrows.forecasting.candidates.kernels import fit_breaks, typical_values
 from narrows.forecasting.candidates.kernels._autoregression import autoregress
 from narrows.forecasting.candidates.kernels._bank import LEVELS, N_SMOOTHERS, Terms, forecast
 from narrows.forecasting.candidates.kernels._profiles import N_PROFILES, PROFILES
+from narrows.forecasting.history import Reading, Runs
 
 PINNED = Path(__file__).parent / "ensemble_features.json"
 
@@ -20,9 +22,12 @@ PINNED = Path(__file__).parent / "ensemble_features.json"
 def smoothed_of(series, origins, seasons=(7, 28)):
     """`origins` are in the last series."""
     offsets = np.cumsum([0, *map(len, series)])
-    return SmoothedSeries.of(
-        np.concatenate(series), offsets, offsets[-2] + np.array(origins), *seasons
-    )
+    return smoothed_at(np.concatenate(series), offsets, offsets[-2] + np.array(origins), seasons)
+
+
+def smoothed_at(values, offsets, rows, seasons):
+    reading = Reading.as_recorded(Runs(values, offsets, rows, np.arange(len(rows))))
+    return SmoothedSeries.of(reading, *seasons)
 
 
 def smoother(smoothed, level, profile, origin, lead):
@@ -92,7 +97,7 @@ def test_inputs_see_neither_the_future_nor_other_series(seed, seasons, origin):
     alone = describe(smoothed_of([y[: origin + 1]], [origin], seasons), leads, 12, 0.0)
     y[origin + 1 :] *= -3
     among = describe(smoothed_of([other, y], [origin], seasons), leads, 12, 0.0)
-    for found, expected in zip(among, alone, strict=True):
+    for found, expected in zip(among[:-1], alone[:-1], strict=True):
         # Near twins among the smoothers may swap places by rounding.
         assert np.mean(~np.isclose(found, expected, rtol=1e-3, atol=3e-3)) < 0.02
 
@@ -117,3 +122,64 @@ def test_features_keep_their_names_and_values():
     for name, values in pinned.items():
         np.testing.assert_allclose(found[name], values, rtol=2e-3, atol=2e-3, err_msg=name)
     assert network.pretrained().columns == column_names()
+
+
+@pytest.mark.parametrize("length", [1, 2, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shortest_series_do_not_see_the_one_before_them(seed, length):
+    rng = np.random.default_rng(seed)
+    other = 30 + rng.standard_normal(80).cumsum()
+    y = rng.uniform(1, 9, length)
+    offsets = np.array([0, 80, 80 + length])
+    both = smoothed_at(np.r_[other, y], offsets, offsets[1:] - 1, (7, 28))
+    among = describe(both, np.array([[1, 4]] * 2), 12, 0.0)
+    alone = describe(smoothed_of([y], [length - 1]), np.array([[1, 4]]), 12, 0.0)
+    np.testing.assert_allclose(among.side[1], alone.side[0], atol=3e-3)
+
+
+def least_squares(y, season, regressors, leads):
+    """The squared errors and the forecasts of a regression on phases and on functions of time."""
+
+    def design(t):
+        return np.column_stack(
+            [t[:, None] % season == np.arange(season), *(f(t) for f in regressors)]
+        )
+
+    past = design(np.arange(len(y))).astype(float)
+    coefficients = np.linalg.lstsq(past, y)[0]
+    return ((y - past @ coefficients) ** 2).sum(), design(len(y) - 1 + leads) @ coefficients
+
+
+@pytest.mark.parametrize("season", [1, 4, 7, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bend_is_the_best_of_all_least_squares_fits(seed, season):
+    rng = np.random.default_rng(seed)
+    t = np.arange(rng.integers(40, 90))
+    # The season is so strong that none of it is shrunk away.
+    y = 1e3 * np.resize(rng.normal(size=season), len(t)) + abs(t - 30) + rng.normal(size=len(t))
+    leads = np.array([1, 5, 20])
+    bends = [(lambda t: t, lambda t, at=at: np.maximum(t - at, 0)) for at in range(2, len(t) - 3)]
+    _, expected = min((least_squares(y, season, bend, leads) for bend in bends), key=lambda f: f[0])
+    found, _ = fit_breaks(y, np.array([0]), t[-1:], leads[None], season)
+    np.testing.assert_allclose(found[0, :, 2], expected, atol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_step_is_followed_and_noise_has_none(seed):
+    rng = np.random.default_rng(seed)
+    noise = rng.normal(size=60)
+    age = rng.integers(4, 25)
+    for size in (0, 8, -8):
+        y = noise + size * (np.arange(60) >= 60 - age)
+        found, statistics = fit_breaks(y, np.array([0]), np.array([59]), np.array([[6]]), 1)
+        assert found[0, 0, 0] == pytest.approx(size, abs=1.5)
+        assert (statistics[0, 2] > 5) == (size != 0)
+
+
+def test_the_typical_value_is_a_median_of_the_last_cycles():
+    y = np.random.default_rng(0).normal(size=300)
+    origins = np.array([2, 10, 40, 299, 299])
+    targets = origins + np.array([1, 2, 3, 1, 30])
+    found = typical_values(y, np.zeros(5, np.int64), origins, targets, 4, 28)
+    expected = [np.nan, np.median(y[[0, 4, 8]]), y[15], np.median(y[272::-28][:7])]
+    np.testing.assert_allclose(found, [*expected, np.median(y[273::-28][:7])])

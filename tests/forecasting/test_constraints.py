@@ -321,7 +321,7 @@ def test_only_an_uncertain_sale_is_held_to_the_sizes_that_were_sold():
     knots = (sizes * [50, 50, 0.5, 50])[:, None] * np.exp(SCORES / 10)
     forecasts = Marginals.plain(knots, np.zeros(4))._replace(zero=np.array([0.7, 0.01, 0.7, 0.7]))
     hurdle = inputs.hurdle & [True, True, True, False]
-    held = with_usual_sizes(forecasts, history, np.arange(4), history.ends, hurdle).knots
+    held = with_usual_sizes(forecasts, history, np.arange(4), history.ends, hurdle, 0.0).knots
     assert sizes[0] <= held[0, MEDIAN] < held[0, -1] < 3 * sizes[0]
     np.testing.assert_array_equal(held[1:], knots[1:])
 

@@ -14,7 +14,8 @@ from pretraining.examples import batch
 
 
 def test_the_decoders_gradient_is_jaxs():
-    sizes = network.Sizes(1, 1, 5, 2, 3, hidden=4, latent=2, width=9, gaussian=False, hurdle=True)
+    heads = {"gaussian": False, "hurdle": True, "reversion": True, "expands": True}
+    sizes = network.Sizes(1, 1, 5, 2, 3, hidden=4, latent=2, width=9, **heads)
     rng = np.random.default_rng(0)
     weights = {
         k: rng.normal(0, 0.4, s).astype(np.float32) for k, s in network.shapes(sizes).items()
@@ -22,15 +23,17 @@ def test_the_decoders_gradient_is_jaxs():
     states, side, targets, shares = (
         rng.standard_normal(s, np.float32) for s in ((40, 6), (40, 10), 40, 40)
     )
-    outcomes = targets, np.float32(np.arange(40) % 2), np.float32(np.arange(40) % 4 == 1)
+    side[:10, :5] += 15  # Far candidates, whose mean is expanded.
+    flags = (np.float32(np.arange(40) % period == 1) for period in (2, 4, 3, 9))
+    outcomes = network.Outcomes(targets, *flags)
 
     def total(weights):
         decoded = network.decode(weights, sizes, states, None, jax.numpy.array(side))
-        return shares @ network.loss(decoded, *outcomes, gaussian=False)
+        return shares @ network.loss(decoded, outcomes, gaussian=False)
 
     expected = jax.jit(jax.grad(total))(weights)
     for name, slope in network.decoder_gradient(
-        weights, sizes, states, side, *outcomes, shares
+        weights, sizes, states, side, outcomes, shares
     ).items():
         np.testing.assert_allclose(slope, expected[name], rtol=1e-3, atol=1e-3, err_msg=name)
 

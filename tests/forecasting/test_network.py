@@ -72,7 +72,7 @@ def test_objective_is_the_posters(window, beta):
     none, backs = np.zeros((1, STEPS), np.float32), STEPS - 1 - slots[None]
     windows = x.swapaxes(0, 1), seen.swapaxes(0, 1), none[..., None]
     examples = Examples(
-        *windows, backs, 0 * backs, 1 + 0 * backs, y[None], none, none, none + 1, np.ones(1)
+        *windows, backs, 0 * backs, 1 + 0 * backs, y[None], *[none] * 4, none + 1, np.ones(1)
     )
     mu, sd, nats = np.transpose(list(by_the_poster(weights, x[:, 0], noise[:, 0])))
     expected = np.mean(-stats.norm.logpdf(y, mu, sd) + beta * nats) - np.log(2 * np.pi) / 2

@@ -106,6 +106,7 @@ CHANGES = [
 
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("seed", range(len(STEPS)))
+@pytest.mark.filterwarnings("ignore:.*is 0 at .* far from its usual course")
 def test_members_that_come_and_go_rob_no_others(change, seed):
     rng = np.random.default_rng(seed)
     freq, _, steps = STEPS[seed % len(STEPS)]

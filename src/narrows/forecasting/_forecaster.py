@@ -79,7 +79,8 @@ class Forecaster(Estimator):
     Attributes
     ----------
     status_ : frame
-        How each fitted series is forecast: "ok", "constant", "short", "empty" or "simple".
+        How each fitted series is forecast: "ok", "doubtful", "constant", "short", "empty" or
+        "simple".
     seasons_, step_, h_
         The seasons used (the main one first), the time step, and the fitted horizon.
     history_
@@ -406,9 +407,11 @@ class Forecaster(Estimator):
         h = _checks.check_horizon("h", self.h_ if h is None else h)
         panel, builder = self._panel(df), self.model_.builder
         _checks.check_size(len(panel), h, copies, unit)
+        status = self._statuses(panel)
         if df is not None:
             builder.check_history(panel)
-            features.warn_of(self._statuses(panel), ("short", "empty"), "status(df)")
+            features.warn_of(status, ("short", "empty"), "status(df)")
+        features.warn_of_doubts(panel, builder, status)
         ahead = future_covariates(panel, X_df, panel.schema.futures, h)
         builder.check_future(panel, h, ahead)
         if ahead and self.history_ is not None:

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from narrows.forecasting import network
 from narrows.forecasting._arrays import Floats, Singles
-from narrows.forecasting.distribution import SCORES, Marginals
+from narrows.forecasting.distribution import SCORES, Marginals, mixture
 from narrows.forecasting.features import FeatureBuilder, Inputs, PanelFeatures, Queries
 from narrows.forecasting.network import Sizes, Weights
 
@@ -25,6 +25,18 @@ class EncoderState(NamedTuple):
     states: Singles
     posteriors: Singles
     seen: NDArray[np.bool_]
+
+
+class Outputs(NamedTuple):
+    """The decoder's knots (queries, 11), and its chances (queries,) of a zero and a reversion."""
+
+    knots: Floats
+    zero: Floats
+    reversion: Floats
+
+    @classmethod
+    def blank(cls, count: int) -> Self:
+        return cls(np.zeros((count, len(SCORES))), np.zeros(count), np.zeros(count))
 
 
 class Forecast(NamedTuple):
@@ -89,13 +101,26 @@ class ForecastModel:
     def distributions(
         self, features: PanelFeatures, queries: Queries, inputs: Inputs, state: EncoderState | None
     ) -> Marginals:
+        """Where the history has two readings, the result is a mixture of a forecast from each."""
         if state is None:
-            knots = np.zeros((inputs.scale.size, len(SCORES)))
-            zero = np.zeros(inputs.scale.size)
+            outputs = Outputs.blank(inputs.scale.size)
         else:
             members = np.broadcast_to(queries.members, inputs.scale.shape)
-            knots, zero = self.decode(state.states, members, inputs.side)
-        return features.marginals(queries, inputs, knots, zero, self.share, self.factors)
+            outputs = self.decode(state.states, members, inputs.side)
+        first = features.marginals(
+            queries, inputs, outputs.knots, outputs.zero, self.share, self.factors
+        )
+        if state is None or inputs.second is None or inputs.gap is None:
+            return first
+        second_state = self.encode(inputs.second.x, inputs.second.seen)
+        second_queries = queries.take(inputs.doubtful)
+        second = self.distributions(features, second_queries, inputs.second, second_state)
+        doubtful = inputs.doubtful.repeat(inputs.scale.shape[1])
+        chances = np.where(inputs.gap.ravel() == 0, 0, outputs.reversion)
+        mixed = mixture(first.take(doubtful), second, chances[doubtful])
+        first.knots[doubtful] = mixed.knots
+        first.zero[doubtful] = mixed.zero
+        return first
 
     def encode(
         self, x: Singles, seen: NDArray[np.bool_], noise: Singles | None = None
@@ -105,21 +130,21 @@ class ForecastModel:
         states, posteriors = network.recur(self.weights, self.sizes, x, seen, noise)
         return EncoderState(states[-1], posteriors[-1], seen[-1, :, 0])
 
-    def decode(self, states: Singles, members: NDArray, side: Singles) -> tuple[Floats, Floats]:
-        """The knots and the chance of zero of each of (windows, queries), in a row."""
+    def decode(self, states: Singles, members: NDArray, side: Singles) -> Outputs:
+        """The outputs for each of (windows, queries), in a row."""
         windows = np.arange(len(side)).repeat(side.shape[1])
         members = members.ravel()
         side = side.reshape(len(windows), -1)
-        knots = np.empty((len(windows), len(SCORES)))
-        zero = np.empty(len(windows))
+        outputs = Outputs.blank(len(windows))
         for at in range(0, len(side), _DECODED):
             part = slice(at, at + _DECODED)
             decoded = network.decode(
                 self.weights, self.sizes, states[windows[part]], members[part], side[part]
             )
-            knots[part] = decoded.knots
-            zero[part] = decoded.zero
-        return knots, np.minimum(expit(zero), _SUREST)
+            outputs.knots[part] = decoded.knots
+            outputs.zero[part] = np.minimum(expit(decoded.zero.astype(np.float64)), _SUREST)
+            outputs.reversion[part] = expit(decoded.reversion)
+        return outputs
 
     def copulas(self, state: EncoderState | None) -> Floats:
         """The weights (windows or 1, kernels) of the correlations between leads."""

@@ -21,7 +21,7 @@ from narrows.persistence import Stored
 BUILDERS: dict[str, type[FeatureBuilder]] = {b.name: b for b in (PipelineBuilder, PaperBuilder)}
 _CALIBRATION = ("factors", "copula", "loadings")
 _LAYERS = ("hidden", "latent", "width")
-_HEADS = ("gaussian", "hurdle", "copula", "member_heads")
+_HEADS = ("gaussian", "hurdle", "copula", "member_heads", "reversion", "expands")
 
 
 def pack_model(model: ForecastModel) -> tuple[dict[str, Any], dict[str, NDArray]]:

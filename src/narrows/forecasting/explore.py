@@ -41,6 +41,7 @@ _PATHS = 5
 _SURPRISES = 20_000
 # What a page says of a series with each status.
 _NOTES = {
+    "doubtful": "its newest values may be errors",
     "empty": "no values, so forecast from the other series",
     "short": "too short for the network, so smoothed",
     "simple": "the network did not beat smoothing",

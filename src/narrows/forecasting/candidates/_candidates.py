@@ -7,11 +7,15 @@ from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting.candidates._autoregressions import autoregressions
+from narrows.forecasting.candidates._breaks import breaks
+from narrows.forecasting.candidates._long_cycle import last_long_cycle
 from narrows.forecasting.candidates._named import NamedInputs
+from narrows.forecasting.candidates._odd_values import doubt, odd_values
 from narrows.forecasting.candidates._past_cycles import analogs, same_phase
 from narrows.forecasting.candidates._pooled import PooledSmoothers, pool_smoothers
 from narrows.forecasting.candidates._recent import read_recent
 from narrows.forecasting.candidates._smoothed import SmoothedSeries
+from narrows.forecasting.candidates._typical import typical_cycle
 from narrows.forecasting.candidates.kernels import ERROR
 
 # In the usual error, the latest past origins have this weight, and all of them the rest.
@@ -54,6 +58,8 @@ class Candidates(NamedTuple):
         Whether the series has had zeros lately, and never a negative value.
     seasons : (origins, leads, 2)
         What the main and the long season add.
+    gap : (origins, leads)
+        What doubtful newest values would add if they lasted; 0 if there are none that matter.
     """
 
     named: NamedInputs
@@ -66,6 +72,7 @@ class Candidates(NamedTuple):
     varies: NDArray[np.bool_]
     hurdle: NDArray[np.bool_]
     seasons: Singles
+    gap: Floats
 
 
 def find_candidates(
@@ -87,18 +94,25 @@ def find_candidates(
     one_step_error = _one_step_error(smoothed) + least_error
     scale = usual_error * pooled.stretch
     lowest = np.where(recent.signed, -np.inf, 0)
+    centre = np.maximum(pooled.inputs.forecasts["pool.weighted"], lowest[:, None])
+    doubted = doubt(smoothed, leads, centre, np.where(varies[:, None], scale, 0))
     named = (
         recent.inputs
         | pooled.inputs
         | autoregressions(smoothed, leads, pooled)
         | analogs(smoothed, leads, least_error)
         | same_phase(smoothed, leads)
+        | typical_cycle(smoothed, leads, pooled.stretch)
+        | last_long_cycle(smoothed, leads)
+        | breaks(smoothed, leads)
+        | odd_values(smoothed, leads, centre, one_step_error)
+        | doubted.inputs
         | _lead_and_length(smoothed, leads)
         | _about_scale(pooled, scale, one_step_error, least_error)
     )
     return Candidates(
         named=named,
-        centre=np.maximum(named.forecasts["pool.weighted"], lowest[:, None]),
+        centre=centre,
         scale=scale,
         usual_error=usual_error,
         one_step_error=one_step_error,
@@ -107,6 +121,7 @@ def find_candidates(
         varies=varies,
         hurdle=recent.hurdle,
         seasons=np.stack([pooled.season - pooled.long_season, pooled.long_season], axis=-1),
+        gap=doubted.gap,
     )
 
 

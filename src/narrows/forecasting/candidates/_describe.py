@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting.candidates._candidates import Candidates, find_candidates
+from narrows.forecasting.candidates._cycles import CYCLE_NAMES, cycles
 from narrows.forecasting.candidates._patches import PATCH_NAMES, patches
 from narrows.forecasting.candidates._smoothed import SmoothedSeries
 from narrows.forecasting.features import Inputs
-from narrows.forecasting.network import Columns
+from narrows.forecasting.history import Reading, Runs
+from narrows.forecasting.network import FURTHEST_CANDIDATE, Columns
 
-# A candidate is softly held within this many scales of the centre.
-_FURTHEST = 25
-# It is first clipped to this many, so that its square does not overflow.
+# A candidate is first clipped to this many scales, so that its square does not overflow.
 _OVERFLOW = 1e6
 # The size of an error is held between these multiples of the usual one.
 _SMALLEST_SIZE = 0.03
@@ -26,7 +26,9 @@ _VALUE_GAIN = 0.7
 _LARGEST_PLAIN = 6
 
 # One series of four values, and one lead from its end.
-_SPECIMEN = np.arange(4.0), np.array([0, 4]), np.array([3]), 1, 1
+_SPECIMEN = Reading.as_recorded(
+    Runs(np.arange(4.0), np.array([0, 4]), np.array([3]), np.array([0]))
+)
 _SPECIMEN_LEADS = np.ones((1, 1), np.int64)
 
 
@@ -48,6 +50,7 @@ def describe(
 def network_inputs(smoothed: SmoothedSeries, found: Candidates, window: int) -> Inputs:
     """Scale what was `found`. A constant series gets its own value, and a scale of 0."""
     x, seen = patches(smoothed, window, found.least_error, found.one_step_error)
+    x = np.concatenate([x, cycles(smoothed, window, found.one_step_error)], axis=-1)
     varies = found.varies[:, None]
     units = smoothed.units[:, None]
     last = smoothed.bank.y[smoothed.rows, None]
@@ -59,34 +62,37 @@ def network_inputs(smoothed: SmoothedSeries, found: Candidates, window: int) -> 
         scale=np.where(varies, units * found.scale, 0),
         hurdle=found.hurdle,
         seasons=units[..., None] * found.seasons,
+        gap=units * found.gap,
     )
 
 
 def scale_forecasts(forecasts: NDArray, found: Candidates) -> NDArray:
-    """`forecasts` (…, origins, leads) as distances from the centre, held within `_FURTHEST`.
+    """`forecasts` (…, origins, leads) as distances from the centre, softly limited.
 
     z / √(1 + (z / furthest)²), where z = (max(forecast, lowest) − centre) / scale
     """
     allowed = np.maximum(forecasts, _single(found.lowest[:, None]))
     z = ((allowed - _single(found.centre)) / _single(found.scale)).clip(-_OVERFLOW, _OVERFLOW)
-    return z / np.sqrt(1 + (z / _FURTHEST) ** 2)
+    return z / np.sqrt(1 + (z / FURTHEST_CANDIDATE) ** 2)
 
 
 @cache
 def column_names() -> Columns:
     """The name of each input that `describe` gives, in order."""
-    groups = find_candidates(SmoothedSeries.of(*_SPECIMEN), _SPECIMEN_LEADS, 0.0).named.groups
+    groups = find_candidates(SmoothedSeries.of(_SPECIMEN, 1, 1), _SPECIMEN_LEADS, 0.0).named.groups
     forecasts = groups.pop("forecasts")
     context = [f"{group}.{name}" for group, named in groups.items() for name in named]
-    return Columns(PATCH_NAMES, list(forecasts), effects=[], context=context, calendar=[])
+    return Columns(
+        PATCH_NAMES + CYCLE_NAMES, list(forecasts), effects=[], context=context, calendar=[]
+    )
 
 
 def compile_kernels() -> None:
     """Fill Numba's cache, starting with the kernels that a forecast comes to last."""
-    unsmoothed = SmoothedSeries.unsmoothed(*_SPECIMEN)
+    unsmoothed = SmoothedSeries.unsmoothed(_SPECIMEN, 1, 1)
     unsmoothed.bank.levels[:] = 0
     find_candidates(unsmoothed, _SPECIMEN_LEADS, 0.0)
-    SmoothedSeries.of(*_SPECIMEN)
+    SmoothedSeries.of(_SPECIMEN, 1, 1)
 
 
 def _side_inputs(found: Candidates) -> Singles:

@@ -10,6 +10,7 @@ from narrows.data import owners
 from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting.candidates import kernels
 from narrows.forecasting.candidates.kernels import SEASON, Bank
+from narrows.forecasting.history import Reading
 
 # A series further than this many ranges from zero is moved to there, so that single precision
 # keeps its changes. So far out, to multiply is as good as to add.
@@ -34,6 +35,13 @@ class SmoothedSeries:
         Mean one-step errors.
     tracks : (rows, tracks)
         The one-step errors of the `WATCHED` smoothers, then the columns `ERROR` and `SEASON`.
+    excess, expected : (rows,)
+        Those of the `Reading`, scaled like ``bank.y``.
+    owners, setbacks : (origins,)
+        An origin of the reading whose newest values are in doubt is here twice: as it is, and set
+        back to before them. These give each one's place in the reading, and the steps set back.
+    before_doubt : (origins,)
+        Which of these origins is each one's twin that was set back; −1 if it has none.
     """
 
     bank: Bank
@@ -44,32 +52,37 @@ class SmoothedSeries:
     units: Floats
     errors: Singles
     tracks: Singles
+    excess: Floats
+    expected: Floats
+    owners: Ints
+    setbacks: Ints
+    before_doubt: Ints
 
     @classmethod
-    def of(cls, values: Floats, offsets: Ints, rows: Ints, season: int, long_season: int) -> Self:
-        """Smooth `values` (rows,), split into series by `offsets`, for forecasts from `rows`."""
-        self = cls.unsmoothed(values, offsets, rows, season, long_season)
+    def of(cls, reading: Reading, season: int, long_season: int) -> Self:
+        """Smooth the stretches of `reading`, for forecasts from its origins."""
+        self = cls.unsmoothed(reading, season, long_season)
         bank = self.bank
+        offsets = reading.offsets
         kernels.fill_blanks(bank.y, offsets, season)
         bank.sums[:] = running_sums(bank.y)
         periods = np.array([season, long_season])
         kernels.seasonal_profiles(bank.y, bank.sums, offsets, periods, bank.profiles)
         kernels.find_trends(bank.sums, offsets, season, long_season, bank.trends)
-        kernels.smooth(bank, offsets, rows, self.errors, self.tracks)
+        kernels.smooth(bank, offsets, self.rows, self.errors, self.tracks)
         return self
 
     @classmethod
-    def unsmoothed(
-        cls, values: Floats, offsets: Ints, rows: Ints, season: int, long_season: int
-    ) -> Self:
+    def unsmoothed(cls, reading: Reading, season: int, long_season: int) -> Self:
         """Scaled, with room for all that the smoothers find."""
-        size = len(values)
-        heads = offsets[:-1]
-        series = owners(offsets)
-        shifts, units = _shifts_and_units(values, heads)
+        size = len(reading.values)
+        heads = reading.offsets[:-1]
+        series = owners(reading.offsets)
+        shifts, units = _shifts_and_units(reading.values, heads)
+        rows, own_origins, before_doubt = _with_twins(reading)
         bank = Bank(
-            y=(values - shifts[series]) / units[series],
-            seen=np.where(np.isnan(values), 0.0, 1.0),
+            y=(reading.values - shifts[series]) / units[series],
+            seen=np.where(np.isnan(reading.values) | (reading.excess != 0), 0.0, 1.0),
             sums=np.zeros(size + 1),
             profiles=np.zeros((2, size, kernels.N_PROFILES), np.float32),
             trends=np.zeros((size, kernels.N_TRENDS), np.float32),
@@ -86,6 +99,11 @@ class SmoothedSeries:
             units=units[series[rows]],
             errors=np.zeros((len(rows), kernels.N_SMOOTHERS), np.float32),
             tracks=np.zeros((size, kernels.N_TRACKS), np.float32),
+            excess=reading.excess / units[series],
+            expected=(reading.expected - shifts[series]) / units[series],
+            owners=own_origins,
+            setbacks=reading.origins[own_origins] - rows,
+            before_doubt=before_doubt,
         )
 
     @property
@@ -111,10 +129,15 @@ class SmoothedSeries:
         """`track` (rows,) as it was `lag` steps earlier, or else at the start of the series."""
         return track[np.maximum(np.arange(len(track)) - lag, self.starts)]
 
-    def mean(self, track: NDArray, width: int) -> Floats:
-        """The mean of `track` (rows,) over up to `width` steps that end at each origin."""
+    def last_cycle(self, track: NDArray, leads: Ints, period: int, skip: int = 0) -> Floats:
+        """`track` (rows,) at each target's phase in the last cycle but `skip`; NaN if none."""
+        rows = self.rows[:, None] + leads - ((leads - 1) // period + 1 + skip) * period
+        return np.where(rows >= self.firsts[:, None], track[np.maximum(rows, 0)], np.nan)
+
+    def mean(self, track: NDArray, width: int, lag: int = 0) -> Floats:
+        """The mean of `track` (rows,) over up to `width` steps, ending `lag` before an origin."""
         sums = running_sums(track)
-        ends = self.rows + 1
+        ends = np.maximum(self.rows - lag, self.firsts) + 1
         starts = np.maximum(ends - width, self.firsts)
         return (sums[ends] - sums[starts]) / (ends - starts)
 
@@ -129,6 +152,17 @@ def running_sums(track: NDArray) -> Floats:
     sums = np.zeros((len(track) + 1, *track.shape[1:]))
     np.cumsum(track, axis=0, dtype=np.float64, out=sums[1:])
     return sums
+
+
+def _with_twins(reading: Reading) -> tuple[Ints, Ints, Ints]:
+    """The `rows`, `owners` and `before_doubt` of the reading's origins and of their twins."""
+    count = len(reading.origins)
+    doubtful = np.flatnonzero(reading.before_doubt >= 0)
+    rows = np.concatenate([reading.origins, reading.before_doubt[doubtful]])
+    order = np.argsort(rows, kind="stable")
+    twins = np.full(len(rows), -1)
+    twins[doubtful] = np.argsort(order)[count:]
+    return rows[order], np.concatenate([np.arange(count), doubtful])[order], twins[order]
 
 
 def _shifts_and_units(values: Floats, heads: Ints) -> tuple[Floats, Floats]:

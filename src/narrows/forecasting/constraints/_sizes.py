@@ -37,22 +37,29 @@ def without_lone_trend(knots: Floats, inputs: Inputs) -> Floats:
 
 
 def with_usual_sizes(
-    forecasts: Marginals, history: History, series: Ints, origins: Ints, hurdle: NDArray[np.bool_]
+    forecasts: Marginals,
+    history: History,
+    series: Ints,
+    origins: Ints,
+    hurdle: NDArray[np.bool_],
+    first_sale: float,
 ) -> Marginals:
     """`forecasts`, lowered towards the limits as far as a sale is uncertain.
 
     `series`, `origins` and `hurdle` are (windows,), and each window has as many of the forecasts.
+    `first_sale` stands in for the sales of a series that has had none.
     """
     if not hurdle.any():
         return forecasts
     limits = np.full((len(series), len(SCORES)), np.inf)
-    limits[hurdle] = _limits(history, history.grid.row_offsets[series[hurdle]], origins[hurdle])
+    first_rows = history.grid.row_offsets[series[hurdle]]
+    limits[hurdle] = _limits(history, first_rows, origins[hurdle], first_sale)
     excess = forecasts.knots - limits.repeat(len(forecasts.knots) // len(series), axis=0)
     force = np.clip((forecasts.zero - _SURE) / (_UNSURE - _SURE), 0, 1)
     return forecasts._replace(knots=forecasts.knots - force[:, None] * np.maximum(excess, 0))
 
 
-def _limits(history: History, first_rows: Ints, origins: Ints) -> Floats:
+def _limits(history: History, first_rows: Ints, origins: Ints, first_sale: float) -> Floats:
     """The highest knots (origins, 11) of a sale."""
     sales = history.sales
     stops = np.searchsorted(sales, origins, side="right")
@@ -60,6 +67,7 @@ def _limits(history: History, first_rows: Ints, origins: Ints) -> Floats:
     ages = np.arange(_SALES)
     latest = np.append(history.values[sales], 0)[np.maximum(stops[:, None] - 1 - ages, 0)]
     ordered = np.sort(np.where(ages < counts, latest, np.inf), axis=1)
+    ordered[counts[:, 0] == 0] = first_sale
     ranks = np.ceil(PROBABILITIES * np.maximum(counts - 1, 0) - 0.5).astype(np.int64)
     tails = 1 + (_TAIL + _TAIL_OF_FEW / np.maximum(counts, 1)) * np.maximum(SCORES, 0) ** 2
     return _LEEWAY * np.take_along_axis(ordered, ranks, axis=1) * tails

@@ -3,6 +3,7 @@
 from narrows.forecasting.distribution._copula import (
     DEFAULT_COPULA,
     KERNELS,
+    keeping_to_one_reading,
     kernels,
     no_more_persistent,
 )
@@ -18,6 +19,7 @@ from narrows.forecasting.distribution._knots import (
     widen,
 )
 from narrows.forecasting.distribution._marginal import Marginals, with_sign
+from narrows.forecasting.distribution._mixture import mixture
 from narrows.forecasting.distribution._normals import normals
 
 __all__ = [
@@ -30,7 +32,9 @@ __all__ = [
     "Marginals",
     "across_leads",
     "across_series",
+    "keeping_to_one_reading",
     "kernels",
+    "mixture",
     "multiplied",
     "no_more_persistent",
     "normals",

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Floats, Ints
 
@@ -18,6 +19,9 @@ KERNELS = 10
 DEFAULT_COPULA = np.array([0.4, 0, 0.6, *[0] * (KERNELS - 3)])
 #: Which of the kernels is independent noise.
 IS_NOISE = np.arange(KERNELS) == 0
+# Where the history has two readings, this share of the dependence is a lasting shift.
+_LASTING_IN_DOUBT = 0.95
+_IS_LASTING = np.arange(KERNELS) == 1
 
 # The steps over which persistence is measured.
 _SUMMED = 12
@@ -42,6 +46,12 @@ def kernels(leads: Any, season: Any) -> Any:
     exact_season = apart % season == 0
     smooth_season = xp.exp(-_SEASONAL_SHARPNESS * xp.sin(np.pi * apart / season) ** 2)
     return xp.stack([noise, *walks, *decays, exact_season, smooth_season])
+
+
+def keeping_to_one_reading(copulas: Floats, doubtful: NDArray[np.bool_]) -> Floats:
+    """`copulas` (series, kernels), under which a `doubtful` series' path seldom changes sides."""
+    lasting = _LASTING_IN_DOUBT * _IS_LASTING + (1 - _LASTING_IN_DOUBT) * copulas
+    return np.where(doubtful[:, None], lasting, copulas)
 
 
 def no_more_persistent(copulas: Floats, y: Floats, season: int) -> Floats:

@@ -1,5 +1,6 @@
 """Forecast from cutoffs in the past, with a model that has seen nothing after them."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -13,7 +14,7 @@ from narrows.data import InputError, Panel, to_panel
 from narrows.forecasting._arrays import Ints
 from narrows.forecasting._checks import check_levels
 from narrows.forecasting.evaluation._cutoffs import Cutoff, cutoffs
-from narrows.forecasting.features import lined_up, observed
+from narrows.forecasting.features import DoubtWarning, lined_up, observed
 from narrows.forecasting.prediction import Hierarchy
 from narrows.options import check, whole
 
@@ -111,7 +112,11 @@ def _forecast(model: Any, panel: Panel, cutoff: Cutoff, h: int, levels: Sequence
     past = _past(panel, cutoff, series)
     whole = panel.take(series)
     future = _future_covariates(whole, _rows_ahead(whole, past, h))
-    forecast = model.predict(h, df=past, X_df=future or None, level=levels or None, point="both")
+    # What was in doubt at a past cutoff is no news.
+    with warnings.catch_warnings(action="ignore", category=DoubtWarning):
+        forecast = model.predict(
+            h, df=past, X_df=future or None, level=levels or None, point="both"
+        )
     times = cutoff.times[series]
     if panel.schema.hierarchy is not None:
         whole, _ = with_totals(whole)

@@ -8,16 +8,19 @@ from narrows.forecasting.features._interface import (
     last_position,
 )
 from narrows.forecasting.features._panels import (
+    DoubtWarning,
     lined_up,
     observed,
     recent,
     statuses,
     unpadded,
     warn_of,
+    warn_of_doubts,
 )
 from narrows.forecasting.features._seasons import find_seasons
 
 __all__ = [
+    "DoubtWarning",
     "FeatureBuilder",
     "Inputs",
     "PanelFeatures",
@@ -30,4 +33,5 @@ __all__ = [
     "statuses",
     "unpadded",
     "warn_of",
+    "warn_of_doubts",
 ]

@@ -31,6 +31,10 @@ class Queries(NamedTuple):
     members: Any
     leads: Any
 
+    def take(self, windows: NDArray[np.bool_]) -> Self:
+        _, *each = np.broadcast_arrays(self.groups[:, None], self.backs, self.members, self.leads)
+        return type(self)(self.groups[windows], self.ends[windows], *(a[windows] for a in each))
+
     def targets(self, members: int) -> tuple[Ints, Ints]:
         """The series and the position (windows, queries) of what is forecast."""
         series = self.groups[:, None] * members + self.members
@@ -52,6 +56,10 @@ class Inputs(NamedTuple):
         Whether the series has had zeros and nothing below, so that zero has a chance of its own.
     seasons : (windows, queries, 2)
         What the main and the long season add, as far as the features can tell.
+    gap : (windows, queries)
+        What doubtful newest values would add if they lasted; else 0. None if none is ever doubted.
+    second
+        The inputs of the `doubtful` windows if those values were errors; None if there are none.
     """
 
     x: Singles
@@ -61,6 +69,8 @@ class Inputs(NamedTuple):
     scale: Floats
     hurdle: NDArray[np.bool_]
     seasons: Floats
+    gap: Floats | None = None
+    second: "Inputs | None" = None
 
     @classmethod
     def blank(cls, columns: Columns, steps: int, shape: tuple[int, ...]) -> Self:
@@ -74,19 +84,33 @@ class Inputs(NamedTuple):
             scale=np.zeros(shape),
             hurdle=np.zeros(windows, bool),
             seasons=np.zeros((*shape, 2)),
+            gap=np.zeros(shape),
         )
 
-    def fill(self, windows: Ints, columns: NDArray[np.bool_], part: "Inputs") -> None:
-        """Write `part` into some `windows`. It has just the marked `columns` of `side`."""
-        side = np.zeros((len(windows), *self.side.shape[1:]), np.float32)
-        side[..., columns] = part.side
-        self.side[windows] = side
+    @property
+    def doubtful(self) -> NDArray[np.bool_]:
+        """The windows that have a second reading."""
+        if self.gap is None:
+            return np.zeros(len(self.scale), bool)
+        return np.count_nonzero(self.gap, axis=1) > 0
+
+    def take(self, windows: NDArray[np.bool_]) -> Self:
+        """Some windows, without their second reading."""
+        if windows.all():
+            return self._replace(second=None)
+        by_window = {name: getattr(self, name)[windows] for name in _BY_WINDOW}
+        return type(self)(x=self.x[:, windows], seen=self.seen[:, windows], **by_window)
+
+    def fill(self, windows: Ints, part: "Inputs") -> None:
+        """Write `part` into some `windows`."""
         self.x[:, windows] = part.x
         self.seen[:, windows] = part.seen
-        self.centre[windows] = part.centre
-        self.scale[windows] = part.scale
-        self.hurdle[windows] = part.hurdle
-        self.seasons[windows] = part.seasons
+        for name in _BY_WINDOW:
+            getattr(self, name)[windows] = getattr(part, name)
+
+
+# The fields of `Inputs` whose first axis is the windows.
+_BY_WINDOW = ("side", "centre", "scale", "hurdle", "seasons", "gap")
 
 
 @dataclass(frozen=True)
@@ -157,6 +181,10 @@ class FeatureBuilder(ABC):
     def check_history(self, panel: Panel) -> None:
         """Refuse, or warn of, values that the fit was told cannot occur."""
         return
+
+    def doubtful_steps(self, panel: Panel) -> Ints:
+        """For each series, how many of its last steps a user should check; mostly 0."""
+        return np.zeros(len(panel), np.int64)
 
     def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
         """Warn of covariates `ahead`, and of coming years, whose effects cannot be known."""

@@ -20,6 +20,10 @@ _NOTES = {
 }
 
 
+class DoubtWarning(NarrowsWarning):
+    """Some series end in values that may be errors."""
+
+
 def observed(panel: Panel) -> Ints:
     """How many values of each series are not blank."""
     blanks = np.flatnonzero(np.isnan(panel.values[:, 0]))
@@ -75,13 +79,39 @@ def unpadded(panel: Panel) -> Panel:
 def statuses(panel: Panel, builder: FeatureBuilder, has_network: bool) -> NDArray[np.str_]:
     """How each series is forecast."""
     history = recent(panel, builder)
-    counts, filled = observed(history), history.lengths > 0
+    counts = observed(history)
+    filled = history.lengths > 0
     constant = np.zeros(len(history), bool)
     if filled.any():
-        y, starts = history.values[:, 0], history.offsets[:-1][filled]
+        y = history.values[:, 0]
+        starts = history.offsets[:-1][filled]
         constant[filled] = np.fmin.reduceat(y, starts) == np.fmax.reduceat(y, starts)
-    cases = [counts == 0, counts < builder.min_history, constant]
-    return np.select(cases, ["empty", "short", "constant"], "ok" if has_network else "simple")
+    cases = {
+        "empty": counts == 0,
+        "short": counts < builder.min_history,
+        "constant": constant,
+        "doubtful": builder.doubtful_steps(history) > 0,
+    }
+    return np.select(list(cases.values()), list(cases), "ok" if has_network else "simple")
+
+
+def warn_of_doubts(panel: Panel, builder: FeatureBuilder, status: NDArray[np.str_]) -> None:
+    """One warning for all the series whose newest values are in doubt, which names the first."""
+    doubtful = np.flatnonzero(status == "doubtful")
+    if not len(doubtful):
+        return
+    first = recent(panel, builder, doubtful[:1])
+    position = first.lengths - builder.doubtful_steps(first)
+    time = first.timeline.clock.show(first.raw_times(np.zeros(1, np.int64), position)[0])
+    others = len(doubtful) - 1
+    warnings.warn(
+        f"Series {first.ids.tolist()[0]!r} is {first.values[position[0], 0]:,.10g} at {time}, far "
+        "from its usual course. The forecast allows both that this is an error and that it will "
+        "last. Correct or blank the value if it is wrong or incomplete."
+        + (f" {others:,} more series end in such values. See status(df)." if others else ""),
+        DoubtWarning,
+        stacklevel=4,
+    )
 
 
 def warn_of(status: NDArray[np.str_], kinds: tuple[str, ...], where: str) -> None:

@@ -48,6 +48,11 @@ class Grid(NamedTuple):
         row_offsets = offsets_of(row_counts)
         return cls(step_offsets, row_offsets, panel.lengths, row_offsets[series] + places)
 
+    @classmethod
+    def plain(cls, offsets: Ints) -> Self:
+        """The grid of series whose steps are all past, and are their own rows."""
+        return cls(offsets, offsets, np.diff(offsets), np.arange(offsets[-1]))
+
     @property
     def past_steps(self) -> Ints:
         """The step of each of the panel's values."""

@@ -7,6 +7,10 @@ import numpy as np
 from narrows.forecasting.distribution import MEDIAN, PROBABILITIES, SCORES, pinball
 from narrows.forecasting.network._weights import Array, Sizes, Weights, dense, relu, squash
 
+#: The candidates reach the decoder softly held within this many scales of the centre.
+FURTHEST_CANDIDATE = 25
+# This share of that is undone in their mean. All of it would let the mean grow without limit.
+_UNDONE = 0.97
 #: What the head's first output is multiplied by, to give the offset from the candidates.
 OFFSET_GAIN = 0.3
 #: What the softplus of the head's other outputs is multiplied by, to give the gaps between knots.
@@ -15,6 +19,8 @@ GAP_GAIN = 1.3
 _LEAST_GAP = 1e-3
 #: The weight of the loss on zeros, beside that on the knots.
 ZERO_WEIGHT = 0.5
+#: The same, of the loss on reversions.
+REVERSION_WEIGHT = 1.0
 #: The knots' probabilities, in the network's precision.
 KNOT_PROBABILITIES = PROBABILITIES.astype(np.float32)
 
@@ -40,6 +46,9 @@ class Decoded(NamedTuple):
         Quantiles of the value, if it is not a hurdle's zero.
     zero : (queries,)
         The log-odds of that zero.
+    reversion : (queries,)
+        The log-odds that doubtful newest values will not have lasted. The knots and the zero
+        describe the other case.
     inputs, first, hidden, head, logits : (queries, …)
         The side inputs as the layers read them, the two hidden layers, the raw offset and gaps,
         and the candidates' logits. `decoder_gradient` needs these.
@@ -47,11 +56,38 @@ class Decoded(NamedTuple):
 
     knots: Array
     zero: Array
+    reversion: Array
     inputs: Array
     first: Array
     hidden: Array
     head: Array
     logits: Array
+
+
+class Outcomes(NamedTuple):
+    """What happened. Each field is (queries,), and all but the first hold 0 or 1.
+
+    Attributes
+    ----------
+    targets
+        The value, in the network's units.
+    hurdle, zero
+        Whether a zero had a chance of its own, and whether the value was such a zero.
+    doubted, reverted
+        Whether the forecast had a second reading, and whether the value bore that one out. If it
+        did, the other fields do not count.
+    """
+
+    targets: Array
+    hurdle: Array
+    zero: Array
+    doubted: Array
+    reverted: Array
+
+    @property
+    def on_knots(self) -> Array:
+        """1 where it is the knots that the value is a draw from."""
+        return (1 - self.zero) * (1 - self.reverted)
 
 
 class Mixture(NamedTuple):
@@ -85,7 +121,7 @@ def decode(weights: Weights, sizes: Sizes, states: Array, members: Array, side: 
     median = head[:, :1]
     if sizes.candidates:
         _, robust = mixtures(side[:, : sizes.candidates], logits)
-        median = median * OFFSET_GAIN + robust.mean
+        median = median * OFFSET_GAIN + robust.mean * expansion(sizes, robust.mean)
     if sizes.effects:
         effects = side[:, sizes.effect_columns] * dense(weights, "effects", hidden)
         median = median + effects.sum(axis=1, keepdims=True)
@@ -93,8 +129,10 @@ def decode(weights: Weights, sizes: Sizes, states: Array, members: Array, side: 
     gaps = GAP_GAIN * xp.logaddexp(head[:, 1:], 0) + _LEAST_GAP
     # A Gaussian has one gap, σ_dec, for every pair of knots.
     outward = OUTWARD.sum(axis=0, keepdims=True) if sizes.gaussian else OUTWARD
-    zero = dense(weights, "zero", hidden)[:, 0] if sizes.hurdle else xp.zeros_like(head[:, 0])
-    return Decoded(median + gaps @ outward, zero, inputs, first, hidden, head, logits)
+    even_odds = xp.zeros_like(head[:, 0])
+    zero = dense(weights, "zero", hidden)[:, 0] if sizes.hurdle else even_odds
+    reversion = dense(weights, "reversion", hidden)[:, 0] if sizes.reversion else even_odds
+    return Decoded(median + gaps @ outward, zero, reversion, inputs, first, hidden, head, logits)
 
 
 def _from_state(weights: Weights, sizes: Sizes, states: Array, members: Array) -> Array:
@@ -116,6 +154,13 @@ def _from_reference(sizes: Sizes, side: Array) -> Array:
     )
 
 
+def expansion(sizes: Sizes, mean: Array) -> Array:
+    """The factor that takes a mean of softly limited candidates back to its true distance."""
+    if not sizes.expands:
+        return 1
+    return (1 - _UNDONE * (mean / FURTHEST_CANDIDATE) ** 2) ** -0.5
+
+
 def mixtures(candidates: Array, logits: Array) -> tuple[Mixture, Mixture]:
     """The softmax mixture; and a robust one, with less weight on candidates far from its mean."""
     shares = _softmax(logits)
@@ -125,19 +170,22 @@ def mixtures(candidates: Array, logits: Array) -> tuple[Mixture, Mixture]:
     return plain, Mixture(shares, (shares * candidates).sum(axis=1, keepdims=True))
 
 
-def loss(decoded: Decoded, targets: Array, hurdle: Array, zero: Array, gaussian: bool) -> Array:
+def loss(decoded: Decoded, outcomes: Outcomes, gaussian: bool) -> Array:
     """Each query's negative log density, or twice its mean pinball loss over the knots.
 
-    Where there is a `hurdle`, the log loss of `zero` is added, and a zero costs nothing else.
-    All three arrays have the shape (queries,), and the last two hold 0 or 1.
+    The log losses of a zero and of a reversion are added, where those had a chance.
     """
-    xp = decoded.knots.__array_namespace__()
     if gaussian:
-        fit = _gaussian_loss(decoded.knots, targets)
+        fit = _gaussian_loss(decoded.knots, outcomes.targets)
     else:
-        fit = pinball(targets[:, None] - decoded.knots, KNOT_PROBABILITIES).mean(axis=1)
-    log_loss = xp.logaddexp(decoded.zero, 0) - zero * decoded.zero
-    return fit * (1 - zero) + ZERO_WEIGHT * hurdle * log_loss
+        fit = pinball(outcomes.targets[:, None] - decoded.knots, KNOT_PROBABILITIES).mean(axis=1)
+    of_zero = outcomes.hurdle * _log_loss(decoded.zero, outcomes.zero)
+    of_reversion = outcomes.doubted * _log_loss(decoded.reversion, outcomes.reverted)
+    return fit * outcomes.on_knots + ZERO_WEIGHT * of_zero + REVERSION_WEIGHT * of_reversion
+
+
+def _log_loss(log_odds: Array, happened: Array) -> Array:
+    return log_odds.__array_namespace__().logaddexp(log_odds, 0) - happened * log_odds
 
 
 def _gaussian_loss(knots: Array, targets: Array) -> Array:

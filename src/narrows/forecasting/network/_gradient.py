@@ -11,8 +11,11 @@ from narrows.forecasting.network._decoder import (
     KNOT_PROBABILITIES,
     OFFSET_GAIN,
     OUTWARD,
+    REVERSION_WEIGHT,
     ZERO_WEIGHT,
+    Outcomes,
     decode,
+    expansion,
     mixtures,
 )
 from narrows.forecasting.network._weights import Array, Sizes, Weights
@@ -23,9 +26,7 @@ def decoder_gradient(
     sizes: Sizes,
     states: Array,
     side: Array,
-    targets: Array,
-    hurdle: Array,
-    zero: Array,
+    outcomes: Outcomes,
     shares: Array,
 ) -> Weights:
     """The gradient of ``shares @ loss``, for the arguments of `decode` and `loss`.
@@ -33,16 +34,19 @@ def decoder_gradient(
     A name ``d_x`` is the derivative of that sum with respect to x.
     """
     decoded = decode(weights, sizes, states, None, side)
-    above = decoded.knots > targets[:, None]
+    above = decoded.knots > outcomes.targets[:, None]
     d_knots = (above - KNOT_PROBABILITIES) * (2 / len(KNOT_PROBABILITIES))
-    d_knots *= (shares * (1 - zero))[:, None]
+    d_knots *= (shares * outcomes.on_knots)[:, None]
     d_median = d_knots.sum(axis=1, keepdims=True)
     d_gaps = d_knots @ OUTWARD.T * GAP_GAIN * expit(decoded.head[:, 1:])
+    d_zero = ZERO_WEIGHT * outcomes.hurdle * (expit(decoded.zero) - outcomes.zero)
+    d_reversion = outcomes.doubted * (expit(decoded.reversion) - outcomes.reverted)
     d_outputs = {
         "head": np.hstack([OFFSET_GAIN * d_median, d_gaps]),
-        "mixture": d_median * _mixture_slopes(side[:, : sizes.candidates], decoded.logits),
+        "mixture": d_median * _mixture_slopes(sizes, side[:, : sizes.candidates], decoded.logits),
         "effects": d_median * side[:, sizes.effect_columns],
-        "zero": (ZERO_WEIGHT * shares * hurdle * (expit(decoded.zero) - zero))[:, None],
+        "zero": (shares * d_zero)[:, None],
+        "reversion": (REVERSION_WEIGHT * shares * d_reversion)[:, None],
     }
     output_weights = np.hstack([weights[name] for name in d_outputs])
     d_hidden = np.hstack(list(d_outputs.values())) @ output_weights.T
@@ -60,11 +64,11 @@ def decoder_gradient(
     return gradient
 
 
-def _mixture_slopes(candidates: Array, logits: Array) -> Array:
-    """The derivative (queries, candidates) of the robust mixture's mean by each logit."""
+def _mixture_slopes(sizes: Sizes, candidates: Array, logits: Array) -> Array:
+    """The derivative (queries, candidates) of the expanded robust mean by each logit."""
     plain, robust = mixtures(candidates, logits)
     direct = robust.shares * (candidates - robust.mean)
     # A logit also moves the plain mean, and so how far every candidate lies from that.
     away = candidates - plain.mean
     by_plain_mean = (direct * np.sign(away) / (1 + abs(away))).sum(axis=1, keepdims=True)
-    return direct + by_plain_mean * plain.shares * away
+    return (direct + by_plain_mean * plain.shares * away) * expansion(sizes, robust.mean) ** 3

@@ -11,7 +11,17 @@ Array = Any
 Weights = dict[str, Array]
 
 # The layers that start near zero, so that the first forecasts are plain ones.
-_OUTPUTS = ("mixture", "effects", "head", "zero", "dependence", "prior", "member", "member_head")
+_OUTPUTS = (
+    "mixture",
+    "effects",
+    "head",
+    "zero",
+    "reversion",
+    "dependence",
+    "prior",
+    "member",
+    "member_head",
+)
 # The size of their first weights, beside that of the other layers'.
 _OUTPUT_GAIN = 0.05
 # The log of z_t's first standard deviation. It is small, so that the decoder learns to read z_t.
@@ -42,6 +52,10 @@ class Sizes(NamedTuple):
     member_heads
         Whether each series of a vector has its own output layer. In files of formats 1 and 2, it
         scales and shifts the decoder's first layer instead.
+    reversion
+        Whether the decoder also gives the chance that doubtful newest values will not last.
+    expands
+        Whether it undoes the limit on the candidates' distance, so as to reach a far one.
     """
 
     inputs: int
@@ -57,6 +71,8 @@ class Sizes(NamedTuple):
     hurdle: bool = False
     copula: bool = False
     member_heads: bool = False
+    reversion: bool = False
+    expands: bool = False
 
     @classmethod
     def of(cls, columns: Columns, members: int, **layers: Any) -> Self:
@@ -100,6 +116,8 @@ def shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
     }
     if sizes.hurdle:
         layers["zero"] = (width, 1)
+    if sizes.reversion:
+        layers["reversion"] = (width, 1)
     if sizes.copula:
         layers["dependence"] = (latent + hidden, KERNELS)
     biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import InputError, Panel, owners
+from narrows.forecasting._arrays import Ints
 from narrows.forecasting._checks import BOUNDS, LAYER_SIZE, LONGEST_HORIZON
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds, read_signs, usual_sign
 from narrows.forecasting.effects import EffectsModel
 from narrows.forecasting.features import recent
 from narrows.forecasting.features.context import CYCLES, Coding, choose_cycles
-from narrows.forecasting.history import follows_local_clock
+from narrows.forecasting.history import Grid, History, follows_local_clock, newest_doubts
 from narrows.forecasting.pipeline._cold_start import ColdStart
 from narrows.forecasting.pipeline._leaders import Leaders
 from narrows.forecasting.pipeline._settings import PipelineSettings
@@ -31,6 +32,7 @@ _RULES = {
     "window": LAYER_SIZE,
     "members": one_of(1),
     "max_lead": one_of(LONGEST_HORIZON),
+    "cleans": one_of(True, False),
     "first_sale": number(0),
     "usual_sign": one_of(1, -1),
     "negates_costs": one_of(True, False),
@@ -66,6 +68,7 @@ class PipelineBuilder(PipelineSettings):
             min_history=1,
             long_season=_long_season(seasons),
             local_clock=follows_local_clock(panel, season),
+            cleans=True,
             first_sale=_first_sale(panel),
             bounds=bounds,
             usual_sign=usual,
@@ -113,6 +116,20 @@ class PipelineBuilder(PipelineSettings):
 
     def check_history(self, panel: Panel) -> None:
         self.bounds.check(panel)
+
+    def doubtful_steps(self, panel: Panel) -> Ints:
+        steps = np.zeros(len(panel), np.int64)
+        if not self.cleans:
+            return steps
+        # Effects take long to estimate, so they are taken out only of the series that need it.
+        recorded = History(Grid.plain(panel.offsets), panel.values[:, 0])
+        suspects = np.flatnonzero(newest_doubts(recorded, *self.seasons, self.lookback) >= 0)
+        if len(suspects):
+            history = self.read(panel.take(suspects)).history
+            rows = newest_doubts(history, *self.seasons, self.lookback)
+            last_rows = history.grid.row_offsets[1:] - 1
+            steps[suspects] = np.where(rows >= 0, last_rows + 1 - rows, 0)
+        return steps
 
     def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
         self.effects.warn_of_missing_holidays(panel, h)

@@ -10,15 +10,9 @@ from narrows.forecasting.features import FeatureBuilder
 from narrows.forecasting.features.context import Coding, phase_names
 from narrows.forecasting.network import Columns
 from narrows.forecasting.pipeline._cold_start import ColdStart
+from narrows.forecasting.pipeline._describing import Describer
 from narrows.forecasting.pipeline._leaders import LEADER_NAMES, Leaders
 
-# A forecast reads at least this many steps, main seasons and long seasons.
-_LEAST_STEPS = 1_100
-_LEAST_CYCLES = 14
-_LEAST_LONG_CYCLES = 7
-# Where the long season has more steps than this, fewer of its cycles are read.
-_VERY_LONG_SEASON = 400
-_LEAST_VERY_LONG_CYCLES = 2
 #: The harmonics of the long season that an adapted decoder reads.
 HARMONICS = (1, 2, 3, 4)
 
@@ -33,6 +27,8 @@ class PipelineSettings(FeatureBuilder):
         1 where there is none.
     local_clock
         Whether seasons follow the local clock when it changes, and not the sun.
+    cleans
+        Whether odd values are replaced. Weights of format 2 were learned with them left in.
     first_sale
         The size to expect of a series that has been 0 throughout; 0 if none was seen to start.
     usual_sign
@@ -45,6 +41,7 @@ class PipelineSettings(FeatureBuilder):
 
     long_season: int
     local_clock: bool
+    cleans: bool
     first_sale: float
     bounds: Bounds
     usual_sign: int
@@ -61,11 +58,11 @@ class PipelineSettings(FeatureBuilder):
 
     @property
     def lookback(self) -> int:
-        very_long = self.long_season > _VERY_LONG_SEASON
-        long_cycles = _LEAST_VERY_LONG_CYCLES if very_long else _LEAST_LONG_CYCLES
-        return max(
-            _LEAST_STEPS, _LEAST_CYCLES * self.season, long_cycles * self.long_season, self.window
-        )
+        return self.describer.lookback
+
+    @property
+    def describer(self) -> Describer:
+        return Describer(self.season, self.long_season, self.window, self.cleans)
 
     @property
     def joint(self) -> bool:

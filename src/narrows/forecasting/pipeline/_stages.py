@@ -6,7 +6,7 @@
 forecasts, the model decodes those, and `marginals` takes the result through the rest.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from narrows.data import Panel, owners
 from narrows.forecasting import constraints
-from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.candidates import ERROR, SmoothedSeries, describe
+from narrows.forecasting._arrays import Floats
 from narrows.forecasting.distribution import Marginals, no_more_persistent, widen, with_sign
 from narrows.forecasting.effects import Effects
 from narrows.forecasting.features import Inputs, PanelFeatures, Queries
-from narrows.forecasting.history import Grid, History, runs
+from narrows.forecasting.history import Grid, History
 from narrows.forecasting.pipeline import _effects, _errors
-from narrows.forecasting.pipeline._context import static_and_phases
+from narrows.forecasting.pipeline._context import static_and_phases, with_context
+from narrows.forecasting.pipeline._describing import Origins
 from narrows.forecasting.pipeline._errors import ErrorTrack
 from narrows.forecasting.pipeline._settings import PipelineSettings
 
@@ -64,30 +64,18 @@ class Pipeline(PanelFeatures):
         return cls(builder, panel, history, effects, support)
 
     def inputs(self, queries: Queries) -> Inputs:
-        builder = self.builder
         series, positions = queries.targets(1)
-        origins = self.history.origins(queries.groups, queries.ends)
-        leads = np.maximum(self.history.grid.rows_at(series, positions) - origins[:, None], 1)
-        inputs = Inputs.blank(builder.columns, builder.window, leads.shape)
-        is_described = np.isin(builder.columns.side, builder.pretrained_columns)
-        from_ends = np.array_equal(origins, self.history.ends)
-        errors = []
-        for windows, smoothed in self._smoothed(queries.groups, origins):
-            signed = self.support.signed[queries.groups[windows]]
-            described = describe(
-                smoothed, leads[windows], builder.window, builder.first_sale, signed
-            )
-            inputs.fill(windows, is_described, described)
-            if from_ends:
-                errors.append(_error_track(windows, smoothed))
-        if from_ends:
-            self.kept_errors[:] = errors
-        context = static_and_phases(builder, self.panel, series, positions)
-        if builder.leaders is not None:
-            context.insert(0, builder.leaders.inputs(self._lined_up_errors, queries))
-        if context:
-            inputs.side[..., ~is_described] = np.concatenate(context, axis=-1)
-        return inputs
+        rows = self.history.origins(queries.groups, queries.ends)
+        leads = np.maximum(self.history.grid.rows_at(series, positions) - rows[:, None], 1)
+        first_sales = np.full(len(rows), self.builder.first_sale)
+        origins = Origins(queries.groups, rows, first_sales, self.support.signed[queries.groups])
+        keeps_errors = not self.kept_errors and np.array_equal(rows, self.history.ends)
+        errors = self.kept_errors if keeps_errors else None
+        inputs = self.builder.describer.describe(self.history, origins, leads, errors)
+        context = static_and_phases(self.builder, self.panel, series, positions)
+        if self.builder.leaders is not None:
+            context.insert(0, self.builder.leaders.inputs(self._lined_up_errors, queries))
+        return with_context(inputs, context, self.builder)
 
     def truth(self, queries: Queries) -> Floats:
         return self.history.values[self.history.grid.rows_at(*queries.targets(1))]
@@ -106,7 +94,7 @@ class Pipeline(PanelFeatures):
         knots = constraints.without_lone_trend(knots, inputs)
         forecasts = _in_data_units(widen(knots, factors), zero, inputs)
         forecasts = constraints.with_usual_sizes(
-            forecasts, self.history, queries.groups, origins, inputs.hurdle
+            forecasts, self.history, queries.groups, origins, inputs.hurdle, self.builder.first_sale
         )
         is_new = (origins < 0).repeat(inputs.scale.shape[1])
         forecasts = self.builder.cold_start.fill(forecasts, is_new, self.panel, series, positions)
@@ -122,7 +110,10 @@ class Pipeline(PanelFeatures):
         sign = self.support.sign[series]
         without = sign * point(self.without_effects())
         effects = _effects.share_out(self.effects, series, steps, without, sign * point(self))
-        seasons = inputs.seasons.reshape(len(series), -1)[:, np.array(self.builder.seasons) > 1]
+        seasons = inputs.seasons.copy()
+        if inputs.second is not None:  # Doubtful values say nothing of the seasons.
+            seasons[inputs.doubtful] = inputs.second.seasons
+        seasons = seasons.reshape(len(series), -1)[:, np.array(self.builder.seasons) > 1]
         parts = np.hstack([effects, np.where(without[:, None] == 0, 0, seasons)])
         return with_sign(parts, sign[:, None])
 
@@ -145,24 +136,19 @@ class Pipeline(PanelFeatures):
     def limit_copulas(self, copulas: Floats) -> Floats:
         season = self.builder.season
         count = max(_PERSISTENCE_STEPS, _PERSISTENCE_SEASONS * season)
-        latest = self.history.grid.latest(self.history.values, count, np.nan)
+        values = _errors.usual_values(self._tracks, self.history)
+        latest = self.history.grid.latest(values, count, np.nan)
         return no_more_persistent(copulas, latest[:, ::-1], season)
 
-    def _smoothed(self, series: Ints, origins: Ints) -> Iterator[tuple[Ints, SmoothedSeries]]:
-        """Yield some of the windows at a time, and their smoothed histories."""
-        for run in runs(self.history, series, origins, self.builder.lookback):
-            smoothed = SmoothedSeries.of(
-                run.values, run.offsets, run.origins, *self.builder.seasons
-            )
-            yield run.windows, smoothed
+    @cached_property
+    def _tracks(self) -> list[ErrorTrack]:
+        series = np.arange(len(self.panel))
+        smoothed = self.builder.describer.smooth(self.history, series, self.history.ends)
+        return self.kept_errors or [ErrorTrack.of(*part) for part in smoothed]
 
     @cached_property
     def _errors(self) -> Floats:
-        tracks = self.kept_errors or [
-            _error_track(series, smoothed)
-            for series, smoothed in self._smoothed(np.arange(len(self.panel)), self.history.ends)
-        ]
-        return _errors.standardised(tracks, self.history, self.builder.season)
+        return _errors.standardised(self._tracks, self.history, self.builder.season)
 
     @cached_property
     def _lined_up_errors(self) -> Floats:
@@ -179,10 +165,6 @@ def _constrained(builder: PipelineSettings, panel: Panel) -> tuple[Floats, const
     if not builder.negates_costs:
         support = support.as_kept()
     return support.sign[owners(panel.offsets)] * y, support
-
-
-def _error_track(series: Ints, smoothed: SmoothedSeries) -> ErrorTrack:
-    return ErrorTrack(series, smoothed.origins + 1, smoothed.tracks[:, ERROR].astype(np.float64))
 
 
 def _in_data_units(knots: Floats, zero: Floats, inputs: Inputs) -> Marginals:

@@ -13,7 +13,13 @@ from narrows.compute import chunks
 from narrows.data import hash_ids
 from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting._model import Forecast, ForecastModel
-from narrows.forecasting.distribution import SHARED_STEPS, across_leads, across_series, normals
+from narrows.forecasting.distribution import (
+    SHARED_STEPS,
+    across_leads,
+    across_series,
+    keeping_to_one_reading,
+    normals,
+)
 from narrows.forecasting.features import PanelFeatures, Queries
 from narrows.forecasting.prediction import _chunks
 
@@ -170,4 +176,7 @@ def _copulas(model: ForecastModel, features: PanelFeatures, first: Forecast | No
     copulas = model.copulas(first.state if first else None)
     if len(copulas) > 1:
         copulas = copulas.repeat(model.builder.members, axis=0)
-    return features.limit_copulas(copulas)
+    copulas = features.limit_copulas(copulas)
+    if first is None or first.inputs.second is None:
+        return copulas
+    return keeping_to_one_reading(copulas, first.inputs.doubtful)

@@ -44,7 +44,7 @@ class DecoderTrainer:
         shares = examples.weights.ravel() / np.float32(examples.weights.sum() + _TINY)
         side = examples.side.reshape(len(states), -1)
         gradient = network.decoder_gradient(
-            self._weights, self.sizes, states, side, *examples.outcomes, shares
+            self._weights, self.sizes, states, side, examples.outcomes, shares
         )
         if self._adam is None:  # The first gradient tells which weights are the decoder's.
             self._adam = Adam([self._weights[name] for name in gradient])

@@ -7,9 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.features import Inputs
+from narrows.forecasting.network import Outcomes
 
 # No target lies further than this from the centre, in units of the scale.
-_FURTHEST = 1e3
+_FURTHEST = 300
+# A value has reverted within √(this × gap × scale) of the second reading's centre, or beyond it.
+_REVERTED = 1.2
+# That scale is taken to be at least this share of the gap.
+_LEAST_SCALE = 1e-4
 # Above 1, near leads are drawn more often than far ones.
 _NEARNESS = 1.25
 
@@ -24,9 +30,10 @@ class Examples(NamedTuple):
     side : (windows, queries, columns)
     backs, members, leads : (windows, queries)
         How far before the window's end each forecast starts, of which member, and how far ahead.
-    targets, hurdle, zero, weights : (windows, queries)
-        The outcome in the network's units; whether a zero has a chance of its own; whether it was
-        such a zero; and the query's weight in the loss.
+    targets, hurdle, zero, doubted, reverted : (windows, queries)
+        See `Outcomes`.
+    weights : (windows, queries)
+        Each query's weight in the loss.
     seasons : (windows,)
     """
 
@@ -39,17 +46,26 @@ class Examples(NamedTuple):
     targets: NDArray
     hurdle: NDArray
     zero: NDArray
+    doubted: NDArray
+    reverted: NDArray
     weights: NDArray
     seasons: NDArray
 
     @classmethod
     def of(
-        cls, inputs: Any, truth: Floats, leads: Ints, season: int, backs: Any = 0, members: Any = 0
+        cls,
+        inputs: Inputs,
+        truth: Floats,
+        leads: Ints,
+        season: int,
+        backs: Any = 0,
+        members: Any = 0,
     ) -> Self:
         """The examples of a builder's `inputs`, given the `truth` (windows, queries) or NaN."""
         valid = (inputs.scale > 0) & ~np.isnan(truth)
         targets = np.where(valid, truth - inputs.centre, 0) / np.where(valid, inputs.scale, 1)
-        hurdle = inputs.hurdle[:, None] & valid
+        doubted, reverted = _reversions(inputs, truth)
+        hurdle = inputs.hurdle[:, None] & valid & ~reverted
 
         def each_query(numbers: Any) -> NDArray[np.int32]:
             return np.broadcast_to(numbers, truth.shape).astype(np.int32)
@@ -64,6 +80,8 @@ class Examples(NamedTuple):
             targets=targets.clip(-_FURTHEST, _FURTHEST).astype(np.float32),
             hurdle=hurdle.astype(np.float32),
             zero=(hurdle & (truth == 0)).astype(np.float32),
+            doubted=(doubted & valid).astype(np.float32),
+            reverted=(reverted & valid).astype(np.float32),
             weights=valid.astype(np.float32),
             seasons=np.full(len(truth), season, np.int32),
         )
@@ -73,8 +91,8 @@ class Examples(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
-    def outcomes(self) -> tuple[NDArray, NDArray, NDArray]:
-        return self.targets.ravel(), self.hurdle.ravel(), self.zero.ravel()
+    def outcomes(self) -> Outcomes:
+        return Outcomes(*(getattr(self, name).ravel() for name in Outcomes._fields))
 
     @property
     def encoded(self) -> bool:
@@ -88,6 +106,20 @@ class Examples(NamedTuple):
 
     def take(self, windows: Any) -> Self:
         return type(self)(*(part[windows] for part in self))
+
+
+def _reversions(inputs: Inputs, truth: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which forecasts had two readings, and which of those turned out as the second said."""
+    reverted = np.zeros(truth.shape, bool)
+    if inputs.second is None or inputs.gap is None:
+        return reverted, reverted
+    gap = inputs.gap[inputs.doubtful]
+    errors = truth[inputs.doubtful] - inputs.second.centre
+    # The limit lies between the second reading's own errors and the gap, as a geometric mean.
+    scale = np.maximum(inputs.second.scale, _LEAST_SCALE * abs(gap))
+    limit = np.sqrt(_REVERTED * abs(gap) * scale)
+    reverted[inputs.doubtful] = (gap != 0) & (np.sign(gap) * errors < limit)
+    return inputs.gap != 0, reverted
 
 
 def draw_leads(furthest: Ints, count: int, rng: np.random.Generator) -> Ints:

@@ -113,6 +113,8 @@ def _random_model(
         gaussian=settings.output == "gaussian",
         hurdle=True,
         copula=True,
+        reversion=True,
+        expands=True,
     )
     return ForecastModel(
         builder,

@@ -10,7 +10,7 @@ from narrows.forecasting import network
 from narrows.forecasting._arrays import Floats
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.distribution import MEDIAN, PROBABILITIES, SCORES, score_of
-from narrows.forecasting.network import Weights
+from narrows.forecasting.network import Outcomes, Weights
 from narrows.forecasting.training._examples import Examples
 
 # About this many queries are judged at each check.
@@ -58,13 +58,12 @@ def judge(model: ForecastModel, weights: Weights, judged: Examples) -> Verdict:
     decoded = network.decode(
         weights, model.sizes, states[windows], judged.members[kept], judged.side[kept]
     )
-    targets = judged.targets[kept]
-    zero = judged.zero[kept]
-    losses = network.loss(decoded, targets, judged.hurdle[kept], zero, model.sizes.gaussian)
+    outcomes = Outcomes(*(getattr(judged, name)[kept] for name in Outcomes._fields))
+    losses = network.loss(decoded, outcomes, model.sizes.gaussian)
     loss = np.average(np.minimum(losses, _LARGEST_LOSS), weights=judged.weights[kept])
     if model.sizes.gaussian:  # Like the pinball loss, this is in proportion to the errors.
         loss = np.exp(loss)
-    return Verdict(float(loss), score_of(decoded.knots, targets)[zero == 0])
+    return Verdict(float(loss), score_of(decoded.knots, outcomes.targets)[outcomes.on_knots > 0])
 
 
 def calibration_factors(scores: Floats) -> Floats:

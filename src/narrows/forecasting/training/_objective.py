@@ -78,13 +78,13 @@ def _distortion(decoded: Decoded, examples: Examples, gaussian: bool) -> jax.Arr
         knots = jax.lax.stop_gradient(decoded.knots)
         width = knots[:, _HIGH_DECILE] - knots[:, _LOW_DECILE]
         shares = shares / jnp.sqrt(1 + width / _WIDE)
-    losses = network.loss(decoded, *examples.outcomes, gaussian)
+    losses = network.loss(decoded, examples.outcomes, gaussian)
     return shares @ losses / (examples.weights.sum() + _TINY)
 
 
 def _normal_scores(decoded: Decoded, examples: Examples, uniform: Array) -> jax.Array:
     """The normal score (windows, queries) of each outcome under its forecast."""
-    targets, hurdle, zero = examples.outcomes
+    targets, hurdle, zero, _, _ = examples.outcomes
     gaps_passed = (targets[:, None] - decoded.knots[:, :-1]) / (jnp.diff(decoded.knots) + _TINY)
     score = float(SCORES[0]) + gaps_passed.clip(0, 1) @ np.diff(SCORES).astype(np.float32)
     chance_of_zero = hurdle * jax.nn.sigmoid(decoded.zero)
@@ -106,7 +106,8 @@ def _pair_loss(copula: jax.Array, scores: jax.Array, examples: Examples) -> jax.
     correlation = _LARGEST_CORRELATION * jnp.einsum("wk,wkij->wij", copula, basis)
     ordered = examples.leads[:, None] > examples.leads[..., None]
     same_series = examples.members[:, None] == examples.members[..., None]
-    both_count = (examples.weights[:, None] > 0) & (examples.weights[..., None] > 0)
+    counts = (examples.weights > 0) & (examples.reverted == 0)
+    both_count = counts[:, None] & counts[..., None]
     pairs = ordered & same_series & both_count
     later = scores[:, None]
     earlier = scores[..., None]

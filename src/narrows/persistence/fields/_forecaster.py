@@ -18,6 +18,7 @@ _LAYERS = {
     "effects": "width effects",
     "head": "width outputs",
     "zero": "width 1",
+    "reversion": "width 1",
     "dependence": "state 10",
 }
 # Absent where no network was trained.
@@ -46,6 +47,8 @@ FIELDS = Fields(
             "hurdle": bool,
             "copula": bool,
             "member_heads": bool,
+            "reversion": bool,
+            "expands": bool,
         },
         "network_share": float | int,
         "draws_latent": bool,

@@ -54,6 +54,7 @@ def from_format2(
     if meta["features"]["builder"] == "ensemble":
         settings["cold_start"] = settings.pop("newcomers")
         settings["bounds"] = {"lower": "auto", "upper": "auto"}
+        settings["cleans"] = False
         settings["usual_sign"] = 1
         settings["effects"] |= {"interacting": [], "autoregressive": False}
         settings["effects"]["calendar"] |= {"holiday_dates": [], "near_days": []}
@@ -68,4 +69,6 @@ def from_format2(
     # In format 2, just the networks with a hurdle gave the dependence between leads.
     meta["network"]["copula"] = meta["network"]["hurdle"]
     meta["network"]["member_heads"] = False
+    meta["network"]["reversion"] = False
+    meta["network"]["expands"] = False
     return meta, arrays

@@ -9,6 +9,11 @@ from narrows.forecasting.candidates.kernels._autoregression import autoregress
 from narrows.forecasting.candidates.kernels._backtests import BIASES, SIZES, STATISTICS
 from narrows.forecasting.candidates.kernels._bank import LEVELS, N_SMOOTHERS, Bank
 from narrows.forecasting.candidates.kernels._blanks import fill_blanks
+from narrows.forecasting.candidates.kernels._breaks import (
+    BREAK_FORECASTS,
+    BREAK_STATISTICS,
+    fit_breaks,
+)
 from narrows.forecasting.candidates.kernels._burg import LANES, burg
 from narrows.forecasting.candidates.kernels._pooling import pool
 from narrows.forecasting.candidates.kernels._pools import FAMILIES, POOLS
@@ -27,9 +32,12 @@ from narrows.forecasting.candidates.kernels._smoothing import (
     smooth,
 )
 from narrows.forecasting.candidates.kernels._trends import N_TRENDS, SLOPE, find_trends
+from narrows.forecasting.candidates.kernels._typical import typical_values
 
 __all__ = [
     "BIASES",
+    "BREAK_FORECASTS",
+    "BREAK_STATISTICS",
     "ERROR",
     "FAMILIES",
     "FIELDS",
@@ -56,7 +64,9 @@ __all__ = [
     "burg",
     "fill_blanks",
     "find_trends",
+    "fit_breaks",
     "pool",
     "seasonal_profiles",
     "smooth",
+    "typical_values",
 ]

@@ -199,6 +199,8 @@ def _summarise(
     level = abs(trailing_mean(sums, origin.t, width)) + origin.floor
     for k in range(N_STATISTICS):
         out[k] = 0
+    if not count:  # One value allows no trial, and `trials` still holds another origin's.
+        return
     for r in range(count):
         error = trials.pooled[r]
         clipped = trials.shares[r] * abs(error)
