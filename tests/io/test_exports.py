@@ -239,17 +239,6 @@ def test_a_bad_cell_is_found_among_many_files(write, tmp_path):
         read(tmp_path)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet"])
-def test_results_in_the_folder_are_not_history(write, series, tmp_path, suffix):
-    write("d,a,b\n" + ROWS)
-    results = {"f": {"ds": DAYS[:1], "RIB": 1.0}, "m": {"z1": [1.0], "novelty": 1.0}}
-    for name, columns in results.items():
-        table = pd.DataFrame({"unique_id": "a", **columns})
-        getattr(table, f"to_{suffix}")(tmp_path / f"{name}.{suffix}", index=False)
-    with pytest.warns(NarrowsWarning, match="results of narrows"):
-        assert series(read(tmp_path)) == AB
-
-
 def test_partition_values_have_types(tmp_path, series):
     table = pd.DataFrame({"shop": "007", "date": DAYS, "promo": DAYS.day % 2, "sales": range(40)})
     table.assign(open=DAYS.day > 3).to_parquet(tmp_path, partition_cols=["shop", "promo", "open"])

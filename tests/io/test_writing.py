@@ -4,12 +4,13 @@ import csv
 import stat
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from narrows import InputError, read
+from narrows import InputError, NarrowsWarning, read
 from narrows.io import atomic, write_table
 
 IDS = ["007", "07", "7", "7.0", "NA", "nan", "1234567890123456789", "1234567890123456788", "-1"]
@@ -54,16 +55,57 @@ def test_no_cell_of_a_csv_is_a_formula(assert_same, tmp_path):
     assert_same(frame, before)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
-def test_our_own_results_read_back(tmp_path, suffix):
-    places = pd.DataFrame({"unique_id": ["=a", "07"], "z1": [0.5, None], "z2": 1.5, "status": "ok"})
-    hours = pd.date_range("2024-10-27", periods=4, freq="h", tz="Europe/Berlin")
-    forecast = pd.DataFrame({"unique_id": "a", "ds": hours, "RIB": 1.5, "RIB-lo-80": -0.5})
-    for frame in (places, forecast):
-        write_table(frame, tmp_path / f"a{suffix}")
-        back = read(tmp_path / f"a{suffix}")
-        assert all(back[name].astype(frame[name].dtype).equals(frame[name]) for name in frame)
-    assert back["y"].equals(forecast["RIB"])
+DAYS = pd.date_range("2024-01-01", periods=2)
+SPAN = {"start": DAYS, "end": DAYS}
+RESULTS = {
+    "places": {"z1": [0.5, None], "z2": 1.5, "novelty": 1.0, "status": "ok"},
+    "neighbours": {"rank": 1, "neighbor_id": "b", "distance": 0.5},
+    "labels": {"label": "quiet", "confidence": 0.5},
+    "regimes": {**SPAN, "regime": [0, 1]},
+    "changes": {**SPAN, "regime": [0, 1], "change": "level up", "evidence": 9.5},
+    "incidents": {**SPAN, "kind": "spike", "worst": DAYS, "y": 9.5, "RIB": 1.5, "size": 3.5},
+    "forecasts": {"ds": DAYS[0], "steps": 31, "RIB": 1.5, "RIB-lo-80": -0.5},
+}
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
+def test_our_own_results_read_back_and_are_no_history(assert_same, write, tmp_path, suffix):
+    for name, columns in RESULTS.items():
+        frame = pd.DataFrame({"unique_id": ["=a", "07"], **columns})
+        write_table(frame, tmp_path / f"{name}{suffix}")
+        back = read(tmp_path / f"{name}{suffix}")
+        assert_same(back[list(frame)].astype(frame.dtypes), frame)
+    assert back["y"].equals(frame["RIB"])
+    write("d,v\n2024-01-01,1\n2024-01-02,2")
+    with pytest.warns(NarrowsWarning, match="results of narrows"):
+        assert list(read(tmp_path)["y"]) == [1, 2]
+
+
+def test_no_one_name_makes_a_result(write, tmp_path):
+    for at, name in enumerate(sorted({name for table in RESULTS.values() for name in table})):
+        rows = "".join(f"{at},2024-01-0{day},{day},x\n" for day in (1, 2, 3))
+        if name not in ("ds", "y"):
+            path = write(f"unique_id,date,sales,{name}\n{rows}", f"{at}.csv")
+            assert list(read(path)["y"]) == [1, 2, 3]
+    assert read(tmp_path)["unique_id"].nunique() == len(list(tmp_path.iterdir()))
+
+
+@pytest.mark.parametrize(
+    ("times", "shown"),
+    [
+        (pd.date_range("1852-01-01", periods=3), "General"),
+        (pd.date_range("1900-02-27", periods=4), "General"),
+        (pd.date_range("1900-03-01", periods=3), "yyyy-mm-dd"),
+        (pd.date_range("2024-01-01", periods=3, freq="250ms"), "yyyy-mm-dd hh:mm:ss.000"),
+        (pd.date_range("2024-01-01", periods=3, freq="250us"), "General"),
+        (pd.timedelta_range("0h", periods=6, freq="450min"), "[hh]:mm:ss"),
+        (pd.timedelta_range("0h", periods=3, freq="250us"), "General"),
+    ],
+)
+def test_times_in_a_workbook_show_and_read_back(tmp_path, times, shown):
+    write_table(pd.DataFrame({"unique_id": "a", "ds": times, "y": 1.5}), tmp_path / "a.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["B3"].number_format == shown
+    assert list(read(tmp_path / "a.xlsx")["ds"]) == list(times)
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])

@@ -6,15 +6,16 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from narrows.errors import InputError, NarrowsWarning
-from narrows.io.formats import COMPRESSED, hats_pixels
-from narrows.io.inference import is_result
+from narrows.io.formats import COMPRESSED, hats_pixels, result_header
 from narrows.io.options import listing
+from narrows.io.results import is_result
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -31,7 +32,7 @@ _UNREAD_DATA = (".npz", ".h5", ".nc", ".mat", ".pkl", ".feather")
 # and those of documents, which in a folder are mostly about the data and are skipped unsaid.
 _DOCUMENTS = (".json", ".xml", ".html")
 # A result's header shows in this many bytes.
-_HEADER_BYTES = 500
+_HEADER_BYTES = 4096
 # Hidden files, Spark's marks such as _SUCCESS, Office's locks, and read-me files.
 _NOT_DATA = re.compile(r"\..*|_[^=]*|~\$.*|(readme|licen[sc]e)\b.*", re.IGNORECASE)
 
@@ -83,7 +84,9 @@ def find_files(paths: Paths) -> list[Path]:
 
 def _is_result(path: Path) -> bool:
     """Whether narrows wrote a file, which must not come back as history."""
-    with suppress(OSError, pa.ArrowException):
+    with suppress(OSError, InputError, pa.ArrowException):
+        if format_of(path) == "workbook":
+            return is_result(result_header(path))
         if format_of(path) == "parquet":
             return is_result(pq.read_schema(path).names)
         with path.open("rb", buffering=0) as file:
@@ -113,8 +116,8 @@ def series_names(files: Sequence[Path]) -> list[str]:
     """Name each file by its stem, or, if two share one, by its path below their common folder."""
     names = [_split(file.name)[0] for file in files]
     if len(set(names)) < len(names):
-        root = os.path.commonpath([file.absolute() for file in files])
-        paths = [file.absolute().relative_to(root).as_posix() for file in files]
+        depth = len(_common_parts(files))
+        paths = [PurePath(*file.absolute().parts[depth:]).as_posix() for file in files]
         names = [_split(path)[0] for path in paths]
         return names if len(set(names)) == len(names) else paths
     return names
@@ -124,4 +127,10 @@ def common_name(files: Sequence[Path]) -> str:
     """Name a series that all these files hold together: as the file, or as their folder."""
     if len(files) == 1:
         return _split(files[0].name)[0]
-    return Path(os.path.commonpath([files[0].absolute(), files[-1].absolute()])).name
+    return PurePath(*_common_parts([files[0], files[-1]])).name or "series"
+
+
+def _common_parts(files: Sequence[Path]) -> Sequence[str]:
+    """The folders that lead to all the files. Those on different drives have none."""
+    levels = zip(*(file.absolute().parts for file in files), strict=False)
+    return [names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)]

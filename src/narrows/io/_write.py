@@ -4,22 +4,20 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from narrows.errors import InputError
+from narrows.io._sheets import workbook_bytes
 from narrows.io.cells import TEXT
 from narrows.io.escape import escape
+from narrows.io.results import RESULT_SHEET
 
 # The rows under a sheet's header.
 _SHEET_ROWS = 1_048_575
-# The first whole number that a cell would round.
-_SHEET_DIGITS = 10**15
 
 
 @contextmanager
@@ -70,7 +68,7 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         if suffix == ".parquet":
             frame.to_parquet(temporary, index=False)
         elif suffix == ".xlsx":
-            _write_workbook(frame, temporary)
+            temporary.write_bytes(workbook_bytes({RESULT_SHEET: frame}))
         else:
             temporary.write_bytes(csv_text(frame).encode())
 
@@ -81,28 +79,6 @@ def check_rows(path: str | os.PathLike[str], rows: int) -> None:
         raise InputError(
             f"A sheet holds {_SHEET_ROWS:,} rows, not {rows:,}. Write .csv or .parquet."
         )
-
-
-def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
-    for position, (_, column) in enumerate(frame.items()):
-        if isinstance(column.dtype, pd.DatetimeTZDtype):  # A cell has no zone: it shows local time.
-            frame.isetitem(position, column.dt.tz_localize(None))
-        elif column.dtype.kind in "iu" and (column.abs() >= _SHEET_DIGITS).any():
-            frame.isetitem(position, column.astype(str))
-    # It is built in memory, since XlsxWriter turns a full disk into an error of its own.
-    book = BytesIO()
-    in_memory = {"options": {"in_memory": True}}
-    with pd.ExcelWriter(book, engine="xlsxwriter", engine_kwargs=in_memory) as writer:
-        sheet = writer.book.add_worksheet("narrows")
-        sheet.add_write_handler(str, _write_as_text)
-        frame.to_excel(writer, sheet_name="narrows", index=False, freeze_panes=(1, 0))
-        sheet.autofit()
-    path.write_bytes(book.getbuffer())
-
-
-def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
-    """Left to itself, XlsxWriter makes formulas and links of text. None leaves a blank to it."""
-    return sheet.write_string(row, column, text, *style) if text else None
 
 
 def csv_text(frame: pd.DataFrame, header: bool = True) -> str:

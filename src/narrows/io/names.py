@@ -45,7 +45,7 @@ PARTS = {
 }
 REMARK = "notes?|comments?|remarks?|flags?"
 WEEKDAY = "weekday|dayofweek|dayname|dow"
-VALUE = ("y", "rib", "values?|obsvalue")
+VALUE = ("y", "values?|obsvalue")
 BRIGHTNESS = ("pdcsapflux", "(psf|sap)?flux", "(psf)?mag|magnitude|magpsf")
 BAND = "band|passband|filter|filtercode|filterid|fid"
 LABEL = "labels?|class|classlabel"

@@ -35,14 +35,27 @@ def check_outputs(outputs: Sequence[Path], save: Path | None, inputs: Sequence[P
             raise InputError(f"Cannot write {path}: there is no folder {folder}. Create it first.")
         if path.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
-        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        if not os.access(folder, os.W_OK):
             raise InputError(f"Cannot write {path}: permission is denied. Choose another place.")
+        if path.is_file():
+            _check_replaceable(path)
         if path.exists() and any(path.samefile(file) for file in inputs if file.exists()):
             raise InputError(
                 f"{path} is an input, so it will not be overwritten. Choose another name."
             )
         if path.resolve() in [other.resolve() for other in paths[:at]]:
             raise InputError(f"{path} is named twice. Give each output its own name.")
+
+
+def _check_replaceable(path: Path) -> None:
+    """Only opening a file shows that a program such as Excel holds it, on Windows."""
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        raise InputError(
+            f"Cannot write {path}: permission is denied. Close it if it is open in another "
+            "program, or choose another name."
+        ) from None
 
 
 def write_outputs(outputs: Sequence[Path], table: pd.DataFrame, view: Callable[[], Any]) -> None:

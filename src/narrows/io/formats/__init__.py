@@ -20,7 +20,7 @@ from narrows.io.formats._fits import BAD_QUALITY, flat_frame, light_curve, read_
 from narrows.io.formats._hats import hats_pixels
 from narrows.io.formats._text import Dialect, find_dialect, parse_text
 from narrows.io.formats._wav import read_wav
-from narrows.io.formats._workbook import read_workbook
+from narrows.io.formats._workbook import read_workbook, result_header
 
 __all__ = [
     "BAD_QUALITY",
@@ -44,6 +44,7 @@ __all__ = [
     "read_tsf",
     "read_wav",
     "read_workbook",
+    "result_header",
     "seems_transposed",
     "table_frame",
     "typed_table",

@@ -11,6 +11,7 @@ import pyarrow as pa
 from narrows.errors import InputError
 from narrows.io.inference import HEAD_ROWS, decimal_shown, find_header, named_table
 from narrows.io.options import MAX_BYTES, MAX_CELLS, ReadOptions, check_size, listing
+from narrows.io.results import RESULT_SHEET, is_result
 from narrows.io.table import Report, Table
 
 # Where a time of day is formatted as one, 24 hours on from midnight shows as the day after this.
@@ -25,6 +26,8 @@ def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -
     """Read the one sheet that holds numbers, or the sheet that the caller names."""
     sheets = _sheets(path, options.sheet)
     filled = [sheet for sheet, rows in sheets.items() if _holds_numbers(rows)]
+    if any(is_result(map(str, row)) for row in sheets.get(RESULT_SHEET, [])[:1]):
+        filled = [RESULT_SHEET]
     if len(filled) > 1:
         raise InputError(f"the sheets {listing(filled)} all hold numbers. Pick one with sheet=.")
     rows = sheets.pop(filled[0] if filled else max(sheets, key=lambda sheet: len(sheets[sheet])))
@@ -40,6 +43,11 @@ def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -
     ]
     cells = named_table(pa.table(strings, list(map(str, range(len(strings))))), header)
     return Table(cells, [name], [len(cells)], frozenset(cells.column_names), decimal=decimal)
+
+
+def result_header(path: Path) -> list[str]:
+    """The first row of the sheet that narrows writes its table to. Without one, it refuses."""
+    return [str(cell) for row in _sheets(path, RESULT_SHEET)[RESULT_SHEET][:1] for cell in row]
 
 
 def _holds_numbers(rows: list[list]) -> bool:

@@ -3,7 +3,7 @@
 from narrows.io.inference._columns import joined
 from narrows.io.inference._decimals import decimal_shown
 from narrows.io.inference._header import HEAD_ROWS, find_header, named_table
-from narrows.io.inference._long import is_result, resolved, to_long
+from narrows.io.inference._long import resolved, to_long
 from narrows.io.inference._nested import table_to_long
 from narrows.io.inference.time import localize
 
@@ -11,7 +11,6 @@ __all__ = [
     "HEAD_ROWS",
     "decimal_shown",
     "find_header",
-    "is_result",
     "joined",
     "localize",
     "named_table",

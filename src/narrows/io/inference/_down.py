@@ -17,6 +17,7 @@ from narrows.io.inference._values import find_band, find_unnamed_error, find_val
 from narrows.io.inference.time import build_time
 from narrows.io.names import FILE, matching
 from narrows.io.options import ReadOptions, listing
+from narrows.io.results import FORECAST
 from narrows.ragged import Ints
 
 # A few repeated times in a wide table are slips. More than this share mean that a column which was
@@ -37,7 +38,7 @@ def read_down(columns: Columns) -> tuple[LongFrame, Ints | slice]:
     ids = columns.options.id_col or ()
     values = columns.options.target_col or ()
     # A forecast that is read back keeps its column RIB beside y.
-    rest = columns.others({*(given.time_col or ()), *values} - {"RIB"}, ids)
+    rest = columns.others({*(given.time_col or ()), *values} - {FORECAST}, ids)
     band = find_band(columns)
     error = find_unnamed_error(columns, time)
     facts = Facts(

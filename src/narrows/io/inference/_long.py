@@ -26,14 +26,13 @@ from narrows.io.inference._usual import reading_of, with_usual_roles
 from narrows.io.inference.time import localize
 from narrows.io.names import FILE, alike, resolve
 from narrows.io.options import EmptyError, ReadOptions
+from narrows.io.results import is_timeless_result
 from narrows.io.table import OVERFLOW, Report, Table
 
 # In a table of more rows than this, remarks are looked for in all rows only if a cell resists.
 _LARGE = 20_000
 # Until then they are looked for in this many rows at its end.
 _LAST_ROWS = 200
-# A column of each result that has no times: places, neighbours, regimes, labels and incidents.
-_RESULT_COLUMNS = ("z1", "neighbor_id", "regime", "confidence", "end")
 
 
 def to_long(
@@ -71,8 +70,7 @@ def to_long(
 
 
 def _read(columns: Columns) -> LongFrame:
-    timeless_result = is_result(list(columns.frame)) and "ds" not in columns.frame
-    if timeless_result and not columns.options.target_col:
+    if is_timeless_result(columns.frame) and not columns.options.target_col:
         return LongFrame(columns.others((), ()), Facts(layout="table"))
     fill_down(columns)
     find_layout(columns)
@@ -157,12 +155,3 @@ def _decimal(
         if name in samples and not names.is_called(name, "date|datum", *names.PARTS.values())
     }
     return find_decimal(numbers, usual, earlier=(options.usual or {}).get("decimal"))
-
-
-def is_result(columns: list[str]) -> bool:
-    """Whether these are the columns of a table that narrows wrote."""
-    if "unique_id" not in columns:
-        return False
-    if "ds" in columns:
-        return "RIB" in columns
-    return "y" not in columns and any(name in columns for name in _RESULT_COLUMNS)

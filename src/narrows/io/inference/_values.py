@@ -13,6 +13,7 @@ from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference.time import part_in
 from narrows.io.names import IdRank, matching
 from narrows.io.options import ReadOptions, listing
+from narrows.io.results import FORECAST, is_forecast
 
 # How a column's numbers behave shows in this many rows.
 _FIRST_ROWS = 1_000
@@ -74,7 +75,7 @@ def _chosen_values(
             f"Say which with target_col={values[0]!r} or layout='wide'."
         )
     # A forecast has bounds beside it and a brightness has errors, so neither needs a warning.
-    if unused and not matching(values, "rib", *names.BRIGHTNESS):
+    if unused and values != [FORECAST] and not matching(values, *names.BRIGHTNESS):
         columns.report.warnings.append(
             f"Took {values[0]!r} as the value, and not {listing(unused)}. To read several "
             "columns as channels, or to confirm this one, name them with target_col=."
@@ -145,6 +146,8 @@ def _named_value(frame: pd.DataFrame, free: Kinds, numbers: list[str]) -> list[s
     has_our_keys = matching(frame.columns, names.OUR_TIME, names.OUR_ID)
     if not has_our_keys and (matching(free, "x") or len(numbers) > _MANY_COLUMNS):
         patterns.remove("y")
+    if is_forecast(frame.columns):
+        return matching(free, "y", names.plain(FORECAST))
     # A target is the value beside an item_id. Elsewhere it is as often a goal, or a retailer.
     if matching(frame.columns, "itemid|uniqueid"):
         patterns.append("target")
