@@ -29,6 +29,7 @@ def test_clusters_are_listed_and_blank_labels_filled(command, pumps, source):
     said = command(f"map {source} --label kind -o out.csv").stderr
     table = pd.read_csv("out.csv").sort_values("unique_id")
     assert "2 clusters" in said
+    assert "Timing does not count" in said
     assert table["kind"].tolist() == KINDS
     assert (table["confidence"] == 1).tolist() == [True] * 4 + [False] * 26
     assert table.groupby("kind")["cluster"].nunique().tolist() == [1, 1]

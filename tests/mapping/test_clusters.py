@@ -29,6 +29,22 @@ def test_one_process_is_one_cluster(quick, process, kind, count):
     assert model.clusters_["description"][0].startswith("no structure found")
 
 
+@pytest.mark.parametrize("kinds", [["white"], ["red", "sine"]])
+def test_copies_change_nothing(quick, process, kinds):
+    series = np.vstack([process(kind, 30) for kind in kinds])
+    rows = np.r_[: len(series), np.random.default_rng(0).integers(len(series), size=100)]
+    units = np.where(np.arange(len(rows)) % 2, 1, 1.8)[:, None]
+    once, copied = (quick(n_steps=100).fit(x) for x in (series, series[rows] * units + 32))
+    assert len(copied.clusters_) == len(kinds)
+    assert copied.labels_.tolist() == once.labels_[rows].tolist()
+    np.testing.assert_allclose(copied.novelty_, once.novelty_[rows], atol=0.5)
+
+
+def test_multiples_are_no_copies_where_scale_is_compared(quick, process):
+    series = np.vstack([process("red", 20) * unit for unit in (1, 100)])
+    assert len(quick(scale="compare").fit(series).map_.index.sample) == 40
+
+
 @pytest.mark.parametrize(("rare", "seed"), [(6, 0), (8, 0), (8, 1), (8, 2), (12, 3)])
 def test_rare_kinds_keep_their_own_places_and_clusters(quick, process, rare, seed):
     kinds = {"white": 200, "red": 20, "ringing": rare}

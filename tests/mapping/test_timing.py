@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter, resample_poly
+from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -83,6 +84,30 @@ def test_aligned_shapes_count_where_there_is_a_shared_one_or_if_asked(quick):
     assert told_apart(quick(n_steps=150).fit(shared)) == 1
     assert told_apart(quick(n_steps=150, timing="aligned").fit(bump)) == 1
     assert told_apart(quick(n_steps=150, timing="ignore").fit(bump)) < 0.8
+
+
+def peaks(rng, places, length):
+    width, height = rng.uniform(0.02, 0.05) * length, rng.uniform(3, 8)
+    bumps = np.exp(-0.5 * ((np.arange(length) - length * places[:, None]) / width) ** 2)
+    return height * bumps + rng.standard_normal(bumps.shape)
+
+
+@pytest.mark.parametrize(("count", "length"), [(3, 100), (4, 60), (6, 500)])
+def test_groups_that_each_share_a_shape_are_aligned(quick, count, length):
+    groups = np.arange(25 * count) % count
+    series = peaks(np.random.default_rng(count), np.linspace(0.2, 0.8, count)[groups], length)
+    model = quick(n_steps=200).fit(series)
+    assert model.timing_ == ("shape",)
+    assert adjusted_rand_score(groups, model.labels_) > 0.95
+
+
+@pytest.mark.parametrize("count", [8, 40, 300])
+def test_series_with_near_neighbours_at_any_time_are_not_aligned(quick, count):
+    rng = np.random.default_rng(count)
+    walks = rng.standard_normal((count, 100)).cumsum(axis=1)
+    waves = np.sin(np.arange(100) / 5 + rng.uniform(0, 7, (count, 1)))
+    for series in (walks, waves, peaks(rng, rng.random(count), 100)):
+        assert quick(n_steps=0, n_clusters=1).fit(series).timing_ == ()
 
 
 def recordings(rates, seconds=0.25, tone=0.0):

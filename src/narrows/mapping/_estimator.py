@@ -332,6 +332,11 @@ class SeriesMap(Transformer):
         return self._fitted.quality
 
     @property
+    def timing_(self) -> tuple[str, ...]:
+        """What counts beside dynamics: "shape", profiles by "day", "week" or "year", or nothing."""
+        return self._fitted.model.extractor.timing
+
+    @property
     def step_(self) -> Step:
         """The time step of the fitted data."""
         return self.map_.step

@@ -72,6 +72,7 @@ class _Map(Command):
         self.model.fit(panel)
         self.fitted_on = panel
         say(f"Fitted a map of quality {self.model.quality_:.2f}")
+        _say_timing(self.model.timing_)
         _say_clusters(self.model.clusters_)
 
     def job(self, sample: Callable[[], Panel]) -> MapTable:
@@ -120,6 +121,16 @@ def _with_labels(panel: Panel, path: Path) -> Panel:
         say(f"Skipped {unknown:,} ids of {path} that are not in the data")
     label = labels.array.take(rows, allow_fill=True)
     return replace(panel, static=panel.static.assign(label=label))
+
+
+def _say_timing(timing: tuple[str, ...]) -> None:
+    if not timing:
+        say("Timing does not count: series are compared on how they move (see --timing)")
+    elif timing == ("shape",):
+        say("Timing counts: series are compared on their shape from start to end (see --timing)")
+    else:
+        cycles = " and the ".join(timing)
+        say(f"Timing counts: series are compared on their profile over the {cycles} (see --timing)")
 
 
 def _say_clusters(clusters: pd.DataFrame) -> None:

@@ -198,6 +198,11 @@ class FeatureExtractor:
         return [name for name in CYCLES if name in self._picks]
 
     @property
+    def timing(self) -> tuple[str, ...]:
+        """What series are compared on beside their dynamics: their "shape", or some `cycles`."""
+        return tuple(name for name in TIMING_BINS if name in self._picks)
+
+    @property
     def min_pairs(self) -> int:
         return MIN_TIMED_PAIRS if self._picks.keys() <= TIMING_BINS.keys() else MIN_PAIRS
 

@@ -1,6 +1,7 @@
 """Whether a collection's series should be compared on their profiles, their shape, or neither."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from narrows.mapping.features._timing import CYCLES, profiles, shapes, step_days
@@ -15,6 +16,16 @@ _LEAST_SERIES = 16
 _SHARED_SHAPE = 0.15
 # and if all but the shortest and longest tenths have lengths within this ratio.
 _LENGTH_RATIO = 1.25
+# Groups that share a shape are sought among this many series,
+_GROUPED_SERIES = 300
+# each of which is compared with this share of the others, the most like it.
+_GROUP_SHARE = 0.1
+# To see whether timing matters to them, they are shifted by up to this many of a shape's bins.
+_LONGEST_SHIFT = 8
+# That must lower the mean product of their shapes by this much, if those have a variance of 1,
+_SHIFT_LOSS = 0.05
+# and by this many standard errors.
+_SHIFT_STANDARD_ERRORS = 5
 # A cycle is considered if the median series covers this much of it,
 _ONE_CYCLE = 0.9
 # and if it is longer than this many steps.
@@ -30,7 +41,7 @@ _BRIEF = 32
 
 
 def choose_timing(sample: Spans, options: MapOptions, always: bool) -> list[str]:
-    """The cycles that these series follow; else their shape, if they share one; else nothing.
+    """The cycles that these series follow; else their shape, if groups share one; else nothing.
 
     Series that are too short for any other feature `always` get one of these.
     """
@@ -44,8 +55,40 @@ def choose_timing(sample: Spans, options: MapOptions, always: bool) -> list[str]
     if cycles := _followed_cycles(sample, batch):
         return cycles
     short, long = np.quantile(sample.lengths, [0.1, 0.9])
-    aligned = long <= _LENGTH_RATIO * short and _are_shared(shapes(batch))
-    return ["shape"] if aligned or always else []
+    if always or (long <= _LENGTH_RATIO * short and _are_aligned(shapes(batch))):
+        return ["shape"]
+    return []
+
+
+def _are_aligned(curves: NDArray) -> bool:
+    """Whether all series share a shape, or groups do. `curves` is (channels, series, bins)."""
+    return _are_shared(curves) or any(map(_groups_share_shapes, curves[:, :_GROUPED_SERIES]))
+
+
+def _groups_share_shapes(curves: NDArray) -> bool:
+    """Whether series are less like their nearest once each is shifted in time at random.
+
+    Waves of any phase, random walks and events at random times have near neighbours too, but
+    just as near ones after a shift. `curves` is (series, bins).
+    """
+    count, bins = curves.shape
+    windows = sliding_window_view(curves, bins - _LONGEST_SHIFT, axis=1)
+    shifts = _LONGEST_SHIFT + 1
+    draws = np.random.default_rng(0).integers(shifts, size=(shifts, count))
+    in_step = [_likeness_to_nearest(windows[:, shift]) for shift in range(shifts)]
+    shifted = [_likeness_to_nearest(windows[np.arange(count), draw]) for draw in draws]
+    losses = np.mean(in_step, axis=0) - np.mean(shifted, axis=0)
+    chance = _SHIFT_STANDARD_ERRORS * losses.std(ddof=1) / np.sqrt(count)
+    return bool(losses.mean() > max(_SHIFT_LOSS * curves.std(), chance))
+
+
+def _likeness_to_nearest(curves: NDArray) -> NDArray:
+    """The mean product of each of `curves` (series, bins) with the others that are most like it."""
+    curves = curves - curves.mean(axis=1, keepdims=True)
+    products = curves @ curves.T / curves.shape[1]
+    np.fill_diagonal(products, -np.inf)
+    nearest = min(max(round(_GROUP_SHARE * len(curves)), 2), len(curves) - 1)
+    return np.partition(products, -nearest, axis=1)[:, -nearest:].mean(axis=1)
 
 
 def _followed_cycles(sample: Spans, batch: SeriesBatch) -> list[str]:

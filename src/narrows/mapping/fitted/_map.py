@@ -179,11 +179,14 @@ class FittedMap:
         self, z: NDArray, encodings: NDArray, summaries: NDArray, matches: NDArray, wording: Wording
     ) -> _Columns:
         """Novelty, and unless the map is of format 1, severity, reason and cluster."""
-        own = self.stored.positions_of(matches)
+        nearest = self.stored.sample[self._sample_tree.query(z)[1]]
+        # A copy of a training series is judged as that series is, and not by its distance from it.
+        own = self.stored.positions_of(
+            np.where(self.stored.holds(nearest, encodings), nearest, matches)
+        )
         if self.analysis is None:
             return {"novelty": self._plain_novelty.novelty(encodings, own)}
         alerts = self._monitor.judge(encodings, Summary.of(summaries), own, wording)
-        nearest = self.stored.sample[self._sample_tree.query(z)[1]]
         cluster = self.clusters.labels[np.where(matches >= 0, matches, nearest)]
         return alerts._asdict() | {"cluster": cluster}
 

@@ -11,6 +11,7 @@ from narrows.data import InputError, Panel
 from narrows.mapping.analysis import Overlap, ScoreBias, Wording, trustworthiness
 from narrows.mapping.features import DecoderTarget
 from narrows.mapping.fitted import Analysis, Clusters, FittedMap
+from narrows.mapping.fitting._copies import without_copies
 from narrows.mapping.fitting._sample import TrainingSample
 from narrows.mapping.model import MapModel
 from narrows.mapping.options import MIN_STEPS, MapOptions
@@ -126,9 +127,8 @@ def _draw_sample(points: Points, options: MapOptions, rng: np.random.Generator) 
         spaced = usable[Overlap(points.positions[usable], options.window // 2).disjoint()]
         if len(spaced) >= max(options.n_clusters or 0, _FEWEST_SPACED):
             usable = spaced
-    keys = points.source.keys()[points.series[usable], 0]
-    order = usable[np.lexsort((keys, points.signatures[usable]))]
-    width = options.n_units + supported_lags(points.spans.take(usable), options) + 1
+    order = without_copies(points, usable, sized=options.scale != "ignore")
+    width = options.n_units + supported_lags(points.spans.take(order), options) + 1
     directions = width if options.metric == "raw" else min(width, MAX_DIRECTIONS)
     room = _FORM_CELLS // (points.spans.n_channels * (directions + 1) ** 2)
     return rng.permutation(order)[: min(options.max_train, max(room, options.n_clusters or 2, 2))]

@@ -63,7 +63,7 @@ class PointIndex:
         if not len(self.usable):
             return np.full(len(z), -1)
         rows = self.usable[self._tree.query(z)[1]]
-        return np.where(self._holds(rows, encodings), rows, -1)
+        return np.where(self.holds(rows, encodings), rows, -1)
 
     def neighbors(self, placed: Placement, k: int, n_jobs: int | None) -> Any:
         """The table of `SeriesMap.neighbors`."""
@@ -103,10 +103,11 @@ class PointIndex:
         theirs = _hashes(self.ids, self.starts)
         order = np.argsort(theirs)
         namesakes = order[np.searchsorted(theirs, mine, sorter=order).clip(max=len(order) - 1)]
-        same = (theirs[namesakes] == mine) & self._holds(namesakes, encodings)
+        same = (theirs[namesakes] == mine) & self.holds(namesakes, encodings)
         return np.where(same, namesakes, -1 if points.source.named else rows)
 
-    def _holds(self, rows: NDArray, encodings: NDArray) -> NDArray:
+    def holds(self, rows: NDArray, encodings: NDArray) -> NDArray:
+        """Whether each of `rows` holds the series that has that encoding."""
         apart = np.linalg.norm(self.encodings[rows] - encodings, axis=1)
         return apart <= _SAME * np.linalg.norm(encodings, axis=1)
 
