@@ -17,6 +17,7 @@ from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds
 from narrows.forecasting.effects import check_holidays
 from narrows.forecasting.evaluation import cross_validation
+from narrows.forecasting.periods import Per, Totals, check_covered
 from narrows.options import check, one_of, whole
 
 if TYPE_CHECKING:
@@ -189,6 +190,7 @@ class Forecaster(Estimator):
         X_df: Any = None,
         level: Any = None,
         point: Literal["median", "mean", "both"] = "median",
+        per: str | int | None = None,
     ) -> Any:
         """Forecast `h` steps past the end of each series: of `df`, or else of those fitted.
 
@@ -200,17 +202,25 @@ class Forecaster(Estimator):
             Percentages, such as ``[80, 95]``, of central intervals.
         point
             What ``RIB`` is. With "both" it is the median, and ``RIB-mean`` ends the frame.
+        per
+            Give a total for each period that ends within `h` steps: a pandas frequency such as
+            "W", "MS" or "YS-APR", or a count of steps.
 
         Returns
         -------
         frame
-            The id, the time, ``RIB``, and ``RIB-lo-L`` and ``RIB-hi-L`` for each level.
+            The id, the time, ``RIB``, and ``RIB-lo-L`` and ``RIB-hi-L`` for each level. A period
+            of the calendar may have begun. ``actual`` is then the sum of its values so far, and
+            ``blanks`` counts the missing ones, which are estimated. The total includes both.
         """
         levels = _checks.check_levels(level)
         check("point", point, one_of("median", "mean", "both"))
-        return _frames.forecast_frame(
-            self._request(h, df, X_df, 2 + 2 * len(levels)), levels, point
-        )
+        period = None if per is None else Per.of(per)
+        request = self._request(h, df, X_df, 2 + 2 * len(levels))
+        if period is None:
+            return _frames.forecast_frame(request, levels, point)
+        check_covered(request.panel, period, request.h)
+        return _frames.periods_frame(Totals.of(request, period), levels, point)
 
     def simulate(
         self, h: int | None = None, n_paths: int = 200, df: Any = None, X_df: Any = None
@@ -284,12 +294,13 @@ class Forecaster(Estimator):
         step_size: int | None = None,
         level: Any = None,
         refit: bool = False,
+        per: str | int | None = None,
     ) -> Any:
         """Forecast known values from `n_windows` cutoffs, with a clone fitted before the first.
 
         The frame is that of `predict`, with ``cutoff`` and the true value.
         """
-        return cross_validation(self, df, h, n_windows, step_size, level, refit)
+        return cross_validation(self, df, h, n_windows, step_size, level, refit, per)
 
     def plot(
         self,
@@ -299,19 +310,26 @@ class Forecaster(Estimator):
         level: Any = (80, 95),
         X_df: Any = None,
         ids: Any = None,
+        per: str | int | None = None,
     ) -> "Figure":
         """Draw the history and the forecast of the series `ids`, by default the first six."""
         from narrows.forecasting.explore import figure
 
-        return figure(self, df, h, level, X_df, ids)
+        return figure(self, df, h, level, X_df, ids, per)
 
     def explore(
-        self, h: int | None = None, df: Any = None, *, level: Any = (80, 95), X_df: Any = None
+        self,
+        h: int | None = None,
+        df: Any = None,
+        *,
+        level: Any = (80, 95),
+        X_df: Any = None,
+        per: str | int | None = None,
     ) -> "Page":
         """A page of forecasts, paths and surprises, which `.save(path)` writes."""
         from narrows.forecasting.explore import forecast_view
 
-        return forecast_view(self, df, h, level, X_df).page()
+        return forecast_view(self, df, h, level, X_df, per=per).page()
 
     def input_schema(self) -> Schema:
         """How this model reads data."""

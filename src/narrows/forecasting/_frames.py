@@ -8,6 +8,7 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats
+from narrows.forecasting.periods import Totals
 from narrows.forecasting.prediction import Request
 
 
@@ -23,18 +24,38 @@ def bound_name(side: str, level: float) -> str:
 
 def forecast_frame(request: Request, levels: Sequence[float], point: str) -> Any:
     """The frame of `Forecaster.predict`."""
-    probabilities = {
-        "RIB": 0.5,
-        **{bound_name("lo", level): 0.5 - level / 200 for level in reversed(levels)},
-        **{bound_name("hi", level): 0.5 + level / 200 for level in levels},
+    values = request.quantiles(_probabilities(levels), mean=point != "median")
+    return future_frame(request, _named(values, levels, point))
+
+
+def periods_frame(totals: Totals, levels: Sequence[float], point: str) -> Any:
+    """The frame of `Forecaster.predict` with `per`."""
+    panel = shown(totals.request)
+    columns = {
+        panel.schema.time_col: panel.timeline.clock.index(totals.spans.labels),
+        **_named(totals.quantiles(_probabilities(levels)), levels, point),
     }
-    values = request.quantiles(np.array(list(probabilities.values())), mean=point != "median")
-    columns = dict(zip(probabilities, values, strict=False))
+    if not totals.per.steps:  # A count of steps starts with the forecast.
+        columns |= {"actual": totals.actual, "blanks": totals.blanks}
+    return panel.frame(totals.spans.series, columns)
+
+
+def _probabilities(levels: Sequence[float]) -> Floats:
+    """Those of the median, the lower bounds and the upper bounds."""
+    halves = np.array(levels) / 200
+    return 0.5 + np.concatenate([[0], -halves[::-1], halves])
+
+
+def _named(values: Floats, levels: Sequence[float], point: str) -> dict[str, Floats]:
+    """The columns of `values`, which are at `_probabilities`, and end with any mean."""
+    lows = [bound_name("lo", level) for level in reversed(levels)]
+    highs = [bound_name("hi", level) for level in levels]
+    columns = dict(zip(["RIB", *lows, *highs], values, strict=False))
     if point == "mean":
         columns["RIB"] = values[-1]
     elif point == "both":
         columns["RIB-mean"] = values[-1]
-    return future_frame(request, columns)
+    return columns
 
 
 def future_frame(request: Request, columns: Mapping[str, Floats]) -> Any:

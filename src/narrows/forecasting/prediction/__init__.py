@@ -1,7 +1,8 @@
 """What a fitted model says of a panel: forecasts, totals, explanations, surprises and incidents."""
 
+from narrows.forecasting.prediction._cohorts import without_blanks
 from narrows.forecasting.prediction._explanation import explain
-from narrows.forecasting.prediction._forecasts import Request
+from narrows.forecasting.prediction._forecasts import Request, add_into
 from narrows.forecasting.prediction._hierarchy import BOTTOM, Hierarchy
 from narrows.forecasting.prediction._incidents import (
     ALARM,
@@ -9,16 +10,20 @@ from narrows.forecasting.prediction._incidents import (
     incident_table,
     surprise_columns,
 )
+from narrows.forecasting.prediction._membership import Membership
 from narrows.forecasting.prediction._reconciliation import reconciled
 
 __all__ = [
     "ALARM",
     "BOTTOM",
     "Hierarchy",
+    "Membership",
     "Request",
+    "add_into",
     "explain",
     "find_incidents",
     "incident_table",
     "reconciled",
     "surprise_columns",
+    "without_blanks",
 ]

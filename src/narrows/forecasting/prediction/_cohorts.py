@@ -62,7 +62,7 @@ class Subtotals(NamedTuple):
         seen = ~np.isnan(y)
         filled = np.nan_to_num(y)
         for series in np.flatnonzero(seen.any(axis=1) & ~seen.all(axis=1)):
-            filled[series] = _filled(y[series], season)
+            filled[series] = without_blanks(y[series], season)
         quorate = self.sums @ seen.astype(float) >= _QUORUM * self.sums.sum(axis=1)[:, None]
         begun = np.arange(y.shape[1]) >= self.starts[:, None]
         return np.where(quorate & begun, self.sums @ filled, np.nan)
@@ -110,7 +110,7 @@ def _was_shut(zeros: Ints, sales: Ints, counts: Ints) -> Mask:
     return ways - all_ways < np.log(_CHANCE)
 
 
-def _filled(y: Floats, season: int) -> Floats:
+def without_blanks(y: Floats, season: int) -> Floats:
     """One series, whose blanks follow a line between its neighbours and its mean season."""
     positions = np.arange(len(y))
     phases = positions % season

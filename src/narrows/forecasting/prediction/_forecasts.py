@@ -71,7 +71,7 @@ class Request:
                 out[:, series, :direct] = found.reshape(len(out), len(series), direct)
             if not n_paths:
                 return None
-            paths = self._sample(series, features, first, n_paths, mirrored=True)
+            paths = np.vstack([*self.batches(series, features, first, n_paths, mirrored=True)])
             if rolls_on:
                 out[:, series, direct:] = _of_paths(paths[..., direct:], probabilities, mean)
             return paths if self.hierarchy else None
@@ -90,7 +90,7 @@ class Request:
         out = np.empty((len(self.panel), count, self.h))
 
         def work(series: Ints, features: PanelFeatures, first: Forecast | None) -> Floats:
-            drawn = self._sample(series, features, first, count, mirrored=False)
+            drawn = np.vstack([*self.batches(series, features, first, count, mirrored=False)])
             out[series] = drawn.swapaxes(0, 1)
             return drawn
 
@@ -133,20 +133,20 @@ class Request:
             shifts = shifts * features.effect_factors(from_ends(features, 1, 0, self.h))
         return marginals.moved(shifts)
 
-    def _sample(
+    def batches(
         self,
         series: Ints,
         features: PanelFeatures,
         first: Forecast | None,
         count: int,
         mirrored: bool,
-    ) -> Floats:
-        """Paths (count, series, h) of one chunk."""
+    ) -> Iterator[Floats]:
+        """The `count` paths of one chunk, a batch (paths, series, h) at a time."""
         sharing = None if self.sharing is None else self.sharing[series]
-        paths = sample(self.model, features, self.h, count, first, mirrored, sharing)
-        if self.absent is not None:
-            paths[:, self.absent[series]] = 0
-        return paths
+        for paths in sample(self.model, features, self.h, count, first, mirrored, sharing):
+            if self.absent is not None:
+                paths[:, self.absent[series]] = 0
+            yield paths
 
     def _add_up(self, chunks: Iterator[tuple[Ints, Floats | None]], count: int) -> Floats:
         """Run through `chunks`, and return the paths (totals, count, h) of the totals, if any."""

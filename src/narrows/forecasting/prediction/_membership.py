@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from narrows.data import NarrowsWarning, Panel
+from narrows.data import NarrowsWarning, Panel, Step
 from narrows.forecasting._arrays import Floats, Ints, Mask
 
 # A series that has ended has been blank for more than this many steps.
@@ -52,13 +52,17 @@ class Membership:
         firsts, lasts = first_and_last(seen)
         # A time at which no series has a value says nothing of who is still there.
         due = (positions >= firsts[:, None]) & seen.any(axis=0)
-        off_seasons = []
-        for period in panel.step.seasons():
-            off_seasons.append(_off_season(seen, due, period))
-            due &= ~off_seasons[-1][:, positions % period]
+        off_seasons, due = _off_seasons(seen, due, panel.step)
         missed, longest_gap = _runs_of_blanks(seen, due)
         ended = missed > np.maximum(_LATE_GAPS * longest_gap, _most_late(panel))
         return cls(firsts, lasts, ended, off_seasons)
+
+    @classmethod
+    def of_each(cls, seen: Mask, step: Step) -> Self:
+        """From which values (series, steps) each series has, without regard to the others."""
+        firsts, lasts = first_and_last(seen)
+        off_seasons, _ = _off_seasons(seen, np.arange(seen.shape[1]) >= firsts[:, None], step)
+        return cls(firsts, lasts, np.zeros(len(seen), bool), off_seasons)
 
     def absent(self, positions: Ints) -> Mask:
         """Whether each series (series, positions) has ended by then, or is off season."""
@@ -92,6 +96,15 @@ def first_and_last(marks: Mask) -> tuple[Ints, Ints]:
     firsts = np.where(has_any, marks.argmax(axis=1), steps)
     lasts = np.where(has_any, steps - 1 - marks[:, ::-1].argmax(axis=1), -1)
     return firsts, lasts
+
+
+def _off_seasons(seen: Mask, due: Mask, step: Step) -> tuple[list[Mask], Mask]:
+    """The off season in each cycle of the calendar, and the values that are then still due."""
+    found = []
+    for period in step.seasons():
+        found.append(_off_season(seen, due, period))
+        due = due & ~found[-1][:, np.arange(seen.shape[1]) % period]
+    return found, due
 
 
 def _off_season(seen: Mask, due: Mask, period: int) -> Mask:

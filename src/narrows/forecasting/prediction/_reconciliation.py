@@ -20,7 +20,6 @@ from narrows.forecasting.prediction._cohorts import Subtotals
 from narrows.forecasting.prediction._forecasts import Request, add_into
 from narrows.forecasting.prediction._hierarchy import Hierarchy
 from narrows.forecasting.prediction._membership import Membership
-from narrows.forecasting.prediction._sampling import sample
 
 # Variances are read from these quantiles, which lie about the bounds of the usual intervals.
 _PROBABILITIES = np.array([0.05, 0.1, 0.15, 0.85, 0.9, 0.95])
@@ -53,7 +52,7 @@ class _Spreads(NamedTuple):
     @classmethod
     def of(cls, request: Request, sums: sparse.csr_array, direct: Floats) -> Self:
         def work(series: Ints, features: PanelFeatures, first: Forecast | None) -> Floats:
-            return sample(request.model, features, request.h, _TRIAL_PATHS, first, mirrored=False)
+            return np.vstack([*request.batches(series, features, first, _TRIAL_PATHS, False)])
 
         variances = np.empty((len(request.panel), request.h))
         totals = np.zeros((sums.shape[0], _TRIAL_PATHS, request.h))

@@ -3,6 +3,7 @@
 A model that forecasts only so far ahead takes each block of its paths as history for the next.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -58,8 +59,8 @@ def sample(
     first: Forecast | None,
     mirrored: bool,
     sharing: Floats | None = None,
-) -> Floats:
-    """Paths (count, series, h), given the `first_block`.
+) -> Iterator[Floats]:
+    """`count` paths, in batches (paths, series, h), given the `first_block`.
 
     If `mirrored`, they come in antithetic pairs, whose quantiles and means vary less. `sharing`
     (series, h) is the share of each series' correlation with the others that is kept.
@@ -68,11 +69,9 @@ def sample(
     keys = hash_ids(features.panel.ids) ^ np.uint64(model.seed)
     if sharing is None:
         sharing = np.ones((len(keys), h))
-    batches = []
     for part in chunks(np.full(count, cost), 2 * _chunks.BUDGET):
         draws = _Draws.of(keys, np.arange(count)[part], mirrored, sharing)
-        batches.append(_roll(model, features, h, draws, first))
-    return np.concatenate(batches)
+        yield _roll(model, features, h, draws, first)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,8 @@
+"""Totals by week, month or any other period: which steps each holds, and its forecast."""
+
+from narrows.forecasting.periods._counted import counted
+from narrows.forecasting.periods._per import Per
+from narrows.forecasting.periods._spans import Spans, check_covered, horizon_to_cover
+from narrows.forecasting.periods._totals import Totals
+
+__all__ = ["Per", "Spans", "Totals", "check_covered", "counted", "horizon_to_cover"]
