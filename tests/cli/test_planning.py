@@ -41,7 +41,7 @@ def test_a_workbook_has_totals_id_parts_and_the_mean_and_its_text_stays_text(sal
         "-o",
         "f.xlsx",
     )
-    head, *rows = openpyxl.load_workbook("f.xlsx").active.iter_rows()
+    head, *rows = openpyxl.load_workbook("f.xlsx").worksheets[0].iter_rows()
     names = [cell.value for cell in head]
     assert names[:5] == ["unique_id", "store", "item", "ds", "RIB"]
     assert {"RIB-mean", "baseline", "season 7"} <= set(names)
@@ -90,3 +90,66 @@ def test_anomalies_and_a_backtest_by_tier(sales):
         "backtest", "sales.csv", "--horizon", 7, "--no-train", "--by", "store", "--holidays", "DE"
     )
     assert all(word in printed for word in ("Smoothing", "WAPE", "bias", "total", "store"))
+
+
+def plan_sheet(path):
+    """The sheet that a workbook opens on, as a frame, and the kinds of its keys' cells."""
+    book = openpyxl.load_workbook(path)
+    assert book.sheetnames == ["narrows", book.active.title]
+    head, *rows = book.active.iter_rows(min_row=4)
+    plan = pd.DataFrame([[c.value for c in row] for row in rows], columns=[c.value for c in head])
+    kinds = {cell.data_type for row in rows for cell in row[:3] if cell.value}
+    return plan.set_index("Series").iloc[:, 2:].astype(float), kinds
+
+
+@pytest.mark.parametrize("by", [[], ["--by", "store", "--by", "item"]])
+def test_a_workbook_opens_on_a_plan_whose_totals_add_up(sales, by):
+    flags = ["--horizon", 45, "--per", "month", "--no-train", "--explain", *by]
+    said = run("forecast", "sales.csv", *flags, "-o", "f.xlsx", "-o", "f.html")
+    assert "--horizon 73" in said
+    plan, kinds = plan_sheet("f.xlsx")
+    assert kinds == {"s"}
+    months = pd.date_range("2024-01-01", periods=6, freq="MS")
+    assert plan.columns.tolist() == [*months, "Total", "So far"]
+    series = plan.iloc[-4:]
+    np.testing.assert_allclose(plan.iloc[0], series.sum())
+    np.testing.assert_allclose(plan["Total"], plan[months[4:]].sum(axis=1))
+    actual = sales.resample("MS", on="date").sales.sum()
+    assert plan.iloc[0][[*months[:4], "So far"]].tolist() == actual.tolist()
+    table = pd.read_excel("f.xlsx", engine="calamine")
+    np.testing.assert_allclose(
+        plan.loc[table.unique_id[::2], months[4:]].stack(), table["RIB-mean"]
+    )
+    parts = table[["actual", "baseline", "season 7"]].sum(axis=1)
+    np.testing.assert_allclose(parts, table["RIB-mean"])
+    assert len(narrows.read("f.xlsx")) == len(table)
+
+
+def test_a_plan_of_series_that_end_apart_has_each_value_under_its_date(sales):
+    sales[(sales.store == "North") | (sales.date < DAYS[-2])].to_csv("late.csv", index=False)
+    run("forecast", "late.csv", "--horizon", 3, "--no-train", "-o", "f.xlsx")
+    plan, _ = plan_sheet("f.xlsx")
+    assert plan.columns[:-1].tolist() == pd.date_range(DAYS[-7], periods=10).tolist()
+    assert plan.loc["North/007", DAYS[-7:]].tolist() == sales.sales[133:140].tolist()
+    table = pd.read_excel("f.xlsx", engine="calamine").set_index(["unique_id", "ds"])["RIB-mean"]
+    np.testing.assert_allclose([plan.loc[key] for key in table.index], table)
+    assert plan.loc["=1+1/007"].isna().sum() == 2
+
+
+def test_totals_per_period_are_the_same_in_batches(sales):
+    sales.to_parquet("sales.parquet")
+    flags = ["sales.parquet", "--horizon", 14, "--per", 7, "--no-train"]
+    run("forecast", *flags, "-o", "memory.csv")
+    run("forecast", *flags, "--stream", "-o", "batches.csv")
+    memory, batches = (
+        pd.read_csv(f"{n}.csv").sort_values(["unique_id", "ds"]) for n in ("memory", "batches")
+    )
+    assert len(memory) == 8
+    np.testing.assert_allclose(batches.filter(like="RIB"), memory.filter(like="RIB"))
+    assert "Scored 8 totals per 7 steps" in run("backtest", *flags)
+
+
+def test_a_horizon_that_covers_no_period_is_refused_before_the_fit(sales):
+    said = run("forecast", "sales.csv", "--horizon", 3, "--per", "quarter", status=1)
+    assert "Give --horizon 42 or more" in said
+    assert "Fitted" not in said

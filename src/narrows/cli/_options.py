@@ -117,6 +117,14 @@ class ForecastFlags:
         list[str] | None,
         Option(metavar="COL,COL", help="Also forecast totals by these columns. May be repeated."),
     ] = None
+    per: Annotated[
+        str | None,
+        Option(
+            metavar="PERIOD",
+            help="Give totals by week, month, quarter or year; by a pandas frequency such as "
+            "YS-APR; or by a count of steps.",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)

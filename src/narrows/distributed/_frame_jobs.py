@@ -13,6 +13,7 @@ from narrows.data import Panel, Schema, Step
 from narrows.distributed.job import Job, ModelJob
 
 if TYPE_CHECKING:
+    from narrows.forecasting.periods import Per
     from narrows.mapping import LabelSpreader
 
 
@@ -26,9 +27,15 @@ class Predict(ModelJob):
     h: int
     level: Sequence[float] | None
     X_df: Any
+    per: "Per | None" = None
 
     def table(self, panel: Panel) -> pd.DataFrame:
-        return self.model.predict(self.h, df=panel, X_df=self.X_df, level=self.level)
+        from narrows.forecasting import check_levels, period_totals, periods_frame
+
+        if self.per is None:
+            return self.model.predict(self.h, df=panel, X_df=self.X_df, level=self.level)
+        totals = period_totals(self.model, self.h, panel, self.X_df, self.per)
+        return periods_frame(totals, check_levels(self.level), "median")
 
 
 @dataclass(frozen=True, kw_only=True)

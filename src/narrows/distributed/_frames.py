@@ -93,6 +93,7 @@ def predict(
     h: int,
     level: Sequence[float] | None = None,
     X_df: "pd.DataFrame | dd.DataFrame | None" = None,
+    per: str | int | None = None,
 ) -> "dd.DataFrame":
     """Forecast every series of a Dask frame with a fitted forecaster, lazily.
 
@@ -102,17 +103,24 @@ def predict(
         As for `locate`.
     X_df
         Covariates known in advance: a pandas frame, sent to every worker, or a Dask frame.
+    per
+        Give a total for each period, as `Forecaster.predict` does.
 
     Returns
     -------
     dask.dataframe.DataFrame
         The columns of `Forecaster.predict`, in no particular order of series.
     """
+    from narrows.forecasting.periods import Per
+
     refuse_joint(model)
     check_fitted(model)
+    job = Predict(
+        model=model, h=h, level=level, X_df=None, per=None if per is None else Per.of(per)
+    )
     if X_df is None or isinstance(X_df, pd.DataFrame):
-        return _mapped(Predict(model=model, h=h, level=level, X_df=X_df), frame)
-    return _mapped(Predict(model=model, h=h, level=level, X_df=None), frame, X_df)
+        return _mapped(replace(job, X_df=X_df), frame)
+    return _mapped(job, frame, X_df)
 
 
 def _mapped(

@@ -2,6 +2,7 @@
 
 from narrows.forecasting._checks import check_horizon, check_levels, check_size
 from narrows.forecasting._forecaster import Forecaster
+from narrows.forecasting._frames import period_totals, periods_frame
 from narrows.forecasting._updating import continued
 from narrows.forecasting.evaluation import Backtest, backtest
 from narrows.forecasting.prediction import Hierarchy
@@ -15,4 +16,6 @@ __all__ = [
     "check_levels",
     "check_size",
     "continued",
+    "period_totals",
+    "periods_frame",
 ]

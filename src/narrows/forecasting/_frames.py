@@ -8,7 +8,7 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats
-from narrows.forecasting.periods import Totals
+from narrows.forecasting.periods import Per, Totals
 from narrows.forecasting.prediction import Request
 
 
@@ -26,6 +26,11 @@ def forecast_frame(request: Request, levels: Sequence[float], point: str) -> Any
     """The frame of `Forecaster.predict`."""
     values = request.quantiles(_probabilities(levels), mean=point != "median")
     return future_frame(request, _named(values, levels, point))
+
+
+def period_totals(forecaster: Any, h: int, df: Any, X_df: Any, per: Per) -> Totals:
+    """The totals of some of the series. Unlike `predict`, it allows that all of them are blank."""
+    return Totals.of(forecaster._request(h, df, X_df, 1), per)
 
 
 def periods_frame(totals: Totals, levels: Sequence[float], point: str) -> Any:

@@ -10,8 +10,10 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
-from narrows.forecasting._frames import bound_name, forecast_frame, shown
+from narrows.forecasting._frames import bound_name, forecast_frame, periods_frame, shown
+from narrows.forecasting._period_views import by_period, laid_out
 from narrows.forecasting.evaluation import Backtest
+from narrows.forecasting.periods import Per, Spans, Totals, check_covered
 from narrows.forecasting.prediction import (
     BOTTOM,
     Request,
@@ -56,12 +58,15 @@ def forecast_view(
     X_df: Any = None,
     forecast: Any = None,
     title: str = "",
+    per: Any = None,
 ) -> ForecastView:
     """History and forecast. ``forecast`` is the frame of `predict`, if that is at hand."""
     own: Panel = replace(forecaster._panel(df), backend="pandas")
     levels = check_levels(level)
     request = forecaster._request(h, None if df is None else own, X_df, 1 + 2 * len(levels))
     request = replace(request, panel=own)
+    if per is not None:
+        return _periods_view(forecaster, request, Per.of(per), levels, forecast, title)
     if forecast is None:
         forecast = forecast_frame(request, levels, "median")
     panel = shown(request)
@@ -84,10 +89,8 @@ def forecast_view(
         f"forecast {counted(forecasts.h, 'step')} ahead",
         f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
     )
-    notes = pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
-    view = ForecastView(title, summary, panel, forecasts, notes, details)
-    if request.hierarchy:
-        view = replace(view, tiers=np.array([*[BOTTOM] * len(own), *request.hierarchy.tiers]))
+    view = ForecastView(title, summary, panel, forecasts, _notes(forecaster, panel), details)
+    view = replace(view, tiers=_tiers(request))
     if not explains:
         return view
     return replace(
@@ -96,6 +99,36 @@ def forecast_view(
         has_causes=bool(own.covariates or forecaster.holidays),
         incidents=lambda: _incidents(own, incident_table(own, found())),
     )
+
+
+def _periods_view(
+    forecaster: Any, request: Request, per: Per, levels: Sequence[float], frame: Any, title: str
+) -> ForecastView:
+    """Past totals, and the forecasts of coming ones."""
+    steps = shown(request)
+    spans = Spans.ahead(steps, per, request.h)
+    if frame is None:
+        check_covered(steps, per, request.h)
+        frame = periods_frame(Totals.of(request, per), levels, "median")
+    frame = frame.assign(**{steps.schema.time_col: steps.timeline.clock.index(spans.labels)})
+    panel, forecasts = by_period(steps, per, spans.series, spans.series, frame, levels)
+    summary = headline(
+        request.panel,
+        counted(len(steps) - len(request.panel), "total") if request.hierarchy else "",
+        f"sums per {per}, forecast {counted(forecasts.h, 'period')} ahead",
+    )
+    notes = _notes(forecaster, steps)
+    return ForecastView(title, summary, panel, forecasts, notes, tiers=_tiers(request))
+
+
+def _notes(forecaster: Any, panel: Panel) -> np.ndarray:
+    return pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
+
+
+def _tiers(request: Request) -> np.ndarray | None:
+    if request.hierarchy is None:
+        return None
+    return np.array([*[BOTTOM] * len(request.panel), *request.hierarchy.tiers])
 
 
 def _padded(values: np.ndarray, count: int) -> np.ndarray:
@@ -135,23 +168,26 @@ def incidents_view(panel: Panel, table: pd.DataFrame, title: str = "") -> Foreca
     return ForecastView(title, summary, panel, Forecasts.none(), incidents=lambda: incidents)
 
 
-def figure(forecaster: Any, df: Any, h: int | None, level: Any, X_df: Any, ids: Any) -> "Figure":
+def figure(
+    forecaster: Any, df: Any, h: int | None, level: Any, X_df: Any, ids: Any, per: Any
+) -> "Figure":
     """Only the series that are drawn are forecast, unless the model needs them all."""
     panel = forecaster._panel(df)
     if not forecaster.joint and forecaster.hierarchy is None:
         panel = panel.take(np.unique(rows_to_draw(panel, ids)))
-    return forecast_view(forecaster, panel, h, level, X_df).plot(ids)
+    return forecast_view(forecaster, panel, h, level, X_df, per=per).plot(ids)
 
 
 def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
     """The forecasts of a backtest beside the truth, with their scores."""
     panel = backtest.panel
-    forecasts = _backtest_forecasts(backtest)
+    drawn_panel, forecasts = _backtest_forecasts(backtest)
     windows = int(np.bincount(forecasts.series).max())
     totals = int(np.count_nonzero(backtest.tiers != BOTTOM))
     summary = headline(
         panel.take(backtest.tiers == BOTTOM) if totals else panel,
         counted(totals, "total") if totals else "",
+        f"sums per {backtest.per}" if backtest.per else "",
         f"tested on {counted(windows, 'window')} of {forecasts.h:,}",
         f"naive season {backtest.season:,}",
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
@@ -159,25 +195,23 @@ def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
     summary_table = backtest.summary.drop(index="Smoothing")
     drawn = pd.MultiIndex.from_product(summary_table.axes)
     scores = Scores(summary_table, backtest.by_series[drawn], backtest.by_lead[drawn])
-    view = ForecastView(title, summary, panel, forecasts, _untested(backtest), scores=scores)
+    view = ForecastView(title, summary, drawn_panel, forecasts, _untested(backtest), scores=scores)
     return replace(view, tiers=backtest.tiers) if totals else view
 
 
-def _backtest_forecasts(backtest: Backtest) -> Forecasts:
-    """A forecast for each series and cutoff."""
-    # The frame has no row where the truth is missing, so its forecasts are laid out again.
-    leads = backtest.leads - 1
-    origins = backtest.positions - leads
-    keys, window = np.unique(np.c_[backtest.series, origins], axis=0, return_inverse=True)
-
-    def dense(column: Any) -> np.ndarray:
-        values = np.full((len(keys), leads.max() + 1), np.nan)
-        values[window, leads] = column
-        return values
-
-    columns = {name: dense(column) for name, column in backtest.frame.iloc[:, 4:].items()}
-    forecasts = Forecasts.from_columns(keys[:, 0], keys[:, 1], columns, "RIB", backtest.levels)
-    return replace(forecasts, naive=dense(backtest.naive))
+def _backtest_forecasts(backtest: Backtest) -> tuple[Panel, Forecasts]:
+    """The series as they are drawn, and a forecast for each series and cutoff."""
+    panel = backtest.panel
+    series = backtest.series
+    frame = backtest.frame.assign(_naive=backtest.naive)
+    if backtest.per is None:
+        leads = backtest.leads - 1
+        return panel, laid_out(series, backtest.positions - leads, leads, frame, backtest.levels)
+    stops = panel.lengths.copy()
+    np.minimum.at(stops, series, backtest.positions)
+    past = panel.cut(np.arange(len(panel)), 0, stops)
+    windows, _ = frame["cutoff"].factorize()
+    return by_period(past, backtest.per, series, windows, frame, backtest.levels)
 
 
 def _untested(backtest: Backtest) -> np.ndarray:

@@ -3,6 +3,7 @@
 from narrows.io._blame import blaming
 from narrows.io._find import Paths, common_name, find_files, format_of, series_names
 from narrows.io._objects import from_arrow, from_tables
+from narrows.io._plan import MOST_PERIODS, Plan
 from narrows.io._read import read_files, reported
 from narrows.io._write import atomic, check_rows, csv_text, write_table
 from narrows.io.escape import escape
@@ -11,9 +12,11 @@ from narrows.io.inference import localize
 from narrows.io.options import ReadOptions
 
 __all__ = [
+    "MOST_PERIODS",
     "Facts",
     "LongFrame",
     "Paths",
+    "Plan",
     "ReadOptions",
     "atomic",
     "blaming",

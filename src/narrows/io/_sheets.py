@@ -1,6 +1,6 @@
 """Frames as the sheets of a workbook, in cells that a spreadsheet shows as they are meant."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from io import BytesIO
 from typing import Any
 
@@ -14,8 +14,13 @@ _FIRST_DATE = pd.Timestamp("1900-03-01")
 _LAST_YEAR = 9999
 
 
-def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """Return an ``.xlsx`` file with a sheet for each frame, without its index."""
+def workbook_bytes(
+    sheets: Mapping[str, pd.DataFrame], add_more: Callable[[Any], None] | None = None
+) -> bytes:
+    """Return an ``.xlsx`` file with a sheet for each frame, without its index.
+
+    `add_more` is given the XlsxWriter workbook, to add a sheet after those.
+    """
     import xlsxwriter
 
     # It is built in memory, since XlsxWriter turns a full disk into an error of its own.
@@ -23,6 +28,8 @@ def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         for name, frame in sheets.items():
             _add_sheet(book, name, frame)
+        if add_more is not None:
+            add_more(book)
     return file.getvalue()
 
 
@@ -33,7 +40,7 @@ def _add_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:
     sheet.freeze_panes(1, 0)
     widths = {}
     for position, (_, column) in enumerate(frame.items()):
-        cells, pattern = _cells(column)
+        cells, pattern = cells_of(column)
         style = book.add_format({"num_format": pattern}) if pattern else None
         sheet.write_column(1, position, cells.astype(object).where(column.notna(), None), style)
         if pattern:
@@ -49,7 +56,7 @@ def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) ->
     return sheet.write_string(row, column, text, *style) if text else None
 
 
-def _cells(column: pd.Series) -> tuple[pd.Series, str | None]:
+def cells_of(column: pd.Series) -> tuple[pd.Series, str | None]:
     """A column's cells, and their number format. What no cell can hold is written as text."""
     if pd.api.types.infer_dtype(column) == "date":
         column = column.astype("datetime64[s]")

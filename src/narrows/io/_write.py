@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from narrows.errors import InputError
+from narrows.io._plan import Plan
 from narrows.io._sheets import workbook_bytes
 from narrows.io.cells import TEXT
 from narrows.io.escape import escape
@@ -50,11 +51,14 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_table(
+    frame: pd.DataFrame, path: str | os.PathLike[str], plan: Plan | None = None
+) -> None:
     """Write a frame atomically as ``.csv``, ``.parquet`` or ``.xlsx``, without its index.
 
     Parquet is exact. In a CSV file, text that a spreadsheet would run as a formula gets a
-    leading apostrophe, which :func:`narrows.read` takes off again. In a workbook, text is text.
+    leading apostrophe, which :func:`narrows.read` takes off again. In a workbook, text is text,
+    and any `plan` is a second sheet.
     """
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".parquet", ".xlsx"):
@@ -68,7 +72,9 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         if suffix == ".parquet":
             frame.to_parquet(temporary, index=False)
         elif suffix == ".xlsx":
-            temporary.write_bytes(workbook_bytes({RESULT_SHEET: frame}))
+            temporary.write_bytes(
+                workbook_bytes({RESULT_SHEET: frame}, plan.add_to if plan else None)
+            )
         else:
             temporary.write_bytes(csv_text(frame).encode())
 

@@ -11,6 +11,7 @@ from narrows.cli.pipeline import check_outputs, read_panel, title_of, write_outp
 from narrows.data import Panel
 from narrows.forecasting import Backtest, backtest, check_levels
 from narrows.forecasting.features import observed
+from narrows.forecasting.periods import Per
 from narrows.io import check_rows, find_files
 
 
@@ -23,14 +24,22 @@ def run_backtest(
     outputs: list[Path],
 ) -> None:
     level = check_levels(forecasting.level or LEVELS)
+    per = None if forecasting.per is None else Per.of(forecasting.per)
     model = forecaster_of(reading, modelling, fitting, None, forecasting.by)
     files = find_files(reading.files)
     check_outputs(outputs, None, files)
     panel = read_panel(files, reading, model)
-    for path in outputs:
+    for path in outputs if per is None else ():
         check_rows(path, _fewest_rows(panel, forecasting.horizon, cutoffs))
     result = backtest(
-        model, panel, forecasting.horizon, cutoffs.windows, cutoffs.step_size, level, cutoffs.refit
+        model,
+        panel,
+        forecasting.horizon,
+        cutoffs.windows,
+        cutoffs.step_size,
+        level,
+        cutoffs.refit,
+        per,
     )
     _print_scores(result)
 
@@ -53,7 +62,8 @@ def _fewest_rows(panel: Panel, h: int, cutoffs: CutoffFlags) -> int:
 def _print_scores(result: Backtest) -> None:
     scored = len(result.by_series)
     total = len(result.panel)
-    say(f"Scored {len(result.frame):,} values of {scored:,} series (season {result.season})")
+    what = f"totals per {result.per}" if result.per else "values"
+    say(f"Scored {len(result.frame):,} {what} of {scored:,} series (season {result.season})")
     if scored < total:
         say(f"  {total - scored:,} series have no values on both sides of a cutoff")
     if result.unscaled:

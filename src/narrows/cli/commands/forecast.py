@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from narrows.cli._options import FitFlags, ForecasterFlags, ForecastFlags, Input
 from narrows.cli._terminal import say
 from narrows.cli.commands._forecast_table import ForecastTable
 from narrows.cli.commands._forecaster import LEVELS, forecaster_of
+from narrows.cli.commands._plan import plan_of
 from narrows.cli.pipeline import (
     Command,
     Result,
@@ -23,6 +25,8 @@ from narrows.cli.pipeline import (
 )
 from narrows.data import InputError, Panel, future_covariates
 from narrows.forecasting import Forecaster, check_horizon, check_levels, check_size, continued
+from narrows.forecasting.features import lined_up
+from narrows.forecasting.periods import Per, Spans, check_covered, horizon_to_cover
 from narrows.io import ReadOptions, find_files, read_files
 
 
@@ -62,7 +66,8 @@ class _Forecast(Command):
         self.explain = explain
         self.h = check_horizon("--horizon", forecasting.horizon)
         self.level = check_levels(forecasting.level or LEVELS)
-        self.settings = {"h": self.h, "level": self.level}
+        self.per = None if forecasting.per is None else Per.of(forecasting.per)
+        self.settings = {"h": self.h, "level": self.level, "per": self.per}
         self.model = forecaster_of(reading, modelling, fitting, running.model, forecasting.by)
         self.is_saved = running.model is not None
         self.updates = self.is_saved and running.save is not None
@@ -85,11 +90,20 @@ class _Forecast(Command):
         say(f"Read {len(long.frame):,} rows. With the stored history: {describe(panel)}")
         return panel
 
+    def _as_forecast(self, panel: Panel) -> Panel:
+        """The series as the model sees them: lined up in time, if it forecasts them together."""
+        together = self.model.joint or self.model.hierarchy is not None
+        return replace(lined_up(panel) if together else panel, schema=self.model.input_schema())
+
     def fewest_rows(self, panel: Panel) -> int:
-        return len(panel) * self.h
+        if self.per is None:
+            return len(panel) * self.h
+        return len(Spans.ahead(self._as_forecast(panel), self.per, self.h).series)
 
     def prepared(self, panel: Panel) -> Panel:
         check_size(len(panel), self.h, 2 + 2 * len(self.level), "columns")
+        if self.per is not None:
+            _check_periods(self._as_forecast(panel), self.per, self.h)
         if not self.is_saved:  # A gap in --future is refused now, and not after a long fit.
             future_covariates(panel, self.X_df, panel.schema.futures, self.h)
         return panel
@@ -105,6 +119,7 @@ class _Forecast(Command):
             h=self.h,
             level=self.level,
             X_df=self.X_df,
+            per=self.per,
             explain=self.explain,
             adds_history=self.is_saved,
         )
@@ -125,9 +140,21 @@ class _Forecast(Command):
                 self.X_df,
                 forecast=table,
                 title=title_of(self.reading),
+                per=self.per,
             )
 
-        return Result(table.loc[:, table.columns.isin(shown)].rename(columns=shown), view)
+        plan = partial(plan_of, table, self._as_forecast(panel), self.per, title_of(self.reading))
+        return Result(table.loc[:, table.columns.isin(shown)].rename(columns=shown), view, plan)
+
+
+def _check_periods(panel: Panel, per: Per, h: int) -> None:
+    """Refuse a horizon that covers no period, and say so if it covers only a part of the last."""
+    check_covered(panel, per, h)
+    needed = horizon_to_cover(panel, per, h)
+    if needed and needed > h:
+        say(
+            f"The last period is left out: it ends after the horizon. Use --horizon {needed} for it"
+        )
 
 
 def _read_future(path: str | None, reading: InputFlags, model: Forecaster) -> pd.DataFrame | None:

@@ -11,13 +11,15 @@ from narrows.cli._options import InputFlags
 from narrows.cli.pipeline._inputs import read_panel
 from narrows.data import Panel
 from narrows.distributed.job import Job
+from narrows.io import Plan
 
 
 class Result(NamedTuple):
-    """A command's table, and a function that makes what its pictures show."""
+    """A command's table, and functions that make what its pictures and its workbook show."""
 
     table: pd.DataFrame
     view: Callable[[], Any]
+    plan: Callable[[], Plan | None] | None = None
 
 
 class Command(ABC):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from narrows.cli._terminal import say
 from narrows.data import InputError
-from narrows.io import csv_text, write_table
+from narrows.io import Plan, csv_text, write_table
 
 TABLES = (".csv", ".parquet", ".xlsx")
 PICTURES = (".html", ".png", ".pdf", ".svg")
@@ -58,12 +58,17 @@ def _check_replaceable(path: Path) -> None:
         ) from None
 
 
-def write_outputs(outputs: Sequence[Path], table: pd.DataFrame, view: Callable[[], Any]) -> None:
+def write_outputs(
+    outputs: Sequence[Path],
+    table: pd.DataFrame,
+    view: Callable[[], Any],
+    plan: Callable[[], Plan | None] | None = None,
+) -> None:
     """Write the table first, then the pictures, for which alone `view` is called."""
     view = cache(view)
     for path in sorted(outputs, key=is_table, reverse=True):
         if is_table(path):
-            write_table(table, path)
+            write_table(table, path, plan() if plan and path.suffix.lower() == ".xlsx" else None)
             say(f"Wrote {path}")
         elif beside := view().save(path):
             say(f"Wrote {path}; its series load from {beside}, so keep them together")

@@ -38,10 +38,10 @@ def run(command: Command, reading: InputFlags, running: RunFlags, outputs: list[
     if running.model is None:
         command.fit(panel)
         save_model(command.model, running.save)
-    table, view = command.result(panel)
-    write_outputs(outputs, table, view)
+    result = command.result(panel)
+    write_outputs(outputs, *result)
     if running.model is not None:  # An updated model replaces the old one only if all went well.
         # Reading gave it the reader's names for columns. It is saved with its own.
         save_model(command.model.set_params(**options_as_loaded), running.save)
     if not outputs and running.save is None:
-        print_table(table)
+        print_table(result.table)

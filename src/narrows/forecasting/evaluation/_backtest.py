@@ -20,6 +20,7 @@ from narrows.forecasting.evaluation._windows import (
     read_panel,
     with_totals,
 )
+from narrows.forecasting.periods import Per, Spans, counted
 from narrows.forecasting.prediction import BOTTOM, Hierarchy
 from narrows.forecasting.smoothing import smoothed
 
@@ -50,6 +51,9 @@ class Backtest:
         The tier of each series of `panel`.
     unscaled
         How many series have no scaled score: their past is constant or under a season long.
+    per
+        The kind of period, if totals were tested. A row's position is then that of its first step,
+        its lead counts periods, and scores are in units of the past change from period to period.
     """
 
     panel: Panel
@@ -66,6 +70,7 @@ class Backtest:
     by_tier: pd.DataFrame
     tiers: NDArray[np.object_]
     unscaled: int
+    per: Per | None = None
 
 
 def backtest(
@@ -76,6 +81,7 @@ def backtest(
     step_size: int | None = None,
     level: Sequence[float] | None = None,
     refit: bool = False,
+    per: Per | None = None,
 ) -> Backtest:
     """Cross-validate, and score the result."""
     panel = read_panel(forecaster, df)
@@ -86,18 +92,19 @@ def backtest(
     frames = []
     tables = []
     season = 0
-    windows = forecast_windows(forecaster, panel, h, n_windows, step_size, forecast_levels, refit)
+    windows = forecast_windows(
+        forecaster, panel, h, n_windows, step_size, forecast_levels, refit, per
+    )
     for number, window in enumerate(windows):
         # The first model's season scales every window, so that their scores can be compared.
         season = season or next(iter(window.model.seasons_), 1)
-        naive, scores = _score(window, season, h, levels)
-        owner, lead = window.cells
+        naive, scores = _score(window, season, h, levels, per)
+        _, lead = window.cells
         keys = pd.MultiIndex.from_arrays(
             [window.series, np.full(len(lead), number), lead + 1, tiers[window.series]],
             names=["series", "window", "lead", "tier"],
         )
-        positions = window.past.lengths[owner] + lead
-        frames.append(window.frame.assign(_naive=naive, _position=positions).set_axis(keys))
+        frames.append(window.frame.assign(_naive=naive, _position=window.positions).set_axis(keys))
         tables.append(scores.set_axis(keys))
     frame = pd.concat(frames).sort_index().reset_index(drop=True)
     table = pd.concat(tables).sort_index()
@@ -120,6 +127,7 @@ def backtest(
         by_tier=by_tier,
         tiers=np.asarray(tiers),
         unscaled=int(by_series["RIB", "MASE"].isna().sum()),
+        per=per,
     )
 
 
@@ -145,14 +153,14 @@ def _summarise(table: pd.DataFrame, level: str) -> pd.DataFrame:
 
 
 def _score(
-    window: Window, season: int, h: int, levels: Sequence[float]
+    window: Window, season: int, h: int, levels: Sequence[float], per: Per | None
 ) -> tuple[Floats, pd.DataFrame]:
     """The naive forecast of each row, and every model's scores of it."""
     past = window.past
     frame = window.frame
     truth = frame[past.schema.targets[0]].to_numpy()
     owner, _ = window.cells
-    scale = _scores.seasonal_error(past.values[:, 0], past.offsets, season)[owner]
+    scale = _scales(past, season, per)[owner]
     scale[scale == 0] = np.nan
     mean = frame["RIB-mean"].to_numpy()
     tables = {"RIB": _row_scores(truth, scale, partial(_quantile_column, frame), mean, levels)}
@@ -160,11 +168,28 @@ def _score(
         "SeasonalNaive": _scores.seasonal_naive(past.values[:, 0], past.offsets, season, h),
         "Smoothing": smoothed(past, season, h),
     }
-    for name, (centre, deviation) in baselines.items():
-        quantile = partial(_scores.normal_quantile, centre[window.cells], deviation[window.cells])
-        tables[name] = _row_scores(truth, scale, quantile, centre[window.cells], levels)
-    naive, _ = baselines["SeasonalNaive"]
-    return naive[window.cells], pd.concat(tables, axis=1)
+    at_rows = {name: _at_rows(window, *forecast) for name, forecast in baselines.items()}
+    for name, (centre, deviation) in at_rows.items():
+        quantile = partial(_scores.normal_quantile, centre, deviation)
+        tables[name] = _row_scores(truth, scale, quantile, centre, levels)
+    naive, _ = at_rows["SeasonalNaive"]
+    return naive, pd.concat(tables, axis=1)
+
+
+def _scales(past: Panel, season: int, per: Per | None) -> Floats:
+    """Each series' mean absolute change over a season or, under `per`, from period to period."""
+    if per is None:
+        return _scores.seasonal_error(past.values[:, 0], past.offsets, season)
+    spans = Spans.past(past, per, past.lengths.max())
+    return _scores.seasonal_error(spans.totals(counted(past)[0]), spans.offsets(len(past)), 1)
+
+
+def _at_rows(window: Window, centre: Floats, deviation: Floats) -> tuple[Floats, Floats]:
+    """A normal forecast (series, h) at the window's rows. A period's steps count as independent."""
+    if window.spans is None:
+        return centre[window.cells], deviation[window.cells]
+    total = window.spans.sum_leads(centre) + np.asarray(window.frame.get("actual", 0))
+    return total, np.sqrt(window.spans.sum_leads(deviation**2))
 
 
 def _quantile_column(frame: pd.DataFrame, probability: float) -> Floats:

@@ -3,6 +3,14 @@
 from narrows.forecasting.periods._counted import counted
 from narrows.forecasting.periods._per import Per
 from narrows.forecasting.periods._spans import Spans, check_covered, horizon_to_cover
-from narrows.forecasting.periods._totals import Totals
+from narrows.forecasting.periods._totals import PeriodWarning, Totals
 
-__all__ = ["Per", "Spans", "Totals", "check_covered", "counted", "horizon_to_cover"]
+__all__ = [
+    "Per",
+    "PeriodWarning",
+    "Spans",
+    "Totals",
+    "check_covered",
+    "counted",
+    "horizon_to_cover",
+]

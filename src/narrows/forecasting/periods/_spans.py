@@ -1,6 +1,5 @@
 """Which steps of each series lie in which period."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -110,12 +109,6 @@ class Spans(NamedTuple):
         np.cumsum(values, axis=-1, out=running[..., 1:])
         before = running[..., self.series, self.starts.clip(0, h)]
         return running[..., self.series, self.stops.clip(0, h)] - before
-
-    def as_panel(self, panel: Panel, values: Floats) -> Panel:
-        """The series of `panel` with a row for each period."""
-        offsets = self.offsets(len(panel))
-        column = values[:, None]
-        return replace(panel, values=column, offsets=offsets, times=self.labels, covariates={})
 
 
 def _longest_alike(panel: Panel) -> Ints:

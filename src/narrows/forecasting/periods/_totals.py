@@ -19,6 +19,10 @@ from narrows.forecasting.prediction import Request, add_into, explain, without_b
 _PATHS = 400
 
 
+class PeriodWarning(NarrowsWarning):
+    """Some totals are blank, or rest on estimates of past values."""
+
+
 @dataclass(frozen=True)
 class Totals:
     """The periods of a request's series, and then those of any hierarchy's totals.
@@ -167,4 +171,4 @@ def _warn(panel: Panel, own: Spans, is_cut: Mask, is_open: Mask, is_estimated: M
             label = panel.timeline.clock.show(own.labels[marks][0])
             more = f" That goes for {marks.sum() - 1:,} more series." if marks.sum() > 1 else ""
             message = f"The total of series {name!r} for {label} {fault}.{more}"
-            warnings.warn(message, NarrowsWarning, stacklevel=4)
+            warnings.warn(message, PeriodWarning, stacklevel=4)
