@@ -146,6 +146,12 @@ class ForecasterFlags:
     holidays: Annotated[
         str | None, Option(metavar="PLACE", help="Whose holidays count, such as DE or AU-VIC.")
     ] = None
+    events: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Fairs, stock-outs and so on: event, start, end, perhaps the id."
+        ),
+    ] = None
     bounds: Annotated[
         str | None,
         Option(

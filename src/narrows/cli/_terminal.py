@@ -28,7 +28,7 @@ _SAME_NAME = (
     *("id_col", "time_col", "target_col", "layout", "dayfirst", "decimal", "encoding", "sheet"),
     *("freq", "resample", "time_format", "timezone", "na_values", "agg"),
     *("error_col", "band_col", "period_col", "magnitudes", "fold"),
-    *("joint", "window", "stride", "level", "step_size", "per", "accept"),
+    *("joint", "window", "stride", "level", "step_size", "per", "accept", "events"),
 )
 _FLAGS |= {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME}
 _ARGUMENT = re.compile(rf"(?<![\w'\"/])({'|'.join(_FLAGS)})=(True\b|False\b|(?=[-\w'\[]))?")

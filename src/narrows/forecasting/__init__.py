@@ -3,7 +3,7 @@
 from narrows.forecasting._checks import check_horizon, check_levels, check_size
 from narrows.forecasting._forecaster import Forecaster
 from narrows.forecasting._frames import period_totals, periods_frame
-from narrows.forecasting._updating import continued
+from narrows.forecasting._updating import continued, take_events
 from narrows.forecasting.evaluation import Backtest, backtest
 from narrows.forecasting.prediction import Hierarchy
 
@@ -18,4 +18,5 @@ __all__ = [
     "continued",
     "period_totals",
     "periods_frame",
+    "take_events",
 ]

@@ -15,8 +15,9 @@ from narrows.forecasting import _checks, _frames, _updating, features, paper, pr
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds
-from narrows.forecasting.effects import check_holidays
+from narrows.forecasting.effects import EventTerms, check_holidays
 from narrows.forecasting.evaluation import cross_validation
+from narrows.forecasting.events import Cover, event_frame, event_table
 from narrows.forecasting.periods import Per, Totals, check_covered
 from narrows.options import check, one_of, whole
 
@@ -48,6 +49,9 @@ class Forecaster(Estimator):
         Covariates known in advance, known up to the present, and constant within a series.
     holidays
         A country, or a country and a region, such as "AU-VIC", whose holidays have an effect.
+    events
+        A frame or a file with the columns event, start, end and perhaps the id. An event that
+        recurs gets an effect. The values of any other are left out of the history.
     hierarchy
         Groupings by static columns, such as ``[["State"], ["State", "Industry"]]``. Their totals,
         and the grand total, are forecast too, and add up.
@@ -99,6 +103,7 @@ class Forecaster(Estimator):
         past_cols: Names = None,
         static_cols: Names = None,
         holidays: str | None = None,
+        events: Any = None,
         hierarchy: Sequence[str | Sequence[str]] | None = None,
         bounds: Sequence[float | str | None] | str | None = "auto",
         beta: float | None = None,
@@ -133,6 +138,7 @@ class Forecaster(Estimator):
         self.freq, self.step, self.resample, self.n_jobs = freq, step, resample, n_jobs
         self.agg, self.timezone, self.holidays, self.hierarchy = agg, timezone, holidays, hierarchy
         self.bounds = bounds
+        self.events = events
 
     @classmethod
     def paper(cls, **options: Any) -> Self:
@@ -150,9 +156,13 @@ class Forecaster(Estimator):
         Bounds.of(self.bounds).check(panel)
         if self.hierarchy is not None:
             prediction.Hierarchy.of(panel, panel.schema.groupings)
+        settings = replace(settings, events=event_table(self.events, panel))
         sample = training.sample(panel, self.joint)
         if self.season_length is None:
-            seasons = features.find_seasons(sample) if self.lags else ()
+            ordinary = EventTerms.of(settings.events, sample).blanked(
+                sample, 1, Cover.without_effect
+            )
+            seasons = features.find_seasons(ordinary) if self.lags else ()
         else:
             seasons = _checks.check_seasons(self.season_length)
         h = int(h or (min(max(2 * seasons[0], 12), 336) if seasons else 12))
@@ -166,7 +176,9 @@ class Forecaster(Estimator):
         features.warn_of(self._statuses(self.history_), ("simple", "short", "empty"), "status_")
         return self
 
-    def update(self, new_rows: Any, accept: str | Sequence[str] | None = None) -> Self:
+    def update(
+        self, new_rows: Any = None, accept: str | Sequence[str] | None = None, events: Any = None
+    ) -> Self:
         """Add rows to the stored history: later ones, corrections, and those of new series.
 
         Nothing is trained. A blank does not replace a stored value. If the rows are refused, the
@@ -179,8 +191,10 @@ class Forecaster(Estimator):
         accept
             What is right, though it looks like a mistake: "gaps" in time, new "ids" that resemble
             stored ones, or values of another "scale".
+        events
+            A table that replaces the model's, so it has to hold the past events too.
         """
-        _updating.update(self, new_rows, accept)
+        _updating.update(self, new_rows, accept, events)
         return self
 
     def predict(
@@ -260,6 +274,7 @@ class Forecaster(Estimator):
             ``size``, the root of the summed squares of the same in standard deviations.
         """
         panel = self._panel(df)
+        panel = self.model_.builder.outside_events(panel)
         incidents = prediction.find_incidents(self.model_, panel, self.n_jobs, every_value=False)
         return panel.native(prediction.incident_table(panel, incidents))
 
@@ -275,6 +290,7 @@ class Forecaster(Estimator):
             probability of a value at least as extreme; and ``bits``, KL(encoder ‖ prior).
         """
         panel = self._panel(df)
+        panel = self.model_.builder.outside_events(panel)
         found = prediction.surprise_columns(self.model_, panel, self.n_jobs)
         rows, (series, positions) = np.flatnonzero(~np.isnan(found[0])), panel.rows()
         columns = dict(zip(("RIB", "tail", "bits"), found[:, rows], strict=True))
@@ -359,7 +375,9 @@ class Forecaster(Estimator):
 
     def _packed(self, with_data: bool) -> tuple[dict[str, Any], dict[str, NDArray]]:
         meta, arrays = pack_model(self.model_)
-        meta |= {"options": self.get_params(), "history": None, "step": self.step_.to_json()}
+        # The events are among the features' settings.
+        meta["options"] = self.get_params() | {"events": None}
+        meta |= {"history": None, "step": self.step_.to_json()}
         meta |= {"seasons": self.seasons_, "h": self.h_, "training_steps": self.n_steps_}
         meta["bin_margins"] = self.bin_margins_
         if with_data and self.history_ is not None:
@@ -378,6 +396,7 @@ class Forecaster(Estimator):
             meta["h"],
             meta["training_steps"],
         )
+        self.events = event_frame(self.model_.builder.events, self.id_col)
         self.bin_margins_, self.history_ = meta["bin_margins"], None
         if meta["history"] is not None:
             arrays = {k.removeprefix(prefix): v for k, v in stored.arrays.items() if prefix in k}

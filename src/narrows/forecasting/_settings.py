@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from narrows.data import InputError
 from narrows.forecasting._checks import check_options
+from narrows.forecasting.events import EventTable
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,20 @@ class Settings:
     calibrate: bool
     latent_noise: bool
     n_jobs: int | None
+    events: EventTable = EventTable()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> Self:
         """The settings among the estimator's `params`, all of which are checked."""
         check_options(params)
-        settings = cls(**{field.name: params[field.name] for field in fields(cls)})
+        # Events are read later, against the data's times and ids.
+        names = [field.name for field in fields(cls) if field.name != "events"]
+        settings = cls(**{name: params[name] for name in names})
+        if params["events"] is not None and not settings.lags:
+            raise InputError(
+                "events= needs the effects that lags=False, and so paper(), leaves out. Blank the "
+                "values of a one-off event, or use the default forecaster."
+            )
         if settings.holidays is not None and not settings.lags:
             raise InputError(
                 "holidays= needs the effects that lags=False, and so paper(), leaves out. Give the "

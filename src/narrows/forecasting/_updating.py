@@ -1,6 +1,7 @@
 """New rows for a fitted forecaster: kept in its history and its file, or only read after it."""
 
 import threading
+import warnings
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -11,11 +12,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from narrows import persistence
-from narrows.data import InputError, Panel, Schema
+from narrows.data import InputError, NarrowsWarning, Panel, Schema
 from narrows.data.update import ACCEPTABLE, Continued, NewRows, append, follow, read_new_rows
 from narrows.estimator import check_fitted
-from narrows.forecasting import _checks, prediction
+from narrows.forecasting import _checks, prediction, training
 from narrows.forecasting._model import ForecastModel
+from narrows.forecasting.events import EventTable, ends_of, event_table
+from narrows.io.options import listing
 from narrows.options import check, one_of
 
 # Held while a history is replaced or saved. One serves all models, which can then be copied.
@@ -33,6 +36,7 @@ class Versions:
 class Fitted(Protocol):
     """What is needed here of a `Forecaster`."""
 
+    events: Any
     model_: ForecastModel
     history_: Panel | None
     bin_margins_: list[float] | None
@@ -45,18 +49,49 @@ class Fitted(Protocol):
     def _packed(self, with_data: bool) -> tuple[dict[str, Any], dict[str, Any]]: ...
 
 
-def update(model: Fitted, data: Any, accept: Any) -> None:
-    """Replace the model's history, once the new one has passed all that a fit would ask of it."""
+def update(model: Fitted, data: Any, accept: Any, events: Any) -> None:
+    """Replace the model's history or events, once they have passed all that a fit would ask."""
+    if data is None and events is None:
+        raise InputError("update needs new rows, or events=.")
     accepted = _check_accept(accept)
     with _HISTORY_LOCK:
         stored = model._panel(None)
-        whole = append(stored, _new_rows(model, stored, data), model.bin_margins_, accepted)
-        model.model_.builder.check_history(whole)
-        whole = model._checked(whole)
-        if whole.schema.hierarchy is not None:
-            prediction.Hierarchy.of(whole, whole.schema.groupings)
-        model.history_ = model._kept(whole)
+        history = stored if data is None else _extended(model, stored, data, accepted)
+        if events is not None:
+            take_events(model, events, history)
+        model.history_ = history
         model._versions = replace(model._versions, is_updated=True)
+
+
+def take_events(model: Fitted, events: Any, panel: Panel) -> None:
+    """Give a fitted model other events, whose effects are learned from `panel`."""
+    builder = model.model_.builder
+    table = event_table(events, panel)
+    if table != builder.events:
+        renewed = builder.with_events(table, training.sample(panel, builder.joint))
+        _warn_of_dropped_events(builder.events, table, panel)
+        model.model_ = replace(model.model_, builder=renewed)
+    model.events = events
+
+
+def _extended(model: Fitted, stored: Panel, data: Any, accepted: list[str]) -> Panel:
+    whole = append(stored, _new_rows(model, stored, data), model.bin_margins_, accepted)
+    model.model_.builder.check_history(whole)
+    whole = model._checked(whole)
+    if whole.schema.hierarchy is not None:
+        prediction.Hierarchy.of(whole, whole.schema.groupings)
+    return model._kept(whole)
+
+
+def _warn_of_dropped_events(old: EventTable, new: EventTable, panel: Panel) -> None:
+    if dropped := old.lacking_in(new, before=ends_of(panel).max()):
+        warnings.warn(
+            f"events= replaces the model's table, and lacks past occurrences of "
+            f"{listing(dropped, 3)}. Their values now count as ordinary ones. If that is not "
+            "meant, give a table that holds them too.",
+            NarrowsWarning,
+            stacklevel=5,
+        )
 
 
 def save(model: Fitted, path: str | PathLike[str], with_data: bool) -> None:

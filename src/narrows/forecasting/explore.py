@@ -77,10 +77,13 @@ def forecast_view(
 
     model = request.model
     explains = model.builder.component_names is not None
-    found = cache(partial(find_incidents, model, own, request.n_jobs, last))
+    judged = model.builder.outside_events(own)
+    found = cache(partial(find_incidents, model, judged, request.n_jobs, last))
 
     def details() -> tuple[np.ndarray, Surprises]:
-        columns = surprise_columns(model, own, request.n_jobs, last, found() if explains else None)
+        columns = surprise_columns(
+            model, judged, request.n_jobs, last, found() if explains else None
+        )
         return request.paths(_PATHS), Surprises(*_padded(columns.T, len(panel.values)).T)
 
     summary = headline(
@@ -96,8 +99,8 @@ def forecast_view(
     return replace(
         view,
         explanation=cache(partial(_explanation, request, panel)),
-        has_causes=bool(own.covariates or forecaster.holidays),
-        incidents=lambda: _incidents(own, incident_table(own, found())),
+        has_causes=bool(own.covariates or forecaster.holidays or model.builder.events),
+        incidents=lambda: _incidents(own, incident_table(judged, found())),
     )
 
 

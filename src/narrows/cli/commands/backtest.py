@@ -5,7 +5,7 @@ from typing import Any
 
 from narrows.cli._options import CutoffFlags, FitFlags, ForecasterFlags, ForecastFlags, InputFlags
 from narrows.cli._terminal import say
-from narrows.cli.commands._forecaster import LEVELS, forecaster_of
+from narrows.cli.commands._forecaster import LEVELS, event_files, forecaster_of
 from narrows.cli.commands._id_parts import with_id_parts
 from narrows.cli.pipeline import check_outputs, read_panel, title_of, write_outputs
 from narrows.data import Panel
@@ -27,7 +27,7 @@ def run_backtest(
     per = None if forecasting.per is None else Per.of(forecasting.per)
     model = forecaster_of(reading, modelling, fitting, None, forecasting.by)
     files = find_files(reading.files)
-    check_outputs(outputs, None, files)
+    check_outputs(outputs, None, [*files, *event_files(modelling)])
     panel = read_panel(files, reading, model)
     for path in outputs if per is None else ():
         check_rows(path, _fewest_rows(panel, forecasting.horizon, cutoffs))

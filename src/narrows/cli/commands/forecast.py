@@ -11,7 +11,7 @@ import pandas as pd
 from narrows.cli._options import FitFlags, ForecasterFlags, ForecastFlags, InputFlags, RunFlags
 from narrows.cli._terminal import say
 from narrows.cli.commands._forecast_table import ForecastTable
-from narrows.cli.commands._forecaster import LEVELS, forecaster_of
+from narrows.cli.commands._forecaster import LEVELS, event_files, events_of, forecaster_of
 from narrows.cli.commands._plan import plan_of
 from narrows.cli.pipeline import (
     Command,
@@ -24,7 +24,14 @@ from narrows.cli.pipeline import (
     turn_to_update,
 )
 from narrows.data import InputError, Panel, future_covariates
-from narrows.forecasting import Forecaster, check_horizon, check_levels, check_size, continued
+from narrows.forecasting import (
+    Forecaster,
+    check_horizon,
+    check_levels,
+    check_size,
+    continued,
+    take_events,
+)
 from narrows.forecasting.features import lined_up
 from narrows.forecasting.periods import Per, Spans, check_covered, horizon_to_cover
 from narrows.io import ReadOptions, find_files, read_files
@@ -71,22 +78,26 @@ class _Forecast(Command):
         self.model = forecaster_of(reading, modelling, fitting, running.model, forecasting.by)
         self.is_saved = running.model is not None
         self.updates = self.is_saved and running.save is not None
-        self.needs_all_series = self.updates or explain
+        self.new_events = events_of(reading, modelling) if self.is_saved else None
+        self.needs_all_series = self.updates or explain or self.new_events is not None
         if self.needs_all_series and (running.stream or running.scheduler):
             raise InputError(
-                "An update and --explain work in memory. Leave out --stream and --scheduler."
+                "An update, --events with --model, and --explain work in memory. Leave out "
+                "--stream and --scheduler."
             )
         self.X_df = _read_future(future, reading, self.model)
-        self.other_inputs = find_files(future) if future else []
+        self.other_inputs = [*(find_files(future) if future else []), *event_files(modelling)]
 
     def read(self, files: list[Path], reading: InputFlags) -> Panel:
         if not self.is_saved:
             return super().read(files, reading)
         long = read_long(files, reading, self.model)
         if self.updates:
-            panel = self.model.update(long, self.accept).history_
+            panel = self.model.update(long, self.accept, self.new_events).history_
         else:
             panel = continued(self.model, long, self.accept).panel
+            if self.new_events is not None:
+                take_events(self.model, self.new_events, panel)
         say(f"Read {len(long.frame):,} rows. With the stored history: {describe(panel)}")
         return panel
 

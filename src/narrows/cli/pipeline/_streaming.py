@@ -20,6 +20,7 @@ from narrows.distributed.batches import BatchReader, Partition
 from narrows.distributed.job import refuse_joint
 from narrows.distributed.streaming import Checkpoint, ParquetStream
 from narrows.distributed.workers import open_workers
+from narrows.forecasting.events import UnknownSeriesWarning
 from narrows.io import ReadOptions, format_of
 
 # Parquet input past this many values is streamed.
@@ -81,6 +82,7 @@ def stream(command: Command, batched: BatchedInput, running: RunFlags, outputs: 
             drawn = data.sample(command.model.random_state or 0)
             return command.prepared(as_panel(drawn, command.model, "Sampled", times))
 
+        warnings.simplefilter("ignore", UnknownSeriesWarning)  # The fit sees only a sample.
         _fit_or_resume(command, sample, parts, running)
         # One summary follows, not one for each batch.
         warnings.simplefilter("ignore", NarrowsWarning)

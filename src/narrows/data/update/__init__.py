@@ -1,6 +1,7 @@
 """New rows for a stored panel: read, named, checked, placed on its grid, and laid over it."""
 
 from narrows.data.update._append import ACCEPTABLE, Continued, append, follow
+from narrows.data.update._naming import plainly, roughly
 from narrows.data.update._reading import NewRows, read_new_rows, usual_options
 
 __all__ = [
@@ -9,6 +10,8 @@ __all__ = [
     "NewRows",
     "append",
     "follow",
+    "plainly",
     "read_new_rows",
+    "roughly",
     "usual_options",
 ]

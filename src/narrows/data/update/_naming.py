@@ -23,15 +23,15 @@ def places_among(known: pd.Index, given: pd.Index) -> Ints:
     places = known.astype(str).get_indexer(given.astype(str))
     unmatched = places < 0
     if unmatched.any():
-        by_spelling = pd.Series(np.arange(len(known)), _plainly(known))
+        by_spelling = pd.Series(np.arange(len(known)), plainly(known))
         by_spelling = by_spelling[~by_spelling.index.duplicated()]
-        places[unmatched] = by_spelling.reindex(_plainly(given[unmatched]), fill_value=-1)
+        places[unmatched] = by_spelling.reindex(plainly(given[unmatched]), fill_value=-1)
     return places
 
 
 def spelled_like(known: pd.Index, given: pd.Index) -> pd.Index:
     """Labels in the type of the `known` ones, where that changes only their spelling."""
-    plain = _plainly(given)
+    plain = plainly(given)
     if known.dtype.kind in "iu" and plain.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
         return plain.astype(np.int64)
     if pd.api.types.is_string_dtype(known) and given.dtype.kind in "iuf":
@@ -39,7 +39,8 @@ def spelled_like(known: pd.Index, given: pd.Index) -> pd.Index:
     return given
 
 
-def _plainly(labels: pd.Index) -> pd.Index:
+def plainly(labels: pd.Index) -> pd.Index:
+    """Labels as text, in which 7.0 is 7."""
     text = labels.astype(str)
     if not text.str.contains(".0", regex=False).any():
         return text
@@ -110,8 +111,8 @@ def refuse_doubtful_ids(new: NewRows, stored: Panel, places: Ints) -> None:
             f"Give them those ids, in a column that id_col= names. {remedy}"
         )
     absent = stored.ids.delete(places[places >= 0])
-    absent_roughly = _roughly(absent)
-    unknown_roughly = _roughly(unknown)
+    absent_roughly = roughly(absent)
+    unknown_roughly = roughly(unknown)
     if (alike := unknown_roughly.isin(absent_roughly)).any():
         twin = absent[absent_roughly == unknown_roughly[alike][0]]
         raise InputError(
@@ -120,5 +121,6 @@ def refuse_doubtful_ids(new: NewRows, stored: Panel, places: Ints) -> None:
         )
 
 
-def _roughly(ids: pd.Index) -> pd.Index:
-    return _plainly(ids).astype(object).str.replace(_PADDING, "", regex=True).str.casefold()
+def roughly(ids: pd.Index) -> pd.Index:
+    """Ids as text without case, spaces or leading zeros."""
+    return plainly(ids).astype(object).str.replace(_PADDING, "", regex=True).str.casefold()

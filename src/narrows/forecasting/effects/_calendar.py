@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from narrows.data import InputError, Panel
 from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.days import Days, Occurrences, as_dates, days_of, times_of_day
 from narrows.forecasting.effects._day_codes import (
     WIDELY_KEPT,
     dates_of_year,
@@ -17,7 +18,6 @@ from narrows.forecasting.effects._day_codes import (
     days_of_year,
     is_movable,
 )
-from narrows.forecasting.effects._days import Days, Occurrences, as_dates, days_of, times_of_day
 from narrows.forecasting.effects._holiday_names import first_dates, match_names
 from narrows.forecasting.effects._holidays import holidays_between
 from narrows.forecasting.effects._odd_days import OddDays

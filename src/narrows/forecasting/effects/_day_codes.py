@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Ints
-from narrows.forecasting.effects._days import Occurrences, as_dates, day_numbers, years_of
+from narrows.forecasting.days import Occurrences, as_dates, day_numbers, years_of
 
 _LAST_DAY = 32
 _LAST_WORKING_DAY = 33

@@ -11,7 +11,7 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints, Mask
-from narrows.forecasting.effects._days import times_of_day
+from narrows.forecasting.days import times_of_day
 from narrows.forecasting.effects._design import Design
 from narrows.forecasting.effects._likelihood import LARGEST_LOG, LEAST_FACTOR
 from narrows.forecasting.effects._terms import RARE, Rows

@@ -6,7 +6,7 @@ The `holidays` package marks days as estimated or observed, and rewords names be
 import re
 from difflib import get_close_matches
 
-from narrows.forecasting.effects._days import day_numbers
+from narrows.forecasting.days import day_numbers
 from narrows.forecasting.effects._holidays import holidays_between
 
 # What changes from year to year within a name: its being estimated, and a date that it replaces.

@@ -8,7 +8,7 @@ import numpy as np
 
 from narrows.data import InputError, NarrowsWarning
 from narrows.forecasting._arrays import Ints
-from narrows.forecasting.effects._days import day_numbers, years_of
+from narrows.forecasting.days import day_numbers, years_of
 
 
 def check_holidays(place: Any) -> None:

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from narrows.compute import chunks
 from narrows.data import Panel, offsets_of, owners
 from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.days import days_of
 from narrows.forecasting.effects._calendar import CalendarTerms
 from narrows.forecasting.effects._covariates import Covariate, interaction
-from narrows.forecasting.effects._days import days_of
 from narrows.forecasting.effects._design import Design
 from narrows.forecasting.effects._events import Events
 from narrows.forecasting.effects._holidays import warn_of_empty_years
 from narrows.forecasting.effects._likelihood import LARGEST_LOG, Data
+from narrows.forecasting.effects._named_events import EventTerms
 from narrows.forecasting.effects._odd_days import OddDays, can_have_odd_days
 from narrows.forecasting.effects._place import recognise_place
 from narrows.forecasting.effects._prior import Learned, learn_prior
@@ -29,6 +30,7 @@ from narrows.forecasting.effects._regression import (
     fit_coefficients,
 )
 from narrows.forecasting.effects._terms import Rows, Term
+from narrows.forecasting.events import Cover
 
 # The prior is learned from at most this many series, and about this many rows.
 _MOST_SERIES = 96
@@ -92,6 +94,7 @@ class EffectsModel:
     season: int
     covariates: tuple[Covariate, ...] = ()
     calendar: CalendarTerms = CalendarTerms()  # noqa: RUF009 (it is frozen)
+    events: EventTerms = EventTerms()  # noqa: RUF009
     interacting: tuple[int, ...] = ()
     ratio: bool = True
     autoregressive: bool = True
@@ -100,13 +103,16 @@ class EffectsModel:
     variance: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, panel: Panel, season: int, holidays: str | None) -> "EffectsModel":
+    def fit(
+        cls, panel: Panel, season: int, holidays: str | None, events: EventTerms | None = None
+    ) -> "EffectsModel":
         """Choose the terms and whether effects multiply, and learn the prior."""
         covariates = _covariates_of(panel, ratio=True)
-        model = cls(season, covariates, CalendarTerms.of(panel, holidays))
-        if not (covariates or panel.dated):
+        events = events or EventTerms()
+        model = cls(season, covariates, CalendarTerms.of(panel, holidays), events)
+        if not (covariates or panel.dated or events.acting):
             return model
-        fit = _Fit.of(model, _sample(panel, model))
+        fit = _Fit.on_sample(model, panel)
         fit = fit.again(calendar=fit.supported_calendar(panel), interacting=fit.strongest())
         if not (fit.model.columns and fit.has_positive_series()):
             return fit.model
@@ -117,12 +123,23 @@ class EffectsModel:
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         covariates = tuple(Covariate(**_with_tuples(one)) for one in fields["covariates"])
         calendar = CalendarTerms(**_with_tuples(fields["calendar"]))
-        return replace(cls(**_with_tuples(fields)), covariates=covariates, calendar=calendar)
+        events = EventTerms.from_json(fields["events"])
+        plain = cls(**_with_tuples(fields))
+        return replace(plain, covariates=covariates, calendar=calendar, events=events)
+
+    def with_events(self, events: EventTerms, panel: Panel) -> "EffectsModel":
+        """The model with other `events`, whose priors are learned from `panel`. The rest stay."""
+        fit = _Fit.on_sample(replace(self, events=events), panel)
+        of_events = fit.design.shares[:, len(self.covariates) :][:, : len(events.effects)]
+        kept = self._prior(fit.design)
+        mean, variance = np.where(of_events.any(axis=1), fit.learned.prior, kept).tolist()
+        return replace(fit.model, mean=tuple(mean), variance=tuple(variance))
 
     @property
     def names(self) -> list[str]:
-        """The effects that users see: the covariates', then the calendar's. Two may be alike."""
-        return [str(covariate.name) for covariate in self.covariates] + self.calendar.effects
+        """The effects that users see: of covariates, events and the calendar. Two may be alike."""
+        covariates = [str(covariate.name) for covariate in self.covariates]
+        return [*covariates, *self.events.effects, *self.calendar.effects]
 
     def estimate(
         self, panel: Panel, h: int = 0, ahead: Mapping[str, NDArray] | None = None
@@ -172,24 +189,29 @@ class EffectsModel:
         for j, k in combinations(self.interacting, 2):
             term = interaction(self.covariates[j], values[j], self.covariates[k], values[k])
             credited.append((term, [j, k]))
+        of_events = self.events.terms(panel, int(rows.leads.max(initial=0)), self.season)
+        credited += [(term, [len(values) + k]) for k, term in enumerate(of_events)]
+        first = len(values) + len(of_events)
         for term in self.calendar.terms(panel, rows):
-            credited.append((term, [len(values) + self.calendar.effects.index(term.effect)]))
+            credited.append((term, [first + self.calendar.effects.index(term.effect)]))
         return Design.of(credited, len(rows.series), len(self.names))
 
     def data(self, panel: Panel, x: Floats) -> Data:
         y = panel.values[:, 0]
         return Data.of(y, panel.offsets, x, self.ratio, self.season, self.autoregressive)
 
+    def _prior(self, design: Design) -> Prior:
+        # A regressor that a saved model lacks has no effect.
+        places = design.places_in(self.columns)
+        variance = np.append(self.variance, LEAST_VARIANCE)[places]
+        variance[design.unfitted] = _UNFITTED_VARIANCE
+        return Prior(np.append(self.mean, 0)[places], variance)
+
     def _estimate(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> Effects:
         rows = Rows.of(panel, h, self.season)
         design = self.design(panel, rows, ahead)
         data = self.data(panel, design.x[rows.past])
-        # A regressor that a saved model lacks has no effect.
-        places = design.places_in(self.columns)
-        mean = np.append(self.mean, 0)[places]
-        variance = np.append(self.variance, LEAST_VARIANCE)[places]
-        variance[design.unfitted] = _UNFITTED_VARIANCE
-        posterior = fit_coefficients(data, Prior(mean, variance))
+        posterior = fit_coefficients(data, self._prior(design))
 
         coefficients = posterior.coefficients[rows.series]
         of_columns = design.x * coefficients
@@ -227,6 +249,12 @@ class _Fit(NamedTuple):
         model = replace(model, columns=tuple(design.names), mean=mean, variance=variance)
         return cls(model, panel, rows, design, data, learned)
 
+    @classmethod
+    def on_sample(cls, model: EffectsModel, panel: Panel) -> Self:
+        sample = _sample(model.events.witnesses_first(panel), model)
+        sample = model.events.blanked(sample, model.season, Cover.without_effect)
+        return cls.of(replace(model, events=model.events.fitted_on(sample)), sample)
+
     def again(self, **changes: Any) -> Self:
         """The fit of the model with these `changes`."""
         model = replace(self.model, **changes)
@@ -262,9 +290,10 @@ class _Fit(NamedTuple):
         return tuple(sorted(sorted(known, key=lambda k: -spreads[k])[:_MOST_INTERACTING]))
 
     def _odd_days(self) -> OddDays:
-        """The scores of the days, once the covariates' effects are taken out."""
-        of_covariates = self.design.shares[:, : len(self.model.covariates)].sum(axis=1)
-        base = self.data.without_effects(self.learned.coefficients * of_covariates)
+        """The scores of the days, once the effects of covariates and events are taken out."""
+        count = len(self.model.covariates) + len(self.model.events.effects)
+        is_given = self.design.shares[:, :count].sum(axis=1)
+        base = self.data.without_effects(self.learned.coefficients * is_given)
         days = days_of(self.panel, self.rows.series, self.rows.positions).starts
         return OddDays.of(base, self.rows.series, days)
 

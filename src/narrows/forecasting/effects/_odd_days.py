@@ -7,7 +7,7 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.effects._days import days_of
+from narrows.forecasting.days import days_of
 
 # Odd days are looked for in data that span at least this many days.
 _LEAST_DAYS = 56

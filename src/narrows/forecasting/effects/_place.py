@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from narrows.forecasting._arrays import Ints
-from narrows.forecasting.effects._days import years_of
+from narrows.forecasting.days import years_of
 from narrows.forecasting.effects._holidays import holiday_dates, places
 from narrows.forecasting.effects._odd_days import OddDays
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from narrows.forecasting.effects._days import Occurrences
+from narrows.forecasting.days import Occurrences
 from narrows.forecasting.effects._odd_days import OddDays
 
 # In the mean of the series, normal noise passes the first test in this share of families.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from narrows.data import Panel, offsets_of, owners
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.effects._days import local_ticks
+from narrows.forecasting.days import local_ticks
 
 # A longer season is cut into this many bins of neighbouring phases.
 _MOST_PHASES = 24

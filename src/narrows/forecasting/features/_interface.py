@@ -8,9 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.data import Panel
+from narrows.data import InputError, Panel
 from narrows.forecasting._arrays import Floats, Ints, Singles
 from narrows.forecasting.distribution import Marginals
+from narrows.forecasting.events import EventTable
 from narrows.forecasting.network import Columns
 
 
@@ -177,6 +178,26 @@ class FeatureBuilder(ABC):
         None if there is no such builder.
         """
         return None
+
+    def has_own_effects(self, panel: Panel) -> bool:
+        """Whether the series have covariates or events, which their totals lack."""
+        return bool(panel.covariates)
+
+    @property
+    def events(self) -> EventTable:
+        """The named events that forecasts allow for."""
+        return EventTable()
+
+    def with_events(self, table: EventTable, panel: Panel) -> Self:
+        """The builder with other events, whose effects are learned from `panel`."""
+        raise InputError(
+            "Only the default forecaster takes events=, and not paper() or a model of format 1. "
+            "Fit one with Forecaster()."
+        )
+
+    def outside_events(self, panel: Panel) -> Panel:
+        """The panel without the values that lie in a named event."""
+        return panel
 
     def check_history(self, panel: Panel) -> None:
         """Refuse, or warn of, values that the fit was told cannot occur."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from narrows.data import Panel, offsets_of, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.effects import local_ticks
+from narrows.forecasting.days import local_ticks
 
 # Seasons follow the sun only if its errors, after a change of the clock, are under this share of
 # the local clock's.

@@ -12,14 +12,15 @@ from narrows.forecasting._arrays import Ints
 from narrows.forecasting._checks import BOUNDS, LAYER_SIZE, LONGEST_HORIZON
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds, read_signs, usual_sign
-from narrows.forecasting.effects import EffectsModel
+from narrows.forecasting.effects import EffectsModel, EventTerms
+from narrows.forecasting.events import Cover, EventTable
 from narrows.forecasting.features import recent
 from narrows.forecasting.features.context import CYCLES, Coding, choose_cycles
 from narrows.forecasting.history import Grid, History, follows_local_clock, newest_doubts
 from narrows.forecasting.pipeline._cold_start import ColdStart
 from narrows.forecasting.pipeline._leaders import Leaders
 from narrows.forecasting.pipeline._settings import PipelineSettings
-from narrows.forecasting.pipeline._stages import Pipeline
+from narrows.forecasting.pipeline._stages import Pipeline, constrained
 from narrows.options import check, check_all, number, one_of, several, whole
 
 _DAYS_A_WEEK = 7
@@ -54,6 +55,8 @@ class PipelineBuilder(PipelineSettings):
             seasons = panel.step.seasons()
         season = seasons[0] if seasons else 1
         given = panel
+        events = EventTerms.of(settings.events, panel)
+        panel = events.blanked(panel, season, Cover.without_effect)
         bounds = Bounds.of(settings.bounds)
         usual = usual_sign(panel, bounds)
         lags = {season, _long_season(seasons), *panel.step.seasons()}
@@ -73,7 +76,7 @@ class PipelineBuilder(PipelineSettings):
             bounds=bounds,
             usual_sign=usual,
             negates_costs=True,
-            effects=EffectsModel.fit(panel, season, settings.holidays),
+            effects=EffectsModel.fit(panel, season, settings.holidays, events),
             cold_start=ColdStart.fit(panel.with_values(usual * y[:, None]), static, season),
             cycles=choose_cycles(panel, season),
             static=static,
@@ -104,15 +107,32 @@ class PipelineBuilder(PipelineSettings):
         return Pipeline.of(self, panel, h, ahead)
 
     def for_totals(self, panel: Panel) -> tuple[Self, Panel] | None:
-        """A total has no covariates of its own, and no place among the series of a joint model."""
+        """A total has no covariates or events, and no place among the series of a joint model."""
         if self.joint:
             return None
         builder = replace(self, bounds=self.bounds.of_totals())
-        if not panel.covariates:
+        if not self.has_own_effects(panel):
             return builder, panel.with_values(self.bounds.clip(panel.values))
         adjusted = self.read(panel).adjusted_values()
         bare = replace(panel, values=adjusted[:, None], covariates={})
         return replace(builder, effects=EffectsModel(self.season)), bare
+
+    def has_own_effects(self, panel: Panel) -> bool:
+        return bool(panel.covariates or self.events)
+
+    @property
+    def events(self) -> EventTable:
+        return self.effects.events.table
+
+    def with_events(self, table: EventTable, panel: Panel) -> Self:
+        y, _ = constrained(self, panel)
+        events = EventTerms.of(table, panel)
+        return replace(
+            self, effects=self.effects.with_events(events, panel.with_values(y[:, None]))
+        )
+
+    def outside_events(self, panel: Panel) -> Panel:
+        return self.effects.events.blanked(panel, self.season, Cover.in_any)
 
     def check_history(self, panel: Panel) -> None:
         self.bounds.check(panel)
@@ -133,6 +153,7 @@ class PipelineBuilder(PipelineSettings):
 
     def check_future(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> None:
         self.effects.warn_of_missing_holidays(panel, h)
+        self.effects.events.warn_of_unknown_effects(recent(panel, self), h)
         if ahead:
             self.effects.warn_of_unseen_values(recent(panel, self), h, ahead)
 

@@ -19,6 +19,7 @@ from narrows.forecasting import constraints
 from narrows.forecasting._arrays import Floats
 from narrows.forecasting.distribution import Marginals, no_more_persistent, widen, with_sign
 from narrows.forecasting.effects import Effects
+from narrows.forecasting.events import Cover
 from narrows.forecasting.features import Inputs, PanelFeatures, Queries
 from narrows.forecasting.history import Grid, History
 from narrows.forecasting.pipeline import _effects, _errors
@@ -56,10 +57,17 @@ class Pipeline(PanelFeatures):
     def of(
         cls, builder: PipelineSettings, panel: Panel, h: int, ahead: Mapping[str, NDArray] | None
     ) -> Self:
-        y, support = _constrained(builder, panel)
+        events = builder.effects.events
+        y, support = constrained(
+            builder, events.blanked(panel, builder.season, Cover.without_effect)
+        )
         grid = Grid.of(panel, h, builder.local_clock)
         effects = builder.effects.estimate(panel.with_values(y[:, None]), h, ahead)
         adjusted = _effects.take_out(y, effects, owners(panel.offsets), grid.past_steps)
+        if events.acting:
+            adjusted = np.where(
+                events.cover(panel, 0, builder.season).misleading(), np.nan, adjusted
+            )
         history = History(grid, grid.lay_out(adjusted))
         return cls(builder, panel, history, effects, support)
 
@@ -155,7 +163,7 @@ class Pipeline(PanelFeatures):
         return self.past_errors(self.panel.lengths.max())[:, ::-1]
 
 
-def _constrained(builder: PipelineSettings, panel: Panel) -> tuple[Floats, constraints.Support]:
+def constrained(builder: PipelineSettings, panel: Panel) -> tuple[Floats, constraints.Support]:
     """The values (rows,) as the stages see them, and what each series can take."""
     lags = {*builder.seasons, *panel.step.seasons()}
     y, signs = constraints.read_signs(panel, builder.bounds, lags, builder.usual_sign)

@@ -129,7 +129,7 @@ class Request:
         if self.shifts is None:
             return marginals
         shifts = self.shifts[series].ravel()
-        if self.panel.covariates:  # The shifts are then those of what the effects leave.
+        if self.model.builder.has_own_effects(self.panel):  # The shifts are of what those leave.
             shifts = shifts * features.effect_factors(from_ends(features, 1, 0, self.h))
         return marginals.moved(shifts)
 

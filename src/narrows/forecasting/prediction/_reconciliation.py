@@ -89,8 +89,8 @@ def reconciled(request: Request, hierarchy: Hierarchy) -> Request:
     total_means, total_variances = _moments(
         replace(request, model=of_totals, panel=totals, ahead={})
     )
-    # A total has no covariates, so what is reconciled is what their effects leave.
-    own = replace(request, with_effects=not panel.covariates)
+    # A total has no covariates or events, so what is reconciled is what their effects leave.
+    own = replace(request, with_effects=not model.builder.has_own_effects(panel))
     means, variances = _moments(own)
     spreads = _Spreads.of(own, subtotals.sums, total_variances)
     shifts = _shifts(subtotals.sums, total_means - subtotals.sums @ means, variances, spreads)

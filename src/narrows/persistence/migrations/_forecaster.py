@@ -56,7 +56,7 @@ def from_format2(
         settings["bounds"] = {"lower": "auto", "upper": "auto"}
         settings["cleans"] = False
         settings["usual_sign"] = 1
-        settings["effects"] |= {"interacting": [], "autoregressive": False}
+        settings["effects"] |= {"interacting": [], "autoregressive": False, "events": None}
         settings["effects"]["calendar"] |= {"holiday_dates": [], "near_days": []}
         for covariate in settings["effects"]["covariates"]:
             covariate["steady"] = False
@@ -64,6 +64,7 @@ def from_format2(
         has_learned = meta["training_steps"] > 0 or bool(settings["effects"]["columns"])
         settings["negates_costs"] = not (has_learned and settings["cold_start"]["signed"])
     meta["options"]["bounds"] = "auto"
+    meta["options"]["events"] = None
     if meta["history"] is not None:
         meta["history"]["reading"] = None
     # In format 2, just the networks with a hurdle gave the dependence between leads.

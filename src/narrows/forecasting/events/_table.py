@@ -1,0 +1,137 @@
+"""The events as a model holds them, and the series to which each row applies."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from narrows.data import InputError, Panel
+from narrows.data.update import plainly, roughly
+from narrows.forecasting._arrays import Ints
+
+
+@dataclass(frozen=True)
+class Selector:
+    """A column of the table that says which series are meant.
+
+    Attributes
+    ----------
+    column
+        The static column that it is compared with; None for the id.
+    values : (rows,)
+        "" stands for any.
+    exact
+        Whether case, spaces and leading zeros count, as they must where they tell series apart.
+    """
+
+    column: str | None
+    values: tuple[str, ...]
+    exact: bool
+
+    def keys(self, labels: Any) -> pd.Index:
+        """Labels in the form in which they are compared."""
+        codes, distinct = pd.factorize(np.asarray(labels, object), use_na_sentinel=False)
+        return (plainly if self.exact else roughly)(pd.Index(distinct, dtype=object))[codes]
+
+    def keys_of(self, panel: Panel) -> pd.Index:
+        if self.column is not None and self.column not in panel.static:
+            raise InputError(f"The model's events need the column {self.column!r}. Add it.")
+        return self.keys(panel.ids if self.column is None else panel.static[self.column])
+
+
+@dataclass(frozen=True)
+class EventTable:
+    """A row for each occurrence of an event.
+
+    Attributes
+    ----------
+    times
+        "dates", "durations" or "numbers".
+    names, full_lengths : (events,)
+        An event has its full effect on a step of which it covers this much time, or all.
+    events : (rows,)
+        The place of each row's name.
+    starts, stops : (rows,)
+        As in `Stretches`.
+    open_ended : (rows,)
+        Whether the end was blank. The stop is then that of the first day or step.
+    """
+
+    times: str = "numbers"
+    names: tuple[str, ...] = ()
+    full_lengths: tuple[float, ...] = ()
+    events: tuple[int, ...] = ()
+    starts: tuple[float, ...] = ()
+    stops: tuple[float, ...] = ()
+    open_ended: tuple[bool, ...] = ()
+    selectors: tuple[Selector, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        selectors = [{**one, "values": tuple(one["values"])} for one in fields["selectors"]]
+        columns: dict[str, Any] = {name: tuple(values) for name, values in fields.items()}
+        columns["times"] = fields["times"]
+        return cls(**columns | {"selectors": tuple(Selector(**one) for one in selectors)})
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        columns = {
+            "event": np.array(self.events, np.int64),
+            "start": np.array(self.starts, np.float64),
+            "stop": np.array(self.stops, np.float64),
+            "open_ended": np.array(self.open_ended, bool),
+        }
+        return pd.DataFrame(columns)
+
+    def recurring(self, after: float) -> tuple[int, ...]:
+        """The events that start again once they have ended, and that go on `after` a time."""
+        by_event = self.rows.groupby("event")
+        recurs = by_event["start"].max() > by_event["stop"].min()
+        return tuple(np.flatnonzero(recurs & (by_event["stop"].max() > after)).tolist())
+
+    def lacking_in(self, other: Self, before: float) -> list[str]:
+        """The events that have had more occurrences `before` a time than `other` knows of."""
+
+        def counts(table: Self) -> Counter[str]:
+            past = table.rows["event"][table.rows["start"] < before]
+            return Counter(table.names[event].casefold() for event in past)
+
+        lacking = counts(self) - counts(other)
+        return [name for name in self.names if name.casefold() in lacking]
+
+    def pairs(self, panel: Panel) -> tuple[Ints, Ints]:
+        """Each row, and a series to which it applies."""
+        pairs = self._matched(panel, once=False)
+        return pairs["row"].to_numpy(np.int64), pairs["series"].to_numpy(np.int64)
+
+    def matched_rows(self, panel: Panel) -> Ints:
+        """The rows that apply to some series."""
+        return self._matched(panel, once=True)["row"].to_numpy(np.int64)
+
+    def _matched(self, panel: Panel, once: bool) -> pd.DataFrame:
+        keys = pd.DataFrame({k: one.keys_of(panel) for k, one in enumerate(self.selectors)})
+        keys = keys.assign(series=np.arange(len(panel)), any=0)
+        found = []
+        for given, rows in self._by_given_columns:
+            series = keys.drop_duplicates(given) if once else keys
+            found.append(rows.merge(series[[*given, "series"]], on=given))
+        return pd.concat(found)
+
+    @cached_property
+    def _by_given_columns(self) -> list[tuple[list[Any], pd.DataFrame]]:
+        """The rows' keys, in groups that leave the same selectors blank."""
+        keys = pd.DataFrame({k: one.keys(one.values) for k, one in enumerate(self.selectors)})
+        keys = keys.assign(row=np.arange(len(self)), any=0)
+        are_given = [np.array(one.values) != "" for one in self.selectors]
+        groups = []
+        for (_, *pattern), rows in keys.groupby([keys["any"], *are_given]):
+            given = ["any", *np.flatnonzero(pattern).tolist()]
+            groups.append((given, rows[[*given, "row"]]))
+        return groups
