@@ -116,7 +116,7 @@ def test_a_workbook_opens_on_a_plan_whose_totals_add_up(sales, by):
     np.testing.assert_allclose(plan["Total"], plan[months[4:]].sum(axis=1))
     actual = sales.resample("MS", on="date").sales.sum()
     assert plan.iloc[0][[*months[:4], "So far"]].tolist() == actual.tolist()
-    table = pd.read_excel("f.xlsx", engine="calamine")
+    table = pd.read_excel("f.xlsx", engine="openpyxl")
     np.testing.assert_allclose(
         plan.loc[table.unique_id[::2], months[4:]].stack(), table["RIB-mean"]
     )
@@ -131,7 +131,7 @@ def test_a_plan_of_series_that_end_apart_has_each_value_under_its_date(sales):
     plan, _ = plan_sheet("f.xlsx")
     assert plan.columns[:-1].tolist() == pd.date_range(DAYS[-7], periods=10).tolist()
     assert plan.loc["North/007", DAYS[-7:]].tolist() == sales.sales[133:140].tolist()
-    table = pd.read_excel("f.xlsx", engine="calamine").set_index(["unique_id", "ds"])["RIB-mean"]
+    table = pd.read_excel("f.xlsx", engine="openpyxl").set_index(["unique_id", "ds"])["RIB-mean"]
     np.testing.assert_allclose([plan.loc[key] for key in table.index], table)
     assert plan.loc["=1+1/007"].isna().sum() == 2
 
