@@ -60,6 +60,15 @@ def test_each_series_paths_have_its_own_correlation():
         np.testing.assert_allclose(np.cov(own.T), np.tensordot(weights, basis, 1), atol=0.05)
 
 
+@pytest.mark.parametrize(("leads", "season"), [(1, 1), (2, 7), (40, 7), (200, 24)])
+def test_the_quick_correlation_is_the_weighted_mean_of_the_kernels(leads, season):
+    copulas = np.random.default_rng(0).dirichlet(np.ones(distribution.KERNELS), 3)
+    units = np.eye(leads)[:, None].repeat(3, axis=1)
+    factors = distribution.across_leads(units, copulas, season).swapaxes(0, 1)
+    expected = np.tensordot(copulas, distribution.kernels(np.arange(1, leads + 1), season), 1)
+    np.testing.assert_allclose(factors.mT @ factors, expected, atol=1e-5)
+
+
 @pytest.mark.parametrize("stretch", [0.6, 1.0, 1.9])
 def test_calibration_moves_towards_the_right_width(stretch):
     factors = _held_out.calibration_factors(

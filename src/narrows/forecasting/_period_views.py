@@ -33,7 +33,12 @@ def by_period(
     values[rows] = np.append(before.totals(counted(past)[0]), truth)
     offsets = np.searchsorted(periods["f0"], np.arange(len(past) + 1))
     panel = replace(
-        past, values=values[:, None], offsets=offsets, times=periods["f1"].copy(), covariates={}
+        past,
+        values=values[:, None],
+        offsets=offsets,
+        times=periods["f1"].copy(),
+        covariates={},
+        quantity=f"{past.quantity or schema.targets[0]} per {per}",
     )
     positions = rows[len(before.series) :] - offsets[series]
     origins = pd.Series(positions).groupby([series, windows]).transform("min").to_numpy()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from narrows.forecasting._arrays import Floats, Ints
@@ -21,6 +22,7 @@ DEFAULT_COPULA = np.array([0.4, 0, 0.6, *[0] * (KERNELS - 3)])
 IS_NOISE = np.arange(KERNELS) == 0
 # Where the history has two readings, this share of the dependence is a lasting shift.
 _LASTING_IN_DOUBT = 0.95
+_IS_WALK = np.isin(np.arange(KERNELS), 1 + np.arange(len(_WALK_POWERS)))
 _IS_LASTING = np.arange(KERNELS) == 1
 
 # The steps over which persistence is measured.
@@ -37,15 +39,36 @@ def kernels(leads: Any, season: Any) -> Any:
     In order: noise, a lasting shift, a random walk, a slower and a faster one, three exponential
     decays, and an error that recurs each season, exactly or smoothly.
     """
-    xp = leads.__array_namespace__()
-    apart = abs(leads[:, None] - leads)
-    ratio = xp.minimum(leads[:, None], leads) / xp.maximum(leads[:, None], leads)
+    return kernels_between(leads[:, None], leads, season)
+
+
+def kernels_between(first: Any, second: Any, season: Any) -> Any:
+    """The correlations (kernels, …) between the `first` leads and the `second`, which broadcast."""
+    xp = first.__array_namespace__()
+    apart = abs(first - second)
+    ratio = xp.minimum(first, second) / xp.maximum(first, second)
     noise = apart == 0
     walks = [ratio**power for power in _WALK_POWERS]
     decays = [xp.exp(-apart / steps) for steps in _DECAY_STEPS]
     exact_season = apart % season == 0
     smooth_season = xp.exp(-_SEASONAL_SHARPNESS * xp.sin(np.pi * apart / season) ** 2)
     return xp.stack([noise, *walks, *decays, exact_season, smooth_season])
+
+
+def lower_triangles(copulas: Floats, size: int, season: int) -> Floats:
+    """``copulas @ kernels`` (series, size, size), but right only on and under the diagonal.
+
+    There, a walk is a product of a row's factor and a column's, and the other kernels depend on
+    the distance alone. So no power or sine is taken of a whole matrix.
+    """
+    leads = np.arange(1, size + 1)
+    from_first = kernels_between(leads[:1], leads, season)
+    walks = from_first[_IS_WALK]
+    matrices = (copulas[:, None, _IS_WALK] * walks.T) @ (1 / walks)
+    by_distance = copulas[:, ~_IS_WALK] @ from_first[~_IS_WALK]
+    padded = np.pad(by_distance, ((0, 0), (size - 1, 0)))
+    matrices += sliding_window_view(padded, size, axis=1)[..., ::-1]
+    return matrices
 
 
 def keeping_to_one_reading(copulas: Floats, doubtful: NDArray[np.bool_]) -> Floats:

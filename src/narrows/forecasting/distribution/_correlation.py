@@ -6,7 +6,7 @@ import numpy as np
 
 from narrows.compute import chunks
 from narrows.forecasting._arrays import Floats, Ints
-from narrows.forecasting.distribution._copula import IS_NOISE, kernels
+from narrows.forecasting.distribution._copula import IS_NOISE, kernels_between, lower_triangles
 from narrows.forecasting.distribution._normals import normals
 
 # The leads that are correlated together.
@@ -44,7 +44,7 @@ def across_leads(draws: Floats, copulas: Floats, season: int) -> Floats:
         _correlate(draws[..., start : start + _BLOCK], copulas, season, block)
         if start:
             leads = start + np.arange(block.shape[2] + 1)
-            rho = copulas @ kernels(leads, season)[:, 0, 1:]
+            rho = copulas @ kernels_between(leads[:1], leads[1:], season)
             block[:] = rho * scores[..., start - 1, None] + np.sqrt(1 - rho**2) * block
     return scores
 
@@ -52,10 +52,9 @@ def across_leads(draws: Floats, copulas: Floats, season: int) -> Floats:
 def _correlate(draws: Floats, copulas: Floats, season: int, out: Floats) -> None:
     """Fill `out` with `draws` times the Cholesky factor of each series' correlation matrix."""
     size = draws.shape[2]
-    basis = kernels(np.arange(1, size + 1), season) * (1 - _JITTER) + _JITTER * np.eye(size)
-    weights = copulas / copulas.sum(axis=1, keepdims=True)
+    weights = (1 - _JITTER) * copulas / copulas.sum(axis=1, keepdims=True) + _JITTER * IS_NOISE
     for part in chunks(np.full(len(copulas), size**2), _CELLS):
-        factors = np.linalg.cholesky(np.tensordot(weights[part], basis, 1))
+        factors = np.linalg.cholesky(lower_triangles(weights[part], size, season))
         series = part if len(copulas) > 1 else slice(None)
         by_series = draws[:, series].swapaxes(0, 1) @ factors.mT
         out[:, series] = by_series.swapaxes(0, 1)

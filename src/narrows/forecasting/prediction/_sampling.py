@@ -81,26 +81,29 @@ class _Draws:
     Attributes
     ----------
     keys : (series,)
-    numbers, signs : (paths, 1, 1)
-        Each path's counter and sign. The paths of an antithetic pair differ only in their sign.
+    numbers : (counters, 1, 1)
+        The distinct counters of the paths.
+    places, signs : (paths,) and (paths, 1, 1)
+        Each path's place among those, and its sign. The paths of an antithetic pair differ only in
+        their sign, so they are drawn once.
     sharing : (series, h)
     """
 
     keys: NDArray[np.uint64]
     numbers: Ints
+    places: Ints
     signs: Ints
     sharing: Floats
 
     @classmethod
     def of(cls, keys: NDArray[np.uint64], paths: Ints, mirrored: bool, sharing: Floats) -> Self:
-        paths = paths[:, None, None]
-        if mirrored:
-            return cls(keys, paths // 2, np.where(paths % 2, -1, 1), sharing)
-        return cls(keys, paths, np.ones_like(paths), sharing)
+        numbers, places = np.unique(paths // 2 if mirrored else paths, return_inverse=True)
+        signs = np.where(mirrored & (paths % 2 == 1), -1, 1)
+        return cls(keys, numbers[:, None, None], places, signs[:, None, None], sharing)
 
     @property
     def count(self) -> int:
-        return len(self.numbers)
+        return len(self.places)
 
     def scores(
         self, model: ForecastModel, features: PanelFeatures, copulas: Floats, done: int, leads: int
@@ -111,14 +114,14 @@ class _Draws:
         errors = features.past_errors(SHARED_STEPS)
         if errors is None:
             draws = self._from_factors(model.loadings, steps)
-            return self.signs * across_leads(draws, copulas, season)
+            return self.signs * across_leads(draws, copulas, season)[self.places]
         streams = np.array([_OWN, _LASTING])[:, None, None, None]
         draws = normals(self.keys[:, None], streams, self.numbers, steps)
         ends = features.panel.ticks + features.panel.lengths
         paths = self.numbers.ravel()
         sharing = self.sharing[:, steps]
         scores = across_series(draws, errors, ends, sharing, copulas, season, model.seed, paths)
-        return self.signs * scores
+        return self.signs * scores[self.places]
 
     def _from_factors(self, loadings: Floats, steps: Ints) -> Floats:
         """Draws (paths, series, steps), correlated by the `loadings` (series, factors), if any."""
@@ -136,7 +139,7 @@ class _Draws:
         size = model.sizes.latent
         group_keys = self.keys[:: model.builder.members, None]
         cells = done * size + np.arange(window * size)
-        draws = self.signs * normals(group_keys, _LATENT, self.numbers, cells)
+        draws = self.signs * normals(group_keys, _LATENT, self.numbers, cells)[self.places]
         return draws.reshape(-1, window, size).swapaxes(0, 1).astype(np.float32, order="C")
 
 
