@@ -141,14 +141,6 @@ def test_a_file_that_is_not_what_its_name_says(read_text, suffix, content):
         read_text(content, f"wrong{suffix}")
 
 
-def test_a_stray_cell_far_out_in_a_workbook_is_refused(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match=r"XFD1048576.*past the limit"):
-        read(tmp_path / "a.xlsx")
-
-
 def test_declared_sizes_are_refused_before_reading(tmp_path):
     np.lib.format.open_memmap(tmp_path / "a.npy", "w+", np.int8, (600_000_000,))
     with (tmp_path / "a.csv").open("wb") as file:

@@ -110,6 +110,7 @@ def test_compressed_text_reads_and_a_cut_file_is_refused(assert_same, read_text,
 def test_a_named_encoding_is_used(read_text):
     text = "id,t,y\nŁódź,0,1\nŁódź,1,2\n".encode("cp1250")
     assert read_text(text, encoding="cp1250")["unique_id"][0] == "Łódź"
+    assert "encoding=" in read_text(text).attrs["narrows"]["notes"][0]
     with pytest.raises(InputError, match="encoding="):
         read_text(text, encoding="utf-8")
 
@@ -225,7 +226,13 @@ def test_two_digit_years_stay_in_one_run(read_text, first, freq, spelling):
     ("name", "encoding"),
     [
         *((name, "cp1252") for name in ("España", "Århus", "café", "°C", "µg", "Genève", "Tromsø")),
-        *[("Москва", "cp1251"), ("Αθήνα", "cp1253"), ("Tromsø", "utf-8"), ("東京", "utf-8")],
+        *[
+            ("£ shop", "cp1252"),
+            ("Москва", "utf-16"),
+            ("Αθήνα", "utf-16-le"),
+            ("Tromsø", "utf-8"),
+            ("東京", "utf-8"),
+        ],
     ],
 )
 def test_a_few_accents_are_read_in_their_code_page(read_text, name, encoding):

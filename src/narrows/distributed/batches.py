@@ -25,7 +25,7 @@ from narrows.io import (
     reported,
     series_names,
 )
-from narrows.io.formats import count_values, folder_values, typed_table, with_folders
+from narrows.io.formats import count_values, folder_values, open_parquet, typed_table, with_folders
 from narrows.io.inference import table_to_long
 from narrows.io.table import Report, Table, concat, respelled, stack
 
@@ -181,7 +181,7 @@ class BatchReader:
         folders = folder_values(segment.path)
         row = segment.first_row
         # A buffer keeps PyArrow from loading a whole column chunk, which may be gigabytes.
-        with pq.ParquetFile(segment.path, buffer_size=2**20, pre_buffer=False) as file:
+        with open_parquet(segment.path, buffer_size=2**20, pre_buffer=False) as file:
             columns = self._key_columns(file.schema_arrow.names) if keys_only else None
             for batch in file.iter_batches(size, segment.groups, columns, use_threads=False):
                 table = with_folders(typed_table(pa.table(batch), segment.name, row), folders)

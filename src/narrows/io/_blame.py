@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
@@ -22,6 +23,7 @@ _DAMAGED = (
     ValueError,
     OverflowError,
     csv.Error,
+    ParseError,
     pa.ArrowException,
     struct.error,
     lzma.LZMAError,

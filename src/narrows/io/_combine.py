@@ -88,7 +88,7 @@ def _unify_epochs(parts: list[LongFrame]) -> None:
         own = part.facts
         if own.per_day is None or (own.per_day, own.mjd) == (first.per_day, first.mjd):
             continue
-        days_later = own.mjd - first.mjd if own.mjd and first.mjd else 0
+        days_later = 0 if own.mjd is None or first.mjd is None else own.mjd - first.mjd
         part.frame["ds"] = (part.frame["ds"] / own.per_day + days_later) * first.per_day
 
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path, PurePath
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from narrows.errors import InputError, NarrowsWarning
+from narrows.io._blame import blaming
 from narrows.io.formats import COMPRESSED, hats_pixels, result_header
 from narrows.io.options import listing
 from narrows.io.results import is_result
@@ -84,7 +84,7 @@ def find_files(paths: Paths) -> list[Path]:
 
 def _is_result(path: Path) -> bool:
     """Whether narrows wrote a file, which must not come back as history."""
-    with suppress(OSError, InputError, pa.ArrowException):
+    with suppress(InputError), blaming([path]):  # Reading it will say what is wrong with it.
         if format_of(path) == "workbook":
             return is_result(result_header(path))
         if format_of(path) == "parquet":

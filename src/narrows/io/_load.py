@@ -44,7 +44,7 @@ class LoadedFiles:
         self._rows = 0
         # The last text file's dialect, and the text files that wait to be parsed with it.
         self._dialect: formats.Dialect | None = None
-        self._waiting: dict[str, tuple[formats.Text, formats.Dialect]] = {}
+        self._waiting: dict[str, tuple[bytes, formats.Dialect]] = {}
         self._waiting_bytes = 0
         self._waiting_folders: Folders = {}
         for name, path in track(list(files.items()), "Reading"):
@@ -60,7 +60,7 @@ class LoadedFiles:
         previous = self._dialect
         with blaming([path]):
             try:
-                raw = formats.load_text(path, self._options.encoding)
+                raw = formats.load_text(path, self._options.encoding, self._report)
                 if self._dialect is None or not self._dialect.fits(raw):
                     self._dialect = formats.find_dialect(raw, self._options, self._report)
             except EmptyError:
@@ -108,7 +108,7 @@ def _read_file(path: Path, name: str, options: ReadOptions, report: Report) -> T
         case "parquet":
             return formats.read_parquet(path, name)
         case "json lines":
-            return formats.read_json_lines(path, name, options)
+            return formats.read_json_lines(path, name, options, report)
         case "workbook":
             return formats.read_workbook(path, name, options, report)
         case "fits":

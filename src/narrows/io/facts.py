@@ -29,7 +29,7 @@ class Facts:
         The columns of a light curve's bands and of its errors.
     per_day, mjd
         From a light curve's header: how many units of its time make a day, and the modified
-        Julian date of its zero, or 0 if that is not given.
+        Julian date of its zero, if that is given.
     agg
         If rows were combined, how whatever bins them later is to go on.
     reading

@@ -1,7 +1,9 @@
 """Time columns as plain numbers, and dates as counts of calendar units."""
 
 from dataclasses import dataclass
+from datetime import tzinfo
 
+import dateutil.tz
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -133,8 +135,25 @@ def read_times(column: pd.Series) -> tuple[NDArray, Clock]:
         return times, Clock("float64")
     index = pd.Index(column, copy=False)
     zone = getattr(index, "tz", None)
-    name = None if zone is None else pa.lib.tzinfo_to_string(zone)
+    name = None if zone is None else _zone_name(zone, column.name)
     return index.asi8, Clock(f"{kind}8[{index.unit}]", name, dates_only)
+
+
+def _zone_name(zone: tzinfo, column: object) -> str:
+    """A zone's name or offset, under which a model file or a page finds it on any machine."""
+    if isinstance(zone, dateutil.tz.tzlocal):
+        import tzlocal
+
+        return tzlocal.get_localzone_name() or "UTC"
+    try:
+        name = pa.lib.tzinfo_to_string(zone)
+        pd.Timestamp(0, tz=name)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise InputError(
+            f"Column {column!r} is in a time zone that has no name, {zone!r}. Convert it to one "
+            "that has, as with .dt.tz_convert('Europe/Berlin')."
+        ) from None
+    return name
 
 
 def _typed(column: pd.Series) -> tuple[pd.Series, bool]:

@@ -10,12 +10,13 @@ from narrows.io.formats._archives import (
 from narrows.io.formats._arrow import (
     count_values,
     folder_values,
+    open_parquet,
     read_json_lines,
     read_parquet,
     typed_table,
     with_folders,
 )
-from narrows.io.formats._bytes import COMPRESSED, Text, load_text
+from narrows.io.formats._bytes import COMPRESSED, load_text
 from narrows.io.formats._fits import BAD_QUALITY, flat_frame, light_curve, read_fits, table_frame
 from narrows.io.formats._hats import hats_pixels
 from narrows.io.formats._text import Dialect, find_dialect, parse_text
@@ -26,7 +27,6 @@ __all__ = [
     "BAD_QUALITY",
     "COMPRESSED",
     "Dialect",
-    "Text",
     "array_to_long",
     "count_values",
     "find_dialect",
@@ -35,6 +35,7 @@ __all__ = [
     "hats_pixels",
     "light_curve",
     "load_text",
+    "open_parquet",
     "parse_text",
     "read_fits",
     "read_json_lines",

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -15,15 +16,23 @@ import pyarrow.parquet as pq
 from narrows.errors import InputError
 from narrows.io.formats._bytes import load_text
 from narrows.io.options import EmptyError, ReadOptions, check_size, listing
-from narrows.io.table import Table
+from narrows.io.table import Report, Table
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Arrow needs each line of JSON to fit in a block, and a line may hold a whole series.
 _JSON_BLOCK = 2**26
+_WHOLE_DECIMAL = pa.decimal256(76, 0)
+
+
+def open_parquet(path: Path, **buffering: Any) -> pq.ParquetFile:
+    # pandas registers its Arrow types on first use. Until then a period reads as a bare number.
+    pa.array(pd.PeriodIndex([], freq="D").array)
+    # In nanoseconds, Spark's times before 1677 or after 2262 would wrap around.
+    return pq.ParquetFile(path, coerce_int96_timestamp_unit="us", **buffering)
 
 
 def read_parquet(path: Path, name: str) -> Table:
-    with pq.ParquetFile(path) as file:
+    with open_parquet(path) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(sum(map(count_values, groups)))
         return typed_table(file.read(), name)
@@ -34,8 +43,8 @@ def count_values(group: pq.RowGroupMetaData) -> int:
     return max(group.column(at).num_values for at in range(group.num_columns))
 
 
-def read_json_lines(path: Path, name: str, options: ReadOptions) -> Table:
-    text = pa.py_buffer(load_text(path, options.encoding))
+def read_json_lines(path: Path, name: str, options: ReadOptions, report: Report) -> Table:
+    text = pa.py_buffer(load_text(path, options.encoding, report))
     if not text.size:
         raise EmptyError("it is empty.")
     blocks = pyarrow.json.ReadOptions(block_size=min(text.size + 1, _JSON_BLOCK))
@@ -90,7 +99,9 @@ def typed_table(cells: pa.Table, name: str, first_row: int = 0) -> Table:
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     kind = column.type
     if pa.types.is_decimal(kind):
-        if kind.scale > 0:
+        try:  # Databases export whole numbers with decimals too, and a float would merge long ids.
+            column = column.cast(_WHOLE_DECIMAL)
+        except pa.ArrowInvalid:
             return column.cast(pa.float64())
         with suppress(pa.ArrowInvalid):
             return column.cast(pa.int64())

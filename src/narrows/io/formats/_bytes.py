@@ -4,28 +4,23 @@ import bz2
 import gzip
 import io
 import lzma
-import mmap
 import re
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 
 from narrows.errors import InputError
 from narrows.io.options import MAX_BYTES, check_size
+from narrows.io.table import Report
 
-Text = bytes | mmap.mmap
-_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp932", "cp949", "gb18030")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", *_CODE_PAGES)
-#: A table's few accents say little of its code page, so the commonest gets this much more weight.
-_PRIOR = {"Windows-1252": 3.5}
-# Files are unpacked this many bytes at a time, and larger plain ones are mapped and not copied.
+# A table has too few accents to tell code pages apart, and a guess that differed from one file to
+# the next would split a series in two. So text that is not Unicode is taken for Western European.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# Files are unpacked this many bytes at a time.
 _BLOCK = 2**24
-# UTF-16 with no mark is all ASCII too, but has a zero within this many bytes.
-_FIRST_BYTES = 1_000
 
 
 def _open_zip(file: IO[bytes]) -> IO[bytes]:
@@ -46,40 +41,29 @@ COMPRESSED: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 
 
-def load_text(path: Path, encoding: str | None) -> Text:
+def load_text(path: Path, encoding: str | None, report: Report | None = None) -> bytes:
     """Return a file's text as UTF-8."""
-    size = path.stat().st_size
-    check_size(size, MAX_BYTES, "bytes")
-    raw: Text
-    if path.suffix.lower() in COMPRESSED:
-        raw = _unpack(path, size)
-    else:
-        with path.open("rb", buffering=0) as file:
-            large = size > _BLOCK
-            raw = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
-    if not encoding and _is_ascii(raw):
-        return raw
-    raw = bytes(raw)
-    if (found := encoding or _guess(raw)) is None:
-        raise InputError("it is not text, and its extension names no other format that is read.")
-    try:
-        return raw.decode(found).removeprefix("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"{error}. Name the file's encoding with encoding=.") from None
-
-
-def _is_ascii(raw: Text) -> bool:
-    return np.frombuffer(raw, np.uint8).max(initial=0) < 128 and 0 not in raw[:_FIRST_BYTES]
-
-
-def _guess(raw: bytes) -> str | None:
     import chardet
 
-    found = chardet.detect_all(
-        raw, ignore_threshold=True, max_bytes=len(raw), include_encodings=_ENCODINGS
+    size = path.stat().st_size
+    check_size(size, MAX_BYTES, "bytes")
+    raw = _unpack(path, size) if path.suffix.lower() in COMPRESSED else path.read_bytes()
+    found = (
+        encoding
+        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
     )
-    best = max(found, key=lambda one: one["confidence"] * _PRIOR.get(str(one["encoding"]), 1))
-    return best["encoding"]
+    if found is None:
+        raise InputError(
+            "it is not text, and its extension names no other format that is read. If it is "
+            "text, name its encoding with encoding=."
+        )
+    try:
+        text = raw.decode(found).removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{error}. Name the file's encoding with encoding=.") from None
+    if report and not (encoding or text.isascii() or found.lower().startswith("utf")):
+        report.notes.append(f"Read text as {found}. If names look wrong, give encoding=")
+    return text.encode()
 
 
 def _unpack(path: Path, size: int) -> bytes:

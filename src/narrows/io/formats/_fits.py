@@ -21,7 +21,10 @@ from narrows.io.options import MAX_BYTES, ReadOptions, check_size, listing
 BAD_QUALITY = {"kepler": 1130799, "k2": 1130799, "tess": 17087}
 # X-ray files flag with any value but 0, and say how much of each bin was exposed.
 _ANY_FLAG = -1
-_RATES = ("(net)?rate1?", "counts?")
+_RATES = ("(net)?rate1?", "countrate", "counts?")
+_EXPOSURE = "fracexp|exposure"
+_JD_OF_MJD_ZERO = 2_400_000.5
+_MJD_ZERO = np.datetime64("1858-11-17")
 
 
 def read_fits(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -51,6 +54,8 @@ def read_fits(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, dict[str,
             raise InputError("it is cut short. Fetch it again.") from None
         frame = flat_frame(_summed(columns, options))
     if not options.time_col and not matching(frame, *TIME):
+        if "TIMEDEL" not in header:
+            raise InputError("its column of times has several numbers a row, and not one time.")
         frame["TIME"] = np.arange(len(frame)) * _number(header, "TIMEDEL")
     return frame, header
 
@@ -63,7 +68,10 @@ def _without_nulls(values: NDArray, column: Any) -> NDArray:
 
 
 def _summed(columns: dict[str, NDArray], options: ReadOptions) -> dict[str, NDArray]:
-    """Add up columns with a vector in each row, such as a rate for each energy band."""
+    """Add up columns with a vector in each row, such as a rate for each energy band.
+
+    A time may be stored as two doubles for precision, as Astropy does, and is then their sum.
+    """
 
     def total(name: str, values: NDArray) -> NDArray:
         if values.ndim == 1 or values.dtype.kind not in "iuf":
@@ -71,10 +79,12 @@ def _summed(columns: dict[str, NDArray], options: ReadOptions) -> dict[str, NDAr
         values = np.ma.filled(values.astype(float), np.nan).reshape(len(values), -1)
         if matching([name], UNCERTAINTY):
             return np.sqrt(np.sum(values**2, axis=1))
-        return values.min(axis=1) if matching([name], "fracexp") else values.sum(axis=1)
+        return values.min(axis=1) if matching([name], _EXPOSURE) else values.sum(axis=1)
 
     wanted = [*(options.target_col or ()), *matching(columns, *_RATES)]
-    wanted += matching(columns, f"{UNCERTAINTY}|fracexp")
+    wanted += matching(columns, f"{UNCERTAINTY}|{_EXPOSURE}")
+    times = options.time_col or matching(columns, *TIME)
+    wanted += [name for name in columns if alike(name, times) and columns[name].shape[1:] == (2,)]
     return columns | {name: total(name, columns[name]) for name in columns if alike(name, wanted)}
 
 
@@ -139,12 +149,25 @@ def light_curve(frame: pd.DataFrame, header: Mapping[str, Any], options: ReadOpt
         own = per_day(_unit_of(time, header))
         header_units = per_day(header.get("TIMEUNIT")) or own or usual
         units = own or header_units
-        zero = _number(header, "TIMEZERO")
+        zero = _number(header, "TIMEOFFS") or _number(header, "TIMEZERO")
         if zero or frame[time].dtype.kind == "f":
             scale = units / header_units if units and header_units else 1
             frame[time] = frame[time].astype(float) + zero * scale
-    mjd = _number(header, "MJDREF") if units else None
+    mjd = _origin(header) if units else None
     return LightCurve(frame[frame[time].notna()], time, values, units, mjd)
+
+
+def _origin(header: Mapping[str, Any]) -> float | None:
+    """The modified Julian date of time 0, from the keywords in the standard's order of precedence.
+
+    Kepler and TESS have a keyword of their own.
+    """
+    for key, mjd_zero in (("MJDREF", 0), ("JDREF", _JD_OF_MJD_ZERO), ("BJDREF", _JD_OF_MJD_ZERO)):
+        if key in header or f"{key}I" in header:
+            return _number(header, key) - mjd_zero
+    if date := header.get("DATEREF"):
+        return float((np.datetime64(date, "us") - _MJD_ZERO) / np.timedelta64(1, "D"))
+    return None
 
 
 def _flagged(frame: pd.DataFrame, header: Mapping[str, Any]) -> pd.Series:
@@ -155,6 +178,8 @@ def _flagged(frame: pd.DataFrame, header: Mapping[str, Any]) -> pd.Series:
         bad |= (frame[name].fillna(0).astype("int64") & bad_flags) != 0
     for name in matching(frame, "fracexp"):
         bad |= ~(frame[name] > 0)
+    for name in matching(frame, "exposure"):
+        bad |= frame[name] == 0
     return bad
 
 

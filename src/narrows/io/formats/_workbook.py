@@ -1,6 +1,5 @@
 """A sheet of a workbook, as a table of strings."""
 
-import re
 import zipfile
 from datetime import date, datetime, time, timedelta
 from itertools import zip_longest
@@ -9,8 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from narrows.errors import InputError
+from narrows.io.formats._extent import check_extents
 from narrows.io.inference import HEAD_ROWS, decimal_shown, find_header, named_table
-from narrows.io.options import MAX_BYTES, MAX_CELLS, ReadOptions, check_size, listing
+from narrows.io.options import ReadOptions, listing
 from narrows.io.results import RESULT_SHEET, is_result
 from narrows.io.table import Report, Table
 
@@ -18,8 +18,6 @@ from narrows.io.table import Report, Table
 _DAY_ZERO = datetime(1899, 12, 31)
 # A sheet of notes may have a year or a version in it. One of data has numbers in this many rows.
 _FEWEST_ROWS = 3
-# A sheet states its extent within this many bytes of its start.
-_FIRST_BYTES = 4096
 
 
 def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -> Table:
@@ -58,7 +56,7 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, list[list]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if zipfile.is_zipfile(path):
-        _check_size(path)
+        check_extents(path, wanted)
     try:
         with CalamineWorkbook.from_path(path) as book:
             if wanted not in (None, *book.sheet_names):
@@ -70,21 +68,6 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, list[list]]:
             }
     except CalamineError as error:
         raise InputError(f"it cannot be read as a workbook ({error}).") from None
-
-
-def _check_size(path: Path) -> None:
-    """A sheet is read as a full rectangle, so one stray cell far away could exhaust memory."""
-    with zipfile.ZipFile(path) as book:
-        check_size(sum(part.file_size for part in book.infolist()), MAX_BYTES, "bytes")
-        for name in book.namelist():
-            with book.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(_FIRST_BYTES))
-            if corner:
-                letters, row = (group.decode() for group in corner.groups())
-                width = 0
-                for letter in letters:  # Columns count A to Z, then AA.
-                    width = 26 * width + ord(letter) - ord("A") + 1
-                check_size(width * int(row), MAX_CELLS, f"cells, out to {letters}{row} in {name},")
 
 
 def _as_text(column: tuple, decimal: str) -> list[str]:
