@@ -9,6 +9,7 @@ import typer
 
 import narrows
 from narrows.cli._options import (
+    Accepted,
     CutoffFlags,
     FitFlags,
     ForecasterFlags,
@@ -79,12 +80,7 @@ def _forecast(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add a column for each effect.")
     ] = False,
-    accept: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="gaps|ids|scale", help="With --model: what is right, though it looks wrong."
-        ),
-    ] = None,
+    accept: Accepted = None,
     outputs: Outputs = None,
 ) -> None:
     """Forecast every series, with intervals."""
@@ -128,13 +124,14 @@ def _anomalies(
     modelling: ForecasterFlags,
     fitting: FitFlags,
     model: Annotated[Path | None, typer.Option(help="Use this saved model; fit nothing.")] = None,
+    accept: Accepted = None,
     outputs: Outputs = None,
 ) -> None:
     """List the incidents in every series, the worst first."""
     with terminal(forecasts=True):
         from narrows.cli.commands.anomalies import run_anomalies
 
-        run_anomalies(reading, modelling, fitting, model, outputs or [])
+        run_anomalies(reading, modelling, fitting, model, accept or [], outputs or [])
 
 
 @app.command("demo")

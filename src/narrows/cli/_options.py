@@ -24,6 +24,7 @@ class InputFlags:
     id_col: Annotated[list[str] | None, _column(help="Names each series. May be repeated.")] = None
     time_col: Annotated[list[str] | None, _column(help="The times. Repeat for their parts.")] = None
     target_col: Annotated[list[str] | None, _column(help="The values. Repeat for channels.")] = None
+    keep: Annotated[list[str] | None, _column(help="Only describes rows. May be repeated.")] = None
     layout: Annotated[
         Literal["long", "wide", "rows", "ucr"] | None,
         _input(help="A row per value; a series per column; per row; per row after its label."),
@@ -168,6 +169,10 @@ class ForecasterFlags:
     static_col: Annotated[list[str] | None, _column(help="A covariate fixed per series.")] = None
 
 
+Accepted = Annotated[
+    list[str] | None,
+    Option(metavar="gaps|ids|scale", help="With --model: what is right, though it looks wrong."),
+]
 Outputs = Annotated[
     list[Path] | None,
     Option(

@@ -18,7 +18,6 @@ _FLAGS = {
     "n_windows": "--windows",
     "season_length": "--season",
     "hierarchy": "--by",
-    "keep": "--label",
     "color": "--label",
     "future_cols": "--future-col",
     "past_cols": "--past-col",
@@ -26,7 +25,7 @@ _FLAGS = {
 }
 _SAME_NAME = (
     *("id_col", "time_col", "target_col", "layout", "dayfirst", "decimal", "encoding", "sheet"),
-    *("freq", "resample", "time_format", "timezone", "na_values", "agg"),
+    *("freq", "resample", "time_format", "timezone", "na_values", "agg", "keep"),
     *("error_col", "band_col", "period_col", "magnitudes", "fold"),
     *("joint", "window", "stride", "level", "step_size", "per", "accept", "events"),
 )

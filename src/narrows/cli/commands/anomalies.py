@@ -30,6 +30,7 @@ def run_anomalies(
     modelling: ForecasterFlags,
     fitting: FitFlags,
     saved: Path | None,
+    accept: list[str],
     outputs: list[Path],
 ) -> None:
     model = forecaster_of(reading, modelling, fitting, saved)
@@ -40,7 +41,7 @@ def run_anomalies(
         model.fit(whole, h=_INCIDENT_LEADS)
         firsts = whole.stamps(np.arange(len(whole)), 0)
     else:  # Values of another scale are what it looks for.
-        whole, firsts = continued(model, read_long(files, reading, model), accept="scale")
+        whole, firsts = continued(model, read_long(files, reading, model), [*accept, "scale"])
         if modelling.events is not None:
             take_events(model, events_of(reading, modelling), whole)
     table = model.anomalies(whole)

@@ -19,6 +19,7 @@ from narrows.cli.pipeline import (
     describe,
     read_long,
     read_options,
+    read_side_file,
     run,
     title_of,
     turn_to_update,
@@ -34,7 +35,7 @@ from narrows.forecasting import (
 )
 from narrows.forecasting.features import lined_up
 from narrows.forecasting.periods import Per, Spans, check_covered, horizon_to_cover
-from narrows.io import ReadOptions, find_files, read_files
+from narrows.io import find_files
 
 
 def run_forecast(
@@ -176,6 +177,4 @@ def _read_future(path: str | None, reading: InputFlags, model: Forecaster) -> pd
         raise InputError(f"Give the coming values of {', '.join(names)} with --future FILE.")
     if not names:
         raise InputError("Name the columns to take from --future with --future-col.")
-    options = read_options(reading, model)
-    options.update(target_col=[], layout=None, sheet=None, agg=None)
-    return read_files(find_files(path), ReadOptions.of(**options)).for_user()
+    return read_side_file(path, read_options(reading, model))

@@ -12,7 +12,15 @@ import narrows
 from narrows.cli._options import FitFlags, InputFlags, MapFlags, RunFlags
 from narrows.cli._terminal import say
 from narrows.cli.commands._map_table import MapTable
-from narrows.cli.pipeline import Command, Result, open_model, run, time_arguments, title_of
+from narrows.cli.pipeline import (
+    Command,
+    Result,
+    open_model,
+    read_side_file,
+    run,
+    time_arguments,
+    title_of,
+)
 from narrows.data import InputError, Panel, once_each
 from narrows.mapping import (
     LabelSpreader,
@@ -110,7 +118,7 @@ class _Map(Command):
 
 def _with_labels(panel: Panel, path: Path) -> Panel:
     """Give the series the labels in a file such as a page exports; the others get blanks."""
-    table = narrows.read(path, target_col=[], time_col=[], keep="label")
+    table = read_side_file(path, {"time_col": [], "keep": "label"})
     if not {"unique_id", "label"} <= set(table):
         raise InputError(f"{path} needs a column of ids, and one named 'label'.")
     labels = once_each(table.set_index("unique_id")["label"].dropna(), str(path)).convert_dtypes()

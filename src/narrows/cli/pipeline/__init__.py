@@ -7,6 +7,7 @@ from narrows.cli.pipeline._inputs import (
     read_long,
     read_options,
     read_panel,
+    read_side_file,
     time_arguments,
     title_of,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "read_long",
     "read_options",
     "read_panel",
+    "read_side_file",
     "run",
     "time_arguments",
     "title_of",

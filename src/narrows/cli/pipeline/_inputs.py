@@ -1,17 +1,19 @@
 """Read the user's files, and say what was found in them."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import narrows
 from narrows.cli._options import InputFlags
 from narrows.cli._terminal import say, with_flags
 from narrows.data import InputError, Panel, Step, to_panel
 from narrows.data.update import usual_options
-from narrows.io import Facts, LongFrame, ReadOptions, common_name, read_files
+from narrows.io import Facts, LongFrame, ReadOptions, common_name, find_files, read_files
 from narrows.io.names import BAND, error_of, matching
 from narrows.io.options import listing
 
@@ -48,9 +50,26 @@ def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> d
     """The fields of `ReadOptions`. Where there is no flag, files are read as the model's were."""
     options = usual_options(model.input_schema(), getattr(model, "history_", None))
     for name, flag in vars(reading).items():
-        if name not in ("files", "freq", "resample") and flag not in (None, []):
-            options[name] = flag
-    return {**options, "keep": [*keep, *options["keep"]]}
+        if name not in ("files", "freq", "resample", "keep"):
+            options[name] = options.get(name) if flag in (None, []) else flag
+    return {**options, "keep": [*keep, *options["keep"], *(reading.keep or ())]}
+
+
+def read_side_file(path: str | Path, options: dict[str, Any]) -> pd.DataFrame:
+    """Read a table that goes with the data and holds no values, such as labels or covariates."""
+    own = {"target_col": [], "layout": None, "sheet": None, "agg": None}
+    try:
+        return read_files(find_files(path), ReadOptions.of(**options | own)).for_user()
+    except InputError as error:
+        # The flags say how the data is read. Advice to give one holds only if it gets this far.
+        advised = set(re.findall(r"\b(\w+)=", str(error))) & vars(ReadOptions()).keys()
+        if advised <= options.keys() - own.keys():
+            raise
+        cause = str(error).partition(". ")[0]
+        raise InputError(
+            f"{cause}. Save that table alone, as CSV in UTF-8, with one header row and a column "
+            "'unique_id' for the ids."
+        ) from None
 
 
 def adopt_columns(facts: Facts, model: Any) -> None:
