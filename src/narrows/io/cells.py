@@ -111,6 +111,12 @@ def of_kind(kinds: Kinds, *wanted: str) -> list[str]:
     return [name for name, kind in kinds.items() if kind in wanted]
 
 
+def without(kinds: Kinds, names: Iterable[str]) -> dict[str, Kind]:
+    """Return the kinds of all other columns."""
+    gone = set(names)
+    return {name: kind for name, kind in kinds.items() if name not in gone}
+
+
 def is_text(column: pd.Series) -> bool:
     """Whether a column is stored as strings."""
     return isinstance(column.dtype, pd.StringDtype)

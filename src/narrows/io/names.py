@@ -50,7 +50,8 @@ BRIGHTNESS = ("pdcsapflux", "(psf|sap)?flux", "(psf)?mag|magnitude|magpsf")
 BAND = "band|passband|filter|filtercode|filterid|fid"
 LABEL = "labels?|class|classlabel"
 UNCERTAINTY = (
-    "err|errors?|sigma|dy|uncertainty|(y|.*flux|.*mag|rate)(err|error|unc)|e(flux|mag)|sigmapsf"
+    "err|errors?|sigma|dy|uncertainty|(y|.*flux|.*mag|rate)(err|error|unc)|e(flux|mag)|errrate|"
+    "sigmapsf"
 )
 ROW_NUMBER = "|index|idx|id|no|nr|n|row(id|no|num|number)?|record|obs|s(r|l)?no"
 TOTAL = (
@@ -169,7 +170,8 @@ def respelling(name: str, names: Sequence[str]) -> str | None:
 
 def resolve(wanted: Iterable[str], names: Sequence[str], option: str) -> tuple[str, ...]:
     """Find the one column that each name given to an option stands for."""
-    found = {name: alike(name, names) for name in wanted}
+    exact = set(names)
+    found = {name: [name] if name in exact else alike(name, names) for name in wanted}
     for name, columns in found.items():
         if len(columns) != 1:
             raise InputError(

@@ -109,11 +109,6 @@ def grid_of_events(rows: Rows, pooled: Rows, expected: Step | None) -> Grid:
     return grid_at(rows, find_grid(pooled, None)[1].timeline.step) or find_grid(rows, None)[1]
 
 
-def _has_value(rows: Rows) -> NDArray[np.bool_]:
-    blank = np.isnan(rows.values)
-    return ~np.asarray(blank.all(axis=1)) if blank.any() else np.ones(len(blank), bool)
-
-
 def _without_closed_times(rows: Rows, step: Step) -> Rows:
     """Drop the rows that are off a calendar and hold no value, as future covariates do not."""
     blank = np.asarray(np.isnan(rows.values).all(axis=1))
@@ -134,7 +129,7 @@ def _open_times(
 ) -> tuple[Rows, Grid] | None:
     """The grid of opening hours or of a working week, if that explains the gaps of a plain one."""
     clock = rows.clock
-    seen = _has_value(rows)
+    seen = rows.has_value()
     if (plain is not None and plain.gaps is None and seen.all()) or seen.sum() < 2:
         return None
     shortest = _shortest(rows, inside, enough=_SHORT_DAY * clock.day)

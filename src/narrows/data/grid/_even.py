@@ -29,7 +29,7 @@ def evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) ->
     doubts_times = schema.freq is None and bool(schema.targets)
     if schema.resample is None:
         if pooled is None:
-            rows, grid = find_grid(rows, expected)
+            rows, grid = _grid_of_values(rows, expected)
             _refuse_digit_dates(rows, schema)
         else:
             grid = grid_of_events(rows, pooled, expected)
@@ -42,6 +42,35 @@ def evened(rows: Rows, schema: Schema, expected: Step | None, all_times: Any) ->
             refuse_strays(rows)
         return _in_bins(rows, schema, pooled)
     return on_grid(rows, grid, None if pooled is None else pooled.times[-1:])
+
+
+def _grid_of_values(rows: Rows, expected: Step | None) -> tuple[Rows, Grid]:
+    """`find_grid`, but a few rows with no value, such as a log's notes, do not decide the step."""
+    try:
+        placed, grid = find_grid(rows, expected)
+    except InputError:
+        if (valued := _without_asides(rows)) is None:
+            raise
+        return find_grid(valued, expected)
+    if grid.gaps is None or (valued := _without_asides(placed)) is None:
+        return placed, grid
+    has_value = placed.has_value()
+    between_values = (has_value[1:] & has_value[:-1])[within(placed.offsets)]
+    shows_step = (grid.gaps[between_values] == 1).any()
+    if not shows_step:
+        with suppress(InputError):
+            return find_grid(valued, expected)
+    return placed, grid
+
+
+def _without_asides(rows: Rows) -> Rows | None:
+    """The rows that hold a value, if some but not most have none. An empty series keeps one row."""
+    kept = rows.has_value()
+    if not 0.5 < kept.mean() < 1:
+        return None
+    firsts = rows.offsets[:-1]
+    kept[firsts] |= ~np.logical_or.reduceat(kept, firsts)
+    return rows.where(kept)
 
 
 def _pooled_times(rows: Rows, schema: Schema, all_times: Any) -> Rows:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from dataclasses import dataclass, replace
+from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
@@ -27,9 +28,10 @@ _ROWS_PER_REPEAT = 6
 _FIRST_ROWS = 1_000
 # Whether times have a time of day shows in this many.
 _FIRST_TIMES = 100
-# When summer time ends somewhere: in these months, and at these hours of a weekend's night.
-_AUTUMN_MONTHS = (3, 4, 9, 10, 11)
+# Summer time ends at these hours.
 _NIGHT_HOURS = (23, 0, 1, 2, 3)
+# Of the zones whose clocks change at the same time, a message names one of these if it can.
+_POPULOUS_ZONES = ("Europe/Berlin", "Europe/London", "America/New_York", "Australia/Sydney")
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ class Rows:
         """Whether each row has the series and the time of the one before it."""
         return np.append(False, (self.times[1:] == self.times[:-1]) & within(self.offsets))
 
+    def has_value(self) -> NDArray[np.bool_]:
+        """Whether each row has a value in any channel. With no channels, all rows count."""
+        blank = np.isnan(self.values)
+        return ~np.asarray(blank.all(axis=1)) if blank.any() else np.ones(len(blank), bool)
+
     def combine(self, how: str) -> "Rows":
         """One row for each series and time. Covariates are averaged."""
         firsts = np.flatnonzero(~self.repeats())
@@ -89,11 +96,10 @@ class Rows:
 def read_rows(frame: pd.DataFrame, schema: Schema, quiet: bool = False) -> Rows:
     """Validate a long pandas frame. It is sorted only if it is out of order."""
     frame = _without_blank_rows(_with_keys(frame, schema), schema)
+    if schema.timezone is not None:
+        frame = _in_zone(frame, schema, schema.timezone)
     ids, offsets, series = _group(frame[schema.id_col])
     times, clock = read_times(frame[schema.time_col])
-    if schema.timezone is not None:
-        local = localize(pd.Series(clock.index(times)), frame[schema.id_col], schema.timezone)
-        times, clock = read_times(local)
     order = _sorting(series, offsets, times)
     used = {schema.id_col, schema.time_col, *schema.targets}
     others = frame[[name for name in frame.columns.drop_duplicates(keep=False) if name not in used]]
@@ -172,6 +178,15 @@ def _without_blank_rows(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
             )
         frame = frame[~blank]
     return frame
+
+
+def _in_zone(frame: pd.DataFrame, schema: Schema, zone: str) -> pd.DataFrame:
+    times, clock = read_times(frame[schema.time_col])
+    is_blank = frame[schema.targets].isna().all(axis=1)
+    local = localize(pd.Series(clock.index(times)), frame[schema.id_col], zone, is_blank)
+    frame = frame.copy(deep=False)
+    frame[schema.time_col] = local.array
+    return frame[local.notna().to_numpy()]
 
 
 def _changes(column: pd.Series) -> NDArray[np.bool_]:
@@ -264,7 +279,10 @@ def _sorting(series: Ints | None, offsets: Ints, times: NDArray) -> Ints | None:
 
 def _without_repeats(rows: Rows, quiet: bool) -> Rows:
     """Drop a few identical rows. Refuse many, or any that differ."""
+    rows = _without_blank_twins(rows)
     mask = rows.repeats()
+    if not mask.any():
+        return rows
     repeats = np.flatnonzero(mask)
     differ = np.zeros(len(repeats), dtype=bool)
     for column in [*rows.values.T, *rows.covariates.values()]:
@@ -272,10 +290,10 @@ def _without_repeats(rows: Rows, quiet: bool) -> Rows:
         differ |= (first.ne(second) & (first.notna() | second.notna())).to_numpy()
     row = repeats[differ.argmax()]
     where = f"{rows.name(row)} at {rows.clock.show(rows.times[row])}"
-    if differ.any() and _is_clock_change(rows, repeats[differ]):
+    if differ.any() and (zone := _zone_repeating(rows, repeats[differ])):
         raise InputError(
             f"There are two rows for {where}, as at the clock change that ends summer time. Name "
-            "the zone with timezone=, such as 'Europe/Berlin', or combine such rows with agg=."
+            f"the zone, such as timezone={zone!r}, or combine such rows with agg=."
         )
     few = max(1, min(_FEW_REPEATS, len(mask) / _ROWS_PER_REPEAT), _FEW_REPEATS_SHARE * len(mask))
     if differ.any() or len(repeats) > few:
@@ -292,14 +310,23 @@ def _without_repeats(rows: Rows, quiet: bool) -> Rows:
     return rows.where(~mask)
 
 
-def _is_clock_change(rows: Rows, repeats: Ints) -> bool:
-    """Whether local times repeat only on weekend nights in autumn, of either hemisphere."""
-    if (
-        not rows.clock.dated
-        or rows.clock.zone
-        or not (rows.times[:_FIRST_TIMES] % rows.clock.day).any()
-    ):
-        return False
-    times = rows.clock.index(rows.times[repeats])
-    autumn = times.month.isin(_AUTUMN_MONTHS) & (times.day_of_week >= 5)
-    return bool((autumn & times.hour.isin(_NIGHT_HOURS)).all())
+def _without_blank_twins(rows: Rows) -> Rows:
+    """Drop the rows with no value, such as a log's notes, at a time that has a row with one."""
+    is_first = ~rows.repeats()
+    has_value = rows.has_value()
+    time_has_value = np.logical_or.reduceat(has_value, np.flatnonzero(is_first))
+    return rows.where(has_value | ~time_has_value[is_first.cumsum() - 1])
+
+
+def _zone_repeating(rows: Rows, repeats: Ints) -> str | None:
+    """A zone whose clocks show all these local times twice, if there is one."""
+    clock = rows.clock
+    if not clock.dated or clock.zone or not (rows.times[:_FIRST_TIMES] % clock.day).any():
+        return None
+    times = clock.index(pd.unique(rows.times[repeats]))
+    if not times.hour.isin(_NIGHT_HOURS).all():
+        return None
+    for zone in (*_POPULOUS_ZONES, *sorted(available_timezones())):
+        if times.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna().all():
+            return zone
+    return None

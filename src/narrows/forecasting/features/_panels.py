@@ -12,6 +12,8 @@ from narrows.forecasting._arrays import Ints
 from narrows.forecasting.features._interface import FeatureBuilder
 
 MOST_JOINT_VALUES = 200_000_000
+# So many steps in which no series has a row cost little, however short the series are.
+_LONGEST_FREE_GAP = 10_000
 
 _NOTES = {
     "empty": "{} no value",
@@ -48,6 +50,7 @@ def lined_up(panel: Panel) -> Panel:
     span = int((ticks + panel.lengths - start)[filled].max(initial=0))
     if (panel.lengths == span).all():
         return panel
+    _refuse_eras(panel)
     if span * len(panel) > MOST_JOINT_VALUES:
         raise InputError(
             f"joint=True and hierarchy= line the series up in time, and {len(panel):,} series × "
@@ -65,6 +68,24 @@ def lined_up(panel: Panel) -> Panel:
         timeline=panel.timeline.cut(np.arange(len(panel)), start - ticks),
         covariates={name: pad(c, rows, allow_fill=True) for name, c in panel.covariates.items()},
         times=None,
+    )
+
+
+def _refuse_eras(panel: Panel) -> None:
+    """Refuse series that lie so far apart that most steps between them would be padding."""
+    filled = np.flatnonzero(panel.lengths > 0)
+    order = filled[np.argsort(panel.ticks[filled], kind="stable")]
+    starts = panel.ticks[order]
+    stops = np.maximum.accumulate(starts + panel.lengths[order])
+    gaps = starts[1:] - stops[:-1]
+    if gaps.max(initial=0) <= max(_LONGEST_FREE_GAP, (stops[-1] - starts[0]) / 2):
+        return
+    before = int(gaps.argmax()) + 1
+    stray = order[[before - 1 if 2 * before <= len(order) else before]]
+    raise InputError(
+        f"Series {panel.ids[stray].tolist()[0]!r} starts at {panel.stamps(stray, 0)[0]}, "
+        f"{gaps.max():,} steps from most others, and totals and joint forecasts line the series "
+        "up in time. Correct its dates, or leave it out."
     )
 
 

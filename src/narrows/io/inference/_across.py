@@ -1,13 +1,14 @@
 """Tables with a series in each row."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT, Kinds
+from narrows.io.cells import TEXT, Kinds, without
 from narrows.io.facts import Facts, LongFrame, source_of
 from narrows.io.inference._columns import Columns, joined, row_numbers
 from narrows.io.inference._steps import (
@@ -18,7 +19,8 @@ from narrows.io.inference._steps import (
     time_in_name,
 )
 from narrows.io.inference._values import measurements
-from narrows.io.inference.time import to_times
+from narrows.io.inference.time import longer_periods, to_times
+from narrows.io.options import listing
 from narrows.ragged import Ints
 
 
@@ -33,7 +35,7 @@ def read_across(columns: Columns) -> tuple[LongFrame, Ints]:
         columns.table = replace(columns.table, untyped=columns.table.untyped | {"label"})
     columns.frame = frame
     steps, times = _steps_and_times(columns, free)
-    free = {name: free[name] for name in free.keys() - set(steps)}
+    free = without(free, steps)
     ids = _row_ids(columns, free) if given.id_col is None else given.id_col
     values = step_values(columns, steps)
     rows, step = np.nonzero(_without_padding(values, columns.present(steps)))
@@ -56,6 +58,7 @@ def read_across(columns: Columns) -> tuple[LongFrame, Ints]:
 def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Series | None]:
     """The columns of values in the order of time, and their times if the header gives them."""
     if steps := dated_steps(free, columns.options):
+        steps = _without_subtotals(columns, steps)
         header = pd.Series(map(time_in_name, steps), dtype=TEXT, name="the header")
         times, spelling = to_times(header, columns.options)
         columns.settle(time_format=spelling)
@@ -64,6 +67,14 @@ def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Serie
     if not steps:
         raise InputError("it has no columns of numbers for layout='rows' to take as steps.")
     return steps, None
+
+
+def _without_subtotals(columns: Columns, steps: list[str]) -> list[str]:
+    """Leave out the columns of years or quarters that stand among those of shorter periods."""
+    are_longer = longer_periods(list(map(time_in_name, steps)))
+    if totals := list(compress(steps, are_longer)):
+        columns.report.warnings.append(f"Skipped the columns of longer periods: {listing(totals)}")
+    return list(compress(steps, ~are_longer))
 
 
 def _without_padding(values: np.ndarray, present: np.ndarray) -> np.ndarray:

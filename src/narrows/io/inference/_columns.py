@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.io import names
-from narrows.io.cells import TEXT, Kind, has_blanks, is_text, refuse
+from narrows.io.cells import TEXT, Kind, has_blanks, is_text, of_kind, refuse
 from narrows.io.escape import unescape
 from narrows.io.inference._numbers import to_numbers, typed_if_safe
 from narrows.io.options import ReadOptions
@@ -43,6 +43,19 @@ class Columns:
 
     def numbers(self, name: str) -> pd.Series:
         return to_numbers(self.frame[name], self.options, self.report)
+
+    def has_value(self) -> np.ndarray:
+        """Which rows have a number in a column that is a value, or may turn out to be."""
+        values = self.options.target_col
+        if values is None:
+            values = tuple(name for name in of_kind(self.free, "number") if not names.id_rank(name))
+        found = np.zeros(len(self.frame), dtype=bool)
+        for column in (self.frame[name] for name in values):
+            filled = column.str.contains("[0-9]", na=False) if is_text(column) else column.notna()
+            found |= filled.to_numpy(bool)
+            if found.all():
+                break
+        return found
 
     def present(self, wanted: Sequence[str]) -> np.ndarray:
         """Which cells there are, as (rows, columns). Not every file has every column."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT
+from narrows.io.cells import TEXT, has_blanks
 from narrows.io.facts import Facts, LongFrame, source_of
 from narrows.io.inference._columns import Columns, free_name, joined
 from narrows.io.inference._files import dates_join, named_as_parts
@@ -37,6 +37,7 @@ def read_down(columns: Columns) -> tuple[LongFrame, Ints | slice]:
         columns.settle(target_col=found, layout="wide" if len(found) > 1 else given.layout)
     ids = columns.options.id_col or ()
     values = columns.options.target_col or ()
+    time = _without_notes(columns, time)
     # A forecast that is read back keeps its column RIB beside y.
     rest = columns.others({*(given.time_col or ()), *values} - {FORECAST}, ids)
     band = find_band(columns)
@@ -56,6 +57,18 @@ def read_down(columns: Columns) -> tuple[LongFrame, Ints | slice]:
     head, channels = _long_columns(columns, time, given)
     facts = replace(facts, layout="long", value=source_of(values), channels=channels)
     return LongFrame(joined(head, rest), facts), slice(None)
+
+
+def _without_notes(columns: Columns, time: pd.Series | None) -> pd.Series | None:
+    """Drop the rows that have neither an id nor a value, and return the times of the others."""
+    ids = [name for name in columns.options.id_col or () if name in columns.frame]
+    if not (ids and columns.options.target_col and has_blanks(columns.frame[ids[0]])):
+        return time
+    kept = columns.has_value() | columns.frame[ids].notna().any(axis=1).to_numpy()
+    if not kept.all():
+        columns.report.notes.append(f"Skipped {np.sum(~kept):,} rows with no id and no value")
+    columns.frame = columns.frame[kept]
+    return None if time is None else time[kept]
 
 
 def _long_columns(

@@ -6,6 +6,7 @@ only cut those series further is an id if its name or the order of the rows says
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,10 @@ def find_ids(columns: Columns, time: pd.Series | None) -> list[str]:
         return []
     if len(choices) == 1 and not kept and _is_plainly_id(frame[choices[0]], free, time is not None):
         return choices
+    if 0 < (has_value := columns.has_value()).mean() < 1:  # A note in a log names no series.
+        columns = replace(columns, frame=frame[has_value])
+        frame = columns.frame
+        time = None if time is None else time[has_value]
     files = columns.files
     groups = _Groups(frame[choices + kept], {_FILE: files, _TIME: files if time is None else time})
     if time is None:

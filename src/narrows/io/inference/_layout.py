@@ -7,7 +7,7 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT, YEAR, kind_of_cells, of_kind
+from narrows.io.cells import TEXT, YEAR, kind_of_cells, of_kind, without
 from narrows.io.inference._columns import Columns
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference._steps import dated_steps, numbered_steps, period_steps, step_values
@@ -31,7 +31,7 @@ def find_layout(columns: Columns) -> None:
     steps = (dated_steps(free, given) or period_steps(free)) if is_open else []
     time = given.time_col
     if time is None:
-        others = {name: kind for name, kind in free.items() if name not in steps}
+        others = without(free, steps)
         time = tuple(find_time(columns.frame, others, given))
     part = _part_in_header(columns, time[-1], steps) if steps and time else None
     if part is not None:
@@ -70,7 +70,7 @@ def _stack(columns: Columns, steps: list[str], part: str) -> None:
     rows, step = np.divmod(np.arange(len(columns.frame) * len(steps)), len(steps))
     added = {part: labels.array.take(step), "value": step_values(columns, steps).ravel()}
     columns.frame = columns.frame.drop(columns=steps).take(rows).assign(**added)
-    columns.kinds = {name: kind for name, kind in columns.kinds.items() if name not in steps}
+    columns.kinds = without(columns.kinds, steps)
     columns.kinds |= {part: kind_of_cells(labels), "value": "number"}
     columns.settle(target_col=("value",))
 

@@ -97,7 +97,9 @@ def _read(columns: Columns) -> LongFrame:
     if options.timezone and "ds" in frame:
         is_unix = (options.time_format or "").startswith("unix")
         times = frame["ds"].dt.tz_localize("UTC") if is_unix else frame["ds"]
-        frame["ds"] = localize(times, frame.get("unique_id", times), options.timezone)
+        is_blank = frame[channels].isna().all(axis=1)
+        frame["ds"] = localize(times, frame.get("unique_id", times), options.timezone, is_blank)
+        frame = frame.dropna(subset="ds", ignore_index=True)
     return LongFrame(frame, long.facts)
 
 

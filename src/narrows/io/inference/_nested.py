@@ -44,7 +44,7 @@ def table_to_long(
     """Return a table as a long frame, and the options that would read it so."""
     table = source.cells
     flat = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
-    nested = [name for name in table.column_names if name not in flat]
+    nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
     frame = as_frame(table.select(flat))
     wanted = {*options.target_col, *(options.time_col or ())} if options.target_col else {"ds", "y"}
     is_long = options.target_col == () or wanted <= set(flat) - set(map(short_name, nested))

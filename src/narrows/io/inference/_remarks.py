@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from narrows.io import names
-from narrows.io.cells import Kinds, has_blanks, kind_of_cell, of_kind, refuse
+from narrows.io.cells import CellError, Kinds, has_blanks, kind_of_cell, of_kind, refuse
 from narrows.io.inference._columns import Columns
-from narrows.io.inference.time import part_in
+from narrows.io.inference.time import longer_periods, part_in
 from narrows.io.options import SHOWN_CHARACTERS, EmptyError, listing
 from narrows.io.table import OVERFLOW
 
@@ -18,6 +18,8 @@ _FOOTER_ROWS = 50
 _TOTAL_WITHIN = 2
 # Blocks of merged cells have at least two rows each, so over this share of the column is blank.
 _MERGED_BLANKS = 1 / 3
+# A report with subtotals for years or quarters has at most this many distinct times.
+_MOST_PERIODS = 5_000
 # A footnote's mark, a rule of dashes, "a) ...", "Source", "Key: ...", or five words.
 _PROSE = re.compile(
     r"(?i)^(?:[*#©†(\[]|[\W_]+$|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}"
@@ -57,7 +59,11 @@ def _find_remarks(
     """The text of each remark, by row. A row is sound if its `anchor` is of that column's kind."""
     table = columns.table
     codes, distinct = rows[anchor].factorize()
-    fitting = [kind_of_cell(cell) == columns.kinds[anchor] for cell in distinct]
+    may_have_subtotals = columns.kinds[anchor] == "time" and 0 < len(distinct) <= _MOST_PERIODS
+    subtotals = set(distinct[longer_periods(distinct)]) if may_have_subtotals else set()
+    fitting = [
+        kind_of_cell(cell) == columns.kinds[anchor] and cell not in subtotals for cell in distinct
+    ]
     repeats_header = (rows.iloc[:, 0] == rows.columns[0]).to_numpy()
     sound = np.append(fitting, False)[codes] & ~repeats_header  # A blank's code is -1.
     files = table.files_of(rows.index)
@@ -68,15 +74,51 @@ def _find_remarks(
     remarks = {}
     for at in np.flatnonzero(suspects):
         cells = {name: str(cell) for name, cell in rows.iloc[at].dropna().items()}
-        if cells and _is_remark(cells, columns.kinds, anchor if is_time else None, below[at]):
+        if below[at] < 0 and _starts_table(rows, at, anchor, columns):
+            problem = (
+                "starts another table. The file holds several: save each in a file of its own."
+            )
+            raise CellError(
+                anchor, int(rows.index[at]), f"{listing(list(cells.values()), 3)} {problem}"
+            )
+        time = anchor if is_time else None
+        is_subtotal = cells.get(anchor) in subtotals
+        if cells and (is_subtotal or _is_remark(cells, columns.kinds, time, below[at])):
             remarks[rows.index[at]] = " ".join(cells.values())[:SHOWN_CHARACTERS]
     return remarks
 
 
+def _starts_table(rows: pd.DataFrame, at: int, anchor: str, columns: Columns) -> bool:
+    """Whether a row heads other data, and is not this table's header at the top of a new page."""
+    row = rows.iloc[at].dropna().astype(str)
+    is_header = row.iloc[:1].isin(rows.columns).any() or names.is_called(
+        row.get(anchor, ""), *names.TIME
+    )
+    if len(row) < 2 or not is_header or set(map(kind_of_cell, row)) != {"text"}:
+        return False
+    if not _repeats_header(row.to_dict()):
+        return True
+    # Under the same names, another table starts again at the first id and time, with other values.
+    file = columns.table.files_of([rows.index[at]])[0]
+    first = rows.loc[sum(columns.table.lengths[:file]) :].iloc[0]
+    following = rows.iloc[at + 1]
+    keys = [
+        name
+        for name, kind in columns.kinds.items()
+        if kind != "number" or name == anchor or names.id_rank(name) or names.part_called(name)
+    ]
+    starts_again = first[keys].equals(following[keys]) and not first.equals(following)
+    return starts_again and not columns.options.agg
+
+
+def _repeats_header(cells: dict[str, str]) -> bool:
+    return len(cells) > 1 and all(name.endswith(cell.strip()) for name, cell in cells.items())
+
+
 def _is_remark(cells: dict[str, str], kinds: Kinds, time: str | None, below: float) -> bool:
     """Judge the filled cells of a row that lies `below` rows under its file's last sound one."""
-    if len(cells) > 1 and all(name.endswith(cell.strip()) for name, cell in cells.items()):
-        return not names.is_unnamed(next(iter(cells)))  # The header again.
+    if _repeats_header(cells):
+        return not names.is_unnamed(next(iter(cells)))
     values = [
         kind_of_cell(cell)
         for name, cell in cells.items()

@@ -69,6 +69,8 @@ def is_data(row: Row, kinds: Sequence[Kind], whole: bool = False) -> bool:
     bad = [cell for cell, kind in typed if kind_of_cell(cell) not in (kind, "blank")]
     if is_comment(row) or len(good) < len(bad) or names.matching(bad, *_KNOWN_NAMES):
         return False
+    if {"time", "number"} <= set(map(kind_of_cell, good)):  # A word among ids that are numbers.
+        return True
     if bad:
         # A slip, as 1O5 or #REF!, has a digit or a #. Names may be numbers, but not decimals.
         has_slip = re.search(r"[\d#]", "".join(bad)) is not None

@@ -1,5 +1,6 @@
 """Reading a table as earlier ones were. One night's rows say little of which column is what."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -34,8 +35,10 @@ def with_usual_roles(options: ReadOptions, columns: list[str]) -> ReadOptions:
     if usual is None or options.layout not in (None, usual["layout"]):
         return options
 
-    def present(role: str) -> list[bool]:
-        return [name == FILE or len(alike(name, columns)) == 1 for name in usual[role] or ()]
+    exact = {*columns, FILE}
+
+    def present(role: str) -> Iterator[bool]:
+        return (name in exact or len(alike(name, columns)) == 1 for name in usual[role] or ())
 
     choices: dict[str, Any] = {"totals": usual["totals"]}
     if all(present("time_col")):

@@ -67,7 +67,8 @@ def _chosen_values(
     frame = columns.frame
     given = columns.options
     values = _named_value(frame, free, numbers) or numbers
-    unused = [name for name in numbers if name not in values and free[name] == "number"]
+    taken = set(values)
+    unused = [name for name in numbers if name not in taken and free[name] == "number"]
     rivals = [name for name in unused if frame[name].iloc[:_FIRST_ROWS].nunique() > _MOST_FLAGS]
     if rivals and not given.id_col and not given.layout and matching(values, "values?"):
         raise InputError(

@@ -108,13 +108,14 @@ def _whole_times(
     numbers = of_kind(free, "number")
     is_light_curve = matching(free, *names.BRIGHTNESS)  # There, t and JD are surely times.
     short = [] if is_light_curve else [name for name in free if len(name) <= _SHORT_NAME]
-    long = [name for name in free if name not in short]
+    long = [name for name in free if is_light_curve or len(name) > _SHORT_NAME]
     named = matching(set(long) & set(numbers), *names.TIME) or matching(long, *names.TIME)
     # The date of the export is the same in every row, so such a date counts only as a last resort.
     dates = [name for name in of_kind(free, "time") if frame[name].iloc[:_ENOUGH].nunique() > 1]
     if not (dates or has_years or any(frame[name].nunique() > 1 for name in named)):
         dates = of_kind(free, "time")
-    order = "".join("t" if name in dates else "n" for name in free if name in (*dates, *numbers))
+    marks = dict.fromkeys(numbers, "n") | dict.fromkeys(dates, "t")
+    order = "".join(marks.get(name, "") for name in free)
     if order.startswith("tn") and "ntn" in order:  # Tables side by side each have their own.
         return dates
     # Of the two ends of a period, the start stands for it.

@@ -36,6 +36,8 @@ _MONTHS = [
 ]
 # The spellings that `dayfirst` rules out. Unasked, no one puts the month first between points.
 _RULED_OUT = {None: r"^%m\.%d", True: "^%m.%d|^%y.%m", False: "^%d.%m|^%y.%m"}
+# A column that was put together from several exports may have this many spellings.
+_MOST_SPELLINGS = 3
 # Two digits stand for a year up to this one, unless the years show otherwise.
 _LAST_SHORT_YEAR = 2045
 # They show otherwise if some gap among them is this many times that around this year.
@@ -54,14 +56,11 @@ _NEW_YEAR_FALL = 6
 
 def find_spelling(text: pd.Index, dayfirst: bool | None, name: str) -> str:
     """Of the spellings that fit most cells, take the one under which the times are even."""
-    readings = {spelling: read_as(text, spelling) for spelling in _spellings(text, dayfirst)}
-    misses = {spelling: times.isna().sum() for spelling, times in readings.items()}
-    fewest = min(misses.values())
-    readings = {spelling: readings[spelling] for spelling in misses if misses[spelling] == fewest}
-    if fewest:  # The caller refuses the first cell that resists.
+    readings = _best_readings(text, dayfirst, _MOST_SPELLINGS)
+    if next(iter(readings.values())).hasnans:  # The caller refuses the first cell that resists.
         return next(iter(readings))
     even = [spelling for spelling, times in readings.items() if _are_even(times)]
-    usual = [spelling for spelling in readings if not spelling.startswith("%y")]
+    usual = [spelling for spelling in readings if not re.search(r"(^|\|)%y", spelling)]
     spelling, *rivals = even or usual or readings
     best = readings[spelling]
     for rival in rivals:
@@ -80,6 +79,42 @@ def find_spelling(text: pd.Index, dayfirst: bool | None, name: str) -> str:
             f"time_format={spelling!r} for years, or {spelling.replace('%y', '%d')!r} for days."
         )
     return spelling
+
+
+def _best_readings(text: pd.Index, dayfirst: bool | None, most: int) -> dict[str, pd.DatetimeIndex]:
+    """The spellings that read most cells, each with the times that it gives.
+
+    Cells of another shape, as 05-09-2024 is beside 4/13/2024, may have a spelling of their own,
+    which follows a bar. Up to `most` spellings are joined so.
+    """
+    readings = _fullest({one: read_as(text, one) for one in _spellings(text, dayfirst)})
+    read = next(iter(readings.values())).notna()
+    if most == 1 or read.all() or not read.any():
+        return readings
+    shapes = text.str.replace(r"\d{4}", "Y", regex=True).str.replace(r"\d+", "0", regex=True)
+    shapes = shapes.str.replace(r"[A-Za-z]{3}", "a", regex=True)
+    others = text[~shapes.isin(shapes[read])]
+    seconds = _best_readings(others, dayfirst, most - 1) if len(others) else {}
+    # The same marks cannot stand for both orders of day and month, nor a day for a whole month.
+    joined = [
+        f"{first}|{second}"
+        for first, second in product(readings, seconds)
+        if _has_day(first) == _has_day(second) and not _are_swapped(first, second)
+    ]
+    return _fullest(readings | {one: read_as(text, one) for one in joined})
+
+
+def _fullest(readings: dict[str, pd.DatetimeIndex]) -> dict[str, pd.DatetimeIndex]:
+    counts = {spelling: times.notna().sum() for spelling, times in readings.items()}
+    return {one: readings[one] for one in readings if counts[one] == max(counts.values())}
+
+
+def _has_day(spelling: str) -> bool:
+    return spelling == "ISO8601" or "%d" in spelling
+
+
+def _are_swapped(first: str, second: str) -> bool:
+    return first[:5] == second[3:5] + second[2:3] + second[:2]
 
 
 def _could_be_days(months: pd.DatetimeIndex) -> bool:
@@ -125,7 +160,11 @@ def _has_year(spelling: str) -> bool:
 
 
 def read_as(text: pd.Index, spelling: str) -> pd.DatetimeIndex:
-    """Read each text under one spelling, with NaT where it does not fit."""
+    """Read each text under one spelling, with NaT where it does not fit. Bars join several."""
+    first, *others = spelling.split("|", 1)
+    if others:
+        times = read_as(text, first).as_unit("us")
+        return times.where(times.notna(), read_as(text, others[0]).as_unit("us"))
     if "%" in spelling and not _has_year(spelling):
         return _without_year(text, spelling)
     try:

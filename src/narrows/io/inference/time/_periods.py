@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,9 +63,28 @@ _MONTHS = (
     "nov",
     "d[eéi][cz]",
 )
+# How years, halves, quarters and months are written, the longest first.
+_PERIOD_SHAPES = [
+    re.compile(shape, re.IGNORECASE)
+    for shape in (
+        rf"(?:fy ?\d\d(?:[-/]\d\d)?|(?:[fc]y ?)?{YEAR}(?:[-/]{YEAR})?){NOTE}",
+        r"(?:[\dfy]+\W*)?h[12](?:\W+[\dfy]+)?",
+        r"(?:[\dfy]+\W*)?(?:q[1-4]|[1-4]q)(?:\W*[\dfy]+)?",
+        rf"{MONTH}[- /']*\d{{1,4}}",
+    )
+]
 # How many days before 1 January 1970, a Thursday, its week began.
 _SINCE_MONDAY = 3
 _SINCE_SUNDAY = 4
+
+
+def longer_periods(labels: Sequence[str]) -> np.ndarray:
+    """Which labels name longer periods than most do, as FY24 does among months."""
+    shapes = [
+        [bool(shape.fullmatch(label.strip())) for shape in _PERIOD_SHAPES] for label in labels
+    ]
+    ranks = np.array([[*fits, True].index(True) for fits in shapes])
+    return ranks < np.bincount(ranks).argmax()
 
 
 def assemble(parts: Mapping[str, Any]) -> pd.DatetimeIndex:

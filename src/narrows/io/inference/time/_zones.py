@@ -1,6 +1,8 @@
 """Offsets from UTC in the text of times, and the zone that the user names."""
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from narrows.errors import InputError
 
@@ -30,10 +32,13 @@ def with_zone(local: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
     return local if daily else instants
 
 
-def localize(times: pd.Series, ids: pd.Series, zone: str) -> pd.Series:
-    """Put times in a zone. Of an hour that occurs twice, a series' earlier row is summer time."""
+def localize(times: pd.Series, ids: pd.Series, zone: str, is_blank: ArrayLike) -> pd.Series:
+    """Put times in a zone. Of an hour that occurs twice, a series' earlier row is summer time.
+
+    A row that `is_blank` may stand for the hour that clocks skip, and then gets no time.
+    """
     if times.dtype.kind != "M":
-        raise InputError("timezone= needs dates with times of day, and these times are not dates.")
+        raise InputError("these times are not dates, so they have no zone. Leave timezone= out.")
     if times.dt.tz is not None:
         return times.dt.tz_convert(zone)
     summer = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").notna()
@@ -41,11 +46,13 @@ def localize(times: pd.Series, ids: pd.Series, zone: str) -> pd.Series:
     backwards = len(times) > 1 and times.iloc[0] > times.iloc[-1]
     summer[~summer] = ~twice.duplicated(keep="last" if backwards else "first").to_numpy()
     local = times.dt.tz_localize(zone, ambiguous=summer.to_numpy(), nonexistent="NaT")
-    if (absent := local.isna() & times.notna()).any():
-        if (times.dropna() == times.dropna().dt.normalize()).all():  # Days start when they can.
-            return times.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    absent = local.isna() & times.notna()
+    # Where midnight is skipped, a day starts when it can.
+    if absent.any() and (times.dropna() == times.dropna().dt.normalize()).all():
+        return times.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    if (absent := absent & ~np.asarray(is_blank)).any():
         raise InputError(
             f"{times[absent].iloc[0]} does not exist in {zone}, where clocks go forward then. "
-            "If the times do not follow the clock changes, leave timezone= out."
+            "Blank that row's value, or give timezone='UTC' if the times follow no clock changes."
         )
     return local
