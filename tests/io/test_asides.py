@@ -111,3 +111,24 @@ def test_tables_below_each_other_are_named_as_such(read_text, header):
 def test_a_word_among_ids_that_are_numbers(read_text, series):
     rows = [f"{shop},2024-01-0{day},{day}\n" for shop in ("HQ", 11, 12, 13) for day in (1, 2)]
     assert series(read_text("store,date,sales\n" + "".join(rows)))["HQ"] == [1, 2]
+
+
+@pytest.mark.parametrize("above", ["", "Labels\n\n", "Exported by,Planning\n"])
+@pytest.mark.parametrize("last", ["007,quiet", "\n007,quiet", "East,3", "East,quiet"])
+def test_a_table_of_labels_keeps_every_row(read_text, above, last):
+    text = f"{above}store,label\nNorth,busy\n\nSouth,quiet\nWest,busy\n{last}\n"
+    frame = read_text(text, target_col=[], time_col=[], keep="label")
+    assert list(frame["unique_id"]) == ["North", "South", "West", last.strip().partition(",")[0]]
+
+
+def test_full_width_digits(read_text):
+    assert list(read_text("t,y\n0,1.5\n1,－１２．５\n2,3\n")["y"]) == [1.5, -12.5, 3]
+
+
+def test_a_word_among_prices_does_not_make_them_categories():
+    frame = pd.DataFrame({"ds": range(30), "y": 1.0, "price": [f"{at}.5" for at in range(30)]})
+    frame.loc[7, "price"] = "about 7"
+    with pytest.raises(InputError, match="'price' holds 'about 7'"):
+        to_panel(frame, Schema(past_cols="price"))
+    codes = frame.assign(price=["1", "2", "none"] * 10)
+    assert len(to_panel(codes, Schema(past_cols="price")).covariates["price"].categories) == 3

@@ -14,7 +14,7 @@ from narrows.data.time import Clock, read_times
 from narrows.data.uneven import combined
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io import localize
-from narrows.io.cells import has_blanks
+from narrows.io.cells import has_blanks, kind_of_cell
 from narrows.ragged import Ints, offsets_of, owners, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
@@ -28,6 +28,8 @@ _ROWS_PER_REPEAT = 6
 _FIRST_ROWS = 1_000
 # Whether times have a time of day shows in this many.
 _FIRST_TIMES = 100
+# A covariate with this many distinct numbers for each word is a measurement with a slip in it.
+_MANY_AMOUNTS = 20
 # Summer time ends at these hours.
 _NIGHT_HOURS = (23, 0, 1, 2, 3)
 # Of the zones whose clocks change at the same time, a message names one of these if it can.
@@ -262,7 +264,24 @@ def _numbers(column: pd.Series) -> NDArray[np.float64]:
 def _covariate(column: pd.Series) -> Covariate:
     column = column.infer_objects()
     numeric = column.dtype.kind in "biuf" or pd.api.types.infer_dtype(column) == "decimal"
-    return _numbers(column) if numeric else pd.Categorical(column)
+    if numeric:
+        return _numbers(column)
+    categories = pd.Categorical(column)
+    _refuse_stray_word(column, categories.categories)
+    return categories
+
+
+def _refuse_stray_word(column: pd.Series, categories: pd.Index) -> None:
+    """One word among many amounts, such as prices, would make a category of each amount."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or len(categories) < _MANY_AMOUNTS:
+        return
+    words = [cell for cell in categories if kind_of_cell(str(cell)) == "text"]
+    amounts = sum(kind_of_cell(str(cell)) == "number" for cell in categories)
+    if words and amounts >= _MANY_AMOUNTS * len(words):
+        raise InputError(
+            f"Column {column.name!r} holds {words[0]!r} among numbers. Correct it or blank it. If "
+            "the numbers are codes, put a letter before each."
+        )
 
 
 def _sorting(series: Ints | None, offsets: Ints, times: NDArray) -> Ints | None:

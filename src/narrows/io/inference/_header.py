@@ -7,13 +7,14 @@ Of the rows above, one or two name the columns, and the others are reported as s
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise, zip_longest
-from statistics import median
+from statistics import median, median_high
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from narrows.errors import InputError
+from narrows.io import names
 from narrows.io.cells import TEXT, Kind, kind_of_cells
 from narrows.io.escape import unescape
 from narrows.io.inference._row_kinds import (
@@ -43,6 +44,8 @@ _SAMPLED_ROWS = 60
 _TYPED_CELLS = 50
 # and for a number in this many.
 _NUMBER_CELLS = 200
+# In a table of text alone, the header is among this many first full rows.
+_PREAMBLE_ROWS = 10
 
 
 def find_header(rows: Sequence[Row], report: Report) -> tuple[tuple[str, ...] | None, int]:
@@ -53,16 +56,24 @@ def find_header(rows: Sequence[Row], report: Report) -> tuple[tuple[str, ...] | 
     header: Row | None
     if body := _body([rows[at] for at in used]):
         header, taken, start = _above_data(rows, used, body)
-    else:  # A table of text alone, such as one of labels, starts with its header.
-        header = rows[used[0]]
-        taken = used[:1]
-        start = used[1] if len(used) > 1 else len(rows)
+    else:  # A table of text alone, such as one of labels, has only its names to go by.
+        taken = [_header_of_text(rows, used)]
+        header = rows[taken[0]]
+        start = next((at for at in used if at > taken[0]), len(rows))
     if start >= len(rows):
         raise EmptyError("it has a header but no rows of numbers.")
     skipped = [rows[at] for at in used if at < start and at not in taken]
     if shown := [" ".join(filter(None, row))[:SHOWN_CHARACTERS] for row in skipped]:
         report.notes.append(f"Skipped above the data: {listing(shown, 3)}")
     return None if header is None else tuple(header), start
+
+
+def _header_of_text(rows: Sequence[Row], used: list[int]) -> int:
+    """The first row that names a column of labels, or else the first that is as full as most."""
+    usual = median_high(count_filled(rows[at]) for at in used)
+    full = [at for at in used if count_filled(rows[at]) >= usual]
+    named = (at for at in full[:_PREAMBLE_ROWS] if names.matching(rows[at], names.LABEL))
+    return next(named, full[0])
 
 
 def _body(rows: list[Row]) -> list[Row]:
@@ -76,6 +87,10 @@ def _body(rows: list[Row]) -> list[Row]:
     longest = max(map(count_filled, typed), default=0)
     # A row of data may be mostly blank, but then it still has its separators.
     typed = [row for row in typed if 2 * count_filled(row) > longest or len(row) >= longest > 2]
+    worded = [row for row in late if count_of(row[:_TYPED_CELLS], "text") >= max(longest, 2)]
+    # Among rows of words, a few with a lone number only have an id such as 007.
+    if len(worded) > len(typed) and all(count_of(row, *TYPED) == 1 for row in typed):
+        return []
     return typed[len(typed) // 4 :]
 
 

@@ -15,6 +15,8 @@ from narrows.io.table import Report
 DECIMAL_CELLS = 1_000
 # As a number, a code would lose its leading zero, or its digits past the fifteenth.
 _CODE = r"^\s*(?:0[0-9]|[0-9]{16,}\s*$)"
+# A typographer's minus and spaces, and the full-width signs of East Asian keyboards.
+_PLAIN_SIGNS = str.maketrans("−\u00a0\u202f０１２３４５６７８９．，－", "-  0123456789.,-")
 
 
 def to_numbers(column: pd.Series, options: ReadOptions, report: Report | None = None) -> pd.Series:
@@ -44,7 +46,12 @@ def _plain_numbers(text: pd.Series, decimal: str | None) -> pd.Series | None:
 
 def _parse(column: pd.Series, options: ReadOptions, report: Report) -> pd.Series:
     """The slow way, for cells that hold more than a plain number."""
-    text = column.str.replace("−", "-").str.replace("[\u00a0\u202f]", " ", regex=True).str.strip()
+    text = column
+    if column.str.contains(f"[{''.join(map(chr, _PLAIN_SIGNS))}]").any():
+        codes, distinct = column.factorize()
+        plain = distinct.str.translate(_PLAIN_SIGNS).array.take(codes, allow_fill=True)
+        text = pd.Series(plain, column.index)
+    text = text.str.strip()
     text = text.mask(text.str.fullmatch(f"(?i)(?:{MISSING})") | text.isin(options.na_values or ()))
     if options.decimal != "," and (numbers := cast(text, pa.float64())) is not None:
         return numbers

@@ -65,7 +65,7 @@ def _find_remarks(
         kind_of_cell(cell) == columns.kinds[anchor] and cell not in subtotals for cell in distinct
     ]
     repeats_header = (rows.iloc[:, 0] == rows.columns[0]).to_numpy()
-    sound = np.append(fitting, False)[codes] & ~repeats_header  # A blank's code is -1.
+    sound = np.array([*fitting, False])[codes] & ~repeats_header  # A blank's code is -1.
     files = table.files_of(rows.index)
     last_sound = pd.Series(rows.index.where(sound)).groupby(files).transform("max")
     below = (rows.index - last_sound).to_numpy()
