@@ -1,5 +1,7 @@
 """What stands among the data and must not shape it: notes, subtotals and odd spellings."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,7 +57,8 @@ def test_a_blank_row_for_the_hour_that_clocks_skip(read_text):
 def test_ids_that_look_alike_are_one_unless_narrows_wrote_them(read_text, series, odd):
     frame = pd.DataFrame({"unique_id": ["Café Nord", odd], "ds": [0, 1], "y": [1, 2]})
     assert series(read_text(frame.to_csv(index=False))) == {"Café Nord": [1, 2]}
-    assert series(read_text(csv_text(frame))) == {"Café Nord": [1], odd: [2]}
+    with warnings.catch_warnings(action="ignore", category=NarrowsWarning):  # Of the likeness.
+        assert series(read_text(csv_text(frame))) == {"Café Nord": [1], odd: [2]}
 
 
 @pytest.mark.parametrize("across", [True, False])
@@ -108,6 +111,19 @@ def test_tables_below_each_other_are_named_as_such(read_text, header):
         read_text(f"date,users\n{rows.format(1)}\nSouth\n{header}\n{rows.format(2)}")
 
 
+def test_a_narrower_table_above_is_no_preamble(read_text):
+    rows = "".join(f"2024-01-{day},1{{0}}\n" for day in range(10, 30))
+    with pytest.raises(InputError, match="holds several"):
+        read_text(f"date,a\n{rows.format('')}\ndate,b,c\n{rows.format(',2')}")
+
+
+def test_a_column_of_another_period_can_be_passed_over(read_text, series):
+    text = "Line,2021,2022,2023,Q1 2024\nSales,1,2,3,1\nRent,4,5,6,2\n"
+    with pytest.raises(InputError, match=r"'Q1 2024'.*keep="):
+        read_text(text)
+    assert series(read_text(text, keep="Q1 2024")) == {"Sales": [1, 2, 3], "Rent": [4, 5, 6]}
+
+
 def test_a_word_among_ids_that_are_numbers(read_text, series):
     rows = [f"{shop},2024-01-0{day},{day}\n" for shop in ("HQ", 11, 12, 13) for day in (1, 2)]
     assert series(read_text("store,date,sales\n" + "".join(rows)))["HQ"] == [1, 2]
@@ -132,3 +148,11 @@ def test_a_word_among_prices_does_not_make_them_categories():
         to_panel(frame, Schema(past_cols="price"))
     codes = frame.assign(price=["1", "2", "none"] * 10)
     assert len(to_panel(codes, Schema(past_cols="price")).covariates["price"].categories) == 3
+
+
+@pytest.mark.parametrize("slip", ["WEST END", "West End.", "West  End", "Ｗest End"])
+def test_ids_and_labels_that_are_nearly_alike_are_pointed_out(read_text, slip):
+    with pytest.warns(NarrowsWarning, match="spell them alike"):
+        read_text(f"unique_id,ds,y\nWest End,0,1\n{slip},1,1\nWest End,2,1\n")
+    with pytest.warns(NarrowsWarning, match="spell them alike"):
+        read_text(f"id,label\na,West End\nA,{slip}\n", target_col=[], time_col=[], keep="label")

@@ -107,6 +107,14 @@ def test_compressed_text_reads_and_a_cut_file_is_refused(assert_same, read_text,
         read_text(packed[:-12], f"a.csv{suffix}")
 
 
+def test_an_accent_past_what_the_detector_sees(read_text, monkeypatch):
+    monkeypatch.setattr("narrows.io.formats._bytes._BLOCK", 50)
+    text = "id,t,y\n" + "".join(f"a,{at},1\n" for at in range(5000)) + "café,0,1\n"
+    assert read_text(text)["unique_id"].iloc[-1] == "café"
+    with pytest.raises(InputError, match="encoding="):
+        read_text(text.encode("cp1252"))
+
+
 def test_a_named_encoding_is_used(read_text):
     text = "id,t,y\nŁódź,0,1\nŁódź,1,2\n".encode("cp1250")
     assert read_text(text, encoding="cp1250")["unique_id"][0] == "Łódź"

@@ -119,11 +119,11 @@ def test_zones_that_have_no_name():
     def in_zone(zone):
         return pd.DataFrame({"ds": DAYS.tz_localize(zone), "y": 1.5})
 
-    local = in_zone(dateutil.tz.tzlocal())
-    assert list(to_panel(local).stamps(np.zeros(3, int), np.arange(3))) == list(local["ds"])
-    berlin = Path(dateutil.tz.gettz("Europe/Berlin")._filename).read_bytes()
+    for local in map(in_zone, (dateutil.tz.tzlocal(), dateutil.tz.gettz())):
+        assert list(to_panel(local).stamps(np.zeros(3, int), np.arange(3))) == list(local["ds"])
+    chatham = Path(dateutil.tz.gettz("Pacific/Chatham")._filename).read_bytes()
     with pytest.raises(InputError, match="tz_convert"):
-        to_panel(in_zone(dateutil.tz.tzfile(BytesIO(berlin), "a copy")))
+        to_panel(in_zone(dateutil.tz.tzfile(BytesIO(chatham), "a copy")))
 
 
 @pytest.mark.parametrize("stray", ["AD1048576", "A1048576", "XFD900", "XFD1048576"])

@@ -50,5 +50,7 @@ def blaming(files: Sequence[object], table: Table | None = None) -> Iterator[Non
                     f"{where} has no column {error.column!r}, as other files do. Read it apart."
                 ) from None
         raise InputError(f"{where}: {error}") from None
+    except UnicodeError as error:
+        raise InputError(f"{where}: {error}. Name the file's encoding with encoding=.") from None
     except _DAMAGED as error:
         raise InputError(f"{where} cannot be read: {str(error).strip()}") from error

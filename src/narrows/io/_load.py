@@ -44,7 +44,7 @@ class LoadedFiles:
         self._rows = 0
         # The last text file's dialect, and the text files that wait to be parsed with it.
         self._dialect: formats.Dialect | None = None
-        self._waiting: dict[str, tuple[bytes, formats.Dialect]] = {}
+        self._waiting: dict[str, tuple[formats.Text, formats.Dialect]] = {}
         self._waiting_bytes = 0
         self._waiting_folders: Folders = {}
         for name, path in track(list(files.items()), "Reading"):

@@ -13,6 +13,7 @@ from narrows.io._blame import blaming
 from narrows.io._find import find_files, format_of, series_names
 from narrows.io._load import LoadedFiles
 from narrows.io.cells import TEXT, as_frame, is_text, kind_of_cell, refuse
+from narrows.io.escape import unescape
 from narrows.io.inference.time import to_times
 from narrows.io.names import matching
 from narrows.io.options import ReadOptions, listing
@@ -96,7 +97,11 @@ def _with_headers(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    return column.astype(object).astype(str).str.strip().where(column.notna(), "")
+    return (
+        unescape(column.astype(object).astype(str).astype(TEXT))
+        .str.strip()
+        .where(column.notna(), "")
+    )
 
 
 def _times(cells: pd.DataFrame, options: ReadOptions) -> dict[str, pd.Series]:

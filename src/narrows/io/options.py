@@ -16,6 +16,7 @@ MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
 #: A message quotes this much of a row that was skipped.
 SHOWN_CHARACTERS = 60
+SEVERAL_TABLES = "The file holds several: save each in a file of its own."
 
 Names = tuple[str, ...]
 

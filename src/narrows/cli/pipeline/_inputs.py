@@ -57,7 +57,7 @@ def read_options(reading: InputFlags, model: Any, keep: Sequence[str] = ()) -> d
 
 def read_side_file(path: str | Path, options: dict[str, Any]) -> pd.DataFrame:
     """Read a table that goes with the data and holds no values, such as labels or covariates."""
-    own = {"target_col": [], "layout": None, "sheet": None, "agg": None}
+    own: dict[str, Any] = {"target_col": [], "layout": None, "sheet": None, "agg": None}
     try:
         return read_files(find_files(path), ReadOptions.of(**options | own)).for_user()
     except InputError as error:

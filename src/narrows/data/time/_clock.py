@@ -141,7 +141,7 @@ def read_times(column: pd.Series) -> tuple[NDArray, Clock]:
 
 def _zone_name(zone: tzinfo, column: object) -> str:
     """A zone's name or offset, under which a model file or a page finds it on any machine."""
-    if isinstance(zone, dateutil.tz.tzlocal):
+    if isinstance(zone, dateutil.tz.tzlocal) or zone == dateutil.tz.gettz():
         import tzlocal
 
         return tzlocal.get_localzone_name() or "UTC"

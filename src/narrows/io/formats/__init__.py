@@ -16,7 +16,7 @@ from narrows.io.formats._arrow import (
     typed_table,
     with_folders,
 )
-from narrows.io.formats._bytes import COMPRESSED, load_text
+from narrows.io.formats._bytes import COMPRESSED, Text, load_text
 from narrows.io.formats._fits import BAD_QUALITY, flat_frame, light_curve, read_fits, table_frame
 from narrows.io.formats._hats import hats_pixels
 from narrows.io.formats._text import Dialect, find_dialect, parse_text
@@ -27,6 +27,7 @@ __all__ = [
     "BAD_QUALITY",
     "COMPRESSED",
     "Dialect",
+    "Text",
     "array_to_long",
     "count_values",
     "find_dialect",

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import re
 import zipfile
 from collections.abc import Callable
@@ -16,10 +17,12 @@ from narrows.errors import InputError
 from narrows.io.options import MAX_BYTES, check_size
 from narrows.io.table import Report
 
+Text = bytes | mmap.mmap
 # A table has too few accents to tell code pages apart, and a guess that differed from one file to
 # the next would split a series in two. So text that is not Unicode is taken for Western European.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-# Files are unpacked this many bytes at a time.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# Files are unpacked this many bytes at a time, and larger plain ones are mapped and not copied.
+# The encoding is told from as many.
 _BLOCK = 2**24
 
 
@@ -41,29 +44,39 @@ COMPRESSED: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 
 
-def load_text(path: Path, encoding: str | None, report: Report | None = None) -> bytes:
+def load_text(path: Path, encoding: str | None, report: Report | None = None) -> Text:
     """Return a file's text as UTF-8."""
     import chardet
 
-    size = path.stat().st_size
-    check_size(size, MAX_BYTES, "bytes")
-    raw = _unpack(path, size) if path.suffix.lower() in COMPRESSED else path.read_bytes()
-    found = (
-        encoding
-        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
+    raw = _load(path)
+    found = encoding
+    if found is None:
+        head = raw[: _BLOCK + 1]  # The byte past the limit shows that a character may be cut.
+        found = chardet.detect(head, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"]
+        if found in ("ascii", "utf-8"):
+            return raw
+        if report and found == "Windows-1252":
+            report.notes.append(f"Read text as {found}. If names look wrong, give encoding=")
     if found is None:
         raise InputError(
             "it is not text, and its extension names no other format that is read. If it is "
             "text, name its encoding with encoding=."
         )
     try:
-        text = raw.decode(found).removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"{error}. Name the file's encoding with encoding=.") from None
-    if report and not (encoding or text.isascii() or found.lower().startswith("utf")):
-        report.notes.append(f"Read text as {found}. If names look wrong, give encoding=")
-    return text.encode()
+        return str(raw, found).removeprefix("\ufeff").encode()
+    except LookupError as error:
+        raise InputError(f"{error}. Give encoding= a name such as 'cp1251'.") from None
+
+
+def _load(path: Path) -> Text:
+    size = path.stat().st_size
+    check_size(size, MAX_BYTES, "bytes")
+    if path.suffix.lower() in COMPRESSED:
+        return _unpack(path, size)
+    with path.open("rb", buffering=0) as file:
+        return (
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _BLOCK else file.read()
+        )
 
 
 def _unpack(path: Path, size: int) -> bytes:

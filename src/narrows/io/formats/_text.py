@@ -16,6 +16,7 @@ import pyarrow.csv
 
 from narrows.errors import InputError
 from narrows.io.cells import TEXT, kind_of_cell
+from narrows.io.formats._bytes import Text
 from narrows.io.inference import HEAD_ROWS, find_header, named_table
 from narrows.io.options import MAX_COLUMNS, ReadOptions, check_size
 from narrows.io.table import Report, Table
@@ -56,7 +57,7 @@ class Dialect:
     head: bytes
     first_line: bytes
 
-    def fits(self, raw: bytes) -> bool:
+    def fits(self, raw: Text) -> bool:
         """Whether another file begins just as this one, so that it needs no second look."""
         return raw[: len(self.head)] == self.head if self.head else _shape(raw) == self.first_line
 
@@ -65,11 +66,11 @@ class Dialect:
         return all(getattr(self, name) == getattr(other, name) for name in same)
 
 
-def _shape(raw: bytes) -> bytes:
+def _shape(raw: Text) -> bytes:
     return _NUMBERS.sub(b"0", raw[: raw.find(b"\n")])
 
 
-def find_dialect(raw: bytes, options: ReadOptions, report: Report) -> Dialect:
+def find_dialect(raw: Text, options: ReadOptions, report: Report) -> Dialect:
     lines = []
     size = 0
     for line in islice(_lines(raw), HEAD_ROWS):
@@ -93,7 +94,7 @@ def find_dialect(raw: bytes, options: ReadOptions, report: Report) -> Dialect:
     return Dialect(separator, padded, header, len(rows[start]), head, _shape(raw))
 
 
-def _lines(text: bytes | pa.Buffer) -> IO[str]:
+def _lines(text: Text | pa.Buffer) -> IO[str]:
     return io.TextIOWrapper(pa.BufferReader(text), "utf-8", newline="")
 
 
@@ -157,7 +158,7 @@ def _refuse_split_decimals(rows: Sequence[Sequence[str]]) -> None:
             )
 
 
-def parse_text(files: Sequence[tuple[bytes, Dialect]], names: list[str]) -> Table:
+def parse_text(files: Sequence[tuple[Text, Dialect]], names: list[str]) -> Table:
     """Parse the rows of data of one file, or in a single pass those of several that are alike."""
     raw, dialect = files[0]
     between = f"\n{_NEXT_FILE}{dialect.separator * (dialect.width - 1)}\n".encode()
@@ -178,7 +179,7 @@ def parse_text(files: Sequence[tuple[bytes, Dialect]], names: list[str]) -> Tabl
     return Table(cells, names, lengths, frozenset(cells.column_names), separator=dialect.separator)
 
 
-def _split(raw: bytes, start: int, dialect: Dialect) -> pa.Table:
+def _split(raw: Text, start: int, dialect: Dialect) -> pa.Table:
     """Split text into strings: with Arrow if its rows are regular, else with pandas."""
     check_size(dialect.width, MAX_COLUMNS, "columns")
     names = [str(at) for at in range(dialect.width)]

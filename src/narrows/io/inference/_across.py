@@ -8,7 +8,7 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT, Kinds, without
+from narrows.io.cells import TEXT, CellError, Kinds, without
 from narrows.io.facts import Facts, LongFrame, source_of
 from narrows.io.inference._columns import Columns, joined, row_numbers
 from narrows.io.inference._steps import (
@@ -60,7 +60,13 @@ def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Serie
     if steps := dated_steps(free, columns.options):
         steps = _without_subtotals(columns, steps)
         header = pd.Series(map(time_in_name, steps), dtype=TEXT, name="the header")
-        times, spelling = to_times(header, columns.options)
+        try:
+            times, spelling = to_times(header, columns.options)
+        except CellError as error:
+            raise InputError(
+                f"the column {steps[error.row]!r} is not named as the other times are. Rename it, "
+                "or pass it over with keep=."
+            ) from None
         columns.settle(time_format=spelling)
         return [steps[at] for at in times.argsort()], times.sort_values()
     steps = period_steps(free) or numbered_steps(free) or measurements(columns.frame, free, None)

@@ -11,9 +11,14 @@ from narrows.io import names
 from narrows.io.cells import TEXT, Kind, has_blanks, is_text, of_kind, refuse
 from narrows.io.escape import unescape
 from narrows.io.inference._numbers import to_numbers, typed_if_safe
-from narrows.io.options import ReadOptions
+from narrows.io.options import ReadOptions, listing
 from narrows.io.table import Report, Table
 from narrows.ragged import Ints
+
+# Slips in ids, labels and categories are looked for in this many rows.
+_COMPARED_ROWS = 100_000
+# In a code of up to this many characters, case may well count.
+_LONGEST_CODE = 2
 
 
 @dataclass
@@ -94,7 +99,24 @@ class Columns:
             return pd.Series(pd.array(self.table.names, TEXT).take(self.files), self.frame.index)
         column = self.frame[name]
         escaped = name in self.table.untyped and name not in self.table.folders
-        return unescape(column) if escaped and is_text(column) else column
+        if not (escaped and is_text(column)):
+            return column
+        column = unescape(column)
+        names_groups = name in self.options.keep or name in (self.options.id_col or ())
+        if names_groups and (twins := _spelled_twice(column)):
+            self.report.warnings.append(
+                f"Took {listing(twins)} in {name!r} to differ. If they are one, spell them alike"
+            )
+        return column
+
+
+def _spelled_twice(column: pd.Series) -> list[str]:
+    """The first cells that are one word but for case, width, inner blanks or a final point."""
+    cells = pd.Series(column.iloc[:_COMPARED_ROWS].dropna().unique())
+    words = cells.str.normalize("NFKC").str.lower().str.replace(r"\s+|\.$", "", regex=True)
+    words = words[words.str.len() > _LONGEST_CODE]
+    repeated = words[words.duplicated()]
+    return list(cells[words.index[words == repeated.iloc[0]]]) if len(repeated) else []
 
 
 def row_numbers(rows: pd.Index, table: Table) -> pd.Series:

@@ -33,7 +33,7 @@ from narrows.io.inference._row_kinds import (
     over_numbers,
     uncommented,
 )
-from narrows.io.options import SHOWN_CHARACTERS, EmptyError, listing
+from narrows.io.options import SEVERAL_TABLES, SHOWN_CHARACTERS, EmptyError, listing
 from narrows.io.table import OVERFLOW, Report
 
 #: The header is looked for in this many first rows.
@@ -44,6 +44,8 @@ _SAMPLED_ROWS = 60
 _TYPED_CELLS = 50
 # and for a number in this many.
 _NUMBER_CELLS = 200
+# So many rows of times and numbers above the header are a table, and no preamble.
+_FEWEST_TABLE_ROWS = 3
 # In a table of text alone, the header is among this many first full rows.
 _PREAMBLE_ROWS = 10
 
@@ -63,6 +65,9 @@ def find_header(rows: Sequence[Row], report: Report) -> tuple[tuple[str, ...] | 
     if start >= len(rows):
         raise EmptyError("it has a header but no rows of numbers.")
     skipped = [rows[at] for at in used if at < start and at not in taken]
+    dated = [row for row in skipped if count_of(row[:2], "time") and count_of(row, "number")]
+    if header and len(dated) >= _FEWEST_TABLE_ROWS:
+        raise InputError(f"{listing(header, 3)} starts another table. {SEVERAL_TABLES}")
     if shown := [" ".join(filter(None, row))[:SHOWN_CHARACTERS] for row in skipped]:
         report.notes.append(f"Skipped above the data: {listing(shown, 3)}")
     return None if header is None else tuple(header), start

@@ -9,7 +9,7 @@ from narrows.io import names
 from narrows.io.cells import CellError, Kinds, has_blanks, kind_of_cell, of_kind, refuse
 from narrows.io.inference._columns import Columns
 from narrows.io.inference.time import longer_periods, part_in
-from narrows.io.options import SHOWN_CHARACTERS, EmptyError, listing
+from narrows.io.options import SEVERAL_TABLES, SHOWN_CHARACTERS, EmptyError, listing
 from narrows.io.table import OVERFLOW
 
 # With no times to go by, a footer is looked for in this many rows at the end of each file.
@@ -74,10 +74,8 @@ def _find_remarks(
     remarks = {}
     for at in np.flatnonzero(suspects):
         cells = {name: str(cell) for name, cell in rows.iloc[at].dropna().items()}
-        if below[at] < 0 and _starts_table(rows, at, anchor, columns):
-            problem = (
-                "starts another table. The file holds several: save each in a file of its own."
-            )
+        if below[at] < 0 and _starts_table(rows, int(at), anchor, columns):
+            problem = f"starts another table. {SEVERAL_TABLES}"
             raise CellError(
                 anchor, int(rows.index[at]), f"{listing(list(cells.values()), 3)} {problem}"
             )
