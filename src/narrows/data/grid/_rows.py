@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from narrows.data.grid._cells import as_covariate, as_numbers
 from narrows.data.panel import Covariate, Schema
 from narrows.data.time import Clock, read_times
 from narrows.data.uneven import combined
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io import localize
-from narrows.io.cells import has_blanks, kind_of_cell
+from narrows.io.cells import has_blanks
 from narrows.ragged import Ints, offsets_of, owners, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
@@ -28,8 +29,6 @@ _ROWS_PER_REPEAT = 6
 _FIRST_ROWS = 1_000
 # Whether times have a time of day shows in this many.
 _FIRST_TIMES = 100
-# A covariate with this many distinct numbers for each word is a measurement with a slip in it.
-_MANY_AMOUNTS = 20
 # Summer time ends at these hours.
 _NIGHT_HOURS = (23, 0, 1, 2, 3)
 # Of the zones whose clocks change at the same time, a message names one of these if it can.
@@ -106,12 +105,12 @@ def read_rows(frame: pd.DataFrame, schema: Schema, quiet: bool = False) -> Rows:
     used = {schema.id_col, schema.time_col, *schema.targets}
     others = frame[[name for name in frame.columns.drop_duplicates(keep=False) if name not in used]]
     static = _static(others, ids, order, offsets, schema)
-    channels = [_numbers(frame[name]) for name in schema.targets]
+    channels = [as_numbers(frame[name]) for name in schema.targets]
     if len(channels) == 1:
         values = channels[0][:, None]
     else:
         values = np.column_stack([*channels, np.empty((len(frame), 0))])
-    covariates = {name: _covariate(frame[name]) for name in schema.covariates}
+    covariates = {name: as_covariate(frame[name]) for name in schema.covariates}
     rows = Rows(ids, offsets, times, clock, values, covariates, static)
     rows = rows if order is None else rows.select(order, offsets)
     if schema.fold or schema.resample is not None:
@@ -119,12 +118,6 @@ def read_rows(frame: pd.DataFrame, schema: Schema, quiet: bool = False) -> Rows:
     if schema.agg is not None:
         return rows.combine(schema.agg)
     return _without_repeats(rows, quiet) if order is not None and rows.repeats().any() else rows
-
-
-def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Infinities as missing values; a copy only if there are any."""
-    infinite = np.isinf(values)
-    return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
 def _with_keys(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
@@ -245,43 +238,6 @@ def _changing_error(column: pd.Series, ids: pd.Index, offsets: Ints, schema: Sch
         f"Column {column.name!r} changes within a series, so it cannot be in {option}: {name!r} "
         f"goes from {before!r} to {after!r}. Correct it, or name it in future_cols= or past_cols=."
     )
-
-
-def _numbers(column: pd.Series) -> NDArray[np.float64]:
-    if column.dtype.kind in "mMc":
-        raise InputError(f"Column {column.name!r} holds {column.dtype}, not real numbers.")
-    if column.dtype.kind not in "biuf":
-        parsed = pd.to_numeric(column.astype(object), errors="coerce")
-        if (bad := (parsed.isna() & column.notna()).to_numpy()).any():
-            raise InputError(
-                f"Column {column.name!r} holds {column.iloc[bad.argmax()]!r} in row "
-                f"{column.index[bad.argmax()]}, which is not a number. Correct it or blank it."
-            )
-        column = parsed
-    return finite(column.to_numpy(np.float64))
-
-
-def _covariate(column: pd.Series) -> Covariate:
-    column = column.infer_objects()
-    numeric = column.dtype.kind in "biuf" or pd.api.types.infer_dtype(column) == "decimal"
-    if numeric:
-        return _numbers(column)
-    categories = pd.Categorical(column)
-    _refuse_stray_word(column, categories.categories)
-    return categories
-
-
-def _refuse_stray_word(column: pd.Series, categories: pd.Index) -> None:
-    """One word among many amounts, such as prices, would make a category of each amount."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or len(categories) < _MANY_AMOUNTS:
-        return
-    words = [cell for cell in categories if kind_of_cell(str(cell)) == "text"]
-    amounts = sum(kind_of_cell(str(cell)) == "number" for cell in categories)
-    if words and amounts >= _MANY_AMOUNTS * len(words):
-        raise InputError(
-            f"Column {column.name!r} holds {words[0]!r} among numbers. Correct it or blank it. If "
-            "the numbers are codes, put a letter before each."
-        )
 
 
 def _sorting(series: Ints | None, offsets: Ints, times: NDArray) -> Ints | None:
