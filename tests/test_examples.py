@@ -4,7 +4,10 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.stats import poisson
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -42,9 +45,11 @@ def test_faults(run):
 
 
 def test_planning(run):
-    names = run("planning")
-    assert names["model"].anomalies()["unique_id"].tolist() == ["South/jam"]
-    assert names["why"]["promotion"].min() > 30
+    needed = run("planning")["stock"]["needed"]
+    # The weekend's rates make a week as good as eight days.
+    means = np.array([40 * 8, 12 * 8, 3 * 16, 0.3 * 32])
+    assert (abs(needed - poisson.ppf(0.95, means)) <= 1.5 * np.sqrt(means)).all()
+    assert pd.read_csv("orders.csv")["item"].tolist() == ["tea", "jam", "saffron"]
 
 
 def test_sales(run):

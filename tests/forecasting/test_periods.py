@@ -84,9 +84,12 @@ def test_periods_are_those_of_pandas(freq, zone, pers):
         (14, ["2025-06-11", "2025-06-25"], [14, 28]),
         ("14D", ["2025-06-11", "2025-06-25"], [14, 28]),
         ("2W", ["2025-06-22", "2025-07-06"], [12, 26]),
+        (pd.offsets.FY5253(weekday=5, startingMonth=6, variation="last"), ["2025-06-28"], [18]),
     ],
 )
-def test_periods_that_the_calendar_does_not_fix_start_with_the_forecast(sales, per, labels, stops):
+def test_counted_periods_start_with_the_forecast_and_retail_years_end_on_their_day(
+    sales, per, labels, stops
+):
     panel = to_panel(sales[: len(DAYS)], Schema())
     found = Spans.ahead(panel, Per.of(per), 30)
     assert panel.timeline.clock.index(found.labels).astype(str).tolist() == labels

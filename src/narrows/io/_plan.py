@@ -122,10 +122,11 @@ class Plan:
             largest = np.nanmax(np.abs(values[: len(self.times)]), initial=0)
             pattern = next(pattern for least, pattern in _FORMATS if largest >= least)
             traits = self._row_traits(row) | {"num_format": pattern}
-            for column, value in enumerate(values.tolist()):
+            is_shown = np.isfinite(values) | self.is_forecast[row] | (row < self.n_totals)
+            for column in np.flatnonzero(is_shown).tolist():
                 fill = {"bg_color": _FORECAST_FILL} if self.is_forecast[row, column] else {}
                 look = style(italic=bool(self.is_partial[row, column]), **traits, **fill)
-                cell = value if np.isfinite(value) else None
+                cell = float(values[column]) if np.isfinite(values[column]) else None
                 sheet.write(_HEADER + 1 + row, left + column, cell, look)
 
 

@@ -45,7 +45,7 @@ def plan_of(table: pd.DataFrame, panel: Panel, per: Per | None, title: str) -> P
     so_far = np.bincount(series, own["actual"]) if per and per.offset else np.zeros(len(panel))
     cells, sums = _with_row_sums(cells, so_far)
     keys, members = _keys_and_totals(table, panel)
-    cells = _Cells(*map(np.vstack, zip(_totals(cells, members), cells, strict=True)))
+    cells = _Cells._make(map(np.vstack, zip(_totals(cells, members), cells, strict=True)))
     note = "Forecasts are means, so they add up. Their intervals are on the first sheet."
     if (cells.is_partial & ~np.isnan(cells.values)).any():
         note += " A sum in italics lacks some of its values."

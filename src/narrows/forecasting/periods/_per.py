@@ -98,7 +98,9 @@ class Per:
         margin = 2 * self.offset
         dates = pd.date_range(first - margin, last + margin, freq=self.offset.base, unit="s")
         marks = dates.to_numpy("M8[D]").view(np.int64)
-        is_dated_by_end = pd.Grouper(freq=self.offset).closed == "right"
+        # pandas would start a year of 52 or 53 weeks on the last day of the one before.
+        is_of_weeks = isinstance(self.offset, offsets.FY5253 | offsets.FY5253Quarter)
+        is_dated_by_end = is_of_weeks or pd.Grouper(freq=self.offset).closed == "right"
         if is_dated_by_end:
             numbers = np.searchsorted(marks, days)
         else:

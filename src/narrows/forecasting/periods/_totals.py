@@ -53,14 +53,16 @@ class Totals:
         has_begun = observed(request.panel) > 0
         is_cut = (own.starts < -panel.lengths[own.series]) & has_begun[own.series]
         is_open = own.stops > request.h
+        is_cut &= ~is_open
         is_estimated = (blanks > 0) & ~is_cut & ~is_open
         _warn(panel, own, is_cut, is_open, is_estimated)
         estimated = np.where(is_cut | is_open, np.nan, 0)
         estimated[is_estimated] = _estimates(request, panel, own.take(is_estimated))
         if request.hierarchy is not None:
             own = own.repeated(len(panel) + len(request.hierarchy.ids))
-        actual, blanks, estimated = (_with_sums(request, v) for v in (actual, blanks, estimated))
-        return cls(request, per, own, actual, blanks.astype(np.int64), estimated)
+        blanks = _with_sums(request, blanks.astype(float)).astype(np.int64)
+        actual = _with_sums(request, actual)
+        return cls(request, per, own, actual, blanks, _with_sums(request, estimated))
 
     def quantiles(self, probabilities: Floats) -> Floats:
         """Shape (probabilities, periods), with the mean after them."""
@@ -160,8 +162,8 @@ def _estimates(request: Request, panel: Panel, begun: Spans) -> Floats:
 def _warn(panel: Panel, own: Spans, is_cut: Mask, is_open: Mask, is_estimated: Mask) -> None:
     faults = {
         "is blank, since it ends after the horizon. Give a longer h=": is_open,
-        "is blank, since it began before the series' first row. Give the series from the start of "
-        "that period, with zeros if it is new": is_cut & ~is_open,
+        "is blank, since that period began before the series' first row. Give the series from the "
+        "period's start, with zeros if it is new. A model stores only the recent past": is_cut,
         "includes estimates of missing values, which the column blanks counts. If they stand for "
         "0, write that": is_estimated,
     }
