@@ -45,6 +45,49 @@ def test_labels_that_a_page_exported_are_joined_by_id_and_spread(command, pumps)
         assert cause in command("map pumps.csv --labels labels.csv", status=1).stderr
 
 
+@pytest.mark.parametrize("new", ["new.parquet", "new.parquet --stream"])
+def test_a_saved_map_predicts_the_labels_that_it_was_given(command, pumps, new):
+    command("map pumps.csv --label kind --save m")
+    tone = np.where(pumps["unique_id"] == 29, np.sin(pumps["ds"]), pumps["y"][::-1])
+    pumps.drop(columns="kind").assign(y=tone).to_parquet("new.parquet")
+    command(f"map {new} --model m -o out.csv")
+    table = pd.read_csv("out.csv").sort_values("unique_id")
+    assert table["kind"].fillna("").tolist() == [*KINDS[:0:-1], ""]
+    assert table["confidence"].max() < 1
+
+
+def test_suggested_labels_are_added_to_a_saved_map(command, pumps):
+    said = command("map pumps.csv --suggest 2 --save m -o out.csv").stderr
+    first = pd.read_csv("out.csv").dropna(subset="suggested").sort_values("suggested")["unique_id"]
+    assert f"Label these next: '{first.iloc[0]}', '{first.iloc[1]}'" in said
+    assert sorted(first % 2) == [0, 1]
+
+    for ids in (first, [min({0, 2} - set(first))]):
+        Path("labels.csv").write_text("id,label\n" + "".join(f"{i},{KINDS[i]}\n" for i in ids))
+        command("map pumps.csv --model m --labels labels.csv --save m --suggest 30 -o out.csv")
+    table = pd.read_csv("out.csv")
+    assert table["label"].tolist() == KINDS
+    assert table["suggested"].isna().tolist() == (table["confidence"] == 1).tolist()
+    assert table["suggested"].isna().sum() == 3
+
+    pumps.assign(y=pumps["y"][::-1].to_numpy()).to_csv("new.csv", index=False)
+    refused = command("map new.csv --model m --labels labels.csv --save m", status=1)
+    assert "only for the series that it was fitted on" in refused.stderr
+
+
+def test_pictures_show_filled_labels(command, pumps):
+    command("map pumps.csv --label kind -o out.svg")
+    assert "no value" not in Path("out.svg").read_text()
+    assert "smooth" in Path("out.svg").read_text()
+
+
+def test_blanks_that_cannot_be_filled_are_explained(command, pumps):
+    pumps.assign(kind=pumps["kind"].replace("rough", "smooth")).to_csv("one.csv", index=False)
+    assert "Left the blanks of 'kind'" in command("map one.csv --label kind").stderr
+    Path("labels.csv").write_text("id,label\n1,a\n2,a")
+    assert "names 1" in command("map pumps.csv --labels labels.csv", status=1).stderr
+
+
 def test_flags_shape_the_fit_and_a_saved_map_raises_alerts(command, pumps):
     said = command("map pumps.csv --clusters 3 --scale compare --timing ignore --save m").stderr
     assert "3 clusters" in said

@@ -82,6 +82,9 @@ class MapFlags:
     labels: Annotated[
         Path | None, Option(metavar="FILE", help="The same, from a file of ids and labels.")
     ] = None
+    suggest: Annotated[
+        int | None, Option(min=1, max=1_000, metavar="N", help="Name N series to label next.")
+    ] = None
     clusters: Annotated[
         int | None, Option(min=1, metavar="N", help="How many clusters.", show_default="found")
     ] = None

@@ -43,10 +43,10 @@ class Classify(ModelJob):
     spreader: "LabelSpreader"
 
     def table(self, panel: Panel) -> pd.DataFrame:
-        from narrows.mapping import fitted_map, place
+        from narrows.mapping import place
 
         placed = place(self.model, panel)
-        columns = placed.points.bounds() | self.spreader.columns(fitted_map(self.model), placed)
+        columns = placed.points.bounds() | self.spreader.columns(placed)
         table = panel.frame(placed.points.series, columns)
         # One type must serve every partition, and any may have a series with no label.
         return table.assign(label=table["label"].convert_dtypes())

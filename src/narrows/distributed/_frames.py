@@ -40,7 +40,7 @@ def locate(model: "SeriesMap", frame: "dd.DataFrame") -> "dd.DataFrame":
     return _mapped(Locate(model=model), frame)
 
 
-def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.DataFrame":
+def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any = None) -> "dd.DataFrame":
     """Spread a few labels over every series of a Dask frame, lazily.
 
     Parameters
@@ -48,16 +48,19 @@ def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.Data
     frame
         As for `locate`. The rows of the labelled series are gathered at once, to learn from.
     labels
-        A mapping or Series by id. An id may also be that of a fitted series.
+        A mapping or Series by id. An id may also be that of a fitted series. By default, the
+        labels that the model keeps.
 
     Returns
     -------
     dask.dataframe.DataFrame
         The columns of `SeriesMap.classify`, in no particular order of series.
     """
-    from narrows.mapping import LabelSpreader, fitted_map, place
+    from narrows.mapping import fitted_map, place
 
     check_fitted(model)
+    if labels is None:
+        return _mapped(Classify(model=model, spreader=fitted_map(model).own_spreader), frame)
     if not isinstance(labels, Mapping | pd.Series):
         raise InputError(f"labels must be a mapping or Series by id, not {type(labels).__name__}.")
     schema = model.input_schema()
@@ -65,7 +68,7 @@ def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any) -> "dd.Data
     ids = pd.Series(labels).dropna().index.astype(str).tolist()
     rows = keyed[keyed[schema.id_col].astype(str).isin(ids)].compute()
     placed = place(model, rows) if len(rows) else None
-    spreader = LabelSpreader.fit(fitted_map(model), placed, labels)
+    spreader = fitted_map(model).spreader(placed, labels)
     return _mapped(Classify(model=model, spreader=spreader), frame)
 
 

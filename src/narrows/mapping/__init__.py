@@ -2,7 +2,7 @@
 
 from narrows.mapping._estimator import SeriesMap, build_view, fitted_map, place
 from narrows.mapping._segment import segment
-from narrows.mapping.fitted import LabelSpreader, has_blank_classes
+from narrows.mapping.fitted import LabelSpreader, not_blank
 from narrows.mapping.segmentation import Segments
 
 __all__ = [
@@ -11,7 +11,7 @@ __all__ = [
     "SeriesMap",
     "build_view",
     "fitted_map",
-    "has_blank_classes",
+    "not_blank",
     "place",
     "segment",
 ]

@@ -14,7 +14,7 @@ from narrows.data import InputError, Schema, Step
 from narrows.estimator import check_fitted
 from narrows.mapping._transformer import Transformer, aligned, as_panel, output_index, wide_columns
 from narrows.mapping.decoding import BURN_IN
-from narrows.mapping.fitted import FittedMap, LabelSpreader, pack, plain_readouts, unpack
+from narrows.mapping.fitted import FittedMap, pack, plain_readouts, unpack
 from narrows.mapping.fitting import fit_map
 from narrows.mapping.options import PAPER, MapOptions
 from narrows.mapping.points import Placement, PointIndex, Points
@@ -181,17 +181,33 @@ class SeriesMap(Transformer):
         """
         return self._fitted.place(self._points(X), self._jobs, encodings=False, judged=True).frame()
 
-    def classify(self, X: Any, labels: Any) -> Any:
-        """Spread a few labels over all the series: a frame of id, label and confidence.
+    def set_labels(self, labels: Any) -> Self:
+        """Keep labels for some fitted series, for `classify`, `suggest` and the model's file.
 
-        `labels` is a mapping or Series by id, a table of ids and labels, or the name of a column of
-        `X` with blanks. Its ids may be those of `X` or of fitted series. `confidence` is the chance
-        that the label is right, if the series belongs to one of the classes given.
+        `labels` is a mapping or Series by id, or a table of ids and labels. They replace any that
+        were set before, and None removes those.
+        """
+        self.map_ = self._fitted.with_labels(labels, self.input_schema().id_col)
+        return self
+
+    def classify(self, X: Any, labels: Any = None) -> Any:
+        """A frame of id, label and confidence. A series that is like no class gets neither.
+
+        `labels` are those of `set_labels` unless given: as there, or as the name of a column of `X`
+        with blanks. Their ids may be those of `X` or of fitted series. `confidence` is the chance
+        that the label is right, if the series belongs to one of the classes.
         """
         points = self._points(X)
         placed = self._fitted.place(points, self._jobs, encodings=True, judged=True)
-        columns = LabelSpreader.fit(self._fitted, placed, labels).columns(self._fitted, placed)
+        columns = self._fitted.spreader(placed, labels).columns(placed)
         return points.source.frame(points.series, points.bounds() | columns)
+
+    def suggest(self, n: int = 10) -> pd.Index:
+        """The ids of the `n` fitted series that are most worth labelling next, best first.
+
+        They are typical series at first, and after `set_labels` those whose label is in doubt.
+        """
+        return self._fitted.suggest(n)
 
     def encode(self, X: Any) -> NDArray:
         """The full representation, (series, features), in which `neighbors` measures distance."""
@@ -213,7 +229,7 @@ class SeriesMap(Transformer):
             others = self._fitted.place(
                 self._points(among), self._jobs, encodings=True, judged=False
             )
-            index = PointIndex.of(others.points, others.z, others.encodings, others.points.usable)
+            index = PointIndex.of_placed(others)
         points = self._points(X)
         _limit(len(points) * min(k, len(index.ids)), "neighbours", "series or a smaller k")
         placed = self._fitted.place(points, self._jobs, encodings=True, judged=False)
@@ -286,10 +302,10 @@ class SeriesMap(Transformer):
     def save(self, path: str | PathLike[str], with_data: bool = True) -> None:
         """Write a model file. It holds the fitted series' ids and encodings if `with_data`.
 
-        Without them the model places and decodes as before, but has no novelty, severity
-        or clusters.
+        Without them the model places and decodes as before, but has no novelty, severity,
+        clusters or labels.
         """
-        fitted = self._fitted if with_data else replace(self._fitted, index=None, analysis=None)
+        fitted = self._fitted if with_data else self._fitted.without_data()
         # The options for reading data take effect at once, and the others at the next fit.
         changed = {name: getattr(self, name) for name in _INPUT_OPTIONS}
         persistence.write(path, "SeriesMap", *pack(fitted, vars(fitted.options) | changed))
@@ -405,7 +421,7 @@ def place(
 
 
 def fitted_map(model: SeriesMap) -> FittedMap:
-    """What a `LabelSpreader` needs of a map."""
+    """For the command and for Dask, which label series that they have placed themselves."""
     return model._fitted
 
 

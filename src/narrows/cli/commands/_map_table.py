@@ -7,7 +7,7 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.distributed.job import ModelJob
-from narrows.mapping import LabelSpreader, fitted_map, place
+from narrows.mapping import LabelSpreader, place
 
 # The columns of places that a user's label may also be called.
 _ANSWERS = ("cluster", "severity", "reason")
@@ -23,10 +23,13 @@ class MapTable(ModelJob):
         A column that is constant within a series.
     spreader
         Fills in the label's blanks, and adds a column of its confidence.
+    read
+        Whether the data has the label's column. If not, every label is predicted.
     """
 
     label: str | None = None
     spreader: LabelSpreader | None = None
+    read: bool = True
 
     def table(self, panel: Panel) -> pd.DataFrame:
         return self.tabulated(place(self.model, panel, encodings=self.spreader is not None))
@@ -39,7 +42,7 @@ class MapTable(ModelJob):
         if self.label in _ANSWERS:
             table = table.rename(columns={self.label: f"{self.label}_found"})
         if self.spreader is not None:
-            found = self.spreader.columns(fitted_map(self.model), placed, self.label)
+            found = self.spreader.columns(placed, self.label if self.read else None)
             return table.assign(**{self.label: found["label"], "confidence": found["confidence"]})
         if self.label in table:
             return table

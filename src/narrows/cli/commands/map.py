@@ -1,7 +1,6 @@
 """`narrows map`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +10,19 @@ import pandas as pd
 import narrows
 from narrows.cli._options import FitFlags, InputFlags, MapFlags, RunFlags
 from narrows.cli._terminal import say
+from narrows.cli.commands import _map_labels as labelling
 from narrows.cli.commands._map_table import MapTable
 from narrows.cli.pipeline import (
     Command,
     Result,
     open_model,
-    read_side_file,
     run,
     time_arguments,
     title_of,
+    turn_to_update,
 )
-from narrows.data import InputError, Panel, once_each
-from narrows.mapping import (
-    LabelSpreader,
-    SeriesMap,
-    build_view,
-    fitted_map,
-    has_blank_classes,
-    place,
-)
+from narrows.data import InputError, Panel
+from narrows.mapping import SeriesMap, build_view, place
 
 # This many of the largest clusters are described.
 _LISTED = 12
@@ -48,7 +41,13 @@ def run_map(
         raise InputError("A folded curve has no future. Give only one of --horizon and --fold.")
     if mapping.labels and (mapping.label or running.stream or running.scheduler):
         raise InputError("--labels works in memory. Leave out --label, --stream and --scheduler.")
-    run(_Map(reading, mapping, fitting, running), reading, running, outputs)
+    relabels = running.model is not None and running.save is not None
+    if (mapping.suggest or relabels) and (running.stream or running.scheduler):
+        raise InputError(
+            "--suggest and --model with --save work in memory. Leave out --stream and --scheduler."
+        )
+    with turn_to_update(running):
+        run(_Map(reading, mapping, fitting, running), reading, running, outputs)
 
 
 class _Map(Command):
@@ -60,38 +59,50 @@ class _Map(Command):
         self.seed = fitting.seed
         self.model = _map_of(reading, mapping, fitting, running)
         self.label_file = mapping.labels
-        self.label = "label" if mapping.labels else mapping.label
+        self.label = mapping.label
+        if mapping.labels:
+            self.label = (running.model and labelling.saved_name(self.model)) or "label"
+        self.suggestions = mapping.suggest
+        self.adds_labels = running.model is not None and running.save is not None
+        self.needs_all_series = bool(mapping.labels or mapping.suggest or self.adds_labels)
         self.settings = {"label": self.label}
         if self.label is not None:
             self.kept_columns = [self.label]
         if self.label_file is not None:
             self.other_inputs = [self.label_file]
-            self.needs_all_series = True
         self.fitted_on: Panel | None = None
 
     def prepared(self, panel: Panel) -> Panel:
-        if self.label_file is not None:
-            panel = _with_labels(panel, self.label_file)
         if self.label is not None:
+            if self.label_file is not None:
+                panel = labelling.with_labels(panel, self.label_file, self.label)
             panel.column(self.label)  # This refuses a column that is absent, or varies.
         return panel
 
     def fit(self, panel: Panel) -> None:
         self.model.fit(panel)
         self.fitted_on = panel
+        if self.label is not None:
+            labelling.keep_labels(self.model, panel, self.label)
         say(f"Fitted a map of quality {self.model.quality_:.2f}")
         _say_timing(self.model.timing_)
         _say_clusters(self.model.clusters_)
 
     def job(self, sample: Callable[[], Panel]) -> MapTable:
         if self.label is None:
-            return MapTable(model=self.model)
+            return labelling.saved_labels_job(self.model)
         return self._job_for(place(self.model, sample()))
 
     def result(self, panel: Panel) -> Result:
         # One pass over the data serves the labels, the table and the pictures.
         placed = place(self.model, panel, just_fitted=panel is self.fitted_on)
-        table = self._job_for(placed).tabulated(placed)
+        if self.adds_labels and self.label is not None:
+            labelling.add_labels(self.model, placed, self.label)
+        job = self._job_for(placed)
+        table = job.tabulated(placed)
+        labelling.say_unlabelled(table, job)
+        if self.suggestions:
+            table = labelling.with_suggestions(table, job, placed, self.suggestions)
         alerts = 0 if placed.severity is None else np.sum(placed.severity > 1)
         if alerts:
             say(
@@ -103,32 +114,18 @@ class _Map(Command):
             if self.horizon is not None:
                 forecaster = narrows.Forecaster(random_state=self.seed).fit(panel, h=self.horizon)
             title = title_of(self.reading)
-            return build_view(self.model, placed, self.label, forecaster, self.horizon, title=title)
+            color = job.label if job.spreader is None else pd.Index(table[job.label])
+            return build_view(self.model, placed, color, forecaster, self.horizon, title=title)
 
         return Result(table, view)
 
     def _job_for(self, placed: Any) -> MapTable:
         """The job, which fills any blank labels from those of the `placed` series."""
-        spreader = None
-        if self.label is not None and has_blank_classes(placed.points.source.column(self.label)):
-            spreader = LabelSpreader.fit(fitted_map(self.model), placed, self.label)
-            say(f"Filled the blanks of {self.label!r} from {len(spreader.given):,} labelled series")
+        if self.label is None:
+            return labelling.saved_labels_job(self.model)
+        required = self.label_file is not None
+        spreader = labelling.spreader_for(self.model, placed, self.label, required)
         return MapTable(model=self.model, label=self.label, spreader=spreader)
-
-
-def _with_labels(panel: Panel, path: Path) -> Panel:
-    """Give the series the labels in a file such as a page exports; the others get blanks."""
-    table = read_side_file(path, {"time_col": [], "keep": "label"})
-    if not {"unique_id", "label"} <= set(table):
-        raise InputError(f"{path} needs a column of ids, and one named 'label'.")
-    labels = once_each(table.set_index("unique_id")["label"].dropna(), str(path)).convert_dtypes()
-    rows = labels.index.astype(str).get_indexer(panel.ids.astype(str))
-    if unknown := len(labels) - np.count_nonzero(rows >= 0):
-        if unknown == len(labels):
-            raise InputError(f"{path} labels none of these series, such as {panel.ids[0]!r}.")
-        say(f"Skipped {unknown:,} ids of {path} that are not in the data")
-    label = labels.array.take(rows, allow_fill=True)
-    return replace(panel, static=panel.static.assign(label=label))
 
 
 def _say_timing(timing: tuple[str, ...]) -> None:
@@ -158,7 +155,9 @@ def _map_of(
     photometry = _given(mapping, "error_col", "band_col", "period_col", "magnitudes")
     if running.model is not None:
         flags = {f"--{name}": value for name, value in shape.items()}
-        flags |= {"--clusters": mapping.clusters, "--paper": fitting.paper, "--save": running.save}
+        flags |= {"--clusters": mapping.clusters, "--paper": fitting.paper}
+        if not (mapping.label or mapping.labels):  # Only labels can be added to a saved map.
+            flags["--save"] = running.save
         return open_model(running.model, "SeriesMap", reading, flags).set_params(**photometry)
     build = SeriesMap.paper if fitting.paper else SeriesMap
     return build(

@@ -1,7 +1,7 @@
 """Answers drawn from encodings: neighbours, alerts, clusters and labels."""
 
 from narrows.mapping.analysis._alerts import DEAD_SEVERITY, Alerts, Monitor
-from narrows.mapping.analysis._classify import Classifier
+from narrows.mapping.analysis._classify import Classifier, fair_share
 from narrows.mapping.analysis._clusters import (
     Halves,
     contrast,
@@ -9,6 +9,7 @@ from narrows.mapping.analysis._clusters import (
     find_clusters,
     typical_members,
 )
+from narrows.mapping.analysis._kernels import Features
 from narrows.mapping.analysis._neighbors import (
     NO_POSITION,
     Overlap,
@@ -17,6 +18,7 @@ from narrows.mapping.analysis._neighbors import (
     trustworthiness,
 )
 from narrows.mapping.analysis._novelty import Isolation
+from narrows.mapping.analysis._reach import Reach
 from narrows.mapping.analysis._score_bias import (
     KEPT_SHARES,
     OUTAGES,
@@ -25,6 +27,8 @@ from narrows.mapping.analysis._score_bias import (
     ScoreBias,
     rise,
 )
+from narrows.mapping.analysis._smoothing import Smoother
+from narrows.mapping.analysis._suggest import representatives
 from narrows.mapping.analysis._wording import Wording
 
 __all__ = [
@@ -35,18 +39,23 @@ __all__ = [
     "SCATTERED_GAPS",
     "Alerts",
     "Classifier",
+    "Features",
     "Gaps",
     "Halves",
     "Isolation",
     "Monitor",
     "Overlap",
+    "Reach",
     "ScoreBias",
+    "Smoother",
     "Wording",
     "contrast",
     "cut_into",
+    "fair_share",
     "find_clusters",
     "nearest",
     "rank_odds",
+    "representatives",
     "rise",
     "trustworthiness",
     "typical_members",

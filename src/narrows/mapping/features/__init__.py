@@ -2,6 +2,13 @@
 
 from narrows.mapping.features._extractor import Block, DecoderTarget, FeatureExtractor
 from narrows.mapping.features._resonators import FREQUENCIES
-from narrows.mapping.features._timing import TIMING_BINS
+from narrows.mapping.features._timing import TIMING_BINS, flat_shapes
 
-__all__ = ["FREQUENCIES", "TIMING_BINS", "Block", "DecoderTarget", "FeatureExtractor"]
+__all__ = [
+    "FREQUENCIES",
+    "TIMING_BINS",
+    "Block",
+    "DecoderTarget",
+    "FeatureExtractor",
+    "flat_shapes",
+]

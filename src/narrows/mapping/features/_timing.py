@@ -40,6 +40,11 @@ def shapes(batch: SeriesBatch) -> NDArray:
     return (sums + np.diff(y[:, edges] * remainder / bins)) * bins / lengths
 
 
+def flat_shapes(batch: SeriesBatch) -> NDArray:
+    """`shapes` as (series, channels × bins)."""
+    return np.hstack(list(shapes(batch)), dtype=np.float32)
+
+
 def profiles(batch: SeriesBatch, name: str) -> NDArray:
     """Each series' mean in each bin of a cycle, less its trend; (channels, series, bins).
 

@@ -2,7 +2,8 @@
 
 from narrows.mapping.fitted._clusters import Clusters
 from narrows.mapping.fitted._format1 import plain_readouts
-from narrows.mapping.fitted._labels import LabelSpreader, has_blank_classes
+from narrows.mapping.fitted._given_labels import not_blank
+from narrows.mapping.fitted._labels import LabelSpreader
 from narrows.mapping.fitted._map import Analysis, FittedMap
 from narrows.mapping.fitted._saving import pack, unpack
 
@@ -11,7 +12,7 @@ __all__ = [
     "Clusters",
     "FittedMap",
     "LabelSpreader",
-    "has_blank_classes",
+    "not_blank",
     "pack",
     "plain_readouts",
     "unpack",

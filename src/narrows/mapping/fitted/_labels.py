@@ -1,142 +1,129 @@
 """From the labels that a user gives for a few series to a label for each."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from narrows.compute import serial_blas
-from narrows.data import InputError, Panel, once_each
-from narrows.mapping.analysis import Classifier
-from narrows.mapping.fitted._map import FittedMap
-from narrows.mapping.points import Placement
+from narrows.mapping.analysis import Classifier, Features, Overlap, Reach, fair_share
+from narrows.mapping.features import TIMING_BINS
+from narrows.mapping.fitted._examples import Examples, features_of, gather_examples
+from narrows.mapping.fitted._given_labels import as_classes, by_id, rows_of
+from narrows.mapping.linalg import content_order, evenly
+from narrows.mapping.model import MapModel
+from narrows.mapping.points import Placement, PointIndex
 
-#: A column with more distinct values than this holds no classes.
-MAX_CLASSES = 300
+# Beside the labelled ones, this many series show how far a class reaches.
+_REACH_SERIES = 2_000
+
+NO_LABELS = pd.Series(dtype=object)
 
 
 @dataclass(frozen=True)
 class LabelSpreader:
-    """`given` holds the labels by id, and `names` the label of each class."""
+    """Labels any series that is like one of the classes.
 
+    Attributes
+    ----------
+    given
+        Labels by id, for whatever series has that id.
+    kept, fitted_labels
+        The model's own labels by id, and the row there of each fitted point, or -1. These hold
+        only for the very series that were fitted, and not for newer data under their ids.
+    names
+        The label of each class.
+    labelled : (series, axes)
+        The labelled series, as the map's encoder reads them.
+    """
+
+    model: MapModel
     given: pd.Series
+    kept: pd.Series
+    fitted_labels: NDArray
     names: pd.Index
+    labelled: NDArray
     classifier: Classifier
+    reach: Reach
 
     @classmethod
-    def fit(cls, fitted: FittedMap, placed: Placement | None, labels: Any) -> "LabelSpreader":
-        """A labelled id is sought among the placed points, and else among the fitted ones."""
-        given = _by_id(labels, None if placed is None else placed.points.source)
-        encodings, owners = _examples(fitted, placed, given)
-        labelled = owners >= 0
-        codes, names = pd.factorize(given.iloc[owners[labelled]])
-        classes = np.full(len(owners), -1)
-        classes[labelled] = codes
-        if not 2 <= len(names) <= MAX_CLASSES:
-            raise InputError(
-                f"labels must name 2 to {MAX_CLASSES} classes among the series that can be placed, "
-                f"and names {len(names):,}."
-            )
+    def fit(
+        cls,
+        model: MapModel,
+        index: PointIndex | None,
+        placed: Placement | None = None,
+        given: pd.Series = NO_LABELS,
+        kept: pd.Series = NO_LABELS,
+    ) -> "LabelSpreader":
         with serial_blas():
-            classifier = Classifier.fit(fitted.model.project(encodings), classes, owners)
-        return cls(given, names, classifier)
+            examples = gather_examples(model, index, placed, given, kept)
+            features, _, owners = examples
+            classes = np.full(len(owners), -1)
+            classes[owners >= 0], names = as_classes(_joined(given, kept).iloc[owners[owners >= 0]])
+            classifier = Classifier.fit(features, classes, owners, _blocks(model, features))
+            order = content_order(features.projected)
+            labelled = fair_share(order, classes)
+            some = np.union1d(labelled, evenly(order, _REACH_SERIES))
+            reach = _reach(model, examples, classes, some)
+        fitted_labels = np.empty(0, int) if index is None else rows_of(index.ids, kept)
+        projected = features.projected[labelled]
+        return cls(model, given, kept, fitted_labels, names, projected, classifier, reach)
 
-    def columns(self, fitted: FittedMap, placed: Placement, labels: Any = None) -> dict[str, Any]:
+    def columns(self, placed: Placement, labels: Any = None) -> dict[str, Any]:
         """``label`` and ``confidence`` for each point. A label that was given stays as it is.
 
         `labels` are those of these points, if the spreader was fitted on others.
         """
         points = placed.points
-        given = self.given if labels is None else _by_id(labels, points.source)
+        panel = points.source
+        given = self.given if labels is None else by_id(labels, panel, panel.schema.id_col)
         found = np.full(len(points), -1)
         confidence = np.full(len(points), np.nan)
+        rows = points.usable
         with serial_blas():
-            projected = fitted.model.project(placed.encodings[points.usable])
-            found[points.usable], confidence[points.usable] = self.classifier(projected)
+            features = features_of(self.model, placed.encodings[rows], placed.shapes[rows])
+            found[rows], confidence[rows] = self.predict(features, placed.allowance[rows])
         # `found` points into `choices`: the classes, and after them the labels that were given.
-        own = _rows_of(points.source.ids, given)[points.series]
+        own = self.own_labels(panel.ids[points.series], placed.matches, given)
         found[own >= 0] = len(self.names) + own[own >= 0]
         confidence[own >= 0] = 1.0
-        choices = self.names.append(pd.Index(given)) if len(given) else self.names
+        known = _joined(given, self.kept)
+        choices = self.names.append(pd.Index(known)) if len(known) else self.names
         if (found < 0).any() and choices.dtype.kind in "iub":  # These types cannot be blank.
             choices = pd.Index(pd.Series(choices).convert_dtypes())
         return {"label": choices.array.take(found, allow_fill=True), "confidence": confidence}
 
+    def predict(self, features: Features, allowance: NDArray | float = 0.0) -> tuple[NDArray, ...]:
+        """Each series' class and the chance that it is right; -1 and NaN if it is like none."""
+        classes, chances = self.classifier(features)
+        alike = self.reach(features.encodings, allowance)
+        return np.where(alike, classes, -1), np.where(alike, chances, np.nan)
 
-def _examples(
-    fitted: FittedMap, placed: Placement | None, given: pd.Series
-) -> tuple[np.ndarray, np.ndarray]:
-    """The encodings (series, features) to learn from, and the row of each in `given`, or -1."""
-    encodings = np.empty((0, fitted.model.n_features), np.float32)
-    owners = np.empty(0, int)
-    matches = np.empty(0, int)
-    absent = np.arange(len(given))
-    if placed is not None:
-        points = placed.points
-        own = _rows_of(points.source.ids, given)[points.series]
-        encodings = placed.encodings[points.usable]
-        owners = own[points.usable]
-        matches = placed.matches
-        absent = np.setdiff1d(absent, own)
-    index = fitted.index
-    if index is not None:
-        earlier = _rows_of(index.ids, given)
-        earlier = np.where(np.isin(earlier, absent), earlier, -1)
-        # The training series fill in the space between a few new ones.
-        helping = np.setdiff1d(index.sample, matches)
-        helping = np.union1d(helping, index.usable[earlier[index.usable] >= 0])
-        encodings = np.vstack([encodings, index.encodings[helping]])
-        owners = np.r_[owners, earlier[helping]]
-        absent = np.setdiff1d(absent, earlier)
-    if len(absent):
-        raise InputError(
-            f"labels names {len(absent):,} id(s) that are neither in the data nor fitted, such "
-            f"as {given.index[absent[:1]].tolist()[0]!r}."
-        )
-    return encodings, owners
+    def own_labels(self, ids: pd.Index, matches: NDArray, given: pd.Series) -> NDArray:
+        """The row of each point's label in `given` and then `kept`, or -1."""
+        newer = rows_of(ids, given)
+        older = np.r_[self.fitted_labels, -1][matches]
+        return np.select([newer >= 0, older >= 0], [newer, older + len(given)], -1)
 
 
-def has_blank_classes(column: pd.Series) -> bool:
-    """Whether a column looks like classes, of which some are known and some are not."""
-    known = _not_blank(column)
-    measured = known.dtype.kind == "f" and bool((known % 1).any())
-    return len(known) < len(column) and 2 <= known.nunique() <= MAX_CLASSES and not measured
+def _joined(given: pd.Series, kept: pd.Series) -> pd.Series:
+    """An empty one has no say in the type."""
+    return pd.concat([given, kept]) if len(given) and len(kept) else max(given, kept, key=len)
 
 
-def _not_blank(labels: pd.Series) -> pd.Series:
-    labels = labels.dropna().infer_objects()
-    return labels[labels.astype(str).str.strip() != ""]
+def _blocks(model: MapModel, features: Features) -> dict[str, NDArray]:
+    """A number for each block of the encodings, where each trait is one, and for each shape."""
+    sizes = [block.size for block in model.extractor.blocks] + [1] * len(model.traits)
+    blocks = {"encodings": np.repeat(np.arange(len(sizes)), sizes)}
+    if width := features.shapes.shape[1]:
+        blocks["shapes"] = np.arange(width) // TIMING_BINS["shape"]
+    return blocks
 
 
-def _as_series(labels: Any, panel: Panel) -> pd.Series:
-    """Labels in any of the forms that `SeriesMap.classify` takes, indexed by id."""
-    if isinstance(labels, str):
-        labels = panel.column(labels).set_axis(panel.ids)
-    if hasattr(labels, "columns"):
-        labels = labels if isinstance(labels, pd.DataFrame) else labels.to_pandas()
-        id_col = panel.schema.id_col
-        others = ["label"] if "label" in labels else [name for name in labels if name != id_col]
-        if id_col not in labels or len(others) != 1:
-            raise InputError(f"A table of labels needs the columns {id_col!r} and 'label'.")
-        labels = labels.drop_duplicates([id_col, *others]).set_index(id_col)[others[0]]
-    if not isinstance(labels, pd.Series | Mapping):
-        if np.ndim(labels) != 1 or len(labels) != len(panel):
-            raise InputError(
-                "labels must be a mapping or Series by id, a table of ids and labels, the name of "
-                f"a column, or a label or None for each of the {len(panel):,} series."
-            )
-        labels = pd.Series(list(labels), panel.ids, dtype=object)
-    return pd.Series(labels)
-
-
-def _by_id(labels: Any, panel: Panel | None) -> pd.Series:
-    """The labels that are not blank, each id once."""
-    labels = _not_blank(pd.Series(labels) if panel is None else _as_series(labels, panel))
-    return once_each(labels, "labels")
-
-
-def _rows_of(ids: pd.Index, given: pd.Series) -> np.ndarray:
-    """Ids are compared as text, so that 7 in a frame and "7" from a file agree."""
-    return given.index.astype(str).get_indexer(ids.astype(str))
+def _reach(model: MapModel, examples: Examples, classes: NDArray, rows: NDArray) -> Reach:
+    overlap = Overlap(examples.positions[rows], model.options.window or 1)
+    return Reach.fit(
+        examples.features.encodings[rows], overlap, classes[rows], examples.owners[rows]
+    )

@@ -4,17 +4,22 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from narrows.compute import serial_blas
 from narrows.data import InputError, NarrowsWarning, Panel, Step
 from narrows.mapping.analysis import DEAD_SEVERITY, Isolation, Monitor, ScoreBias, Wording
+from narrows.mapping.features import TIMING_BINS, flat_shapes
 from narrows.mapping.fitted._clusters import Clusters
 from narrows.mapping.fitted._format1 import PlainNovelty
+from narrows.mapping.fitted._given_labels import by_id, for_fitted
+from narrows.mapping.fitted._labels import NO_LABELS, LabelSpreader
+from narrows.mapping.fitted._suggestions import suggest
 from narrows.mapping.model import MapModel
 from narrows.mapping.options import MapOptions
 from narrows.mapping.points import Placement, PointIndex, Points, gather
@@ -25,6 +30,10 @@ _JUDGED_TOGETHER = 1_024
 _WITHOUT_DATA = (
     "This model was saved with with_data=False, so it holds no fitted series. Give "
     "the series to work on, as in neighbors(X, among=data) or plot(data)."
+)
+_WITHOUT_LABELS = (
+    "This map keeps no labels. Give labels=, or call set_labels first. A model that is fitted "
+    "again, or saved with with_data=False, loses them."
 )
 
 #: Some of `Placement`'s columns, by name, for a batch of points.
@@ -48,7 +57,8 @@ class FittedMap:
     """A model saved without its data has no `index`, and no `analysis`; nor has one of `format1`.
 
     `rates` is how recordings at other sample rates are read, as `Schema` takes it. `columns` are
-    those of the wide frame that was fitted, as text, or None for other data.
+    those of the wide frame that was fitted, as text, or None for other data. `labels` are those
+    that the user has set for fitted series, by id.
     """
 
     model: MapModel
@@ -59,6 +69,7 @@ class FittedMap:
     rates: str
     format1: bool = False
     columns: list[str] | None = None
+    labels: pd.Series | None = None
 
     @property
     def options(self) -> MapOptions:
@@ -114,7 +125,7 @@ class FittedMap:
             z = self.model.place(found)
             columns = {"z": z}
             if encodings:
-                columns["encodings"] = found
+                columns |= {"encodings": found, "shapes": flat_shapes(batch)}
             if index is not None:
                 columns["matches"] = index.matches(z, found)
                 columns |= self._judge(z, found, summarize(batch), columns["matches"], wording)
@@ -130,11 +141,49 @@ class FittedMap:
         """What `place` would say of the very points that were fitted, without reading them."""
         index = self.stored
         wording = self._wording(points.channels)
-        placed = replace(self._blank(points, 0), z=index.z, encodings=index.encodings)
+        placed = self._blank(points, 0)
+        placed = replace(placed, z=index.z, encodings=index.encodings, shapes=index.shapes)
         placed.matches[index.usable] = index.usable
         gather(self._judge_own(index.usable, wording), index.usable, vars(placed))
         _mark_dead_sensors(placed, wording)
         return placed
+
+    def without_data(self) -> "FittedMap":
+        if self.labels is not None:
+            advice = "They need the fitted series' encodings, so with_data=False leaves them out."
+            warnings.warn(f"The labels are not saved. {advice}", NarrowsWarning, stacklevel=3)
+        return replace(self, index=None, analysis=None, labels=None)
+
+    def with_labels(self, labels: Any, id_col: str) -> "FittedMap":
+        if labels is None:
+            return replace(self, labels=None)
+        return replace(self, labels=for_fitted(labels, self.stored.ids, self.stored.usable, id_col))
+
+    @cached_property
+    def own_spreader(self) -> LabelSpreader:
+        """That of the labels which the map keeps."""
+        if self.labels is None:
+            raise InputError(_WITHOUT_LABELS)
+        return LabelSpreader.fit(self.model, self.stored, kept=self.labels)
+
+    def spreader(
+        self, placed: Placement | None, labels: Any, with_own: bool = False
+    ) -> LabelSpreader:
+        """That of `labels`, with the map's own if asked; or of those alone, if these are None."""
+        if labels is None:
+            return self.own_spreader
+        panel = None if placed is None else placed.points.source
+        given = by_id(labels, panel, "unique_id" if panel is None else panel.schema.id_col)
+        kept = self.labels if with_own and self.labels is not None else NO_LABELS
+        index = self.stored if placed is None else self.index
+        return LabelSpreader.fit(self.model, index, placed, given, kept)
+
+    def suggest(self, n: int) -> pd.Index:
+        spreader = None if self.labels is None else self.own_spreader
+        return suggest(self.model, self.stored, np.arange(len(self.stored.z)), spreader, n)
+
+    def suggest_among(self, placed: Placement, spreader: LabelSpreader | None, n: int) -> pd.Index:
+        return suggest(self.model, PointIndex.of_placed(placed), placed.matches, spreader, n)
 
     @cached_property
     def own_novelty(self) -> NDArray:
@@ -148,12 +197,15 @@ class FittedMap:
 
     def _blank(self, points: Points, features: int) -> Placement:
         count = len(points)
+        shape_width = TIMING_BINS["shape"] * self.model.extractor.n_channels
         placed = Placement(
             points,
             z=np.full((count, self.options.n_components), np.nan),
             encodings=np.full((count, features), np.nan, np.float32),
             novelty=np.full(count, np.nan),
             matches=np.full(count, -1),
+            shapes=np.full((count, shape_width if features else 0), np.nan, np.float32),
+            allowance=np.zeros(count),
         )
         if self.format1:
             return placed
@@ -188,7 +240,8 @@ class FittedMap:
             return {"novelty": self._plain_novelty.novelty(encodings, own)}
         alerts = self._monitor.judge(encodings, Summary.of(summaries), own, wording)
         cluster = self.clusters.labels[np.where(matches >= 0, matches, nearest)]
-        return alerts._asdict() | {"cluster": cluster}
+        allowance = self.analysis.bias(Summary.of(summaries))
+        return alerts._asdict() | {"cluster": cluster, "allowance": allowance}
 
     @cached_property
     def _sample_tree(self) -> KDTree:

@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from narrows.data import InputError, Step
 from narrows.mapping.analysis import Overlap, ScoreBias
 from narrows.mapping.decoding import Decoder
 from narrows.mapping.embedding import BlockScaler, Projection
-from narrows.mapping.features import FeatureExtractor
+from narrows.mapping.features import TIMING_BINS, FeatureExtractor
 from narrows.mapping.fitted._clusters import Clusters
 from narrows.mapping.fitted._map import Analysis, FittedMap
 from narrows.mapping.model import MapModel
@@ -40,8 +41,12 @@ def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str,
         "format1": fitted.format1,
         "columns": fitted.columns,
         "clusters": [] if fitted.analysis is None else fitted.analysis.clusters.descriptions,
+        "label_name": None if fitted.labels is None else fitted.labels.name,
     }
     arrays = _pack_model(model)
+    if fitted.labels is not None:
+        arrays["labels.ids"] = pack_ids(fitted.labels.index)
+        arrays["labels.values"] = pack_ids(pd.Index(fitted.labels))
     if fitted.index is not None:
         arrays |= _pack_index(fitted.index)
     if fitted.analysis is not None:
@@ -60,7 +65,21 @@ def unpack(stored: Stored, options: MapOptions) -> FittedMap:
     step = Step.from_json(meta["step"])
     quality = float(meta["quality"])
     columns = meta["columns"] and [str(name) for name in meta["columns"]]
-    return FittedMap(model, index, analysis, step, quality, meta["rates"], meta["format1"], columns)
+    fitted = FittedMap(
+        model, index, analysis, step, quality, meta["rates"], meta["format1"], columns
+    )
+    return fitted.with_labels(_unpack_labels(stored), meta["options"]["id_col"])
+
+
+def _unpack_labels(stored: Stored) -> pd.Series | None:
+    if stored.meta["label_name"] is None:
+        return None
+    ids, values = (
+        unpack_ids(stored.array(f"labels.{part}", (None,))) for part in ("ids", "values")
+    )
+    if len(ids) != len(values):
+        raise InputError("its labels do not fit their ids")
+    return pd.Series(values, ids, name=stored.meta["label_name"])
 
 
 def _pack_model(model: MapModel) -> dict[str, NDArray]:
@@ -116,7 +135,7 @@ def _unpack_model(stored: Stored, options: MapOptions) -> MapModel:
 
 def _pack_index(index: PointIndex) -> dict[str, NDArray]:
     arrays = {"ids": pack_ids(index.ids), "z": index.z, "encodings": index.encodings}
-    arrays |= {"positions": index.overlap.positions, "sample": index.sample}
+    arrays |= {"positions": index.overlap.positions, "sample": index.sample, "shapes": index.shapes}
     if index.starts is not None:
         arrays["starts"] = pack_ids(index.starts)
     return {f"points.{name}": array for name, array in arrays.items()}
@@ -129,14 +148,16 @@ def _unpack_index(stored: Stored, model: MapModel) -> PointIndex:
     z = stored.arrays["points.z"]
     encodings = stored.arrays["points.encodings"]
     sample = stored.arrays["points.sample"]
+    shapes = stored.array("points.shapes", (len(ids), None))
     if (
         z.shape != (len(ids if starts is None else starts), options.n_components)
         or encodings.shape != (len(ids), model.n_features)
+        or shapes.shape[1] not in (0, TIMING_BINS["shape"] * model.extractor.n_channels)
         or not np.isfinite(z[sample]).all()
     ):
         raise InputError("its fitted series do not fit together")
     overlap = Overlap(stored.arrays["points.positions"], options.window or 1)
-    return PointIndex(ids, starts, z, encodings, overlap, sample)
+    return PointIndex(ids, starts, z, encodings, overlap, sample, shapes)
 
 
 def _pack_analysis(analysis: Analysis) -> dict[str, NDArray]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from narrows.compute import in_background, serial_blas
 from narrows.data import InputError, Panel
 from narrows.mapping.analysis import Overlap, ScoreBias, Wording, trustworthiness
-from narrows.mapping.features import DecoderTarget
+from narrows.mapping.features import DecoderTarget, flat_shapes
 from narrows.mapping.fitted import Analysis, Clusters, FittedMap
 from narrows.mapping.fitting._copies import without_copies
 from narrows.mapping.fitting._sample import TrainingSample
@@ -54,23 +54,31 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
         wording = Wording(untrained.extractor.columns, traits.names, points.channels, panel.step)
         encodings = _among_blanks(reading.encodings, sampled, len(points))
         summaries = _among_blanks(reading.summaries, sampled, len(points))
+        of_sample = untrained.extractor.each(flat_shapes, spans, options.n_jobs, "Reading")
+        shapes = _among_blanks(np.vstack(list(of_sample)), sampled, len(points))
 
         def read(batch: SeriesBatch) -> dict[str, NDArray]:
-            return {"encodings": untrained.encode(batch), "summaries": summarize(batch)}
+            return {
+                "encodings": untrained.encode(batch),
+                "summaries": summarize(batch),
+                "shapes": flat_shapes(batch),
+            }
 
         # Learning keeps one core busy, so the others read the rest of the series.
         with untrained.extractor.each_in_background(
             read, points.spans.take(rest), options.n_jobs, "Placing"
         ) as batches:
             learned = _learn(sample, reading.target, wording, rng)
-            gather(batches, rest, {"encodings": encodings, "summaries": summaries})
+            gather(
+                batches, rest, {"encodings": encodings, "summaries": summaries, "shapes": shapes}
+            )
 
         z = learned.model.place(encodings, options.n_jobs)
         clusters = learned.clusters.extended(sampled, z)
 
     return FittedMap(
         model=learned.model,
-        index=PointIndex.of(points, z, encodings, sampled),
+        index=PointIndex.of(points, z, encodings, sampled, shapes),
         analysis=Analysis(summaries, learned.bias, clusters),
         step=panel.step,
         quality=learned.quality,

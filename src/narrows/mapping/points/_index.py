@@ -35,6 +35,8 @@ class PointIndex:
         Where each point lies in its recording.
     sample
         The rows that novelty is judged against, in increasing order.
+    shapes : (points, channels × bins)
+        As `Placement` has them. A map from a file before format 3 has no columns here.
     """
 
     ids: pd.Index
@@ -43,12 +45,20 @@ class PointIndex:
     encodings: NDArray
     overlap: Overlap
     sample: NDArray
+    shapes: NDArray
 
     @classmethod
-    def of(cls, points: Points, z: NDArray, encodings: NDArray, sample: NDArray) -> "PointIndex":
+    def of(
+        cls, points: Points, z: NDArray, encodings: NDArray, sample: NDArray, shapes: NDArray
+    ) -> "PointIndex":
         ids = points.source.ids[points.series]
         starts = points.bounds().get("start")
-        return cls(ids, starts, z, encodings, points.overlap, np.sort(sample))
+        return cls(ids, starts, z, encodings, points.overlap, np.sort(sample), shapes)
+
+    @classmethod
+    def of_placed(cls, placed: Placement) -> "PointIndex":
+        points = placed.points
+        return cls.of(points, placed.z, placed.encodings, points.usable, placed.shapes)
 
     @cached_property
     def usable(self) -> NDArray:

@@ -25,6 +25,10 @@ class Placement:
         The last three are None for a map from a format 1 file, which has no such answers.
     matches : (points,)
         The fitted point that this one is, by its contents, or -1.
+    shapes : (points, channels × bins)
+        Each channel from start to end, for the classifier. They are kept with the encodings.
+    allowance : (points,)
+        How much more isolated a point is for being short or gappy; 0 unless it was judged.
     """
 
     points: Points
@@ -32,6 +36,8 @@ class Placement:
     encodings: NDArray
     novelty: NDArray
     matches: NDArray
+    shapes: NDArray
+    allowance: NDArray
     severity: NDArray | None = None
     reason: NDArray | None = None
     cluster: NDArray | None = None

@@ -17,6 +17,8 @@ FIELDS = Fields(
         "columns": list | None,
         # What sets each cluster apart, in words.
         "clusters": list,
+        # What the user's labels are called, if any were set.
+        "label_name": str | None,
     },
     arrays={
         "reservoir.coupling": Array("float64", ""),
@@ -54,6 +56,9 @@ FIELDS = Fields(
         "points.encodings": Array("float32", "points _", optional=True),
         "points.positions": Array("int64", "points", optional=True),
         "points.sample": Array("int64", "_", optional=True),
+        "points.shapes": Array("float32", "points _", optional=True),
+        "labels.ids": Array("uint8", "_", optional=True),
+        "labels.values": Array("uint8", "_", optional=True),
         # Alerts and clusters, which are also absent from a map that was fitted in format 1.
         "points.summaries": Array("float64", "points _", optional=True),
         "points.clusters": Array("int64", "points", optional=True),

@@ -81,5 +81,7 @@ def _features(options: dict, views: list[str], channels: range, directions: rang
 def from_format2(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    """Format 3 adds the columns of a wide frame, which no earlier map could be fitted on."""
-    return meta | {"columns": None}, arrays
+    """Format 3 adds the columns of a wide frame, labels, and the fitted series' shapes."""
+    if "points.z" in arrays:
+        arrays = arrays | {"points.shapes": np.empty((len(arrays["points.z"]), 0), np.float32)}
+    return meta | {"columns": None, "label_name": None}, arrays
