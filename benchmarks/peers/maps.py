@@ -65,6 +65,21 @@ def maps(kind, collections):
     return results
 
 
+def clusters(collections, seeds):
+    """For each collection and seed, HDBSCAN's clusters after MiniRocket and UMAP."""
+    from sklearn.cluster import HDBSCAN
+    from sklearn.preprocessing import scale
+    from umap import UMAP
+
+    def cluster(series, seed):
+        table = scale(features("MiniRocket", series)(slice(None), seed))
+        places = UMAP(min_dist=0, random_state=seed, n_jobs=1).fit_transform(table)
+        smallest = max(5, round(0.02 * len(series)))
+        return HDBSCAN(min_cluster_size=smallest, copy=True).fit_predict(places)
+
+    return [[cluster(series, seed) for seed in seeds] for series in collections]
+
+
 def catch22_tables(collections):
     return [np.array([catch22(y) for y in series]) for series in collections]
 
