@@ -208,7 +208,7 @@ def _usual_first(values: pd.Series, y: Floats) -> list:
     """
     shares = values.value_counts(normalize=True, sort=False)
     shares = shares.sort_values(ascending=False, kind="stable")
-    is_base = shares.index.isin(values[abs(y) > 0]) & (shares >= RARE)
+    is_base = shares.index.isin(values[abs(y) > 0].unique()) & (shares >= RARE)
     return [*shares.index[is_base].tolist(), *shares.index[~is_base].tolist()]
 
 

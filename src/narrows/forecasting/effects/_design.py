@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -68,6 +69,16 @@ class Design(NamedTuple):
             largest_variance=each_column("largest_variance", float),
             unfitted=each_column("unfitted", bool),
             shares=shares,
+        )
+
+    def only(self, columns: NDArray[np.bool_]) -> Self:
+        """The design of some of its columns."""
+        by_column = ("groups", "refines", "needed", "largest_variance", "unfitted", "shares")
+        return self._replace(
+            x=self.x[:, columns],
+            variances=self.variances[:, columns],
+            names=list(compress(self.names, columns)),
+            **{field: getattr(self, field)[columns] for field in by_column},
         )
 
     def places_in(self, names: Sequence[str]) -> Ints:

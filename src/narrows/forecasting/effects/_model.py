@@ -210,8 +210,11 @@ class EffectsModel:
     def _estimate(self, panel: Panel, h: int, ahead: Mapping[str, NDArray]) -> Effects:
         rows = Rows.of(panel, h, self.season)
         design = self.design(panel, rows, ahead)
+        mean, variance = self._prior(design)
+        is_on = mean**2 + variance > _NEGLIGIBLE**2
+        design = design.only(is_on)
         data = self.data(panel, design.x[rows.past])
-        posterior = fit_coefficients(data, self._prior(design))
+        posterior = fit_coefficients(data, Prior(mean[is_on], variance[is_on]))
 
         coefficients = posterior.coefficients[rows.series]
         of_columns = design.x * coefficients

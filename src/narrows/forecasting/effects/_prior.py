@@ -22,6 +22,8 @@ _ROUNDS = 6
 _UPDATES = 5
 # The rounds that start from a fresh guess at the outliers: before the effects are known, and after.
 _SCREENED_ROUNDS = (0, 3)
+# With more columns than this, only those rounds try the ones that have been switched off.
+_MOST_RETRIED = 128
 # The vague prior: the variance of a series' coefficient about the mean, and that of the mean.
 _FIRST_VARIANCE = 0.1
 _FIRST_MEAN_VARIANCE = 1.0
@@ -52,40 +54,81 @@ class _Spreads(NamedTuple):
     own: Floats
 
 
+class _Round(NamedTuple):
+    """What one Gauss–Newton step found of the columns that it `tried`."""
+
+    tried: NDArray[np.bool_]
+    likelihood: Likelihood
+    spreads: _Spreads
+    pooled: Posterior
+    posterior: Posterior
+
+    def widened(self, values: Floats, otherwise: float) -> Floats:
+        """`values` (…, tried), with `otherwise` for the other columns."""
+        out = np.full((*values.shape[:-1], len(self.tried)), otherwise)
+        out[..., self.tried] = values
+        return out
+
+
 def learn_prior(data: Data, design: Design) -> Learned:
     """The prior that the series support best."""
     count = len(data.ratio)
-    coefficients = np.zeros((count, len(design.names)))
-    if not design.names:
+    width = len(design.names)
+    coefficients = np.zeros((count, width))
+    if not width:
         return Learned(Prior(np.zeros(0), np.zeros(0)), coefficients, np.zeros(count))
 
-    likelihood = Likelihood.flat(data)
+    vague = _vague_spreads(data, design)
+    for done in range(_ROUNDS):
+        if done in _SCREENED_ROUNDS:
+            weights = first_weights(data, coefficients)
+            tried = np.ones(width, bool)
+        last = _one_round(data, design, vague, tried, coefficients, weights)
+        coefficients = last.widened(last.posterior.coefficients, 0.0)
+        if done in _SCREENED_ROUNDS and width > _MOST_RETRIED:
+            is_on = np.maximum(*last.spreads) > LEAST_VARIANCE
+            tried = is_on | (np.arange(width) == 0)
+
+    mean = last.pooled.coefficients[0]
+    mean_error = last.pooled.covariances[0].diagonal().clip(0)
+    # Series that the fit has not met may differ more than a few fitted ones could show.
+    unmet = (_NEW_SERIES_SPREAD * mean) ** 2 / count
+    variance = last.spreads.own + mean_error + unmet
+    prior = Prior(last.widened(mean, 0.0), last.widened(variance, LEAST_VARIANCE))
+    fixed = (last.posterior.covariances * last.likelihood.information).sum(axis=(1, 2))
+    fixed += (1 - mean_error / last.spreads.mean).sum() / count
+    lengths = np.maximum(np.diff(data.offsets), 1)
+    penalty = np.exp(fixed / lengths * np.log(len(data.y)) / 2)
+    return Learned(prior, coefficients, penalty * last.likelihood.misfit)
+
+
+def _vague_spreads(data: Data, design: Design) -> _Spreads:
     squares = np.maximum((data.x**2).mean(axis=0), _LEAST_SQUARE)
     # One series cannot differ from the mean of the series.
-    own = _FIRST_VARIANCE if count > 1 else LEAST_VARIANCE
+    own = _FIRST_VARIANCE if len(data.ratio) > 1 else LEAST_VARIANCE
     is_seldom = design.refines & (np.count_nonzero(data.x, axis=0) < _FEWEST_VALUES)
-    vague = _Spreads(
+    return _Spreads(
         mean=np.where(is_seldom, LEAST_VARIANCE, _FIRST_MEAN_VARIANCE / squares),
         own=np.where(is_seldom, LEAST_VARIANCE, own),
     )
-    for done in range(_ROUNDS):
-        if done in _SCREENED_ROUNDS:
-            likelihood.weights[:] = first_weights(data, coefficients)
-        linearise(data, coefficients, True, likelihood)
-        spreads = _supported_spreads(likelihood, design, vague)
-        pooled, posterior = _posteriors(likelihood, spreads)
-        coefficients = posterior.coefficients
 
-    mean = pooled.coefficients[0]
-    mean_error = pooled.covariances[0].diagonal().clip(0)
-    # Series that the fit has not met may differ more than a few fitted ones could show.
-    unmet = (_NEW_SERIES_SPREAD * mean) ** 2 / count
-    prior = Prior(mean, spreads.own + mean_error + unmet)
-    fixed = (posterior.covariances * likelihood.information).sum(axis=(1, 2))
-    fixed += (1 - mean_error / spreads.mean).sum() / count
-    lengths = np.maximum(np.diff(data.offsets), 1)
-    penalty = np.exp(fixed / lengths * np.log(len(data.y)) / 2)
-    return Learned(prior, coefficients, penalty * likelihood.misfit)
+
+def _one_round(
+    data: Data,
+    design: Design,
+    vague: _Spreads,
+    tried: NDArray[np.bool_],
+    coefficients: Floats,
+    weights: Floats,
+) -> _Round:
+    """A step from `coefficients` (series, columns), which also updates `weights` (rows,)."""
+    if not tried.all():
+        data = data._replace(x=data.x.compress(tried, axis=1))
+        design = design.only(tried)
+    likelihood = Likelihood.flat(data)._replace(weights=weights)
+    linearise(data, coefficients.compress(tried, axis=1), True, likelihood)
+    spreads = _supported_spreads(likelihood, design, _Spreads(vague.mean[tried], vague.own[tried]))
+    return _Round(tried, likelihood, spreads, *_posteriors(likelihood, spreads))
 
 
 def _supported_spreads(likelihood: Likelihood, design: Design, vague: _Spreads) -> _Spreads:
@@ -117,7 +160,8 @@ def _posteriors(likelihood: Likelihood, spreads: _Spreads) -> tuple[Posterior, P
     """That of the mean, as if of one series, and that of each series given the mean."""
     alone = solve(likelihood, Prior(np.zeros(len(spreads.own)), spreads.own))
     # What the series say of the mean, once their own deviations are integrated out.
-    information = (alone.covariances @ likelihood.information).sum(axis=0) / spreads.own[:, None]
+    determined = len(alone.covariances) * np.diag(spreads.own) - alone.covariances.sum(axis=0)
+    information = determined / np.outer(spreads.own, spreads.own)
     covariance: NDArray = np.linalg.inv(information + np.diag(1 / spreads.mean))
     mean = covariance @ (alone.coefficients / spreads.own).sum(axis=0)
     coefficients = alone.coefficients + alone.covariances @ (mean / spreads.own)

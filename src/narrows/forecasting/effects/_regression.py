@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.linalg import lapack
 
 from narrows.forecasting._arrays import Floats
 from narrows.forecasting.effects._likelihood import Data, Likelihood, linearise
@@ -11,6 +11,8 @@ from narrows.forecasting.effects._screening import first_weights
 
 #: The variance of a coefficient that is switched off.
 LEAST_VARIANCE = 1e-10
+# From this many columns on, a Cholesky factor inverts a matrix sooner than NumPy does.
+_WIDE = 48
 # Gauss–Newton steps.
 _ROUNDS = 5
 
@@ -41,6 +43,22 @@ def fit_coefficients(data: Data, prior: Prior) -> Posterior:
 
 def solve(likelihood: Likelihood, prior: Prior) -> Posterior:
     precisions = likelihood.information + np.diag(1 / prior.variance)
-    covariances: NDArray = np.linalg.inv(precisions)
+    covariances = inverted(precisions)
     pulls = likelihood.scores + prior.mean / prior.variance
     return Posterior(np.matvec(covariances, pulls), covariances)
+
+
+def inverted(matrices: Floats) -> Floats:
+    """The inverses of positive definite `matrices` (count, columns, columns)."""
+    if matrices.shape[-1] < _WIDE:
+        return np.linalg.inv(matrices)
+    inverses = np.empty(matrices.shape)
+    for inverse, matrix in zip(inverses, matrices, strict=True):
+        factor, failure = lapack.dpotrf(matrix.T)
+        if failure:  # Rounding has left it short of definite.
+            inverse[:] = np.linalg.inv(matrix)
+            continue
+        upper, _ = lapack.dpotri(factor, overwrite_c=True)
+        np.add(upper, upper.T, out=inverse)
+        np.fill_diagonal(inverse, upper.diagonal())
+    return inverses
