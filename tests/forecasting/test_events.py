@@ -142,6 +142,12 @@ def test_an_event_with_no_precedent_is_named_and_left_out(days):
         np.testing.assert_allclose(shares(model.predict()), 1, rtol=0.06)
 
 
+def test_events_at_about_even_intervals_are_no_season():
+    model = fit(sales(dict.fromkeys(["a", *map(str, range(59))], FAIR_FACTORS)), table(*FAIR_ROWS))
+    assert model.seasons_ == ()
+    np.testing.assert_allclose(shares(model.predict()), FAIR_FACTORS[END : END + H], rtol=0.1)
+
+
 def test_overlapping_events_are_told_apart():
     ads = [(20, 29), (98, 107), (130, 139), (206, 211)]
     factors = FAIR_FACTORS * planted(*((*days, 1.4) for days in ads), (161, 170, 0))

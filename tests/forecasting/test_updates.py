@@ -291,7 +291,13 @@ def test_any_run_of_updates_gives_what_the_whole_history_gives(seed, tmp_path):
     delay = rng.choice([0, 1, 4, 99], len(df), p=[0.6, 0.15, 0.15, 0.1]) * (df.unique_id != "a")
     night = (step[df.index] + delay).where(step >= 0, -1)
     arrived = df[night < 0]
-    model = fit(arrived, **options)
+    times = df.ds.drop_duplicates().sort_values().array
+    starts = length + np.array([-70, -40, -13, -9, -3])
+    events = pd.DataFrame({"event": ["fair", "fair", "flood", "out", "fair"]})
+    events = events.assign(start=times[starts], end=times[starts + 2])
+    events["unique_id"] = [None, None, None, "new", "b"]
+    has_events = seed % 3 == 0
+    model = fit(arrived, events=events[:3] if has_events else None, **options)
     for tonight in range(16):
         rows = df[night == tonight]
         revised = arrived.sample(2, random_state=rng).assign(y=rng.poisson(100, 2) * 1.0)
@@ -305,6 +311,8 @@ def test_any_run_of_updates_gives_what_the_whole_history_gives(seed, tmp_path):
         for _ in range(rng.integers(1, 3)):
             model.update(rows)
         arrived = pd.concat([arrived.drop(revised.index), rows])
+        if has_events and tonight == 8:
+            model.update(events=events)
         if rng.random() < 0.2:
             model.save(tmp_path / "m")
             model = narrows.load(tmp_path / "m")
@@ -313,3 +321,8 @@ def test_any_run_of_updates_gives_what_the_whole_history_gives(seed, tmp_path):
     pd.testing.assert_frame_equal(
         model.predict(level=[80]), model.predict(df=arrived, level=[80]), rtol=1e-5
     )
+    if has_events:  # Whatever is written for the steps of a one-off event, it counts for nothing.
+        flooded = arrived[arrived.ds.between(events.start[2], events.end[2])]
+        before = model.predict(level=[80])
+        model.update(flooded.assign(y=flooded.y // 2))
+        pd.testing.assert_frame_equal(model.predict(level=[80]), before)

@@ -12,6 +12,7 @@ from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
 from narrows.estimator import Estimator, check_fitted
 from narrows.forecasting import _checks, _frames, _updating, features, paper, prediction, training
+from narrows.forecasting._identities import warn_of_identity
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds
@@ -159,9 +160,8 @@ class Forecaster(Estimator):
         settings = replace(settings, events=event_table(self.events, panel))
         sample = training.sample(panel, self.joint)
         if self.season_length is None:
-            ordinary = EventTerms.of(settings.events, sample).blanked(
-                sample, 1, Cover.without_effect
-            )
+            # Events that come at about even intervals would pass for a season.
+            ordinary = EventTerms(settings.events).blanked(sample, 1, Cover.without_effect)
             seasons = features.find_seasons(ordinary) if self.lags else ()
         else:
             seasons = _checks.check_seasons(self.season_length)
@@ -174,6 +174,7 @@ class Forecaster(Estimator):
         self.history_: Panel | None = self._kept(panel)
         self._versions = _updating.Versions()
         features.warn_of(self._statuses(self.history_), ("simple", "short", "empty"), "status_")
+        warn_of_identity(panel)
         return self
 
     def update(
@@ -454,7 +455,8 @@ class Forecaster(Estimator):
         if ahead and self.history_ is not None:
             _checks.warn_of_other_ids(X_df, panel, self.history_)
         request = prediction.Request(self.model_, panel, h, ahead, self.n_jobs)
-        if self.hierarchy is None:
+        if self.hierarchy is None:  # Under one, a series that has ended is named as such.
+            features.warn_of_stale(panel)
             return request
         hierarchy = prediction.Hierarchy.of(panel, panel.schema.groupings)
         return prediction.reconciled(request, hierarchy)

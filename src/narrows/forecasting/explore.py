@@ -13,6 +13,7 @@ from narrows.forecasting._checks import check_levels
 from narrows.forecasting._frames import bound_name, forecast_frame, periods_frame, shown
 from narrows.forecasting._period_views import by_period, laid_out
 from narrows.forecasting.evaluation import Backtest
+from narrows.forecasting.features import is_stale, last_times, live_first
 from narrows.forecasting.periods import Per, Spans, Totals, check_covered
 from narrows.forecasting.prediction import (
     BOTTOM,
@@ -62,6 +63,8 @@ def forecast_view(
 ) -> ForecastView:
     """History and forecast. ``forecast`` is the frame of `predict`, if that is at hand."""
     own: Panel = replace(forecaster._panel(df), backend="pandas")
+    if forecast is None and is_stale(own).any():
+        df = own = live_first(own)
     levels = check_levels(level)
     request = forecaster._request(h, None if df is None else own, X_df, 1 + 2 * len(levels))
     request = replace(request, panel=own)
@@ -125,7 +128,11 @@ def _periods_view(
 
 
 def _notes(forecaster: Any, panel: Panel) -> np.ndarray:
-    return pd.Series(forecaster._statuses(panel)).replace(_NOTES).to_numpy()
+    notes = np.array(pd.Series(forecaster._statuses(panel)).replace(_NOTES), object)
+    stale = is_stale(panel)
+    if stale.any():
+        notes[stale] = [f"no value since {time}" for time in last_times(panel.take(stale))]
+    return notes
 
 
 def _tiers(request: Request) -> np.ndarray | None:
@@ -175,7 +182,7 @@ def figure(
     forecaster: Any, df: Any, h: int | None, level: Any, X_df: Any, ids: Any, per: Any
 ) -> "Figure":
     """Only the series that are drawn are forecast, unless the model needs them all."""
-    panel = forecaster._panel(df)
+    panel = live_first(forecaster._panel(df))
     if not forecaster.joint and forecaster.hierarchy is None:
         panel = panel.take(np.unique(rows_to_draw(panel, ids)))
     return forecast_view(forecaster, panel, h, level, X_df, per=per).plot(ids)

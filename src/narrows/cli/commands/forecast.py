@@ -33,7 +33,7 @@ from narrows.forecasting import (
     continued,
     take_events,
 )
-from narrows.forecasting.features import lined_up
+from narrows.forecasting.features import lined_up, live_first
 from narrows.forecasting.periods import Per, Spans, check_covered, horizon_to_cover
 from narrows.io import find_files
 
@@ -118,7 +118,7 @@ class _Forecast(Command):
             _check_periods(self._as_forecast(panel), self.per, self.h)
         if not self.is_saved:  # A gap in --future is refused now, and not after a long fit.
             future_covariates(panel, self.X_df, panel.schema.futures, self.h)
-        return panel
+        return live_first(panel)
 
     def fit(self, panel: Panel) -> None:
         self.model.fit(panel, h=self.h)

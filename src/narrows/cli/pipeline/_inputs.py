@@ -12,6 +12,7 @@ import narrows
 from narrows.cli._options import InputFlags
 from narrows.cli._terminal import say, with_flags
 from narrows.data import InputError, Panel, Step, to_panel
+from narrows.data.time import CALENDAR_KINDS
 from narrows.data.update import usual_options
 from narrows.io import Facts, LongFrame, ReadOptions, common_name, find_files, read_files
 from narrows.io.names import BAND, error_of, matching
@@ -95,7 +96,19 @@ def as_panel(long: LongFrame, model: Any, verb: str, all_times: Any = None) -> P
     fitted_step = getattr(model, "step_", None)
     panel = to_panel(long, model.input_schema(), fitted_step, all_times)
     say(f"{verb} {describe(panel)}")
+    if _has_averaged_counts(long, panel):
+        say(f"Took the mean of the values in each step of {panel.step}. For totals, give --agg sum")
     return panel
+
+
+def _has_averaged_counts(long: LongFrame, panel: Panel) -> bool:
+    """Whether whole numbers were gathered into days or longer bins, with no word on how."""
+    schema = panel.schema
+    if schema.resample is None or schema.agg or panel.step.kind not in CALENDAR_KINDS:
+        return False
+    values = long.frame[long.facts.channels[0]].dropna()
+    is_gathered = len(values) > np.count_nonzero(~np.isnan(panel.values[:, 0]))
+    return bool(is_gathered and (values >= 0).all() and (values % 1 == 0).all())
 
 
 def read_long(

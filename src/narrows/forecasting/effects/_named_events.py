@@ -18,7 +18,7 @@ from narrows.io.options import listing
 # Each series' regression takes time in the cube of this.
 _MOST_ACTING = 100
 # The next occurrence's effect may differ from the usual one by about this share of it.
-_SPREAD = 0.15
+_SPREAD = 0.25
 # The names of other columns in the results.
 _TAKEN = (
     HOLIDAYS,

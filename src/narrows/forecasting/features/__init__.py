@@ -18,6 +18,7 @@ from narrows.forecasting.features._panels import (
     warn_of_doubts,
 )
 from narrows.forecasting.features._seasons import find_seasons
+from narrows.forecasting.features._stale import is_stale, last_times, live_first, warn_of_stale
 
 __all__ = [
     "DoubtWarning",
@@ -26,12 +27,16 @@ __all__ = [
     "PanelFeatures",
     "Queries",
     "find_seasons",
+    "is_stale",
     "last_position",
+    "last_times",
     "lined_up",
+    "live_first",
     "observed",
     "recent",
     "statuses",
     "unpadded",
     "warn_of",
     "warn_of_doubts",
+    "warn_of_stale",
 ]
