@@ -75,8 +75,10 @@ class EventTerms:
     def from_json(cls, fields: Mapping[str, Any] | None) -> Self:
         if fields is None:
             return cls()
-        lists = (tuple(fields[name]) for name in ("acting", "effects", "fitted"))
-        return cls(EventTable.from_json(fields["table"]), *lists, fields["both_datings"])
+        acting, effects, fitted = (tuple(fields[name]) for name in ("acting", "effects", "fitted"))
+        return cls(
+            EventTable.from_json(fields["table"]), acting, effects, fitted, fields["both_datings"]
+        )
 
     def cover(self, panel: Panel, h: int, season: int) -> Cover:
         return Cover(self.table, self.acting, panel, h, season)

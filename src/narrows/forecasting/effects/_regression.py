@@ -51,7 +51,7 @@ def solve(likelihood: Likelihood, prior: Prior) -> Posterior:
 def inverted(matrices: Floats) -> Floats:
     """The inverses of positive definite `matrices` (count, columns, columns)."""
     if matrices.shape[-1] < _WIDE:
-        return np.linalg.inv(matrices)
+        return np.asarray(np.linalg.inv(matrices), np.float64)
     inverses = np.empty(matrices.shape)
     for inverse, matrix in zip(inverses, matrices, strict=True):
         factor, failure = lapack.dpotrf(matrix.T)

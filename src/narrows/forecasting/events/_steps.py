@@ -32,9 +32,9 @@ class Stretches(NamedTuple):
         if not has_whole_days(panel):
             starts = _seconds(panel, series, positions)
             return cls(starts, starts + _shortest_step(panel))
-        starts, stops = days_of(panel, series, positions)
+        days = np.array(days_of(panel, series, positions), np.float64)
         shift = int(panel.step.size) - 1 if dated_by_end else 0
-        return cls(float(DAY) * (starts - shift), float(DAY) * (stops - shift))
+        return cls(*(DAY * (days - shift)))
 
 
 def ends_of(panel: Panel) -> Floats:

@@ -78,7 +78,8 @@ class EventTable:
         selectors = [{**one, "values": tuple(one["values"])} for one in fields["selectors"]]
         columns: dict[str, Any] = {name: tuple(values) for name, values in fields.items()}
         columns["times"] = fields["times"]
-        return cls(**columns | {"selectors": tuple(Selector(**one) for one in selectors)})
+        columns["selectors"] = tuple(Selector(**one) for one in selectors)
+        return cls(**columns)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
