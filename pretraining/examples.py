@@ -27,6 +27,10 @@ _DOUBTFUL_ORIGINS = 2
 # It would then expect one in every calm series. So a forecast across the onset of one is scored in
 # only this share of the series.
 _ACROSS_ONSETS = 0.05
+# A brief event may or may not come again in a week, and random leads seldom land on one. So in this
+# share of the series that have days, one lead aims at the last week's oddest step.
+_ODDEST_LEAD = 0.6
+_WEEK = 7
 
 
 class _Case(NamedTuple):
@@ -72,6 +76,9 @@ def _case(d: Draws, kind: Kind, season: int, describer: Describer, most: int) ->
     origins = np.union1d(anywhere, _doubtful_origins(d, y[:latest], describer))
     origins = origins[~np.isnan(y[origins])][:most]
     leads = draw_leads(np.minimum(len(y) - 1 - origins, h), _LEADS, d.rng)
+    if kind.name in ("hourly", "minutes") and d.chance(_ODDEST_LEAD):
+        leads[:, -1] = _oddest_leads(y, origins, season)
+        leads.sort(axis=1)
     targets = origins[:, None] + leads
     begun = np.searchsorted(np.sort(d.onsets), np.arange(len(y)), side="right")
     is_scored = (begun[targets] == begun[origins, None]) | d.chance(_ACROSS_ONSETS)
@@ -93,6 +100,15 @@ def _doubtful_origins(d: Draws, y: Floats, describer: Describer) -> Ints:
     ages = rows + 1 - found.doubted_since[rows]
     rows = rows[d.rng.random(len(rows)) < 0.7 / ages]
     return d.rng.permutation(rows)[:_DOUBTFUL_ORIGINS]
+
+
+def _oddest_leads(y: Floats, origins: Ints, day: int) -> Ints:
+    """For each origin, the lead whose step a week earlier differed most from the days before it."""
+    leads = np.minimum(np.arange(1, _WEEK * day + 1), len(y) - 1 - origins[:, None])
+    week_ago = origins[:, None] + leads - _WEEK * day
+    then, *before = (y[np.maximum(week_ago - k * day, 0)] for k in (0, 1, 3))
+    oddness = np.nan_to_num(np.minimum(*abs(then - before)))
+    return leads[np.arange(len(origins)), oddness.argmax(axis=1)]
 
 
 def _examples(cases: list[_Case], describer: Describer) -> Examples:

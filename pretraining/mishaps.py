@@ -32,7 +32,7 @@ def with_mishaps(d: Draws, y: Floats, m: int, step: str, is_steady: bool) -> Ser
         _zeros(d, y, step, 0.15 if is_sparse else max(often, 0.4))
     actual = _coarse_or_blank(d, y, m)
     recorded = actual.copy()
-    if d.chance(0.5 * often) and not is_sparse:
+    if d.chance(0.75 * often) and not is_sparse:
         _bad_values(d, recorded)
     if shifted is not None and d.chance(0.3):
         _bad_value(d, recorded, min(shifted + int(d.log(4, 30)), len(y) - 1))
@@ -85,18 +85,18 @@ def _zeros(d: Draws, y: Floats, step: str, often: float) -> None:
     """Stock-outs, a late launch, and an end."""
     n = len(y)
     longest = {"daily": 30, "weekly": 9, "hourly": 60, "minutes": 200}.get(step, 5)
-    if d.chance(0.14 * often):
+    if d.chance(0.2 * often):
         for _ in range(d.rng.integers(1, 4)):
             start = d.onset(_late(d, n))
             y[start : start + int(d.log(1, longest * (1 if d.chance(0.96) else 4)))] = 0
     if d.chance(0.008 * often):
         y[: d.onset(d.rng.integers(n))] = 0
-    if d.chance(0.09 * often):
+    if d.chance(0.07 * often):
         y[d.onset(_late(d, n)) :] = 0
 
 
 def _bad_values(d: Draws, y: Floats) -> None:
-    for _ in range(d.rng.integers(1, 5)):
+    for _ in range(d.rng.integers(1, 5 + min(len(y) // 20, 3))):
         _bad_value(d, y, _late(d, len(y)) if d.chance(0.8) else d.rng.integers(min(len(y), 12)))
 
 

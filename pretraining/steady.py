@@ -76,6 +76,8 @@ def _seasons(d: Draws, n: int, m: int, step: str) -> Floats:
     if d.chance(0.1):
         cycle = np.maximum(cycle - np.quantile(cycle, d.uniform(0.1, 0.65)), 0)
         cycle /= cycle.mean() + 1e-9
+    if step in ("quarterly", "monthly", "weekly") and d.chance(0.12):  # It has a selling season.
+        cycle[int(d.uniform(1, 0.7 * m + 1) if d.chance(0.75) else 1) :] = 0
     if d.chance(0.1):
         cycle[d.rng.integers(m)] *= d.log(1.5, 8) if d.chance(0.7) else d.uniform(-0.5, 0.5)
     if step in ("hourly", "minutes") and d.chance(0.75):
@@ -85,16 +87,25 @@ def _seasons(d: Draws, n: int, m: int, step: str) -> Floats:
         start = d.onset(d.rng.integers(n))
         factors[start:] *= np.resize(np.exp(size * components.shape(d, m)), n - start)
     if step == "daily" and d.chance(0.6):
-        day = (np.arange(n) * 7 / m + d.uniform(0, 365)) % 365.25
-        wave = np.sin(2 * np.pi * day / 365.25)
-        if d.chance(0.6):
-            wave = np.interp(day, np.arange(365), components.shape(d, 365))
-        if d.chance(0.2):  # The item has an off-season.
-            factors *= np.maximum(wave - np.quantile(wave, d.uniform(0.3, 0.85)), 0)
-        else:
-            factors *= np.exp(d.log(0.04, 0.5) * wave.clip(-2.5, 2.5))
-        if d.chance(0.15):  # The business shuts down at the same time each year.
-            factors[day < d.log(4, 30)] = 0
+        factors *= _year(d, (np.arange(n) * 7 / m + d.uniform(0, 365)) % 365.25)
+    return factors
+
+
+def _year(d: Draws, day: Floats) -> Floats:
+    """The factor on each `day` of the year."""
+    wave = np.sin(2 * np.pi * day / 365.25)
+    if d.chance(0.6):
+        wave = np.interp(day, np.arange(365), components.shape(d, 365))
+    factors = np.exp(d.log(0.04, 0.5) * d.chance(0.85) * wave.clip(-2.5, 2.5))
+    kind = d.uniform()
+    if kind < 0.12:  # An off-season, which sales fade into.
+        return np.maximum(wave - np.quantile(wave, d.uniform(0.3, 0.85)), 0)
+    if kind < 0.22:  # One that they stop for.
+        return np.where(day < d.uniform(45, 250), factors, 0)
+    if kind < 0.36:  # A shutdown.
+        return np.where(day < d.log(4, 70), 0, factors)
+    if kind < 0.56:  # A rush, or a lull.
+        return np.where(day < d.log(7, 60), d.log(1.3, 4) ** d.sign(0.8), 1) * factors
     return factors
 
 
@@ -115,11 +126,11 @@ def _week(d: Draws, day: Floats, size: float) -> Floats:
 
 def slow_seller(d: Draws, n: int, m: int) -> Floats:
     """Rare sales, of one unit or of lumps. Rates reach far down, as those of real ranges do."""
-    rate = np.full(n, d.log(0.06 / n, 2.5))
+    rate = np.full(n, d.log(0.03 / n, 2.5))
     if d.chance(0.25):
         rate *= np.exp(d.log(0.1, 0.8) * d.wander(n, d.log(10, 300)))
     if d.chance(0.4):  # More products fade than catch on.
-        rate *= np.exp(d.uniform(-3, 0.7) * (np.arange(n) / n - 0.5))
+        rate *= np.exp(d.uniform(-3, 0.4) * (np.arange(n) / n - 0.5))
     if m > 1 and d.chance(0.25):
         rate *= np.exp(d.log(0.1, 0.7) * np.resize(components.shape(d, m), n).clip(-3, 3))
     if d.chance(0.17):

@@ -65,4 +65,53 @@ def yearly_in_few_months(rng):
     return scene.draw(expected, scene.usual, slack=SWING_SLACK * np.abs(expected - scene.usual))
 
 
-FAMILIES = [closed_days, changed_week, yearly_in_days, yearly_in_weeks, yearly_in_few_months]
+def _yearly_stretch(rng, step, year, days):
+    """Two to four years and a half year to come, which holds so many `days` of each year."""
+    n = round(rng.uniform(2.2, 4.2) * year)
+    h = round(year / 2)
+    scene = random_scene(rng, [step._replace(lengths=(n, n), horizons=(h, h))], noise=(0.03, 0.08))
+    first = scene.dates[n + h // 4].day_of_year
+    into = (scene.dates.day_of_year.to_numpy() - first) % 365
+    # A date moves within its week from year to year, so a week at either end is not judged.
+    at_edge = (np.minimum(into, 365 - into) <= 7) | (abs(into - days) <= 7)
+    return scene, into < days, at_edge
+
+
+def yearly_rush(rng):
+    """Days that sell two to three times as much, for four to six weeks of each year."""
+    scene, inside, at_edge = _yearly_stretch(rng, DAYS, 365.25, between(rng, 28, 42))
+    rush = rng.uniform(1, 2) * scene.usual
+    slack = np.where(at_edge, 1, SWING_SLACK * inside + ZERO_SLACK) * rush
+    return scene.draw(scene.usual + inside * rush, scene.usual, slack=slack)
+
+
+def selling_season(rng):
+    """Days or weeks that sell for two to four months of each year, and are 0 otherwise."""
+    step, year = [(DAYS, 365.25), (WEEKS, 365.25 / 7)][rng.integers(2)]
+    scene, inside, at_edge = _yearly_stretch(rng, step, year, between(rng, 60, 120))
+    slack = np.where(at_edge, 1, SWING_SLACK * inside + ZERO_SLACK) * scene.usual
+    return scene.draw(inside * scene.usual, 0 * scene.usual, slack=slack, floor=0)
+
+
+def young_among_seasonal(rng):
+    """One item has under a year of months, and the season that all the others have."""
+    scene = random_scene(rng, [MONTHS], seasonal=0, noise=(0.02, 0.06))
+    season = np.exp(rng.uniform(0.3, 0.5) * wave(rng, scene.time / 12))
+    expected = rng.uniform(0.5, 2, (between(rng, 5, 8), 1)) * season * scene.usual
+    recorded = expected.copy()
+    recorded[0, scene.time <= -between(rng, 3, 9)] = np.nan
+    fooled = expected.copy()
+    fooled[0] = expected[0, scene.n - 1]
+    return scene.draw(expected, fooled, recorded=recorded, slack=scene.noise * expected)
+
+
+FAMILIES = [
+    closed_days,
+    changed_week,
+    yearly_in_days,
+    yearly_in_weeks,
+    yearly_in_few_months,
+    yearly_rush,
+    selling_season,
+    young_among_seasonal,
+]

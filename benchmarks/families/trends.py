@@ -28,6 +28,12 @@ def steady_growth(rng):
     return _following(scene, 1 + rng.uniform(0.7, 0.9) * scene.time / scene.n)
 
 
+def growth_for_a_year(rng):
+    """Just over a year of rising days, which must not be taken for a yearly season."""
+    scene = _trending_scene(rng, [DAYS._replace(lengths=(365, 460))])
+    return _following(scene, 1 + rng.uniform(0.4, 0.7) * scene.time / scene.n)
+
+
 def exponential_growth(rng):
     """Growth at a steady rate, by 4 to 30 times over the history."""
     scene = _trending_scene(rng, horizon_share=0.15)
@@ -83,6 +89,7 @@ def launch(rng):
 
 FAMILIES = [
     steady_growth,
+    growth_for_a_year,
     exponential_growth,
     steady_decay,
     rise_then_fall,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .draw import Reading
-from .scene import DAYS, MONTHS, WEEKS, between, log_uniform, poisson, random_scene
+from .scene import DAYS, MONTHS, SLOW_STEPS, WEEKS, between, log_uniform, poisson, random_scene
 
 # What a forecast of a step that is surely 0 may be, as a share of the sales at other times.
 ZERO_SLACK = 0.03
@@ -35,6 +35,14 @@ def off_season(rng):
     expected = scene.level * np.where(progress < 1, np.sin(np.pi * progress), 0)
     slack = 0.1 * expected + ZERO_SLACK * scene.usual
     return scene.draw(expected, 0 * expected, slack=slack, floor=0)
+
+
+def zeros_before_launch(rng):
+    """Steady sales for 6 to 20 steps, in a table that holds 0 for all the time before them."""
+    scene = random_scene(rng, SLOW_STEPS, seasonal=0)
+    launched = scene.time > -between(rng, 6, 20)
+    slack = scene.noise * scene.usual
+    return scene.draw(scene.usual, 1.5 * scene.usual, recorded=launched * scene.usual, slack=slack)
 
 
 def _out_of_stock(scene, spells):
@@ -109,6 +117,7 @@ def lumpy_sellers(rng):
 FAMILIES = [
     dead_product,
     off_season,
+    zeros_before_launch,
     past_stockouts,
     stockout_just_ended,
     slow_sellers,

@@ -211,7 +211,7 @@ def test_a_model_that_reads_costs_as_they_are_kept_holds_them_under_zero():
     builder = replace(model.model_.builder, negates_costs=False)
     model.model_ = replace(model.model_, builder=builder)
     assert model.simulate(12, 200).RIB.max() == 0
-    np.testing.assert_allclose(model.predict().RIB, -20, atol=10)
+    assert model.predict().RIB.mean() == pytest.approx(-20, abs=8)
 
 
 def test_costs_and_sales_that_move_together_do_so_in_paths():

@@ -231,6 +231,14 @@ def test_other_runs_of_zeros_are_no_shutdown(kind):
         assert not Case(times, y, 1).model.calendar.shutdown
 
 
+def test_the_days_beside_an_off_season_have_no_effect_of_their_own():
+    for rng in draws(4):
+        times = days(rng, 3.5)
+        is_open = (times.day_of_week < 5) & ((times.month - rng.integers(12)) % 12 > 1)
+        found = Case(times, sales(rng, times, is_open), 365).factors()[0]
+        np.testing.assert_allclose(found[is_open[-365:]], 1, rtol=0.1)
+
+
 def _holy_week(times):
     sundays = pd.date_range("2017", "2031", freq=pd.offsets.Easter())
     return np.any([times.isin(sundays - pd.Timedelta(days=k)) for k in range(1, 8)], axis=0)
@@ -247,6 +255,8 @@ def _last_working_day(times):
 RECURRING = {
     "payday": (lambda t: t.day == 25, 1.25, 1.0, None),
     "last working day": (_last_working_day, 1.5, 1.5, None),
+    "first Mondays": (lambda t: (t.day_of_week == 0) & (t.day <= 7), 3, 1.2, None),
+    "a quarter's close": (lambda t: (t.month % 3 == 0) & (t.day > t.days_in_month - 4), 2, 2, None),
     "a date": (lambda t: (t.month == 6) & (t.day == 17), 0.3, 2.1, None),
     "a second Sunday": (
         lambda t: (t.month == 5) & (t.day_of_week == 6) & ((t.day - 1) // 7 == 1),

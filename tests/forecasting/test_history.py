@@ -176,3 +176,28 @@ def test_placeholders_are_replaced_however_often_they_come():
         return np.allclose(read(y, seasons)[0][0], clean, rtol=0.4)
 
     assert share_right(is_right) >= 0.85
+
+
+def launch(y, cycle=12):
+    history = History(Grid.plain(np.array([0, len(y)])), np.asarray(y, float))
+    return history.launches(np.array([0]), np.array([len(y) - 1]), cycle)[0]
+
+
+def test_zeros_before_a_launch_are_left_out():
+    for rng in map(np.random.default_rng, SEEDS):
+        before = rng.integers(15, 200)
+        sales = rng.uniform(1, 2, rng.integers(4, 100))
+        assert launch(np.r_[np.zeros(before), sales]) == before
+
+
+def test_the_first_zeros_of_a_slow_seller_are_kept():
+    def is_right(rng):
+        return launch(rng.poisson(rng.uniform(0.03, 0.5), rng.integers(12, 200))) == 0
+
+    assert share_right(is_right) >= 0.95
+
+
+def test_a_first_off_season_is_kept_once_it_comes_again():
+    for closed in range(5, 10):
+        year = np.arange(12) >= closed
+        assert not any(launch(np.resize(year, length)) for length in range(13, 40))

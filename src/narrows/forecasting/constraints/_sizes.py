@@ -23,6 +23,13 @@ _TAIL_OF_FEW = 0.5
 # The limits come into force between these chances of a zero.
 _SURE = 0.05
 _UNSURE = 0.25
+# A sale passes the mean of the latest by as much, on average, as those did, and this share more.
+_FURTHER_EXCESS = 0.08
+# That comes into force between these chances of a zero.
+_LIKELY = 0.5
+_RARE = 0.75
+# The share of a distribution that lies nearest to each knot.
+_KNOT_SHARES = np.diff([0, *(PROBABILITIES[1:] + PROBABILITIES[:-1]) / 2, 1])
 
 
 def without_lone_trend(knots: Floats, inputs: Inputs) -> Floats:
@@ -51,23 +58,48 @@ def with_usual_sizes(
     """
     if not hurdle.any():
         return forecasts
-    limits = np.full((len(series), len(SCORES)), np.inf)
+    each = len(forecasts.knots) // len(series)
+    at = hurdle.repeat(each)
     first_rows = history.grid.row_offsets[series[hurdle]]
-    limits[hurdle] = _limits(history, first_rows, origins[hurdle], first_sale)
-    excess = forecasts.knots - limits.repeat(len(forecasts.knots) // len(series), axis=0)
-    force = np.clip((forecasts.zero - _SURE) / (_UNSURE - _SURE), 0, 1)
-    return forecasts._replace(knots=forecasts.knots - force[:, None] * np.maximum(excess, 0))
+    sales = _latest_sales(history, first_rows, origins[hurdle], first_sale)
+    knots = forecasts.knots.copy()
+    zero = forecasts.zero[at, None]
+    excess = np.maximum(knots[at] - _limits(sales).repeat(each, axis=0), 0)
+    knots[at] -= _force(zero, _SURE, _UNSURE) * excess
+    knots[at] -= _force(zero, _LIKELY, _RARE) * _beyond_usual_mean(knots[at], sales, each)
+    return forecasts._replace(knots=knots)
 
 
-def _limits(history: History, first_rows: Ints, origins: Ints, first_sale: float) -> Floats:
-    """The highest knots (origins, 11) of a sale."""
+def _force(zero: Floats, start: float, full: float) -> Floats:
+    return np.clip((zero - start) / (full - start), 0, 1)
+
+
+def _latest_sales(history: History, first_rows: Ints, origins: Ints, first_sale: float) -> Floats:
+    """The sizes (origins, sales) in rising order, and then NaN where there were fewer."""
     sales = history.sales
     stops = np.searchsorted(sales, origins, side="right")
-    counts = np.minimum(stops - np.searchsorted(sales, first_rows), _SALES)[:, None]
+    counts = stops - np.searchsorted(sales, first_rows)
     ages = np.arange(_SALES)
     latest = np.append(history.values[sales], 0)[np.maximum(stops[:, None] - 1 - ages, 0)]
-    ordered = np.sort(np.where(ages < counts, latest, np.inf), axis=1)
-    ordered[counts[:, 0] == 0] = first_sale
-    ranks = np.ceil(PROBABILITIES * np.maximum(counts - 1, 0) - 0.5).astype(np.int64)
-    tails = 1 + (_TAIL + _TAIL_OF_FEW / np.maximum(counts, 1)) * np.maximum(SCORES, 0) ** 2
-    return _LEEWAY * np.take_along_axis(ordered, ranks, axis=1) * tails
+    ordered = np.sort(np.where(ages < counts[:, None], latest, np.nan), axis=1)
+    ordered[counts == 0, 0] = first_sale
+    return ordered
+
+
+def _limits(sales: Floats) -> Floats:
+    """The highest knots (origins, 11) of a sale."""
+    counts = np.count_nonzero(~np.isnan(sales), axis=1, keepdims=True)
+    ranks = np.ceil(PROBABILITIES * (counts - 1) - 0.5).astype(np.int64)
+    tails = 1 + (_TAIL + _TAIL_OF_FEW / counts) * np.maximum(SCORES, 0) ** 2
+    return _LEEWAY * np.take_along_axis(sales, ranks, axis=1) * tails
+
+
+def _beyond_usual_mean(knots: Floats, sales: Floats, each: int) -> Floats:
+    """What to take from the upper `knots`, so that a long tail does not raise the mean size."""
+    mean = np.nanmean(sales, axis=1, keepdims=True)
+    allowed = np.nanmean(np.maximum(sales - mean, 0), axis=1, keepdims=True)
+    allowed = (allowed + _FURTHER_EXCESS * mean).repeat(each, axis=0)
+    above = np.maximum(knots - mean.repeat(each, axis=0), 0)
+    expected = above @ _KNOT_SHARES[:, None]
+    kept = np.divide(allowed, expected, out=np.ones_like(expected), where=expected > allowed)
+    return (1 - kept) * above

@@ -1,8 +1,12 @@
 """The ways in which a day can come round, each with a number that model files hold.
 
+Days of the month, of the year and near holidays are numbered apart, in that order here.
+
 | code | the day |
 |---|---|
 | 1 to 31, 32, 33 | Of the month; its last; its last from Monday to Friday |
+| 40 + k, 50 + k | That many days before the last of the month; of the quarter |
+| 100 + 10 × n + weekday | The nth such weekday of any month, where 5 is the last |
 | 100 × month + day | A date of the year |
 | 10,000 + 100 × month + 10 × n + weekday | The nth such weekday of the month, where 5 is the last |
 | 20,000 + offset | That many days from Easter Sunday |
@@ -21,6 +25,11 @@ from narrows.forecasting.days import Occurrences, as_dates, day_numbers, years_o
 
 _LAST_DAY = 32
 _LAST_WORKING_DAY = 33
+_BEFORE_MONTH_END = 40
+_BEFORE_QUARTER_END = 50
+# A month or a quarter closes over this many last days.
+_CLOSING_DAYS = 7
+_MONTHLY_WEEKDAYS = 100
 _WEEKDAYS = 10_000
 _LAST_WEEK = 5
 _EASTER = 20_000
@@ -44,11 +53,17 @@ def days_of_month(days: Ints) -> Occurrences:
     dates = as_dates(days)
     month_ends = (days.astype("M8[D]").astype("M8[M]") + 1).astype("M8[D]") - 1
     last_working = day_numbers(np.busday_offset(month_ends, 0, roll="backward"))
+    days_left = day_numbers(month_ends) - days
+    closing = days_left < _CLOSING_DAYS
+    ends_quarter = np.asarray(dates.month % 3 == 0)
     return Occurrences.joined(
         [
             Occurrences(days, np.asarray(dates.day, np.int64)),
             _all_of(days[dates.is_month_end], _LAST_DAY),
             _all_of(days[days == last_working], _LAST_WORKING_DAY),
+            Occurrences(days, _BEFORE_MONTH_END + days_left).only(closing & (days_left > 0)),
+            Occurrences(days, _BEFORE_QUARTER_END + days_left).only(closing & ends_quarter),
+            _weekdays_of_month(days, dates, _MONTHLY_WEEKDAYS),
         ]
     )
 
@@ -73,7 +88,7 @@ def days_of_year(days: Ints) -> Occurrences:
             Occurrences(days, dates_of_year(days)),
             _around(_all_of(easters, _EASTER), _EASTER_OFFSETS),
             _around(_all_of(thanksgivings + 1, _BLACK_FRIDAY), _BLACK_FRIDAY_OFFSETS),
-            _weekdays_of_month(days, dates),
+            _weekdays_of_month(days, dates, _WEEKDAYS + 100 * np.asarray(dates.month)),
         ]
     )
     return found.only(np.isin(found.days, days))
@@ -91,8 +106,8 @@ def days_near(holidays: Occurrences) -> Occurrences:
     return found.only(~np.isin(found.days, holidays.days))
 
 
-def _weekdays_of_month(days: Ints, dates: pd.DatetimeIndex) -> Occurrences:
-    codes = np.asarray(_WEEKDAYS + 100 * dates.month + dates.day_of_week, np.int64)
+def _weekdays_of_month(days: Ints, dates: pd.DatetimeIndex, base: Ints | int) -> Occurrences:
+    codes = base + np.asarray(dates.day_of_week, np.int64)
     weeks = np.asarray((dates.day + 6) // 7, np.int64)
     counted = Occurrences(days, codes + 10 * weeks).only(weeks < _LAST_WEEK)
     last = Occurrences(days, codes + 10 * _LAST_WEEK).only(dates.day + 7 > dates.days_in_month)

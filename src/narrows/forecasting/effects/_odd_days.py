@@ -16,6 +16,8 @@ _LEVEL_DAYS = 29
 _PROFILE_WEEKS = 13
 # A day counts if it has this share of the series' usual number of values.
 _LEAST_COVER = 0.8
+# Zeros for this many days are an off-season. Monthly orders leave shorter runs.
+_OFF_SEASON_DAYS = 40
 # Ratios are taken after adding this share of the series' usual size, so that 0 has one.
 _OFFSET = 0.1
 # This quantile of a normal error's size is this many standard deviations.
@@ -47,10 +49,11 @@ class OddDays(NamedTuple):
     def of(cls, values: Floats, series: Ints, days: Ints) -> Self:
         """The scores of `values` (rows,), which belong to `series` and fall on `days`."""
         daily = _daily_means(values, series, days)
-        usual = daily.where(daily > 0).median()
-        logs = np.log(daily.clip(lower=0) + _OFFSET * usual)
-        positive = daily.min() >= 0
-        scaled = pd.concat([logs.loc[:, positive], daily.loc[:, ~positive]], axis=1)
+        running = _without_off_seasons(daily)
+        usual = running.where(running > 0).median()
+        logs = np.log(running.clip(lower=0) + _OFFSET * usual)
+        positive = running.min() >= 0
+        scaled = pd.concat([logs.loc[:, positive], running.loc[:, ~positive]], axis=1)
         scores = _standardised(_less_level_and_week(scaled))
         own = _SOFT_LIMIT * np.arcsinh(scores / _SOFT_LIMIT)
         # A mean of fewer series varies more, which the root of their number makes up for.
@@ -74,6 +77,14 @@ def _daily_means(values: Floats, series: Ints, days: Ints) -> pd.DataFrame:
     counts = grouped.count().unstack()
     covered = counts >= _LEAST_COVER * counts.where(counts > 0).median()
     return grouped.mean().unstack().where(covered).reindex(range(days.min(), days.max() + 1))
+
+
+def _without_off_seasons(daily: pd.DataFrame) -> pd.DataFrame:
+    """Long runs of zeros are blanked, or the days beside them would be odd every year."""
+    ends_run = daily.abs().rolling(_OFF_SEASON_DAYS, min_periods=1).max() == 0
+    ends_run.iloc[: _OFF_SEASON_DAYS - 1] = False
+    is_in_run = ends_run[::-1].rolling(_OFF_SEASON_DAYS, min_periods=1).max()[::-1] > 0
+    return daily.mask(is_in_run)
 
 
 def _less_level_and_week(daily: pd.DataFrame) -> pd.DataFrame:

@@ -18,7 +18,8 @@ _LEAST_NONZERO = 0.5
 def newest_doubts(history: History, season: int, long_season: int, lookback: int) -> Ints:
     """For each series, the row of its first such value; −1 if it has none."""
     rows = np.full(len(history.ends), -1)
-    for run in runs(history, np.arange(len(rows)), history.ends, lookback):
+    launches = history.launches(np.arange(len(rows)), history.ends, max(season, long_season))
+    for run in runs(history, launches, history.ends, lookback):
         found = find_excursions(run.values, run.offsets, season, long_season)
         first = found.doubted_since[run.origins]
         ages = run.origins - first

@@ -7,6 +7,7 @@ import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting.history._grid import Grid
+from narrows.forecasting.history._launches import ZeroCounts, launch_rows
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,18 @@ class History:
         """The first row, from each of `rows` on, that holds a value."""
         return self._seen[np.searchsorted(self._seen, rows)]
 
+    def launches(self, series: Ints, origins: Ints, cycle: int) -> Ints:
+        """Each series' first row, or that of its launch if one is known at its origin."""
+        firsts = self.grid.row_offsets[series]
+        rows = firsts.copy()
+        began_with_zero = origins >= 0
+        began_with_zero[origins >= 0] = self.values[self.next_seen(firsts[origins >= 0])] == 0
+        if began_with_zero.any():
+            rows[began_with_zero] = launch_rows(
+                self._zero_counts, firsts[began_with_zero], origins[began_with_zero], cycle
+            )
+        return rows
+
     @cached_property
     def ends(self) -> Ints:
         """The row of each series' last value; −1 if it has none."""
@@ -43,6 +56,10 @@ class History:
     def sales(self) -> Ints:
         """The rows whose values are above zero."""
         return np.flatnonzero(self.values > 0)
+
+    @cached_property
+    def _zero_counts(self) -> ZeroCounts:
+        return ZeroCounts.of(self.values, self.grid.row_offsets)
 
     @cached_property
     def _seen(self) -> Ints:

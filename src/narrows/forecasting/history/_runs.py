@@ -57,17 +57,18 @@ class Batch(NamedTuple):
 
 
 def runs(
-    history: History, series: Ints, origins: Ints, lookback: int, alone: int = 0
+    history: History, first_rows: Ints, origins: Ints, lookback: int, alone: int = 0
 ) -> Iterator[Runs]:
     """At least `lookback` rows up to each of `origins`, but for those that are −1.
 
-    An origin with fewer than `alone` rows up to it shares its stretch with no later one.
+    None is before that origin's row in `first_rows`. An origin with fewer than `alone` rows up to
+    it shares its stretch with no later one.
     """
     windows = np.argsort(origins, kind="stable")[np.count_nonzero(origins < 0) :]
     if not len(windows):
         return
     origins = origins[windows]
-    first_rows = history.next_seen(history.grid.row_offsets[series[windows]])
+    first_rows = history.next_seen(first_rows[windows])
     edges = _edges(first_rows, origins, lookback, alone)
     starts = history.next_seen(np.maximum(origins + 1 - lookback, first_rows)[edges[:-1]])
     for batch in batches(starts, origins, edges):

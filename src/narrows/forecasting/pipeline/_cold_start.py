@@ -19,8 +19,11 @@ _RIDGE = 0.3
 _LARGEST_STATIC = 4
 # A season with more phases than this gets no profile.
 _MOST_PHASES = 400
-# Each phase's effect is shrunk as if it had this many more values, all with no effect.
+# Each phase's effect is shrunk as if it had this many more values, all with no effect, or
+# fewer as far as the series agree.
 _PRIOR_COUNT = 2
+# A season is shared only by at least this many series that have shown all of it.
+_FEWEST_SHARING = 3
 # A series that alone fixes a coefficient is taken to have this share of its level unexplained.
 _LEAST_UNEXPLAINED = 0.05
 # Few fitted series say little of the next. Its level gets a further standard deviation of this
@@ -44,6 +47,8 @@ class ColdStart:
         Of a value about its level, for a series that was left out of the regression.
     zero
         The share of values that are 0.
+    shared
+        The share of the variance about the series' levels that `profile` explains.
     """
 
     static: list[Coding]
@@ -52,6 +57,7 @@ class ColdStart:
     profile: list[float]
     quantiles: list[float]
     zero: float
+    shared: float = 0.0
 
     @classmethod
     def fit(cls, panel: Panel, static: list[Coding], season: int) -> Self:
@@ -71,14 +77,19 @@ class ColdStart:
 
         levels = np.bincount(series, y) / np.bincount(series)
         deviations = y - levels[series]
-        phase_counts = np.bincount(phases, minlength=season)
-        profile = np.bincount(phases, deviations, season) / (phase_counts + _PRIOR_COUNT)
+        profile, shared = _profile(deviations, phases, series, season)
         coefficients, level_errors = _regress(_regressors(panel, static)[used], levels)
         errors = deviations - profile[phases] + level_errors[series]
         unit = abs(y).mean() if signed else 1
         quantiles = _widened_quantiles(errors, _LEVEL_DEVIATION * unit / len(used))
         return cls(
-            static, signed, coefficients.tolist(), profile.tolist(), quantiles.tolist(), float(zero)
+            static=static,
+            signed=signed,
+            coefficients=coefficients.tolist(),
+            profile=profile.tolist(),
+            quantiles=quantiles.tolist(),
+            zero=float(zero),
+            shared=shared,
         )
 
     @classmethod
@@ -105,6 +116,22 @@ class ColdStart:
             knots=np.where(is_new[:, None], knots, forecasts.knots),
             zero=np.where(is_new, self.zero, forecasts.zero),
         )
+
+
+def _profile(deviations: Floats, phases: Ints, series: Ints, season: int) -> tuple[Floats, float]:
+    """Each phase's effect, and the share of the variance that those explain."""
+    is_whole = np.bincount(series) >= season
+    is_shared = is_whole.sum() >= _FEWEST_SHARING
+    if is_shared:  # The level of a series that has shown part of a cycle holds some of the season.
+        deviations = deviations[is_whole[series]]
+        phases = phases[is_whole[series]]
+    sums = np.bincount(phases, deviations, season)
+    counts = np.bincount(phases, minlength=season)
+    profile = sums / (counts + _PRIOR_COUNT)
+    if not is_shared or not deviations.any():
+        return profile, 0.0
+    unexplained = np.sum((deviations - profile[phases]) ** 2) / np.sum(deviations**2)
+    return sums / (counts + _PRIOR_COUNT * unexplained), float(1 - unexplained)
 
 
 def _regressors(panel: Panel, static: list[Coding]) -> Floats:

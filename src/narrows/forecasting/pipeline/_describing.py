@@ -48,7 +48,8 @@ class Describer(NamedTuple):
     window
         The patches that the cell reads.
     cleans
-        Whether odd values are replaced, and doubtful ones get a second reading.
+        Whether zeros before a launch are left out, odd values are replaced, and doubtful ones get
+        a second reading.
     """
 
     season: int
@@ -99,7 +100,9 @@ class Describer(NamedTuple):
 
     def _readings(self, history: History, series: Ints, rows: Ints) -> Iterator[Reading]:
         if not self.cleans:
-            yield from map(Reading.as_recorded, runs(history, series, rows, self.lookback))
+            firsts = history.grid.row_offsets[series]
+            yield from map(Reading.as_recorded, runs(history, firsts, rows, self.lookback))
             return
-        for run in runs(history, series, rows, self.lookback, opening_steps(self.season)):
+        launches = history.launches(series, rows, max(self.season, self.long_season))
+        for run in runs(history, launches, rows, self.lookback, opening_steps(self.season)):
             yield from readings(run, self.season, self.long_season, self.lookback)

@@ -23,6 +23,7 @@ from narrows.forecasting.events import Cover
 from narrows.forecasting.features import Inputs, PanelFeatures, Queries
 from narrows.forecasting.history import Grid, History
 from narrows.forecasting.pipeline import _effects, _errors
+from narrows.forecasting.pipeline._borrowed_season import BorrowedSeason
 from narrows.forecasting.pipeline._context import static_and_phases, with_context
 from narrows.forecasting.pipeline._describing import Origins
 from narrows.forecasting.pipeline._errors import ErrorTrack
@@ -40,7 +41,7 @@ class Pipeline(PanelFeatures):
     Attributes
     ----------
     history
-        The values less their `effects`. In both, costs are negated.
+        The values less their `effects` and any `borrowed` season. Costs are negated.
     kept_errors
         Those met on the way to forecasts from the series' ends. Paths need them, and to smooth
         the series again would double their cost.
@@ -50,6 +51,7 @@ class Pipeline(PanelFeatures):
     panel: Panel
     history: History
     effects: Effects
+    borrowed: BorrowedSeason
     support: constraints.Support
     kept_errors: list[ErrorTrack] = field(default_factory=list)
 
@@ -68,8 +70,9 @@ class Pipeline(PanelFeatures):
             adjusted = np.where(
                 events.cover(panel, 0, builder.season).misleading(), np.nan, adjusted
             )
-        history = History(grid, grid.lay_out(adjusted))
-        return cls(builder, panel, history, effects, support)
+        borrowed = BorrowedSeason.of(builder.cold_start, panel, adjusted)
+        history = History(grid, grid.lay_out(adjusted / borrowed.factors(*panel.rows())))
+        return cls(builder, panel, history, effects, borrowed, support)
 
     def inputs(self, queries: Queries) -> Inputs:
         series, positions = queries.targets(1)
@@ -104,6 +107,8 @@ class Pipeline(PanelFeatures):
         forecasts = constraints.with_usual_sizes(
             forecasts, self.history, queries.groups, origins, inputs.hurdle, self.builder.first_sale
         )
+        seasonal = self.borrowed.factors(series, positions)[:, None]
+        forecasts = forecasts._replace(knots=seasonal * forecasts.knots)
         is_new = (origins < 0).repeat(inputs.scale.shape[1])
         forecasts = self.builder.cold_start.fill(forecasts, is_new, self.panel, series, positions)
         forecasts = self.support.bound(forecasts, series)
@@ -121,7 +126,9 @@ class Pipeline(PanelFeatures):
         seasons = inputs.seasons.copy()
         if inputs.second is not None:  # Doubtful values say nothing of the seasons.
             seasons[inputs.doubtful] = inputs.second.seasons
-        seasons = seasons.reshape(len(series), -1)[:, np.array(self.builder.seasons) > 1]
+        seasons = seasons.reshape(len(series), -1)
+        seasons[:, 0] += without * (1 - 1 / self.borrowed.factors(series, positions))
+        seasons = seasons[:, np.array(self.builder.seasons) > 1]
         parts = np.hstack([effects, np.where(without[:, None] == 0, 0, seasons)])
         return with_sign(parts, sign[:, None])
 
@@ -136,7 +143,8 @@ class Pipeline(PanelFeatures):
     def adjusted_values(self) -> Floats:
         grid = self.history.grid
         sign = self.support.sign[owners(self.panel.offsets)]
-        return sign * self.history.values[grid.rows[grid.past_steps]]
+        values = self.history.values[grid.rows[grid.past_steps]]
+        return sign * values * self.borrowed.factors(*self.panel.rows())
 
     def past_errors(self, count: int) -> Floats:
         return self.history.grid.latest(self._errors, count, 0)

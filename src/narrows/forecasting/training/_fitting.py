@@ -68,7 +68,8 @@ def fit(
     if method is Method.PRETRAINED:
         return model, 0
 
-    plan = _schedule.Plan.of(method, values, len(panel), settings.max_steps)
+    cycles = np.median(panel.lengths) / max(builder.seasons)
+    plan = _schedule.Plan.of(method, values, len(panel), cycles, settings.max_steps)
     furthest = min(settings.max_lead or h, LONGEST_LEAD)
     features = builder.read(panel)
     examples, held = draw_examples(features, furthest, plan.queries, settings.n_jobs, rng)

@@ -33,7 +33,8 @@ _UNDATED = 0.05
 _SCALE_POWER = 0.5
 # The bounds on the log of a scale over its series' usual one, as it weighs an example.
 _LOG_SCALE_BOUNDS = (-3, 2)
-# How long zeros last is learned only from at least this many falls to zero.
+# The chance of a zero is learned only from at least this many falls to zero. With fewer, only the
+# sizes of the other values are.
 _FEWEST_STOPS = 40
 
 
@@ -59,15 +60,15 @@ def draw_examples(
     """About `count` examples, favouring recent ones, and which have their target held out."""
     builder = features.builder
     queries, room = _draw_queries(features, furthest, count, rng)
-    examples, scales = _describe(features, queries, n_jobs)
+    examples, scales, truths = _describe(features, queries, n_jobs)
     series, positions = queries.targets(builder.members)
 
     # An origin near the end has only short leads, which would otherwise be overweighted.
     weights = examples.weights * np.minimum(2 * room[:, None] / furthest, 1)
     weights *= _relative_scales(scales, series) ** _SCALE_POWER
     if 0 < _count_stops(features.panel) < _FEWEST_STOPS:
-        has_zero = examples.zero.any(axis=1, keepdims=True)
-        weights = np.where(has_zero & (examples.hurdle > 0), 0, weights)
+        weights = np.where(truths == 0, 0, weights)
+        examples = examples._replace(hurdle=np.zeros_like(examples.hurdle))
     if phases := len(builder.columns.calendar):
         examples.side[rng.random(weights.shape) < _UNDATED, -phases:] = 0
     examples = examples._replace(weights=weights.astype(np.float32))
@@ -76,21 +77,22 @@ def draw_examples(
 
 def _describe(
     features: PanelFeatures, queries: Queries, n_jobs: int | None
-) -> tuple[Examples, Floats]:
-    """The examples for `queries`, and the scale (windows, queries) of each."""
+) -> tuple[Examples, Floats, Floats]:
+    """The examples for `queries`, and the scale and the truth (windows, queries) of each."""
 
-    def describe(part: slice) -> tuple[Examples, Floats]:
+    def describe(part: slice) -> tuple[Examples, Floats, Floats]:
         some = Queries(*(column[part] for column in queries))
         inputs = features.inputs(some)
         truth = features.truth(some)
         season = features.builder.season
         examples = Examples.of(inputs, truth, some.leads, season, some.backs, some.members)
-        return examples, inputs.scale
+        return examples, inputs.scale, truth
 
     windows, each = queries.leads.shape
     parts = chunks(np.full(windows, each), _CHUNK)
-    examples, scales = zip(*in_threads(describe, parts, n_jobs, "Reading the past"), strict=True)
-    return Examples.join(examples), np.concatenate(scales)
+    described = in_threads(describe, parts, n_jobs, "Reading the past")
+    examples, scales, truths = zip(*described, strict=True)
+    return Examples.join(examples), np.concatenate(scales), np.concatenate(truths)
 
 
 def _count_stops(panel: Panel) -> int:

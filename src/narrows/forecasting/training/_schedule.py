@@ -34,6 +34,9 @@ _PATIENCE = 2
 _LEAST_GAIN = 0.002
 # Where the whole way is this much better than a part, the data have a law of their own to learn.
 _CLEAR_GAIN = 0.15
+# That takes this many cycles of the longest season. In the first ones the season was a surprise,
+# so what they teach about the candidates no longer holds.
+_SETTLED_CYCLES = 4
 # However many queries a window has, a step takes this many windows.
 _FEWEST_WINDOWS = 16
 # The most steps from the pretrained weights.
@@ -74,6 +77,8 @@ class Plan(NamedTuple):
         The weights end this share of the way from where they began to where training took them.
     may_undo
         Whether the first weights stay if training gains nothing on the held-out data.
+    may_go_whole_way
+        Whether a clear gain on them overrules `share`.
     """
 
     queries: int
@@ -82,9 +87,11 @@ class Plan(NamedTuple):
     rate: float
     share: float
     may_undo: bool
+    may_go_whole_way: bool = False
 
     @classmethod
-    def of(cls, method: Method, values: int, series: int, max_steps: int) -> Self:
+    def of(cls, method: Method, values: int, series: int, cycles: float, max_steps: int) -> Self:
+        """`cycles` is how many of the longest season a typical series holds."""
         if method is Method.FROM_NOTHING:
             steps = min(max_steps, int(_TRAINING_STEPS * values**0.5))
             return cls(200_000, batch=512, steps=steps, rate=3e-3, share=1.0, may_undo=False)
@@ -92,6 +99,7 @@ class Plan(NamedTuple):
         evidence = values * series / (series + _FEW_SERIES)
         share = _LARGEST_SHARE * evidence / (evidence + _HALF_WAY)
         plan = cls(120_000, batch=256, steps=steps, rate=2e-3, share=share, may_undo=True)
+        plan = plan._replace(may_go_whole_way=cycles >= _SETTLED_CYCLES)
         if method is Method.FINE_TUNED:
             return plan._replace(share=max(share, _LEAST_ASKED_SHARE), may_undo=False)
         return plan
@@ -128,7 +136,7 @@ def train(
         share = plan.share
         verdict = search.best
         whole_way = judge(model, search.average, judged)
-        if whole_way.loss < (1 - _CLEAR_GAIN) * verdict.loss:
+        if plan.may_go_whole_way and whole_way.loss < (1 - _CLEAR_GAIN) * verdict.loss:
             share = 1.0
             verdict = whole_way
         if calibrate:

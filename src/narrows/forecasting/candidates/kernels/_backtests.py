@@ -8,6 +8,7 @@ from narrows.forecasting._arrays import Floats, Ints, Singles, inlined, subrouti
 from narrows.forecasting.candidates.kernels._arithmetic import TINY, ZERO, dot, sort, trailing_mean
 from narrows.forecasting.candidates.kernels._bank import N_SMOOTHERS, Bank, Terms, forecast, weigh
 from narrows.forecasting.candidates.kernels._origins import MOST_ORIGINS, past_origins
+from narrows.forecasting.candidates.kernels._profiles import LONG_GAIN, N_PROFILES
 
 _QUANTILES = (0.03, 0.2, 0.5, 0.8, 0.97)
 #: The statistics of the weighted mean's past errors: sizes, signed values, and what they rest on.
@@ -42,6 +43,12 @@ _HIGH_SHARE = 0.4
 # A relative error grows with the level: the mean of a season, or of at least this many steps.
 _LEVEL_STEPS = 3
 _MOST_GROWTH = 10
+# A long season is untried until this many main cycles of trials have used it. Until then the errors
+# of the smoothers that have it count as this many times what they were.
+_TRIED_CYCLES = 2
+_UNTRIED_ERROR = 2
+# That matters where it holds this many main cycles, as a year does. A week holds little trend.
+_TRENDING_CYCLES = 14
 # Stacking moves this share of the weight to the smoother that helps most, so many times.
 _STACK_SHARE = 0.3
 _STACK_ROUNDS = 3
@@ -145,6 +152,8 @@ def backtest(
         trials.ordered[r] = trials.shares[r] = size
     _discount_outliers(trials, count, floor)
     _mean_errors(trials, count, recent, out.errors[row], out.recent_errors[row])
+    if count and _is_long_season_untried(bank, t, trials.origins[0]):
+        _distrust_long_profiles(out.errors[row], out.recent_errors[row])
     weights = out.stacked_weights[row]
     weigh(out.errors[row], floor, squarings(t, lead, bank.season), weights)
     for r in range(count):
@@ -160,6 +169,23 @@ def squarings(t: int, lead: float, season: int) -> int:
     """How sharply to `weigh` by a record that ends at t. A short one earns less trust."""
     is_long = t > _SHORT_RECORD * max(lead, season, _SHORT_RECORD_STEPS)
     return _SQUARINGS if is_long else _SHORT_RECORD_SQUARINGS
+
+
+@inlined
+def _is_long_season_untried(bank: Bank, t: int, latest_trial: int) -> bool:
+    """Whether forecasts from t use a long season that the trials hardly could."""
+    first_use = bank.long_season - 1
+    is_in_use = bank.long_season >= _TRENDING_CYCLES * bank.season and t >= first_use
+    return is_in_use and latest_trial < first_use + _TRIED_CYCLES * bank.season
+
+
+@inlined
+def _distrust_long_profiles(errors: Singles, recent_errors: Singles) -> None:
+    """Their records were earned without that season, whose first cycle also holds any trend."""
+    for k in range(N_SMOOTHERS):
+        if LONG_GAIN[k % N_PROFILES] > 0:
+            errors[k] *= _UNTRIED_ERROR
+            recent_errors[k] *= _UNTRIED_ERROR
 
 
 @subroutine

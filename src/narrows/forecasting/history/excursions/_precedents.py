@@ -20,6 +20,8 @@ _RECURRING_CYCLES = 4
 _RECURRING_LONG_CYCLES = 2
 # It may come early or late by one part in so many of the main season.
 _TIMING_PARTS = 12
+# Or by one in so many of its own cycle, as a date does that is sought 52 weeks earlier.
+_DRIFT_PARTS = 100
 # A phase's baseline is the median of this many last cycles.
 _BASELINE_CYCLES = 3
 # A trend carries the expectation up to this many times as far from it as those cycles lie.
@@ -58,24 +60,24 @@ def recurs(series: Series, t: int, residual: float) -> bool:
     ):
         if period == 1:
             continue
+        reach = max(series.season // _TIMING_PARTS, period // _DRIFT_PARTS)
         tried = 0
         found = 0
         for k in range(2 * cycles):
             row = t - period * (k + 1 if k < cycles else cycles - 1 - k)
             if 0 <= row < known_rows(series, t) and tried < cycles:
                 tried += 1
-                found += 1 if _like_row(series, row, t, residual) >= 0 else 0
+                found += 1 if _like_row(series, row, reach, t, residual) >= 0 else 0
         if found and 2 * found >= tried:
             for row in range(t - period, max(t - (cycles + 1) * period, -1), -period):
-                _restore(series, _like_row(series, row, t, residual), t)
+                _restore(series, _like_row(series, row, reach, t, residual), t)
             return True
     return False
 
 
 @subroutine
-def _like_row(series: Series, near: int, t: int, residual: float) -> int:
-    """A row at or `near` that one whose departure is like `residual`, or −1."""
-    reach = series.season // _TIMING_PARTS
+def _like_row(series: Series, near: int, reach: int, t: int, residual: float) -> int:
+    """A row within `reach` of `near` whose departure is like `residual`, or −1."""
     for row in range(max(near - reach, 0), min(near + reach + 1, known_rows(series, t))):
         for departure in (series.departures[row], _departure(series, row)):
             if 1 / _ALIKE < departure / residual < _ALIKE:
