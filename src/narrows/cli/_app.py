@@ -84,7 +84,7 @@ def _forecast(
     outputs: Outputs = None,
 ) -> None:
     """Forecast every series, with intervals."""
-    with terminal(forecasts=True):
+    with terminal():
         from narrows.cli.commands.forecast import run_forecast
 
         run_forecast(
@@ -111,7 +111,7 @@ def _backtest(
     outputs: Outputs = None,
 ) -> None:
     """Score forecasts of the latest values, beside two simple forecasts."""
-    with terminal(forecasts=True):
+    with terminal():
         from narrows.cli.commands.backtest import run_backtest
 
         run_backtest(reading, forecasting, modelling, fitting, cutoffs, outputs or [])
@@ -128,7 +128,7 @@ def _anomalies(
     outputs: Outputs = None,
 ) -> None:
     """List the incidents in every series, the worst first."""
-    with terminal(forecasts=True):
+    with terminal():
         from narrows.cli.commands.anomalies import run_anomalies
 
         run_anomalies(reading, modelling, fitting, model, accept or [], outputs or [])
@@ -139,7 +139,7 @@ def _demo(
     folder: Annotated[Path, typer.Argument(help="Where to write.")] = Path("narrows-demo"),
 ) -> None:
     """Run both jobs on built-in data, and write their pages."""
-    with terminal(forecasts=True):
+    with terminal():
         from narrows.cli.commands.demo import run_demo
 
         run_demo(folder)

@@ -53,7 +53,7 @@ def with_flags(message: str) -> str:
 
 
 @contextmanager
-def terminal(forecasts: bool = False) -> Iterator[None]:
+def terminal() -> Iterator[None]:
     """Run a command's work: show its progress and warnings, and end a refusal with one line."""
     _cache_compiled_code()
     from narrows.data import InputError, NarrowsWarning
@@ -63,10 +63,6 @@ def terminal(forecasts: bool = False) -> Iterator[None]:
         warnings.showwarning = partial(_show_warning, set())
         if sys.stderr.isatty():
             stack.enter_context(_progress_bars())
-        if forecasts:
-            from narrows.cli._compiling import compiling_ahead
-
-            stack.enter_context(compiling_ahead())
         try:
             yield
         except BrokenPipeError:

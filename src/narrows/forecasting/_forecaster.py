@@ -12,6 +12,7 @@ from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
 from narrows.estimator import Estimator, check_fitted
 from narrows.forecasting import _checks, _frames, _updating, features, paper, prediction, training
+from narrows.forecasting._compiling import compiling_ahead
 from narrows.forecasting._identities import warn_of_identity
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting._settings import Settings
@@ -168,7 +169,8 @@ class Forecaster(Estimator):
         h = int(h or (min(max(2 * seasons[0], 12), 336) if seasons else 12))
         seed = int(np.random.default_rng(self.random_state).integers(1, 2**63))
         fit = training.fit if self.lags else paper.fit
-        self.model_, self.n_steps_ = fit(settings, sample, seasons, h, seed)
+        with compiling_ahead(self.n_jobs):
+            self.model_, self.n_steps_ = fit(settings, sample, seasons, h, seed)
         self.seasons_, self.step_, self.h_ = seasons, panel.step, h
         self.bin_margins_ = _checks.usual_margins(panel)
         self.history_: Panel | None = self._kept(panel)
@@ -410,7 +412,8 @@ class Forecaster(Estimator):
         return None if self.history_ is None else self.status()
 
     def _statuses(self, panel: Panel) -> NDArray[np.str_]:
-        return features.statuses(panel, self.model_.builder, self.model_.share > 0)
+        with compiling_ahead(self.n_jobs):  # A loaded model meets its first kernel here.
+            return features.statuses(panel, self.model_.builder, self.model_.share > 0)
 
     def _read(self, df: Any, like: Step | None) -> Panel:
         schema = self.input_schema()

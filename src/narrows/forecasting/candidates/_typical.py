@@ -75,10 +75,10 @@ def _autoregression(
     departures = _root(smoothed.bank.y) - _root(past)
     mean, deviation = autoregress(departures, starts, smoothed.rows, leads, 0, _ORDER)
     root = _root(ahead) + mean
-    deviation = deviation / stretch
+    as_tried = deviation / stretch
     return NamedInputs(
         forecasts={"ar.typical": root * abs(root)},
-        sizes={"ar.typical": deviation * (2 * abs(root) + deviation)},
+        sizes={"ar.typical": as_tried * (2 * abs(root) + as_tried)},
     )
 
 

@@ -6,7 +6,7 @@ import sys
 import numba
 import pytest
 
-from narrows.cli import _compiling
+from narrows.forecasting import _compiling
 
 SIGNATURES = """
 import gc, numba, narrows
@@ -28,13 +28,29 @@ def test_it_compiles_the_very_kernels_that_a_forecast_needs():
     subprocess.run([sys.executable, "-W", "error", "-c", SIGNATURES], check=True)
 
 
+def compile_in(module):
+    def function():
+        return 1
+
+    function.__module__ = module
+    numba.njit(function)()
+
+
 @pytest.mark.parametrize(
-    ("cores", "compiles", "expected"), [(2, True, 1), (2, False, 0), (1, True, 0)]
+    ("cores", "n_jobs", "module", "notices", "helpers"),
+    [
+        (2, None, "narrows.forecasting.kernels", 1, 1),
+        (2, 1, "narrows.forecasting.kernels", 1, 0),
+        (1, None, "narrows.forecasting.kernels", 1, 0),
+        (2, None, "users_own", 0, 0),
+    ],
 )
-def test_it_starts_once_if_it_can_help_and_ends_with_the_command(
-    cores, compiles, expected, monkeypatch
+def test_compiling_is_announced_once_and_helped_where_it_may_be(
+    cores, n_jobs, module, notices, helpers, monkeypatch, caplog
 ):
-    started, popen = [], subprocess.Popen
+    started = []
+    at_exit = []
+    popen = subprocess.Popen
 
     def record(*args, **options):
         started.append(popen(*args, **options))
@@ -42,8 +58,14 @@ def test_it_starts_once_if_it_can_help_and_ends_with_the_command(
 
     monkeypatch.setattr(_compiling, "cores", lambda: cores)
     monkeypatch.setattr(subprocess, "Popen", record)
-    with _compiling.compiling_ahead():
-        for _ in range(2 * compiles):
-            numba.njit(lambda: 1)()
-    assert len(started) == expected
+    monkeypatch.setattr(_compiling.atexit, "register", at_exit.append)
+    _compiling._give_notice.cache_clear()
+    _compiling._start_helper.cache_clear()
+    with _compiling.compiling_ahead(n_jobs):
+        compile_in(module)
+        compile_in(module)
+    for function in reversed(at_exit):
+        function()
+    assert caplog.text.count("is compiling") == notices
+    assert len(started) == helpers
     assert all(process.returncode is not None for process in started)
