@@ -19,7 +19,7 @@ import narrows
 DAYS = pd.date_range("2024-01-01", "2025-06-30")
 MONTH = 30
 SERIES = 500
-RATES = {"fast": 100, "medium": 5, "slow": 0.5, "very slow": 0.1}
+RATES = {"fast": 100, "slow": 0.5, "very slow": 0.1}
 # The daily deviation of a level's logarithm, and the shape of a gamma factor on each day's rate.
 DEMANDS = {"steady": (0, None), "lumpy": (0, 2), "drifting": (0.015, None)}
 # A lead time, the season, and the orders that are placed one after another.
@@ -45,10 +45,12 @@ def coverage():
         df = planted(SERIES, RATES[sellers], *DEMANDS[demand], seed)
         model = narrows.Forecaster(random_state=0)
         found = model.cross_validation(df, MONTH, level=[90], per="MS")
+        bounds = found["RIB-lo-90"], found["RIB-hi-90"]
         yield {
             "demand": demand,
             "sellers": sellers,
-            "held": found.y.between(found["RIB-lo-90"], found["RIB-hi-90"]).mean(),
+            "held": found.y.between(*bounds).mean(),
+            "strictly inside": found.y.between(*bounds, inclusive="neither").mean(),
             "above": (found.y > found["RIB-hi-90"]).mean(),
         }
 
@@ -103,7 +105,7 @@ def cpu_seconds(call, *arguments, **options):
 def timings():
     untrained = {"max_steps": 0, "random_state": 0, "n_jobs": 1}
     jobs = [(f"500 {sellers} sellers", 500, sellers, None, [90]) for sellers in ("fast", "slow")]
-    jobs.append(("20 series and their totals", 20, "medium", ["shop"], [36, 365, 730, 1460]))
+    jobs.append(("20 series and their totals", 20, "fast", ["shop"], [36, 365, 730, 1460]))
     for name, count, sellers, hierarchy, horizons in jobs:
         df = planted(count, RATES[sellers]).assign(shop=lambda df: df.unique_id % 4)
         model = narrows.Forecaster(hierarchy=hierarchy, **untrained).fit(df, 7)
