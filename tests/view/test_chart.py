@@ -58,7 +58,7 @@ def test_keys_read_and_zoom_and_the_axes_follow(visit, forecast_view):
     assert "30 Oct" in wide
     for key in ("Tab", "Home", "ArrowRight", "Shift+ArrowRight", "ArrowLeft"):
         tab.keyboard.press(key)
-    assert tab.words(".tip").startswith("2021-10-29 10:00 Europe/Berlin observed 10 ")
+    assert tab.words(".tip").startswith("2021-10-29 10:00 Europe/Berlin Friday observed 10 ")
     for key in "++++":
         tab.keyboard.press(key)
     assert tab.words(".span") == "2021-10-29 10:00 to 2021-10-29 16:00 Europe/Berlin"
@@ -81,7 +81,7 @@ def test_times_are_labelled_with_their_zone(visit, tmp_path):
         tab = visit(page_of(narrows.read(tmp_path / "a.csv")))
         tab.click("#all")
         tab.hover(".overlay", position={"x": 5, "y": 99})
-        assert tab.words(".tip") == f"{shown} observed 0"
+        assert tab.words(".tip") == f"{shown} Saturday observed 0"
 
 
 def test_a_phones_tooltip_closes_with_its_series(visit, forecast_view):

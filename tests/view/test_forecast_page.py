@@ -30,12 +30,13 @@ def test_pick_a_series_and_read_its_forecast(visit, forecast_view, awkward):
     expect(tab.locator("#name")).to_have_text("9007199254740993002")
     # 107 hours after Berlin's midnight, one of which the clocks repeated.
     assert reading(tab, right_edge(tab)) == (
-        "2021-11-02 10:00 Europe/Berlin forecast 707 80% range 705 to 709 "
+        "2021-11-02 10:00 Europe/Berlin Tuesday forecast (median) 707 80% range 705 to 709 "
         "95% range 703 to 711 steps ahead 12"
     )
     tab.click("#all")
     assert reading(tab, tab.locator("#plot .overlay").bounding_box()["x"] + 5) == (
-        "2021-10-29 Europe/Berlin observed 600 expected 599 chance 50% bits taken in 0.25"
+        "2021-10-29 00:00 Europe/Berlin Friday "
+        "observed 600 expected 599 chance 50% bits taken in 0.25"
     )
     tab.search("=1\n")
     expect(tab.locator("#name")).to_have_text("=1+1")
@@ -74,7 +75,7 @@ def test_small_changes_on_a_high_level_survive(visit, forecast_view):
     tab = visit(
         replace(forecast_view, panel=panel, forecasts=replace(forecasts, **raised)), phone=True
     )
-    assert "forecast 1,000,000,000,107 " in reading(tab, right_edge(tab))
+    assert "(median) 1,000,000,000,107 " in reading(tab, right_edge(tab))
     assert tab.width() == 390
 
 
@@ -82,7 +83,7 @@ def test_a_backtest_shows_the_worst_first_with_truth_and_scores(visit, backtest,
     tab = visit(backtest)
     assert tab.locator("#side .tile b").all_text_contents() == [*awkward[:0:-1], awkward[0]]
     assert reading(tab, right_edge(tab)).endswith(
-        "observed 995 forecast 1,007 80% range 1,005 to 1,009 95% range 1,003 to 1,011 "
+        "observed 995 forecast (median) 1,007 80% range 1,005 to 1,009 95% range 1,003 to 1,011 "
         "seasonal naive 997 steps ahead 12"
     )
     assert " ".join(tab.inner_text(".report tr:has-text('MASE')").split()) == (
@@ -150,7 +151,7 @@ def test_tiers_effects_covariates_and_incidents(visit, forecast_view):
     tab = visit(replace(view, tiers=tiers))
     expect(tab.locator("#name")).to_have_text(forecast_view.panel.ids[7])
     assert reading(tab, right_edge(tab)).endswith(
-        "baseline 806 from price -2 from season of 24 steps +3 price 9.25"
+        "baseline 806 from price -2 from time of day +3 price 9.25"
     )
     tab.choose("#tier", "State")
     assert tab.locator("#side .tile b").all_text_contents() == list(forecast_view.panel.ids[8:])
@@ -159,6 +160,6 @@ def test_tiers_effects_covariates_and_incidents(visit, forecast_view):
     expect(tab.locator(".incident")).to_have_text(
         "2021-10-29 10:00 to 2021-10-29 12:00 Europe/Berlin 30 less than expected in all"
     )
-    assert not tab.words(".span").startswith("2021-10-29 to")
+    assert not tab.words(".span").startswith("2021-10-29 00:00 to")
     tab.click(".incident")
-    assert tab.words(".span").startswith("2021-10-29 to")
+    assert tab.words(".span").startswith("2021-10-29 00:00 to")

@@ -24,8 +24,8 @@ def bound_name(side: str, level: float) -> str:
 
 def forecast_frame(request: Request, levels: Sequence[float], point: str) -> Any:
     """The frame of `Forecaster.predict`."""
-    values = request.quantiles(_probabilities(levels), mean=point != "median")
-    return future_frame(request, _named(values, levels, point))
+    values = request.quantiles(probabilities(levels), mean=point != "median")
+    return future_frame(request, named(values, levels, point))
 
 
 def period_totals(forecaster: Any, h: int, df: Any, X_df: Any, per: Per) -> Totals:
@@ -38,21 +38,21 @@ def periods_frame(totals: Totals, levels: Sequence[float], point: str) -> Any:
     panel = shown(totals.request)
     columns = {
         panel.schema.time_col: panel.timeline.clock.index(totals.spans.labels),
-        **_named(totals.quantiles(_probabilities(levels)), levels, point),
+        **named(totals.quantiles(probabilities(levels)), levels, point),
     }
     if not totals.per.steps:  # A count of steps starts with the forecast.
         columns |= {"actual": totals.actual, "blanks": totals.blanks}
     return panel.frame(totals.spans.series, columns)
 
 
-def _probabilities(levels: Sequence[float]) -> Floats:
+def probabilities(levels: Sequence[float]) -> Floats:
     """Those of the median, the lower bounds and the upper bounds."""
     halves = np.array(levels) / 200
     return 0.5 + np.concatenate([[0], -halves[::-1], halves])
 
 
-def _named(values: Floats, levels: Sequence[float], point: str) -> dict[str, Floats]:
-    """The columns of `values`, which are at `_probabilities`, and end with any mean."""
+def named(values: Floats, levels: Sequence[float], point: str) -> dict[str, Floats]:
+    """The columns of `values`, which are at `probabilities`, and end with any mean."""
     lows = [bound_name("lo", level) for level in reversed(levels)]
     highs = [bound_name("hi", level) for level in levels]
     columns = dict(zip(["RIB", *lows, *highs], values, strict=False))

@@ -10,21 +10,23 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.forecasting._checks import check_levels
-from narrows.forecasting._frames import bound_name, forecast_frame, periods_frame, shown
+from narrows.forecasting._frames import bound_name, periods_frame, shown
 from narrows.forecasting._period_views import by_period, laid_out
+from narrows.forecasting._view_notes import notes_and_doubts
+from narrows.forecasting._view_results import ViewResults, padded
+from narrows.forecasting.effects import holidays_between
 from narrows.forecasting.evaluation import Backtest
-from narrows.forecasting.features import is_stale, last_times, live_first
+from narrows.forecasting.features import is_stale, live_first
 from narrows.forecasting.periods import Per, Spans, Totals, check_covered
 from narrows.forecasting.prediction import (
     BOTTOM,
+    Hierarchy,
     Request,
-    explain,
     find_incidents,
     incident_table,
     surprise_columns,
 )
 from narrows.view import (
-    Explanation,
     Forecasts,
     ForecastView,
     Scores,
@@ -38,17 +40,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-# The sample paths that a page draws of each series.
-_PATHS = 5
 # Each surprise costs a run of the network, so the series share this many.
 _SURPRISES = 20_000
-# What a page says of a series with each status.
-_NOTES = {
-    "doubtful": "its newest values may be errors",
-    "empty": "no values, so forecast from the other series",
-    "short": "too short for the network, so smoothed",
-    "simple": "the network did not beat smoothing",
-}
 
 
 def forecast_view(
@@ -68,15 +61,25 @@ def forecast_view(
     levels = check_levels(level)
     request = forecaster._request(h, None if df is None else own, X_df, 1 + 2 * len(levels))
     request = replace(request, panel=own)
-    if per is not None:
-        return _periods_view(forecaster, request, Per.of(per), levels, forecast, title)
-    if forecast is None:
-        forecast = forecast_frame(request, levels, "median")
+    if per is None:
+        view = _steps_view(forecaster, request, levels, forecast, title)
+    else:
+        view = _periods_view(forecaster, request, Per.of(per), levels, forecast, title)
+    return _with_tiers(view, request.hierarchy)
+
+
+def _steps_view(
+    forecaster: Any, request: Request, levels: Sequence[float], frame: Any, title: str
+) -> ForecastView:
+    own = request.panel
     panel = shown(request)
-    forecasts = Forecasts.from_columns(
-        np.arange(len(panel)), panel.lengths, forecast, "RIB", levels
-    )
-    last = max(_SURPRISES // len(panel), forecasts.h)
+    results = ViewResults(request, panel, levels, has_table=frame is not None)
+    if frame is None:
+        forecasts = results.forecasts()
+    else:
+        series = np.arange(len(panel))
+        forecasts = Forecasts.from_columns(series, panel.lengths, frame, "RIB", levels)
+    last = max(_SURPRISES // len(panel), 1)
 
     model = request.model
     explains = model.builder.component_names is not None
@@ -87,7 +90,7 @@ def forecast_view(
         columns = surprise_columns(
             model, judged, request.n_jobs, last, found() if explains else None
         )
-        return request.paths(_PATHS), Surprises(*_padded(columns.T, len(panel.values)).T)
+        return results.paths(), Surprises(*padded(columns.T, len(panel.values)).T)
 
     summary = headline(
         own,
@@ -95,13 +98,20 @@ def forecast_view(
         f"forecast {counted(forecasts.h, 'step')} ahead",
         f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
     )
-    view = ForecastView(title, summary, panel, forecasts, _notes(forecaster, panel), details)
-    view = replace(view, tiers=_tiers(request))
+    notes, doubted = notes_and_doubts(forecaster, panel)
+    view = ForecastView(title, summary, panel, forecasts, notes, details, doubted=doubted)
+    if results.has_totals:
+        view = replace(view, horizon_totals=results.horizon_totals)
+    if forecaster.holidays:
+        view = replace(view, holidays=partial(holidays_between, forecaster.holidays))
+    if model.builder.events:
+        cover = forecaster.model_.builder.effects.events.cover(own, request.h, model.builder.season)
+        view = replace(view, events=cover.occurrences)
     if not explains:
         return view
     return replace(
         view,
-        explanation=cache(partial(_explanation, request, panel)),
+        explanation=results.explanation,
         has_causes=bool(own.covariates or forecaster.holidays or model.builder.events),
         incidents=lambda: _incidents(own, incident_table(judged, found())),
     )
@@ -115,7 +125,7 @@ def _periods_view(
     spans = Spans.ahead(steps, per, request.h)
     if frame is None:
         check_covered(steps, per, request.h)
-        frame = periods_frame(Totals.of(request, per), levels, "median")
+        frame = periods_frame(Totals.of(request, per), levels, "both")
     frame = frame.assign(**{steps.schema.time_col: steps.timeline.clock.index(spans.labels)})
     panel, forecasts = by_period(steps, per, spans.series, spans.series, frame, levels)
     summary = headline(
@@ -123,43 +133,16 @@ def _periods_view(
         counted(len(steps) - len(request.panel), "total") if request.hierarchy else "",
         f"sums per {per}, forecast {counted(forecasts.h, 'period')} ahead",
     )
-    notes = _notes(forecaster, steps)
-    return ForecastView(title, summary, panel, forecasts, notes, tiers=_tiers(request))
+    notes, _ = notes_and_doubts(forecaster, steps)
+    return ForecastView(title, summary, panel, forecasts, notes, period=str(per))
 
 
-def _notes(forecaster: Any, panel: Panel) -> np.ndarray:
-    notes = np.array(pd.Series(forecaster._statuses(panel)).replace(_NOTES), object)
-    stale = is_stale(panel)
-    if stale.any():
-        notes[stale] = [f"no value since {time}" for time in last_times(panel.take(stale))]
-    return notes
-
-
-def _tiers(request: Request) -> np.ndarray | None:
-    if request.hierarchy is None:
-        return None
-    return np.array([*[BOTTOM] * len(request.panel), *request.hierarchy.tiers])
-
-
-def _padded(values: np.ndarray, count: int) -> np.ndarray:
-    """With blank rows for the totals, which come last."""
-    return np.concatenate([values, np.full((count - len(values), *values.shape[1:]), np.nan)])
-
-
-def _explanation(request: Request, panel: Panel) -> Explanation:
-    """The parts of the median forecasts of `panel`, and its numeric covariates."""
-    effects = explain(request, mean=False)
-    del effects["RIB"]
-    unknown = np.empty((0, request.h))
-    covariates = {
-        name: (
-            _padded(past, len(panel.values)),
-            _padded(request.ahead.get(name, unknown), len(panel)),
-        )
-        for name, past in request.panel.covariates.items()
-        if isinstance(past, np.ndarray)
-    }
-    return Explanation(effects.pop("baseline"), effects, covariates)
+def _with_tiers(view: ForecastView, hierarchy: Hierarchy | None) -> ForecastView:
+    if hierarchy is None:
+        return view
+    parents = hierarchy.parents()
+    tiers = np.array([*[BOTTOM] * parents.shape[1], *hierarchy.tiers])
+    return replace(view, tiers=tiers, parents=parents)
 
 
 def _incidents(panel: Panel, table: pd.DataFrame) -> pd.DataFrame:
@@ -173,9 +156,11 @@ def incidents_view(panel: Panel, table: pd.DataFrame, title: str = "") -> Foreca
     """The frame of `anomalies`, in the series that have any. If none has, all are shown."""
     struck = panel.ids.isin(table[panel.schema.id_col])
     summary = headline(panel, f"{counted(len(table), 'incident')} in {struck.sum():,} of them")
+    uneventful = panel.ids[~struck].tolist() if struck.any() else []
     panel = panel.take(struck) if struck.any() else panel
     incidents = _incidents(panel, table)
-    return ForecastView(title, summary, panel, Forecasts.none(), incidents=lambda: incidents)
+    view = ForecastView(title, summary, panel, Forecasts.none(), incidents=lambda: incidents)
+    return replace(view, uneventful=uneventful)
 
 
 def figure(
@@ -202,11 +187,20 @@ def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
         f"naive season {backtest.season:,}",
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
-    summary_table = backtest.summary.drop(index="Smoothing")
-    drawn = pd.MultiIndex.from_product(summary_table.axes)
-    scores = Scores(summary_table, backtest.by_series[drawn], backtest.by_lead[drawn])
-    view = ForecastView(title, summary, drawn_panel, forecasts, _untested(backtest), scores=scores)
-    return replace(view, tiers=backtest.tiers) if totals else view
+    view = ForecastView(title, summary, drawn_panel, forecasts, _untested(backtest))
+    view = replace(view, scores=_scores(backtest), period=backtest.per and str(backtest.per))
+    return _with_tiers(view, backtest.hierarchy)
+
+
+def _scores(backtest: Backtest) -> Scores:
+    """Those of the forecaster and of the seasonal naive forecast."""
+    summary = backtest.summary.drop(index="Smoothing")
+    drawn = pd.MultiIndex.from_product(summary.axes)
+    by_tier = {
+        tier: (backtest.by_tier.loc[tier].unstack(sort=False), by_lead)
+        for tier, by_lead in backtest.by_tier_and_lead.items()
+    }
+    return Scores(summary, backtest.by_series[drawn], backtest.by_lead[drawn], by_tier)
 
 
 def _backtest_forecasts(backtest: Backtest) -> tuple[Panel, Forecasts]:

@@ -47,6 +47,8 @@ class Backtest:
         "coverage L" is the share of values inside the interval of level L.
     by_series, by_lead, by_tier
         The same scores, for each series scored, lead or tier, in columns (model, score).
+    by_tier_and_lead
+        For each tier, its scores by lead.
     tiers : (series,)
         The tier of each series of `panel`.
     unscaled
@@ -68,7 +70,9 @@ class Backtest:
     by_series: pd.DataFrame
     by_lead: pd.DataFrame
     by_tier: pd.DataFrame
+    by_tier_and_lead: dict[str, pd.DataFrame]
     tiers: NDArray[np.object_]
+    hierarchy: Hierarchy | None
     unscaled: int
     per: Per | None = None
 
@@ -110,6 +114,7 @@ def backtest(
     table = pd.concat(tables).sort_index()
     by_series = _summarise(table, "series")
     by_tier = _summarise(table, "tier")
+    by_lead = {tier: _summarise(table.xs(tier, level="tier"), "lead") for tier in by_tier.index}
     unasked = [k for k in forecast_levels if k not in levels]
     hidden = [bound_name(side, k) for k in unasked for side in ("lo", "hi")]
     return Backtest(
@@ -123,9 +128,11 @@ def backtest(
         season=season,
         summary=by_tier.loc[BOTTOM].unstack(sort=False),
         by_series=by_series,
-        by_lead=_summarise(table.xs(BOTTOM, level="tier"), "lead"),
+        by_lead=by_lead[BOTTOM],
         by_tier=by_tier,
+        by_tier_and_lead=by_lead,
         tiers=np.asarray(tiers),
+        hierarchy=hierarchy,
         unscaled=int(by_series["RIB", "MASE"].isna().sum()),
         per=per,
     )

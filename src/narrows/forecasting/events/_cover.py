@@ -78,6 +78,19 @@ class Cover:
         runs = next(iter(self._runs.values()))
         return _distinct(runs.only(runs.stops > np.maximum(runs.starts, self._ends[runs.series])))
 
+    def occurrences(self) -> pd.DataFrame:
+        """The ``series`` and ``name`` of each, with the positions of its ``first`` and ``last``."""
+        runs = next(iter(self._runs.values()))
+        runs = runs.only(runs.stops > runs.starts)
+        starts = self._offsets[runs.series]
+        columns = {
+            "series": runs.series,
+            "name": np.array(self.table.names, object)[runs.events],
+            "first": runs.starts - starts,
+            "last": runs.stops - 1 - starts,
+        }
+        return pd.DataFrame(columns)
+
     def _lost(self, shares: Floats) -> Mask:
         """The values that events with these `shares` of them take. No series loses them all."""
         series = owners(self.panel.offsets)

@@ -3,9 +3,10 @@
 from narrows.forecasting.periods._counted import counted
 from narrows.forecasting.periods._per import Per
 from narrows.forecasting.periods._spans import Spans, check_covered, horizon_to_cover
-from narrows.forecasting.periods._totals import PeriodWarning, Totals
+from narrows.forecasting.periods._totals import TOTAL_PATHS, PeriodWarning, Totals
 
 __all__ = [
+    "TOTAL_PATHS",
     "Per",
     "PeriodWarning",
     "Spans",

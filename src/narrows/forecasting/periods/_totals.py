@@ -15,8 +15,8 @@ from narrows.forecasting.periods._per import Per
 from narrows.forecasting.periods._spans import Spans
 from narrows.forecasting.prediction import Request, add_into, explain, without_blanks
 
-# Quantiles come from this many paths, in antithetic pairs.
-_PATHS = 400
+#: Quantiles come from this many paths, in antithetic pairs.
+TOTAL_PATHS = 400
 
 
 class PeriodWarning(NarrowsWarning):
@@ -77,18 +77,18 @@ class Totals:
             sums, means = self._sample(series, features, first, own, periods)
             out[:-1, periods] = _quantiles(sums, probabilities)
             out[-1, periods] = means
-            return sums.reshape(_PATHS, len(series), -1) if request.hierarchy else None
+            return sums.reshape(TOTAL_PATHS, len(series), -1) if request.hierarchy else None
 
-        chunks = request.in_chunks(work, _PATHS)
+        chunks = request.in_chunks(work, TOTAL_PATHS)
         if request.hierarchy is None:
             list(chunks)
             return out
         members = request.hierarchy.sums.tocsc()
-        totals = np.zeros((members.shape[0], _PATHS, offsets[1]))
+        totals = np.zeros((members.shape[0], TOTAL_PATHS, offsets[1]))
         for series, sums in chunks:
             assert sums is not None
             add_into(totals, members[:, series], sums)
-        upper = _quantiles(totals.swapaxes(0, 1).reshape(_PATHS, -1), probabilities)
+        upper = _quantiles(totals.swapaxes(0, 1).reshape(TOTAL_PATHS, -1), probabilities)
         return np.vstack([np.hstack([out[:-1], upper]), _with_sums(request, out[-1])])
 
     def effects(self) -> dict[str, Floats]:
@@ -118,9 +118,9 @@ class Totals:
         both = Spans(*map(np.concatenate, zip(own, stand_ins, strict=True)))
         batches = []
         means = np.zeros((len(series), request.h))
-        for paths in request.batches(series, features, first, _PATHS, mirrored=True):
+        for paths in request.batches(series, features, first, TOTAL_PATHS, mirrored=True):
             batches.append(both.sum_leads(paths))
-            means += paths.sum(axis=0) / _PATHS
+            means += paths.sum(axis=0) / TOTAL_PATHS
         if first is not None:  # Its means are exact.
             direct = first.marginals.mean().reshape(len(series), -1)
             means[:, : direct.shape[1]] = direct
@@ -128,7 +128,7 @@ class Totals:
             means[request.absent[series]] = 0
         sums, others = np.hsplit(np.vstack(batches), 2)
         strays = (others - others.mean(axis=0)) * np.maximum(blanks / request.h, 1)
-        estimates = self.estimated[periods] + np.roll(strays, _PATHS // 2, axis=0)
+        estimates = self.estimated[periods] + np.roll(strays, TOTAL_PATHS // 2, axis=0)
         keeps_sign = (others >= 0).all(axis=0) & (self.estimated[periods] >= 0)
         estimates = np.where(keeps_sign, np.maximum(estimates, 0), estimates)
         actual = self.actual[periods]

@@ -1,7 +1,7 @@
 """What a fitted model says of a panel: forecasts, totals, explanations, surprises and incidents."""
 
 from narrows.forecasting.prediction._cohorts import without_blanks
-from narrows.forecasting.prediction._explanation import explain
+from narrows.forecasting.prediction._explanation import effect_names, explain
 from narrows.forecasting.prediction._forecasts import Request, add_into
 from narrows.forecasting.prediction._hierarchy import BOTTOM, Hierarchy
 from narrows.forecasting.prediction._incidents import (
@@ -12,6 +12,7 @@ from narrows.forecasting.prediction._incidents import (
 )
 from narrows.forecasting.prediction._membership import Membership
 from narrows.forecasting.prediction._reconciliation import reconciled
+from narrows.forecasting.prediction._together import together
 
 __all__ = [
     "ALARM",
@@ -20,10 +21,12 @@ __all__ = [
     "Membership",
     "Request",
     "add_into",
+    "effect_names",
     "explain",
     "find_incidents",
     "incident_table",
     "reconciled",
     "surprise_columns",
+    "together",
     "without_blanks",
 ]

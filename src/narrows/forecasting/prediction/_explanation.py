@@ -12,15 +12,20 @@ from narrows.forecasting.prediction._hierarchy import Hierarchy
 from narrows.forecasting.prediction._sampling import from_ends
 
 
-def explain(request: Request, mean: bool) -> dict[str, Floats]:
-    """``RIB``, ``baseline`` and each effect, as (series, h). The others add up to the first."""
+def effect_names(request: Request) -> list[str]:
+    """The keys of what `explain` gives."""
     components = request.model.builder.component_names
     if components is None:
         raise InputError(
             "Only the default forecaster has separate effects, and not paper() or a model of "
             "format 1. Fit one with Forecaster()."
         )
-    names = ["RIB", "baseline", *_told_apart(components)]
+    return ["RIB", "baseline", *_told_apart(components)]
+
+
+def explain(request: Request, mean: bool) -> dict[str, Floats]:
+    """``RIB``, ``baseline`` and each effect, as (series, h). The others add up to the first."""
+    names = effect_names(request)
     parts = _of_series(request, len(names), mean)
     if request.hierarchy:
         means = parts if mean else _of_series(request, len(names), mean=True)

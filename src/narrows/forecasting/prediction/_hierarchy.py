@@ -78,6 +78,11 @@ class Hierarchy:
             covariates={},
         )
 
+    def parents(self) -> Ints:
+        """The total that holds each series, as (tiers, series). Totals count on from the series."""
+        count = self.sums.shape[1]
+        return count + np.sort(self.sums.tocsc().indices.reshape(count, -1)).T
+
     def ids_after(self, panel: Panel) -> pd.Index:
         """The ids of the panel's series, and then those of the totals."""
         return panel.ids.astype(str).append(self.ids)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from narrows.data import InputError, Panel
 from narrows.view.content._legend import PALETTE
-from narrows.view.content._text import text
+from narrows.view.content._text import season_name, text
 
 #: How many series a figure holds: by default, of a backtest, and at most.
 _PANELS, _BACKTEST_PANELS, _MOST_PANELS = 6, 4, 48
@@ -27,7 +27,7 @@ class Forecasts:
     median : (forecasts, h)
     lower, upper : (forecasts, levels, h)
     paths : (forecasts, paths, h), optional
-    naive : (forecasts, h), optional
+    naive, mean : (forecasts, h), optional
     """
 
     series: np.ndarray
@@ -38,6 +38,7 @@ class Forecasts:
     upper: np.ndarray
     paths: np.ndarray | None = None
     naive: np.ndarray | None = None
+    mean: np.ndarray | None = None
 
     @classmethod
     def from_columns(
@@ -60,7 +61,9 @@ class Forecasts:
             ).swapaxes(0, 1)
             for side in ("lo", "hi")
         )
-        return cls(series, origin, levels, median, lower, upper)
+        mean = columns.get(f"{name}-mean")
+        mean = None if mean is None else np.reshape(np.asarray(mean), median.shape)
+        return cls(series, origin, levels, median, lower, upper, mean=mean)
 
     @classmethod
     def none(cls) -> "Forecasts":
@@ -117,10 +120,13 @@ class Explanation(NamedTuple):
     effects: Mapping[str, np.ndarray]
     covariates: Mapping[str, tuple[np.ndarray, np.ndarray]]
 
-    def styles(self) -> list[tuple[str, str]]:
+    def styles(self, panel: Panel) -> list[tuple[str, str]]:
         """What each effect is called, and its colour, which is none of the forecast's blues."""
         colors = [*PALETTE[0][1:4], *PALETTE[1], PALETTE[0][5]]
-        names = (re.sub(r"^season (\d+)$", r"season of \1 steps", n) for n in text(self.effects))
+        names = [
+            re.sub(r"^season (\d+)$", lambda found: season_name(panel, int(found[1])), name)
+            for name in text(self.effects)
+        ]
         return [(name, colors[k % len(colors)]) for k, name in enumerate(names)]
 
 
@@ -129,11 +135,14 @@ class Scores(NamedTuple):
 
     ``summary`` has a row for each of the two, and "MASE" and "coverage L" among its columns. The
     others have the columns (model, score), and are indexed by series' position and by lead.
+    Under a hierarchy, ``summary`` and ``by_lead`` leave the totals out, and ``by_tier`` has the
+    same two tables for each tier of totals.
     """
 
     summary: pd.DataFrame
     by_series: pd.DataFrame
     by_lead: pd.DataFrame
+    by_tier: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
 
 @dataclass(frozen=True)
@@ -154,6 +163,22 @@ class ForecastContent:
         last. Where there are no forecasts, they are the subject.
     tiers : (series,)
         With a hierarchy, the tier of each: the series' own comes first, then "total" and so down.
+    parents : (tiers of totals, series that are no total)
+        The total that holds each series in each tier.
+    horizon_totals
+        Gives the forecast of each series' sum over the horizon, as one step.
+    doubted : (series,)
+        How many of each series' last values may be errors.
+    holidays
+        Gives the names of the holidays on each day, counted from 1970, from a first day up to
+        a second.
+    events
+        Gives a row for each occurrence of a named event: its ``series``, its ``name``, and the
+        positions of its ``first`` and ``last`` step.
+    period
+        If each value is a total, of what: "month", say.
+    uneventful
+        The ids of series that a page of incidents leaves out, since they have none.
     """
 
     title: str
@@ -167,6 +192,13 @@ class ForecastContent:
     explanation: Callable[[], Explanation] | None = None
     has_causes: bool = False
     incidents: Callable[[], pd.DataFrame] | None = None
+    parents: np.ndarray | None = None
+    horizon_totals: Callable[[], Forecasts] | None = None
+    doubted: np.ndarray | None = None
+    holidays: Callable[[int, int], Mapping[int, list[str]]] | None = None
+    events: Callable[[], pd.DataFrame] | None = None
+    period: str | None = None
+    uneventful: Sequence[Any] = ()
 
     @property
     def only_incidents(self) -> bool:

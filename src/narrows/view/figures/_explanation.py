@@ -24,6 +24,7 @@ def draw_explanation(
     ax: Axes,
     lanes: Sequence[Axes],
     explanation: Explanation,
+    styles: list[tuple[str, str]],
     row: int,
     past: slice,
     times: np.ndarray,
@@ -33,7 +34,7 @@ def draw_explanation(
     ahead, dot = times[-len(baseline) :], "o" if len(baseline) == 1 else ""
     (line,) = ax.plot(ahead, baseline, color=QUIET, lw=1, ls=":", marker=dot, ms=2, zorder=4)
     amounts = {name: effect[row] for name, effect in explanation.effects.items()}
-    items = _stack(lanes[0], ahead, np.diff(times).min(), list(amounts.values()), explanation)
+    items = _stack(lanes[0], ahead, np.diff(times).min(), list(amounts.values()), styles)
     strongest = sorted(explanation.covariates, key=lambda n: -np.abs(amounts.get(n, 0)).max())
     for lane, name in zip(lanes[1:], strongest, strict=False):
         before, coming = explanation.covariates[name]
@@ -46,12 +47,16 @@ def draw_explanation(
 
 
 def _stack(
-    ax: Axes, ahead: np.ndarray, step: float, amounts: list[np.ndarray], explanation: Explanation
+    ax: Axes,
+    ahead: np.ndarray,
+    step: float,
+    amounts: list[np.ndarray],
+    styles: list[tuple[str, str]],
 ) -> dict[str, Artist]:
     """Bars of the effects, those that add above zero and those that take away below it."""
     edges = np.append(ahead - step / 2, ahead[-1] + step / 2)
     above, below, items = np.zeros(len(ahead)), np.zeros(len(ahead)), dict[str, Artist]()
-    for amount, (name, color) in zip(amounts, explanation.styles(), strict=True):
+    for amount, (name, color) in zip(amounts, styles, strict=True):
         if amount.any():
             base = np.where(amount > 0, above, below)
             items[name] = ax.stairs(base + amount, edges, baseline=base, fill=True, color=color)

@@ -75,7 +75,8 @@ def draw_forecast(figure: Figure, content: ForecastContent, rows: np.ndarray) ->
             _fans(ax, forecasts, row, times, start)
         if explanation:
             past = slice(panel.offsets[row] + start, panel.offsets[row + 1])
-            items |= draw_explanation(ax, lanes, explanation, row, past, times)
+            styles = explanation.styles(panel)
+            items |= draw_explanation(ax, lanes, explanation, styles, row, past, times)
         *upper, lowest = [ax, *(lane for lane in lanes if lane.get_visible())]
         lowest.set_xlabel(clipped(time_label(panel, times[0])), fontsize="small", **PLAIN)
         for lane in upper:

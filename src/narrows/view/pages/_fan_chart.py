@@ -25,9 +25,8 @@ def fan_block(forecasts: Forecasts, panel: Panel, rows: np.ndarray, history: int
     owner = forecasts.series[own] - rows[0]
     counts, past = np.bincount(owner, minlength=len(rows)), panel.cut(rows, start, stop)
     dtype = precision(past.values, past.lengths)
-    curves = {
-        name: getattr(forecasts, name) for name in ("median", "lower", "upper", "paths", "naive")
-    }
+    names = ("median", "mean", "lower", "upper", "paths", "naive")
+    curves = {name: getattr(forecasts, name) for name in names}
     return {
         **times_block(panel, rows, spans(start, stop - start)[:, None], stop - start),
         "values": ragged(past.values[:, 0].astype(dtype), past.lengths),

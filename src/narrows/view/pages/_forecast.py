@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narrows.data import Panel, spans
-from narrows.view.content import Explanation, ForecastContent, Scores, text
+from narrows.data import Panel, owners, spans
+from narrows.view.content import Explanation, ForecastContent, Forecasts, text
 from narrows.view.pages._fan_chart import fan_block, fan_header
+from narrows.view.pages._occasions import events_block, holidays_of
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
+from narrows.view.pages._scores import scores_header
 from narrows.view.pages._series import axis_header, axis_times
 
 #: A page shares this many past values among its series; each gets at least five horizons.
@@ -22,6 +24,10 @@ def forecast_page(content: ForecastContent) -> Page:
     panel, forecasts = content.panel, replace(content.forecasts, paths=paths)
     explanation = content.explanation() if content.explanation else None
     incidents = content.incidents().sort_values("series") if content.incidents else None
+    totals = content.horizon_totals() if content.horizon_totals else None
+    events = content.events() if content.events else None
+    if events is not None:
+        events = events.sort_values(["series", "first"]).astype({"name": "category"})
     history = max(min(_HISTORY_BUDGET // len(panel), 50_000), 5 * forecasts.h, 60)
     if content.only_incidents:
         history = panel.lengths.max()
@@ -37,31 +43,71 @@ def forecast_page(content: ForecastContent) -> Page:
             fields[name] = ragged(kept.astype(fields["values"]["values"].dtype), counts)
         if incidents is not None:
             fields["incidents"] = _incidents_block(incidents, rows)
+        if totals is not None:
+            fields["total"] = _total_block(totals, rows)
+        if events is not None:
+            fields["events"] = events_block(events, rows, start)
         return fields | (_effects_block(explanation, panel, rows, start) if explanation else {})
 
     index = {
-        **axis_header(panel),
-        "summary": content.summary,
-        "ids": text(panel.ids),
-        "seriesCount": len(panel),
-        "fan": fan_header(forecasts, panel),
+        **_header(content),
+        "events": None if events is None else text(events["name"].cat.categories),
         "leastRecentTail": surprises and _least_recent_tail(content, surprises.tail),
-        "tiers": None if content.tiers is None else _tiers(content.tiers),
-        "effects": explanation and explanation.styles(),
+        "effects": explanation and explanation.styles(panel),
         "covariates": explanation and text(explanation.covariates),
-        "hasCauses": content.has_causes,
         "incidents": None if incidents is None else _incidents_header(incidents, len(panel)),
-        "onlyIncidents": content.only_incidents,
-        "scores": content.scores and _tables(content, content.scores),
     }
     kind = "Backtest" if content.scores else "Incidents" if content.only_incidents else "Forecast"
     return Page("forecast", content.title or kind, index, pack_blocks(len(panel), block))
 
 
-def _tiers(tiers: np.ndarray) -> dict[str, Any]:
+def _header(content: ForecastContent) -> dict[str, Any]:
+    """The part of the index that takes nothing more to be computed."""
+    panel = content.panel
+    axes = axis_header(panel)
+    axes["axis"]["holidays"] = holidays_of(content)
+    tiers = None if content.tiers is None else _tiers(content.tiers, content.parents)
+    tier_names = tiers["names"] if tiers else [""]
+    return {
+        **axes,
+        "summary": content.summary,
+        "ids": text(panel.ids),
+        "uneventful": text(content.uneventful),
+        "seriesCount": len(panel),
+        "sizes": _sizes(content),
+        "doubted": None if content.doubted is None else content.doubted.astype(np.int32),
+        "fan": fan_header(content.forecasts, panel) | {"period": content.period},
+        "tiers": tiers,
+        "hasCauses": content.has_causes,
+        "onlyIncidents": content.only_incidents,
+        "scores": content.scores and scores_header(content, content.scores, tier_names),
+    }
+
+
+def _sizes(content: ForecastContent) -> dict[str, Any]:
+    """The sum of each series' mean forecasts, or else of its values. Both add up to the totals'."""
+    panel = content.panel
+    mean = content.forecasts.mean
+    if mean is None:
+        sums = np.bincount(owners(panel.offsets), np.nan_to_num(panel.values[:, 0]), len(panel))
+    else:
+        sums = np.bincount(content.forecasts.series, np.nansum(mean, axis=1), len(panel))
+    return {"of": "history" if mean is None else "forecast", "sums": sums.astype(np.float64)}
+
+
+def _tiers(tiers: np.ndarray, parents: np.ndarray | None) -> dict[str, Any]:
     """The tiers from the top down, which puts the series' own last."""
     codes, names = pd.factorize(tiers)
-    return {"names": text(np.roll(names, -1)), "of": ((codes - 1) % len(names)).astype(np.int32)}
+    return {
+        "names": text(np.roll(names, -1)),
+        "of": ((codes - 1) % len(names)).astype(np.int32),
+        "parents": [] if parents is None else list(parents.astype(np.int32)),
+    }
+
+
+def _total_block(totals: Forecasts, rows: np.ndarray) -> dict[str, Any]:
+    names = ("mean", "median", "lower", "upper")
+    return {name: ragged(getattr(totals, name)[rows], np.ones_like(rows)) for name in names}
 
 
 def _incidents_header(incidents: pd.DataFrame, count: int) -> dict[str, Any]:
@@ -101,22 +147,3 @@ def _least_recent_tail(content: ForecastContent, tail: np.ndarray) -> np.ndarray
     recent = tail[spans(content.panel.offsets[1:] - counts, counts)]
     np.fmin.at(least, np.repeat(np.arange(len(counts)), counts), recent)
     return least
-
-
-def _tables(content: ForecastContent, scores: Scores) -> dict[str, Any]:
-    models, names = list(scores.summary.index), list(scores.summary.columns)
-
-    def columns(table: pd.DataFrame) -> list[dict[str, np.ndarray]]:
-        return [{name: table[m, name].to_numpy(np.float64) for name in names} for m in models]
-
-    forecasts, count = content.forecasts, len(content.panel)
-    scored = np.isfinite(forecasts.median)
-    own = np.ones(count, bool) if content.tiers is None else content.tiers == content.tiers[0]
-    return {
-        "valuesBySeries": np.bincount(forecasts.series, scored.sum(axis=1), count),
-        "valuesByLead": scored[own[forecasts.series]].sum(axis=0, dtype=np.float64),
-        "names": names,
-        "overall": [row.to_numpy(np.float64) for _, row in scores.summary.iterrows()],
-        "bySeries": columns(scores.by_series.reindex(range(count))),
-        "byLead": columns(scores.by_lead.reindex(range(1, forecasts.h + 1))),
-    }

@@ -6,20 +6,32 @@ import numpy as np
 import pandas as pd
 
 from narrows.data import Panel, offsets_of, owners
-from narrows.view.content import channel_names, kept_rows, time_name
+from narrows.view.content import channel_names, kept_rows, time_name, wall_clock
 from narrows.view.pages._pack import ragged
 
 #: Below this, single precision keeps the two decimals that a chart shows of any value.
 _SINGLE_LIMIT = 1e5
+#: So many of a series' times show how all should be written.
+_FIRST_TIMES = 8
 
 
 def axis_header(panel: Panel) -> dict[str, Any]:
     """What a page's index says of the axes of all its charts."""
     clock = panel.timeline.clock
     unit = "" if clock.dated or clock.numeric else "s"
+    axis = {"dated": clock.dated, "zone": clock.zone, "name": time_name(panel), "unit": unit}
+    return {"axis": axis | _date_style(panel), "channels": channel_names(panel)}
+
+
+def _date_style(panel: Panel) -> dict[str, bool]:
+    """Whether times have an hour to show, even at midnight, and whether their weekdays differ."""
+    if not panel.dated:
+        return {}
+    longest = panel.lengths.argmax()
+    times = wall_clock(panel.stamps(longest, np.arange(min(panel.lengths[longest], _FIRST_TIMES))))
     return {
-        "axis": {"dated": clock.dated, "zone": clock.zone, "name": time_name(panel), "unit": unit},
-        "channels": channel_names(panel),
+        "hasHours": bool((times != times.normalize()).any()),
+        "namesDays": bool((times.diff() < pd.Timedelta(days=6)).any()),
     }
 
 

@@ -3,7 +3,7 @@
 
 import { INK, liveCanvas, ring, verticalLine } from "../common/canvas.js";
 import { el, listen, onToggle, showTip, table } from "../common/dom.js";
-import { formatTimes } from "../common/format.js";
+import { formatDay, formatTimes } from "../common/format.js";
 import { gestures, TOUCH } from "../common/gestures.js";
 import { clamp, extent } from "../common/numbers.js";
 import { drawFrame, leastHeight } from "./frame.js";
@@ -42,7 +42,7 @@ function legendOf(lanes, hidden, changed) {
  * A chart of `lanes` (see lanes.js and layers.js), as an element with `show([from, to])`, `redraw()`
  * and `redrawMarks()`. All but `axis` and `lanes` are optional.
  *
- * axis    `{ dated, zone }`, or `{ name, unit, format }` for numbers
+ * axis    `{ dated, zone }` with the options of format.js, or `{ name, unit, format }` for numbers
  * span    the times in view at first
  * hidden  the set of groups that the legend has switched off, which charts may share
  * marks   paints over the lanes at each move of the pointer, given `{ ctx, x, left, right, lanes }`
@@ -81,6 +81,7 @@ export function chart({ axis, lanes, span: opening, hidden = new Set(), marks, o
       tip,
       [x, cursor.y],
       el("b", formatTimes(axis, cursor.time)),
+      el("p.quiet", formatDay(cursor.time, axis)),
       rows.length ? table([], rows) : "no value",
     );
   });

@@ -11,6 +11,7 @@ import {
   fillBox,
   horizontalLine,
   INK,
+  label,
   polyline,
   themed,
   verticalLine,
@@ -35,7 +36,7 @@ function thinned(points) {
   return kept;
 }
 
-/** A line, broken where `y` is NaN. Without a `width`, it thins as its points crowd. */
+/** A line, broken where `y` is NaN; a value between two gaps is a dot. Without a `width`, crowding thins it. */
 export function curve({ x, y, color = INK, width, dash, format = formatValue, ...rest }) {
   return {
     x,
@@ -43,9 +44,12 @@ export function curve({ x, y, color = INK, width, dash, format = formatValue, ..
     read: known(y, format),
     key: (ctx) => horizontalLine(ctx, 1, 19, 7, color, width ?? 1.4, dash),
     draw(at, rows) {
-      const stroke =
-        x.length === 1 ? 5 : (width ?? clamp((1.6 * (at.right - at.left)) / rows.length, 0.6, 1.4));
-      polyline(at.ctx, thinned(rows.map((k) => [at.x(x[k]), at.y(y[k])])), color, stroke, dash);
+      const stroke = width ?? clamp((1.6 * (at.right - at.left)) / rows.length, 0.6, 1.4);
+      const placed = (some) => thinned(some.map((k) => [at.x(x[k]), at.y(y[k])]));
+      polyline(at.ctx, placed(rows), color, stroke, dash);
+      const isKnown = (k) => Number.isFinite(y[k]);
+      const alone = rows.filter((k) => isKnown(k) && !isKnown(k - 1) && !isKnown(k + 1));
+      for (const point of placed(alone)) drawMarker(at.ctx, { color }, ...point, at.small ? 1.3 : 2.5);
     },
     ...rest,
   };
@@ -134,12 +138,19 @@ export const notes = (layer) => ({ columns: [], draw() {}, ...layer });
 /** Whatever `draw(scales)` paints. It takes no part in the axes or the readout. */
 export const backdrop = (draw, rest) => ({ x: [], columns: [], draw, ...rest });
 
-/** Shaded stretches of time, each `{ from, to, color }`. */
+/** Shaded stretches of time, each `{ from, to, color }`, with a `text` at its top where there is room. */
 export const stretches = (spans, rest) =>
   backdrop(
     (at) => {
-      for (const { from, to, color } of spans) {
+      let free = at.left;
+      for (const { from, to, color, text } of spans) {
         fillBox(at.ctx, color, at.x(from) - 2, at.top, at.x(to) - at.x(from) + 4, at.bottom - at.top);
+        if (!text || at.small || at.x(to) < at.left || at.x(from) > at.right) continue;
+        const width = at.ctx.measureText(text).width;
+        const left = clamp(at.x(from), at.left, at.right - width);
+        if (left < free) continue;
+        label(at.ctx, text, left, at.top + 8);
+        free = left + width + 8;
       }
     },
     { key: (ctx) => fillBox(ctx, spans[0].color, 1, 1, 18, 12), ...rest },

@@ -44,10 +44,18 @@ export function onToggle(button, changed) {
   return listen(button, { click });
 }
 
-/** A list that grows by `step` items at a press, so that its length costs nothing. */
+/**
+ * A list that grows by `step` items at a press, so that its length costs nothing. The keyboard
+ * goes on from the first new item.
+ */
 export function pagedList(className, items, step, render) {
   const list = el(`div.${className}`);
-  const more = listen(el("button.more"), { click: grow });
+  const more = listen(el("button.more"), { click: growAndFocus });
+  function growAndFocus() {
+    const count = list.children.length;
+    grow();
+    list.children[count].focus();
+  }
   function grow() {
     list.append(...items.slice(list.children.length, list.children.length + step).map(render));
     more.textContent = `Show more (${formatCount(items.length - list.children.length)} left)`;

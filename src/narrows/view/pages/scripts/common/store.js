@@ -69,10 +69,3 @@ export async function loadSeries(i) {
     (error) => ({ missing: error.message }),
   );
 }
-
-/** Those of `rows` whose id holds `query`, with an exact match first. */
-export function findIds(query, rows) {
-  const part = query.trim().toLowerCase();
-  const found = rows.filter((i) => index.ids[i].toLowerCase().includes(part));
-  return found.sort((a, b) => (index.ids[b] === query.trim()) - (index.ids[a] === query.trim()));
-}
