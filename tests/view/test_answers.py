@@ -125,7 +125,7 @@ def test_incidents_open_on_the_worst_with_what_was_expected(sales, visit):
     assert tab.words(".span") == f"{DAYS[114]:%F} to {DAYS[186]:%F}"
     spike = tab.pixels("#plot .picture", "#0072b2", 5).mean(axis=0)
     tab.mouse.move(*spike)
-    assert tab.words("#plot .tip").startswith(f"{DAYS[150]:%F} observed")
+    assert tab.words("#plot .tip").startswith(f"{DAYS[150]:%F %A} observed")
     assert float(tab.words("#plot .tip").split()[-1]) == pytest.approx(band[1], abs=0.01)
     quiet = incidents_view(to_panel(past), table[:0])
     assert len(quiet.figure().axes) == 2
