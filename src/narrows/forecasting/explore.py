@@ -79,7 +79,7 @@ def _steps_view(
     else:
         series = np.arange(len(panel))
         forecasts = Forecasts.from_columns(series, panel.lengths, frame, "RIB", levels)
-    last = max(_SURPRISES // len(panel), 1)
+    last = max(_SURPRISES // len(panel), forecasts.h)
 
     model = request.model
     explains = model.builder.component_names is not None

@@ -1,5 +1,6 @@
 """What only a page shows of a map: neighbours, decoded series and forecasts."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -104,9 +105,11 @@ def decoder_grid(fitted: FittedMap, placed: Placement, z: NDArray) -> DecoderGri
 
 def forecasts(forecaster: Any, placed: Placement, horizon: int | None) -> Forecasts:
     panel = replace(placed.panel, backend="pandas")
-    if placed.points.window:  # Each is forecast from its own end, as a series of its own.
-        panel = replace(panel, ids=pd.RangeIndex(len(panel)), named=False)
-    forecast = forecaster.predict(horizon, df=panel, level=_LEVELS)
+    with warnings.catch_warnings():
+        if placed.points.window:  # Each is forecast from its own end, however long ago that is.
+            panel = replace(panel, ids=pd.RangeIndex(len(panel)), named=False)
+            warnings.filterwarnings("ignore", ".* had no value in the last year")
+        forecast = forecaster.predict(horizon, df=panel, level=_LEVELS)
 
     def ticks(raw: NDArray) -> NDArray:
         return Timeline.starting(panel.step, panel.timeline.clock, raw).ticks
