@@ -1,75 +1,84 @@
-"""Plant faults in the last week of M4 Hourly series, and count what `anomalies` finds.
+"""Score `anomalies` on real labelled metrics, and on planted faults, at several sensitivities.
 
-The model is fitted on the clean data before that week. A fault is found if an incident starts in
-its first six steps. A false incident is one that starts in the same week of the clean series. The
-baseline flags a seasonal difference by its size over the mean absolute one.
+Each model is fitted on the very data that it judges, as the command's is.
 """
+
+import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from common import report
-from forecast_protocol import load
+from common import DATA, report
+from incident_families import FAMILIES, fitted_on_the_same, score
 
 import narrows
-from narrows.data import to_panel
-from narrows.forecasting.prediction import ALARM, find_incidents
 
-WEEK, SEASON, SOON = 168, 24, 6
-# Each fault changes the values from its start on, given the series' seasonal error.
-FAULTS = {
-    "spike": lambda y, size, rng: y + 3 * size * (np.arange(len(y)) == 0),
-    "level shift": lambda y, size, rng: y + 3 * size,
-    "noisy regime": lambda y, size, rng: y + 3 * size * rng.standard_normal(len(y)),
-    "stuck sensor": lambda y, size, rng: np.full_like(y, y[0]),
-    "outage": lambda y, size, rng: y * (np.arange(len(y)) >= 12),
-}
+SENSITIVITIES = (0.7, 1, 1.5, 2)
+# The first rows of a real series are ignored: this share, but no more than so many.
+OPENING_SHARE, OPENING_ROWS = 0.15, 750
+# Flags within this many rows of each other are one incident.
+NEAR = 12
+DRAWS, CLEAN_STEPS = 8, 40_000
+# Faint faults, and their sizes over that of the noise.
+FAINT = {"spike": 6, "plateau": 3, "shift": 2}
 
 
-def seasonal_error(y):
-    return np.abs(y[SEASON:-WEEK] - y[: -WEEK - SEASON]).mean()
+def counts(labels, flags):
+    """The labelled windows, those that hold a flag, and the incidents that touch none."""
+    rows = np.flatnonzero(flags)
+    rows = rows[rows >= min(int(OPENING_SHARE * len(flags)), OPENING_ROWS)]
+    groups = np.split(rows, np.flatnonzero(np.diff(rows) > NEAR) + 1) if len(rows) else []
+    false = sum(not labels[group].any() for group in groups)
+    return {
+        "windows": len(set(labels) - {0}),
+        "found": len(set(labels[rows]) - {0}),
+        "false": false,
+    }
 
 
-def plant(series, fault, rng):
-    starts = rng.integers(12, WEEK - 24, len(series))
-    spoiled = [y.copy() for y in series]
-    for y, start in zip(spoiled, starts, strict=True):
-        y[start - WEEK :] = fault(y[start - WEEK :], seasonal_error(y), rng)
-    return spoiled, starts
+def real():
+    results = []
+    for _, rows in pd.read_parquet(DATA / "incidents" / "nab_half.parquet").groupby("unique_id"):
+        step = rows.ds.diff().median()
+        df = rows.set_index("ds").y.resample(step).mean().reset_index()
+        model = narrows.Forecaster(max_steps=0).fit(df, h=1)
+        for sensitivity in SENSITIVITIES:
+            flags = np.zeros(len(rows), bool)
+            for start, end in model.anomalies(df, sensitivity)[["start", "end"]].to_numpy():
+                flags |= rows.ds.between(start, end + step, inclusive="left").to_numpy()
+            results.append({"sensitivity": sensitivity, **counts(rows.label.to_numpy(), flags)})
+    table = pd.DataFrame(results).groupby("sensitivity").sum()
+    return table.assign(F1=2 * table.found / table.sum(axis=1))
 
 
-def ours(model, alarm):
-    def starts(series):
-        panel, found = to_panel(series), np.zeros((len(series), WEEK), bool)
-        rows = find_incidents(model.model_, panel, None, WEEK, alarm, every_value=False).starts
-        owners = np.searchsorted(panel.offsets, rows, side="right") - 1
-        found[owners, rows - panel.offsets[owners + 1]] = True
-        return found
-
-    return starts
-
-
-def baseline(threshold):
-    def starts(series):
-        differences = [(y[SEASON:] - y[:-SEASON])[-WEEK - 1 :] / seasonal_error(y) for y in series]
-        return np.diff(1 * (np.abs(differences) > threshold)) > 0
-
-    return starts
+def gross():
+    rows = {}
+    for name, family in FAMILIES.items():
+        clean = CLEAN_STEPS // family.steps
+        hits, false = score(name, fitted_on_the_same, np.random.default_rng(100), DRAWS, clean)
+        rows[name] = {"false in 5,000": 5_000 * false / (clean * family.steps), **hits}
+    table = pd.DataFrame(rows).T
+    table["all faults"] = table.iloc[:, 1:].mean(axis=1)
+    table.loc["mean"] = table.mean()
+    return table.rename_axis("family")
 
 
-def main():
-    series = [y.to_numpy(float) for _, y in load("m4_hourly").groupby("unique_id").y]
-    model = narrows.Forecaster(SEASON, random_state=0).fit([y[:-WEEK] for y in series], SEASON)
-    rng, series, rows = np.random.default_rng(0), series[::4], []
-    planted = {name: plant(series, fault, rng) for name, fault in FAULTS.items()}
-    detectors = {f"narrows, alarm {a:g}": ours(model, a) for a in (3, 4, ALARM, 7, 9)}
-    detectors |= {f"seasonal residual, {t}": baseline(t) for t in (2, 3, 5, 8, 12, 20)}
-    for detector, starts in detectors.items():
-        rows.append({"detector": detector, "false in 2,000": 2000 * starts(series).mean()})
-        for name, (spoiled, at) in planted.items():
-            soon = np.take_along_axis(starts(spoiled), at[:, None] + np.arange(SOON), axis=1)
-            rows[-1][name] = soon.any(axis=1).mean()
-    report("forecast_incidents", pd.DataFrame(rows))
+def faint():
+    rows = []
+    for sensitivity in SENSITIVITIES:
+        detect = partial(fitted_on_the_same, sensitivity=sensitivity)
+        for name, family in FAMILIES.items():
+            rng = np.random.default_rng(101)
+            clean = CLEAN_STEPS // len(FAINT) // family.steps
+            for fault, size in FAINT.items():
+                hits, false = score(name, detect, rng, DRAWS, clean, size, (fault,))
+                rate = 5_000 * false / (clean * family.steps)
+                rows.append({"sensitivity": sensitivity, "false in 5,000": rate, **hits})
+    return pd.DataFrame(rows).groupby("sensitivity").mean()
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore", narrows.NarrowsWarning)
+    report("incidents_real", real())
+    report("incidents_gross", gross())
+    report("incidents_faint", faint())

@@ -153,3 +153,43 @@ def test_a_horizon_that_covers_no_period_is_refused_before_the_fit(sales):
     said = run("forecast", "sales.csv", "--horizon", 3, "--per", "quarter", status=1)
     assert "Give --horizon 42 or more" in said
     assert "Fitted" not in said
+
+
+@pytest.fixture
+def log(tmp_path, monkeypatch):
+    """A load every five minutes, with one spike."""
+    monkeypatch.chdir(tmp_path)
+    load = 50 + np.random.default_rng(0).standard_normal(600)
+    load[400] += 30
+    return pd.DataFrame(
+        {"time": pd.date_range("2025-05-05", periods=600, freq="5min"), "load": load}
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [("", 3), ("--direction down", 0), ("--since 2h", 0), ("--sensitivity 0.1", 0)],
+)
+def test_the_exit_status_says_if_incidents_were_listed(log, flags, status):
+    log.to_csv("log.csv", index=False)
+    words = f"anomalies log.csv --fail-on-incident -o found.csv {flags}".split()
+    assert CliRunner().invoke(app, words).exit_code == status
+    assert pd.read_csv("found.csv").kind.tolist() == ["spike"] * bool(status)
+
+
+@pytest.mark.parametrize("flaw", ["repeats", "a few late", "all jittered"])
+def test_a_logs_uneven_times_do_not_stop_incidents(log, flaw):
+    spike = log.time[400]
+    if flaw == "repeats":
+        log.loc[100:110, "time"] = log.time[100]
+    else:
+        seconds = np.random.default_rng(1).integers(0, 100, len(log))
+        log["time"] += pd.to_timedelta(seconds * (flaw == "all jittered" or seconds > 85), "s")
+    log.to_csv("log.csv", index=False)
+    run("anomalies", "log.csv", "-o", "found.parquet")
+    assert pd.read_parquet("found.parquet").start.tolist() == [spike]
+
+
+def test_two_series_with_no_id_are_not_averaged(log):
+    pd.concat([log, log.assign(load=log.load + 9)]).to_csv("log.csv", index=False)
+    assert CliRunner().invoke(app, ["anomalies", "log.csv"]).exit_code == 1

@@ -14,6 +14,7 @@ from narrows.cli._options import (
     FitFlags,
     ForecasterFlags,
     ForecastFlags,
+    IncidentFlags,
     InputFlags,
     MapFlags,
     Outputs,
@@ -123,6 +124,7 @@ def _anomalies(
     reading: InputFlags,
     modelling: ForecasterFlags,
     fitting: FitFlags,
+    alerting: IncidentFlags,
     model: Annotated[Path | None, typer.Option(help="Use this saved model; fit nothing.")] = None,
     accept: Accepted = None,
     outputs: Outputs = None,
@@ -131,7 +133,7 @@ def _anomalies(
     with terminal():
         from narrows.cli.commands.anomalies import run_anomalies
 
-        run_anomalies(reading, modelling, fitting, model, accept or [], outputs or [])
+        run_anomalies(reading, modelling, fitting, alerting, model, accept or [], outputs or [])
 
 
 @app.command("demo")

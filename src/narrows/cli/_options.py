@@ -141,6 +141,21 @@ class CutoffFlags:
 
 
 @dataclass(frozen=True)
+class IncidentFlags:
+    sensitivity: Annotated[float, Option(help="With 2, a departure half as large counts.")] = 1.0
+    direction: Annotated[
+        Literal["both", "up", "down"], Option(help="Which departures to list.")
+    ] = "both"
+    since: Annotated[
+        str | None,
+        Option(metavar="TIME", help="List only those that end from then on: 2026-03-01, or 36h."),
+    ] = None
+    fail: Annotated[
+        bool, Option("--fail-on-incident", help="Exit with status 3 if any is listed.")
+    ] = False
+
+
+@dataclass(frozen=True)
 class ForecasterFlags:
     season: Annotated[
         list[int] | None,

@@ -11,7 +11,16 @@ from numpy.typing import NDArray
 from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
 from narrows.estimator import Estimator, check_fitted
-from narrows.forecasting import _checks, _frames, _updating, features, paper, prediction, training
+from narrows.forecasting import (
+    _checks,
+    _frames,
+    _updating,
+    features,
+    incidents,
+    paper,
+    prediction,
+    training,
+)
 from narrows.forecasting._compiling import compiling_ahead
 from narrows.forecasting._identities import warn_of_identity
 from narrows.forecasting._saving import pack_model, unpack_model
@@ -266,20 +275,38 @@ class Forecaster(Estimator):
         request = self._request(h, df, X_df, 8)
         return _frames.future_frame(request, prediction.explain(request, point == "mean"))
 
-    def anomalies(self, df: Any = None) -> Any:
+    def anomalies(
+        self,
+        df: Any = None,
+        sensitivity: float = 1.0,
+        direction: Literal["both", "up", "down"] = "both",
+        since: Any = None,
+    ) -> Any:
         """List the incidents in `df`, or in the stored history, the worst first.
+
+        Parameters
+        ----------
+        sensitivity
+            With 2, a departure half as large is an incident.
+        direction
+            Which departures to list. Stuck and missing values are always listed.
+        since
+            List only incidents that end at or after this time, or within this duration of the
+            last time. Earlier values still say what is usual.
 
         Returns
         -------
         frame
-            The id, ``start`` and ``end``; the ``worst`` time, with its value, its forecast ``RIB``
-            and that forecast's 99% band; ``excess``, the sum of values less forecasts; and
-            ``size``, the root of the summed squares of the same in standard deviations.
+            The id, ``start`` and ``end``; the ``worst`` time, with its value, the expected value
+            ``RIB`` and its 99% band; ``excess``, the sum of values less expected ones; ``size``,
+            the root of the summed squares of the same in standard deviations; and ``kind``:
+            "spike", "drop", "shift", "outage", "stuck" or "missing".
         """
+        incidents.check_options(sensitivity, direction)
         panel = self._panel(df)
-        panel = self.model_.builder.outside_events(panel)
-        incidents = prediction.find_incidents(self.model_, panel, self.n_jobs, every_value=False)
-        return panel.native(prediction.incident_table(panel, incidents))
+        since = incidents.first_time(panel, since)
+        found = incidents.find_incidents(self.model_.builder, panel, self.n_jobs, sensitivity)
+        return panel.native(incidents.incident_table(panel, found, direction, since))
 
     def surprise(self, df: Any = None) -> Any:
         """Judge each value after a series' first against its one-step forecast.
@@ -293,7 +320,6 @@ class Forecaster(Estimator):
             probability of a value at least as extreme; and ``bits``, KL(encoder ‖ prior).
         """
         panel = self._panel(df)
-        panel = self.model_.builder.outside_events(panel)
         found = prediction.surprise_columns(self.model_, panel, self.n_jobs)
         rows, (series, positions) = np.flatnonzero(~np.isnan(found[0])), panel.rows()
         columns = dict(zip(("RIB", "tail", "bits"), found[:, rows], strict=True))

@@ -17,13 +17,12 @@ from narrows.forecasting._view_results import ViewResults, padded
 from narrows.forecasting.effects import holidays_between
 from narrows.forecasting.evaluation import Backtest
 from narrows.forecasting.features import is_stale, live_first
+from narrows.forecasting.incidents import find_incidents, incident_table
 from narrows.forecasting.periods import Per, Spans, Totals, check_covered
 from narrows.forecasting.prediction import (
     BOTTOM,
     Hierarchy,
     Request,
-    find_incidents,
-    incident_table,
     surprise_columns,
 )
 from narrows.view import (
@@ -83,13 +82,10 @@ def _steps_view(
 
     model = request.model
     explains = model.builder.component_names is not None
-    judged = model.builder.outside_events(own)
-    found = cache(partial(find_incidents, model, judged, request.n_jobs, last))
+    found = cache(partial(find_incidents, model.builder, own, request.n_jobs))
 
     def details() -> tuple[np.ndarray, Surprises]:
-        columns = surprise_columns(
-            model, judged, request.n_jobs, last, found() if explains else None
-        )
+        columns = surprise_columns(model, own, request.n_jobs, last, found)
         return results.paths(), Surprises(*padded(columns.T, len(panel.values)).T)
 
     summary = headline(
@@ -113,7 +109,7 @@ def _steps_view(
         view,
         explanation=results.explanation,
         has_causes=bool(own.covariates or forecaster.holidays or model.builder.events),
-        incidents=lambda: _incidents(own, incident_table(judged, found())),
+        incidents=lambda: _incidents(own, incident_table(own, found())),
     )
 
 
@@ -148,7 +144,7 @@ def _with_tiers(view: ForecastView, hierarchy: Hierarchy | None) -> ForecastView
 def _incidents(panel: Panel, table: pd.DataFrame) -> pd.DataFrame:
     low, high = (table[bound_name(side, 99)] for side in ("lo", "hi"))
     series = panel.ids.get_indexer(table[panel.schema.id_col])
-    columns = table[["start", "end", "worst", "excess", "size"]]
+    columns = table[["start", "end", "worst", "excess", "size", "kind"]]
     return columns.assign(series=series, low=low, high=high)
 
 

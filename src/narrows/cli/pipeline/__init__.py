@@ -2,6 +2,7 @@
 
 from narrows.cli.pipeline._command import Command, Result
 from narrows.cli.pipeline._inputs import (
+    as_panel,
     describe,
     open_model,
     read_long,
@@ -17,6 +18,7 @@ from narrows.cli.pipeline._run import run, turn_to_update
 __all__ = [
     "Command",
     "Result",
+    "as_panel",
     "check_outputs",
     "describe",
     "open_model",

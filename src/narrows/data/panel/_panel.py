@@ -213,14 +213,15 @@ class Panel:
 
     def native(self, table: pd.DataFrame) -> Any:
         """A pandas frame in the library, and with the type of date, that the data came in."""
-        if self.timeline.clock.dates_only:
-            dates = table.select_dtypes("datetime")
-            table = table.assign(**{name: dates[name].dt.date for name in dates})
+        dates = list(table.select_dtypes("datetime")) if self.timeline.clock.dates_only else []
+        table = table.assign(**{name: table[name].dt.date for name in dates}) if dates else table
         if self.backend == "pandas":
             return table
         import narwhals as nw
         import pyarrow as pa
 
+        # A column of no dates would have no type.
+        table = table.astype(dict.fromkeys(dates, pd.ArrowDtype(pa.date32())))
         arrow = pa.Table.from_pandas(table, preserve_index=False)
         frame = nw.from_arrow(arrow, backend=self.backend)  # type: ignore[arg-type]
         # In pandas, an Enum is a categorical whose categories are in order.

@@ -1,21 +1,15 @@
-"""What a fitted model says of a panel: forecasts, totals, explanations, surprises and incidents."""
+"""What a fitted model says of a panel: forecasts, totals, explanations and surprises."""
 
 from narrows.forecasting.prediction._cohorts import without_blanks
 from narrows.forecasting.prediction._explanation import effect_names, explain
 from narrows.forecasting.prediction._forecasts import Request, add_into
 from narrows.forecasting.prediction._hierarchy import BOTTOM, Hierarchy
-from narrows.forecasting.prediction._incidents import (
-    ALARM,
-    find_incidents,
-    incident_table,
-    surprise_columns,
-)
 from narrows.forecasting.prediction._membership import Membership
 from narrows.forecasting.prediction._reconciliation import reconciled
+from narrows.forecasting.prediction._surprise import surprise_columns
 from narrows.forecasting.prediction._together import together
 
 __all__ = [
-    "ALARM",
     "BOTTOM",
     "Hierarchy",
     "Membership",
@@ -23,8 +17,6 @@ __all__ = [
     "add_into",
     "effect_names",
     "explain",
-    "find_incidents",
-    "incident_table",
     "reconciled",
     "surprise_columns",
     "together",

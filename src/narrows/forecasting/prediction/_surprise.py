@@ -1,7 +1,8 @@
 """How improbable each value was, and how much it told the network."""
 
+from collections.abc import Callable
+
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from narrows.compute import chunks, in_threads
@@ -10,13 +11,11 @@ from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting._model import ForecastModel
 from narrows.forecasting.distribution import SCORES, Marginals
 from narrows.forecasting.features import PanelFeatures, Queries
+from narrows.forecasting.incidents import Incident, find_incidents, outside_incidents
 from narrows.forecasting.prediction import _chunks
 
-#: What is found for each value.
-FIELDS = ("RIB", "RIB-lo-99", "RIB-hi-99", "score", "bits")
-MEDIAN = FIELDS.index("RIB")
-SCORE = FIELDS.index("score")
-BITS = FIELDS.index("bits")
+# What is found for each value.
+_MEDIAN, _SCORE, _BITS = range(3)
 # Past the last knot, the tail falls as this power, as real errors' tails do, and not as a normal's.
 _TAIL_POWER = 4
 
@@ -37,27 +36,31 @@ def tail(scores: Floats, heavy: bool) -> Floats:
     return 2 * ndtr(-np.minimum(sizes, last)) * survival
 
 
-def surprises(
+def surprise_columns(
     model: ForecastModel,
     panel: Panel,
     n_jobs: int | None,
     last: int | None = None,
-    truth: Floats | None = None,
-    only: NDArray[np.bool_] | None = None,
+    incidents: Callable[[], list[Incident]] | None = None,
 ) -> Floats:
-    """Shape (FIELDS, rows), for one-step forecasts of the panel's values, or of `truth`.
+    """Shape (3, rows): each value's one-step forecast, its tail probability and its bits.
 
-    They are NaN for a row with no value or no past, or before the `last` rows of its series.
-    Given `only`, they may be so for the rows outside it.
+    They are NaN for a row with no value or no past, in a named event, or before the `last` rows of
+    its series. A caller that needs the `incidents` too may give a cached search for them.
     """
-    out = np.full((len(FIELDS), len(panel.values)), np.nan)
+    builder = model.builder
+    history = builder.outside_events(panel)
     # The last window of the last series forecasts the row after the panel's, so one is added.
-    truth = np.append(panel.values[:, 0] if truth is None else truth, np.nan)
-    only = np.ones(len(truth), bool) if only is None else np.append(only, False)
+    truth = np.append(history.values[:, 0], np.nan)
+    if builder.follows_incidents:
+        found = incidents() if incidents else find_incidents(builder, panel, n_jobs)
+        history = outside_incidents(history, found)
+    out = np.full((3, len(panel.values)), np.nan)
     for series in _chunks.parts(model, panel, panel.lengths + 1):
-        features = model.builder.read(panel.take(series), h=1)
-        _fill(model, features, panel.offsets[series], truth, only, last, out, n_jobs)
-    out[BITS, np.isnan(out[MEDIAN])] = np.nan
+        features = builder.read(history.take(series), h=1)
+        _fill(model, features, panel.offsets[series], truth, last, out, n_jobs)
+    out[_BITS, np.isnan(out[_MEDIAN])] = np.nan
+    out[_SCORE] = tail(out[_SCORE], heavy=builder.follows_incidents)
     return out
 
 
@@ -66,7 +69,6 @@ def _fill(
     features: PanelFeatures,
     starts: Ints,
     truth: Floats,
-    only: NDArray[np.bool_],
     last: int | None,
     out: Floats,
     n_jobs: int | None,
@@ -79,23 +81,20 @@ def _fill(
     panel = features.panel
     starts = starts.reshape(-1, members)
     groups, ends = _windows(panel.lengths[::members], last)
-    wanted = only[starts[groups] + ends[:, None] + 1].any(axis=1)
-    groups = groups[wanted]
-    ends = ends[wanted]
     values_before = np.append(0, np.cumsum(~np.isnan(panel.values[:, 0])))
 
     def work(part: slice) -> None:
         queries = Queries(groups[part], ends[part], backs=0, members=np.arange(members), leads=1)
         forecast = model.forecast(features, queries)
         end_rows = starts[groups[part]] + ends[part, None]
-        out[BITS, end_rows] = model.bits(forecast.state)[:, None] if forecast.state else 0
+        out[_BITS, end_rows] = model.bits(forecast.state)[:, None] if forecast.state else 0
         series, positions = (one.ravel() for one in queries.targets(members))
         rows = end_rows.ravel() + 1
         has_value = (positions < panel.lengths[series]) & ~np.isnan(truth[rows])
         firsts = panel.offsets[series]
         has_past = values_before[firsts + positions] > values_before[firsts]
         asked = has_value & has_past
-        out[:BITS, rows[asked]] = judge(forecast.marginals.take(asked), truth[rows[asked]])
+        out[:_BITS, rows[asked]] = _judge(forecast.marginals.take(asked), truth[rows[asked]])
 
     if len(ends):
         costs = np.full(len(ends), members * _chunks.QUERY + _chunks.WINDOW)
@@ -108,7 +107,7 @@ def _windows(lengths: Ints, last: int | None) -> tuple[Ints, Ints]:
     return np.arange(len(counts)).repeat(counts), spans(lengths - counts, counts)
 
 
-def judge(marginals: Marginals, truth: Floats) -> Floats:
-    """Each forecast's median and 99% band, and the least extreme normal score of its value."""
-    band = marginals.at(np.array([[0, SCORES[0], SCORES[-1]]]))
-    return np.vstack([band.T, np.clip(0, *marginals.score_range(truth))])
+def _judge(marginals: Marginals, truth: Floats) -> Floats:
+    """Each forecast's median, and the least extreme normal score of its value."""
+    medians = marginals.at(np.zeros((1, 1)))
+    return np.vstack([medians.T, np.clip(0, *marginals.score_range(truth))])

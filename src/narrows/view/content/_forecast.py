@@ -158,9 +158,9 @@ class ForecastContent:
     explanation
         A figure calls it only if ``has_causes``: where more than seasons moves the forecasts.
     incidents
-        Gives a row for each, the worst first: its ``series``, ``excess`` and ``size``, its times
-        ``start``, ``end`` and ``worst``, and the range, ``low`` to ``high``, expected at the
-        last. Where there are no forecasts, they are the subject.
+        Gives a row for each, the worst first: its ``series``, ``kind``, ``excess`` and ``size``,
+        its times ``start``, ``end`` and ``worst``, and the range, ``low`` to ``high``, expected at
+        the last. Where there are no forecasts, they are the subject.
     tiers : (series,)
         With a hierarchy, the tier of each: the series' own comes first, then "total" and so down.
     parents : (tiers of totals, series that are no total)

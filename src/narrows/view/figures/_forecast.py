@@ -145,6 +145,8 @@ def _incidents(ax: Axes, panel: Panel, row: int, own: pd.DataFrame) -> np.ndarra
     for k in np.flatnonzero((last >= start) & (first < stop)):
         ends = times[np.clip([first[k], last[k]], start, stop - 1) - start]
         ax.axvspan(*ends, color=RED, alpha=_BAND, lw=3)
+        top = ax.get_xaxis_transform()
+        ax.text(ends[0], 0.98, f" {own['kind'].iloc[k]}", transform=top, color=RED, va="top")
         if start <= worst[k] < stop:
             at, expected = times[worst[k] - start], own[["low", "high"]].to_numpy()[k]
             ax.plot([at, at], expected, "_-", color=BLUE, lw=3, mew=2, zorder=4)

@@ -24,6 +24,7 @@ def forecast_page(content: ForecastContent) -> Page:
     panel, forecasts = content.panel, replace(content.forecasts, paths=paths)
     explanation = content.explanation() if content.explanation else None
     incidents = content.incidents().sort_values("series") if content.incidents else None
+    kinds = [] if incidents is None else sorted(incidents["kind"].unique())
     totals = content.horizon_totals() if content.horizon_totals else None
     events = content.events() if content.events else None
     if events is not None:
@@ -42,7 +43,7 @@ def forecast_page(content: ForecastContent) -> Page:
             kept = values[spans(panel.offsets[rows] + start, counts)]
             fields[name] = ragged(kept.astype(fields["values"]["values"].dtype), counts)
         if incidents is not None:
-            fields["incidents"] = _incidents_block(incidents, rows)
+            fields["incidents"] = _incidents_block(incidents, rows, kinds)
         if totals is not None:
             fields["total"] = _total_block(totals, rows)
         if events is not None:
@@ -55,7 +56,7 @@ def forecast_page(content: ForecastContent) -> Page:
         "leastRecentTail": surprises and _least_recent_tail(content, surprises.tail),
         "effects": explanation and explanation.styles(panel),
         "covariates": explanation and text(explanation.covariates),
-        "incidents": None if incidents is None else _incidents_header(incidents, len(panel)),
+        "incidents": None if incidents is None else _incidents_header(incidents, len(panel), kinds),
     }
     kind = "Backtest" if content.scores else "Incidents" if content.only_incidents else "Forecast"
     return Page("forecast", content.title or kind, index, pack_blocks(len(panel), block))
@@ -110,16 +111,21 @@ def _total_block(totals: Forecasts, rows: np.ndarray) -> dict[str, Any]:
     return {name: ragged(getattr(totals, name)[rows], np.ones_like(rows)) for name in names}
 
 
-def _incidents_header(incidents: pd.DataFrame, count: int) -> dict[str, Any]:
+def _incidents_header(incidents: pd.DataFrame, count: int, kinds: list[str]) -> dict[str, Any]:
     each = incidents.groupby("series")["size"].agg(["max", "size"])
     each = each.reindex(range(count), fill_value=0)
-    return {"worst": each["max"].to_numpy(np.float64), "count": each["size"].to_numpy(np.int32)}
+    return {
+        "worst": each["max"].to_numpy(np.float64),
+        "count": each["size"].to_numpy(np.int32),
+        "kinds": kinds,
+    }
 
 
-def _incidents_block(incidents: pd.DataFrame, rows: np.ndarray) -> dict[str, Any]:
+def _incidents_block(incidents: pd.DataFrame, rows: np.ndarray, kinds: list[str]) -> dict[str, Any]:
     own = incidents.iloc[slice(*incidents["series"].searchsorted([rows[0], rows[-1] + 1]))]
     columns = {name: own[name].to_numpy(np.float64) for name in ("excess", "size", "low", "high")}
     columns |= {name: axis_times(pd.Index(own[name])) for name in ("start", "end", "worst")}
+    columns["kind"] = np.searchsorted(kinds, own["kind"].to_numpy(str)).astype(np.uint8)
     counts = np.bincount(own["series"].to_numpy(int) - rows[0], minlength=len(rows))
     return {name: ragged(column, counts) for name, column in columns.items()}
 

@@ -38,8 +38,10 @@ export function incidentLayers(series) {
 export function incidentList(series, show) {
   function button(incident) {
     const { start, end, excess } = incident;
+    const kind = index.incidents.kinds[incident.kind];
     const amount = `${formatEstimate(Math.abs(excess))} ${excess < 0 ? "less" : "more"} than expected`;
-    const text = [el("b", formatTimes(index.axis, start, end)), ` ${amount}${end > start ? " in all" : ""}`];
+    const words = kind === "missing" ? "missing values" : `${kind}, ${amount}${end > start ? " in all" : ""}`;
+    const text = [el("b", formatTimes(index.axis, start, end)), ` ${words}`];
     return listen(el("button.incident", text), { click: () => show(incident) });
   }
   const found = incidentsOf(series);

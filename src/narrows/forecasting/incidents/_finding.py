@@ -1,0 +1,92 @@
+"""The stages in their order: runs → effects and seasons out → noise → alarms → descriptions."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from narrows.compute import chunks, in_threads
+from narrows.data import Panel, spans
+from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting.features import FeatureBuilder
+from narrows.forecasting.incidents._alarms import FEWEST_VALUES, raise_alarms
+from narrows.forecasting.incidents._describing import Incident, Series, describe
+from narrows.forecasting.incidents._explained import Explained
+from narrows.forecasting.incidents._extents import Track
+from narrows.forecasting.incidents._noise import Levels
+from narrows.forecasting.incidents._runs import not_begun, odd_runs, rounding
+from narrows.forecasting.incidents._seasons import Seasonal, seasonal
+from narrows.forecasting.incidents._windows import equally_long
+
+# After this many steps, or seasons if those are more, a shift is the new normal.
+_LONGEST = 48
+_LONGEST_SEASONS = 3
+# The values that a thread judges at once.
+_VALUES = 150_000
+
+
+def find_incidents(
+    builder: FeatureBuilder, panel: Panel, n_jobs: int | None, sensitivity: float = 1.0
+) -> list[Incident]:
+    """The incidents of every series, each of which is judged by itself."""
+    order = np.argsort(panel.lengths, kind="stable")
+    parts = [order[part] for part in chunks(panel.lengths[order], _VALUES)]
+    work = partial(_find_in, builder, panel, sensitivity)
+    return sorted(chain.from_iterable(in_threads(work, parts, n_jobs, "Judging")))
+
+
+def outside_incidents(panel: Panel, incidents: list[Incident]) -> Panel:
+    """The panel with the values of `incidents` blank."""
+    series, starts, stops = np.array([one[:3] for one in incidents], np.int64).reshape(-1, 3).T
+    values = panel.values.copy()
+    values[spans(panel.offsets[series] + starts, stops - starts)] = np.nan
+    return panel.with_values(values)
+
+
+def _find_in(
+    builder: FeatureBuilder, panel: Panel, sensitivity: float, series: Ints
+) -> list[Incident]:
+    part = panel.take(series)
+    found = judge(part.values[:, 0], part.offsets, Explained.of(builder, part), sensitivity)
+    return [one._replace(series=series[one.series]) for one in found]
+
+
+def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) -> Iterator[Incident]:
+    """The incidents among values `y` (rows,) of series that start at `offsets`."""
+    judged = ~(not_begun(y, offsets) | explained.excused)
+    runs = odd_runs(y, offsets, judged, sensitivity)
+    for series, own_runs in runs.items():
+        for _, start, stop in own_runs:
+            judged[offsets[series] + start : offsets[series] + stop] = False
+    expected, ticks = _expectation(np.where(judged, y, np.nan), offsets, explained)
+    known = np.flatnonzero(judged & ~np.isnan(y))
+    firsts = np.searchsorted(known, offsets)
+    counts = np.diff(firsts)
+    season = min(explained.seasons, default=1)
+    longest = max(_LONGEST, _LONGEST_SEASONS * season)
+    for block in equally_long(np.where(counts >= FEWEST_VALUES, counts, 0)):
+        rows = known[firsts[block, None] + np.arange(counts[block[0]])]
+        levels = Levels.of(y[rows], expected.at(rows), explained.places[rows], season, ticks[block])
+        alarms = raise_alarms(levels, sensitivity)
+        for k, series in enumerate(block.tolist()):
+            if k in alarms or series in runs:
+                own = slice(offsets[series], offsets[series + 1])
+                track = Track(levels.values[k], levels.units[k], rows[k] - own.start)
+                doubts = explained.doubts[own]
+                one = Series(series, y[own], expected.at(own), doubts, track, levels.noise[k, 0])
+                yield from describe(one, alarms.get(k, []), runs.get(series, []), longest)
+
+
+def _expectation(y: Floats, offsets: Ints, explained: Explained) -> tuple[Seasonal, Floats]:
+    """The seasons and the effects together, and each series' unit of rounding (series, 1)."""
+    bare = explained.effects.level_of(y)
+    lengths = np.diff(offsets)
+    factors, amounts = np.empty((2, len(y)))
+    ticks = np.zeros((len(lengths), 1))
+    for block in equally_long(lengths):
+        rows = offsets[block, None] + np.arange(lengths[block[0]])
+        ticks[block] = rounding(y[rows])
+        found = seasonal(bare[rows], explained.places[rows], explained.seasons)
+        factors[rows], amounts[rows] = found
+    return Seasonal(factors, amounts).within(explained.effects), ticks

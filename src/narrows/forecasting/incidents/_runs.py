@@ -1,0 +1,107 @@
+"""Runs of blanks, of zeros and of one repeated value that are far longer than a series' others."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from narrows.data import owners
+from narrows.forecasting._arrays import Floats, Ints, Mask
+
+# The fewest steps in a run that is an incident.
+_SHORTEST = 5
+# It lasts more than this many times as long as the series' usual long run of its kind,
+_LONGER = 3
+# which is the longest after this many, so that a fault that comes again does not excuse itself.
+_OTHER_RUNS = 3
+# If steps joined such runs independently, one so long would start with at most this chance.
+_CHANCE = 1e-7
+# A series has begun, and is no burst, once it has had this many values after its opening zeros.
+_BEGUN = 8
+# The least change is a series' unit of rounding if it comes this often,
+_LEAST_TICKS = 3
+# and is under this share of the values.
+_COARSEST = 0.1
+
+
+class Run(NamedTuple):
+    """A run that is an incident: its first position in its series, and the one after its last."""
+
+    kind: str
+    start: int
+    stop: int
+
+
+class Runs(NamedTuple):
+    """The first row, the length and the series of each run."""
+
+    starts: Ints
+    lengths: Ints
+    series: Ints
+
+    @classmethod
+    def of(cls, member: Mask, joins: Mask, series: Ints) -> Self:
+        """The runs of `member` rows, in which each row after the first `joins` the one before."""
+        joins = joins & member & np.append(False, member[:-1] & (np.diff(series) == 0))
+        starts = np.flatnonzero(member & ~joins)
+        lasts = np.flatnonzero(member & ~np.append(joins[1:], False))
+        return cls(starts, lasts + 1 - starts, series[starts])
+
+    def where(self, kept: Mask) -> Self:
+        return type(self)(*(column[kept] for column in self))
+
+
+def not_begun(y: Floats, offsets: Ints) -> Mask:
+    """The blanks before a series' first value, and the zeros before a product's launch."""
+    series = owners(offsets)
+    sold = pd.Series(np.nan_to_num(y) != 0).groupby(series).cummax().to_numpy()
+    known = ~np.isnan(y)
+    zeros_before = np.bincount(series, known & ~sold)
+    sales = np.bincount(series, known & (y != 0))
+    is_launch = sales >= np.maximum(zeros_before / 2, _BEGUN)
+    return ~pd.Series(known).groupby(series).cummax().to_numpy() | (~sold & is_launch[series])
+
+
+def odd_runs(y: Floats, offsets: Ints, judged: Mask, sensitivity: float) -> dict[int, list[Run]]:
+    """The runs among the `judged` rows that are incidents, for each series that has any."""
+    series = owners(offsets)
+    known = judged & ~np.isnan(y)
+    everywhere = np.ones(len(y), bool)
+    repeats = np.append(False, y[1:] == y[:-1])
+    # For each kind: its runs, the rows that could be in one, and those of a run that prove nothing.
+    kinds = {
+        "missing": (Runs.of(judged & ~known, everywhere, series), judged, 0),
+        "outage": (Runs.of(known & (y == 0), everywhere, series), known, 0),
+        "stuck": (Runs.of(known & (y != 0), repeats, series), known & (y != 0), 1),
+    }
+    found: dict[int, list[Run]] = {}
+    for kind, (runs, possible, free) in kinds.items():
+        runs = runs.where(runs.lengths > free)
+        trials = np.bincount(series, possible, len(offsets) - 1)
+        odd = runs.where(_is_too_long(runs, trials, free, sensitivity))
+        for row, length, owner in zip(*odd, strict=True):
+            start = row - offsets[owner]
+            found.setdefault(owner, []).append(Run(kind, start, start + length))
+    return found
+
+
+def _is_too_long(runs: Runs, trials: Floats, free: int, sensitivity: float) -> Mask:
+    order = np.lexsort((-runs.lengths, runs.series))
+    others = np.searchsorted(runs.series, runs.series) + _OTHER_RUNS
+    has_others = others < np.searchsorted(runs.series, runs.series, side="right")
+    usual = np.where(has_others, runs.lengths[order[np.where(has_others, others, 0)]], 0)
+    steps = runs.lengths - free
+    elsewhere = np.bincount(runs.series, steps, len(trials))[runs.series] - steps
+    rates = (elsewhere + 1) / (trials[runs.series] - steps + 1)
+    is_improbable = sensitivity * steps * np.log(rates) < np.log(_CHANCE)
+    is_long = (sensitivity * runs.lengths >= _SHORTEST) & (runs.lengths > usual)
+    return is_improbable & is_long & (sensitivity * runs.lengths > _LONGER * usual)
+
+
+def rounding(y: Floats) -> Floats:
+    """The unit (series, 1) in which each series of a block is rounded or counted, or 0."""
+    changes = abs(np.diff(y, axis=1, prepend=np.nan))
+    least = np.where(changes > 0, changes, np.inf).min(axis=1, keepdims=True)
+    ticks = (changes > 0) & (changes < np.minimum(1.01 * least, _COARSEST * abs(y)))
+    is_whole = ~(y % 1 > 0).any(axis=1, keepdims=True)
+    return np.where(ticks.sum(axis=1, keepdims=True) >= _LEAST_TICKS, least, is_whole)
