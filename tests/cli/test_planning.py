@@ -187,7 +187,7 @@ def test_a_logs_uneven_times_do_not_stop_incidents(log, flaw):
         log["time"] += pd.to_timedelta(seconds * (flaw == "all jittered" or seconds > 85), "s")
     log.to_csv("log.csv", index=False)
     run("anomalies", "log.csv", "-o", "found.parquet")
-    assert pd.read_parquet("found.parquet").start.tolist() == [spike]
+    assert pd.read_parquet("found.parquet").query("kind != 'missing'").start.tolist() == [spike]
 
 
 def test_two_series_with_no_id_are_not_averaged(log):

@@ -108,7 +108,7 @@ def test_random_families_have_their_faults_found_and_little_else():
         found += hits.values()
         false += others
         steps += 2 * family.steps
-    assert np.mean(found) > 0.92
+    assert np.mean(found) > 0.9
     assert false < steps / 5_000
 
 

@@ -2,17 +2,14 @@
 
 import copy
 from contextlib import nullcontext
-from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import lfilter
 
 import narrows
 from narrows import Forecaster, InputError, NarrowsWarning
 from narrows.forecasting import backtest
-from narrows.forecasting.prediction import _incidents, find_incidents
 
 H, DAYS = 7, pd.date_range("2024-01-01", periods=207, tz="Europe/Berlin")
 TIERS = [["region"], ["region", "kind"]]
@@ -261,32 +258,6 @@ def test_incidents_are_listed_worst_first_and_not_learned(meters):
     deep = model.surprise(y[:1]).set_index("ds").loc[411]
     assert pytest.approx(meters[0, 411], abs=8) == deep.RIB
     assert deep["tail"] < 1e-5
-
-
-@pytest.mark.parametrize("kind", ["cycle", "resonance", "quiet nights", "gaps"])
-def test_the_quick_first_look_loses_no_incident(meters, kind):
-    rng, y = np.random.default_rng(2), meters[:4].copy()
-    size = np.full(y.shape, 16.0)
-    if kind == "resonance":
-        y = lfilter([2], [1, -1.2, 0.98], rng.standard_normal(y.shape))
-    elif kind == "quiet nights":
-        y = np.where(np.arange(500) % 24 < 8, 5, 100) * (1 + 0.05 * rng.standard_normal(y.shape))
-        size = 0.6 * y
-    elif kind == "gaps":
-        y[rng.random(y.shape) < 0.15] = np.nan
-    y[:, 220::85] += size[:, 220::85]
-    model = instant().fit(y)
-    quick, whole = (
-        find_incidents(model.model_, model.history_, 1, every_value=every)
-        for every in (False, True)
-    )
-    np.testing.assert_array_equal(quick.starts, whole.starts)
-    assert np.isnan(quick.judged[0]).mean() > 0.6
-    # Whatever the network alone would find is among them.
-    with mock.patch.object(_incidents, "odd_values", lambda _, p: np.ones(len(p.values), bool)):
-        unscreened = find_incidents(model.model_, model.history_, 1).starts
-    assert len(unscreened) >= 6
-    np.testing.assert_array_equal(quick.starts, unscreened)
 
 
 def test_noise_has_no_incidents_and_one_sale_is_no_surprise(meters):

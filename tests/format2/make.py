@@ -95,12 +95,10 @@ def _map_answers(model, past, future, bare):
 
 def _forecaster_answers(model, past, future, bare):
     given = {"df": past if bare else None, "X_df": future if model.future_cols else None}
-    faulty = _disturbed(model, past)
     found = {
         "predict": model.predict(H, level=[80], point="both", **given),
         "simulate": model.simulate(H, n_paths=2, **given),
-        "surprise": model.surprise(faulty)[::40],
-        "anomalies": model.anomalies(faulty).drop(columns="size")[:3],
+        "surprise": model.surprise(past)[::40],
     }
     if model.lags:
         found["explain"] = model.explain(H, **given)

@@ -12,9 +12,6 @@ HERE = Path(__file__).parent
 made = runpy.run_path(str(HERE / "make.py"))
 # Format 2 did not have these.
 LATER_OPTIONS = {"bounds"}
-# These answers are on data with planted outliers, which used to bend the effects of covariates.
-# They are exempt in the one model that has such effects. Its answers on clean data are not.
-BENT_BY_OUTLIERS = ("surprise.RIB", "surprise.tail", "surprise.bits", "anomalies.")
 
 
 @pytest.mark.parametrize("name", made["MODELS"])
@@ -32,9 +29,6 @@ def test_every_method_gives_the_same_answers(name, tmp_path):
                 elif values.dtype.kind == "f":
                     values = values[is_series]
                     actual[key] = actual[key][is_series]
-            if name == "forecaster-effects" and key.startswith(BENT_BY_OUTLIERS):
-                assert actual[key].shape == values.shape
-                continue
             if values.dtype.kind != "f":
                 np.testing.assert_array_equal(actual[key], values, err_msg=key)
             elif name.startswith("forecaster") and made["data_of"](name)[1] is not None:
@@ -46,6 +40,19 @@ def test_every_method_gives_the_same_answers(name, tmp_path):
             else:
                 tolerance = 0.1 if "novelty" in key else 1e-2
                 np.testing.assert_allclose(actual[key], values, 1e-3, tolerance, err_msg=key)
+
+
+@pytest.mark.parametrize("name", [name for name in made["MODELS"] if name.startswith("forecaster")])
+def test_incidents_are_judged_by_todays_rules(name):
+    model = narrows.load(HERE / f"{name}.narrows")
+    faulty = made["data_of"](name)[0].copy()
+    if isinstance(faulty, np.ndarray):
+        faulty.flat[90] += 10_000
+    else:
+        faulty.loc[faulty.index[90], model.target_col] += 10_000
+    worst = model.anomalies(faulty).iloc[0]
+    assert worst.kind == "spike"
+    assert worst.excess == pytest.approx(10_000, rel=0.02)
 
 
 @pytest.mark.parametrize("estimator", [narrows.SeriesMap, narrows.Forecaster])

@@ -146,6 +146,7 @@ def test_tiers_effects_covariates_and_incidents(visit, forecast_view):
     )
     incidents = pd.DataFrame({"series": [2], "start": hours[:1], "end": hours[1:]})
     incidents = incidents.assign(worst=hours[1:], excess=-30.0, size=8.0, low=220.0, high=224.0)
+    incidents["kind"] = "drop"
     tiers = np.array(["series"] * 7 + ["total", "State", "State"])
     view = replace(forecast_view, explanation=lambda: explanation, incidents=lambda: incidents)
     tab = visit(replace(view, tiers=tiers))
@@ -158,7 +159,7 @@ def test_tiers_effects_covariates_and_incidents(visit, forecast_view):
     tab.choose("#tier", "all")
     tab.choose("#order", "worst incident")
     expect(tab.locator(".incident")).to_have_text(
-        "2021-10-29 10:00 to 2021-10-29 12:00 Europe/Berlin 30 less than expected in all"
+        "2021-10-29 10:00 to 2021-10-29 12:00 Europe/Berlin drop, 30 less than expected in all"
     )
     assert not tab.words(".span").startswith("2021-10-29 00:00 to")
     tab.click(".incident")

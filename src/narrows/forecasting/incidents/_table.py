@@ -62,7 +62,7 @@ def _dated(since: Any, last: pd.Timestamp) -> pd.Timestamp | None:
 def incident_table(
     panel: Panel, incidents: Sequence[Incident], direction: str = "both", since: Any = None
 ) -> pd.DataFrame:
-    """A row for each incident that goes in `direction` and ends from `since` on, the worst first."""
+    """A row for each incident that goes in `direction` and ends from `since` on, worst first."""
     found = pd.DataFrame(incidents, columns=Incident._fields)
     series, starts, stops, worst = found[["series", "start", "stop", "worst"]].to_numpy(np.int64).T
     numbers = {"RIB": "expected", "RIB-lo-99": "low", "RIB-hi-99": "high"}
