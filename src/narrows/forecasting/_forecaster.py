@@ -184,7 +184,8 @@ class Forecaster(Estimator):
         self.bin_margins_ = _checks.usual_margins(panel)
         self.history_: Panel | None = self._kept(panel)
         self._versions = _updating.Versions()
-        features.warn_of(self._statuses(self.history_), ("simple", "short", "empty"), "status_")
+        status = features.fallbacks(self.history_, self.model_.builder, self.model_.share > 0)
+        features.warn_of(status, ("simple", "short", "empty"), "status_")
         warn_of_identity(panel)
         return self
 
@@ -439,7 +440,7 @@ class Forecaster(Estimator):
 
     def _statuses(self, panel: Panel) -> NDArray[np.str_]:
         with compiling_ahead(self.n_jobs):  # A loaded model meets its first kernel here.
-            return features.statuses(panel, self.model_.builder, self.model_.share > 0)
+            return features.statuses(panel, self.model_.builder, self.model_.share > 0, self.n_jobs)
 
     def _read(self, df: Any, like: Step | None) -> Panel:
         schema = self.input_schema()

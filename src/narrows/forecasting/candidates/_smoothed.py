@@ -136,10 +136,12 @@ class SmoothedSeries:
 
     def mean(self, track: NDArray, width: int, lag: int = 0) -> Floats:
         """The mean of `track` (rows,) over up to `width` steps, ending `lag` before an origin."""
-        sums = running_sums(track)
         ends = np.maximum(self.rows - lag, self.firsts) + 1
         starts = np.maximum(ends - width, self.firsts)
-        return (sums[ends] - sums[starts]) / (ends - starts)
+        # `reduceat` sums from each edge to the next, and needs a row at the last edge.
+        edges = np.column_stack([starts, ends]).ravel()
+        sums = np.add.reduceat(np.append(track, 0.0), edges)[::2]
+        return sums / (ends - starts)
 
     def sample(self, track: NDArray, count: int, span: int) -> Floats:
         """Values (origins, count) of `track`, newest first, spread over up to `span` steps."""

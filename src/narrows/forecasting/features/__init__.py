@@ -9,6 +9,7 @@ from narrows.forecasting.features._interface import (
 )
 from narrows.forecasting.features._panels import (
     DoubtWarning,
+    fallbacks,
     lined_up,
     observed,
     recent,
@@ -26,6 +27,7 @@ __all__ = [
     "Inputs",
     "PanelFeatures",
     "Queries",
+    "fallbacks",
     "find_seasons",
     "is_stale",
     "last_position",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from narrows.compute import chunks, in_threads
 from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, spans
 from narrows.forecasting._arrays import Ints
 from narrows.forecasting.features._interface import FeatureBuilder
@@ -14,6 +15,8 @@ from narrows.forecasting.features._interface import FeatureBuilder
 MOST_JOINT_VALUES = 200_000_000
 # So many steps in which no series has a row cost little, however short the series are.
 _LONGEST_FREE_GAP = 10_000
+# The values that one thread checks at a time.
+_VALUES_AT_ONCE = 500_000
 
 _NOTES = {
     "empty": "{} no value",
@@ -97,8 +100,22 @@ def unpadded(panel: Panel) -> Panel:
     return panel.cut(np.arange(len(panel)), seen.argmax(axis=1), stops)
 
 
-def statuses(panel: Panel, builder: FeatureBuilder, has_network: bool) -> NDArray[np.str_]:
+def statuses(
+    panel: Panel, builder: FeatureBuilder, has_network: bool, n_jobs: int | None
+) -> NDArray[np.str_]:
     """How each series is forecast."""
+
+    def is_doubtful(part: slice) -> NDArray[np.bool_]:
+        return builder.doubtful_steps(recent(panel, builder, np.arange(len(panel))[part])) > 0
+
+    parts = chunks(np.minimum(panel.lengths, builder.lookback), _VALUES_AT_ONCE)
+    doubtful = np.concatenate(list(in_threads(is_doubtful, parts, n_jobs, "Checking")))
+    status = fallbacks(panel, builder, has_network)
+    return np.where(doubtful & (status == "ok"), "doubtful", status)
+
+
+def fallbacks(panel: Panel, builder: FeatureBuilder, has_network: bool) -> NDArray[np.str_]:
+    """The statuses but "doubtful", which takes far longer to find."""
     history = recent(panel, builder)
     counts = observed(history)
     filled = history.lengths > 0
@@ -111,7 +128,6 @@ def statuses(panel: Panel, builder: FeatureBuilder, has_network: bool) -> NDArra
         "empty": counts == 0,
         "short": counts < builder.min_history,
         "constant": constant,
-        "doubtful": builder.doubtful_steps(history) > 0,
     }
     return np.select(list(cases.values()), list(cases), "ok" if has_network else "simple")
 
