@@ -34,7 +34,8 @@ _REPORTED = 500
 
 def examples(count: int, seed: int) -> Examples:
     """`count` batches, their inputs in half precision."""
-    draw, found = partial(batch, window=SIZES["window"]), None
+    draw = partial(batch, window=SIZES["window"])
+    found = None
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for i, part in enumerate(pool.map(draw, [(seed, i) for i in range(count)], chunksize=8)):
             part = part._replace(x=part.x.astype(np.float16), side=part.side.astype(np.float16))
@@ -79,7 +80,8 @@ def main() -> None:
     parser.add_argument(
         "--folder", type=Path, help="write BETA.safetensors here, not in the package"
     )
-    args, start = parser.parse_args(), time.perf_counter()
+    args = parser.parse_args()
+    start = time.perf_counter()
     pool = examples(args.batches, args.seed)
     for beta in args.beta:
         found = train(pool, beta, args.steps, args.seed)

@@ -13,7 +13,8 @@ from pretraining.draws import Draws, Floats, decay, remember
 
 def shape(d: Draws, m: int) -> Floats:
     """One standardised cycle: harmonics, bumps, opening hours, or a single peak."""
-    phase, kind = np.arange(m) / m, d.uniform()
+    phase = np.arange(m) / m
+    kind = d.uniform()
     if kind < 0.4 or m < 4:
         k = np.arange(1, m // 2 + 1)
         fall = k ** d.uniform(0.5 if m > 12 else 0, 2.6)
@@ -36,7 +37,8 @@ def shape(d: Draws, m: int) -> Floats:
 
 def _cycles(d: Draws, count: int, base: Floats, days: bool) -> Floats:
     """Cycles (count, m) whose shape drifts. If they are days, there are weekends and holidays."""
-    m, table = len(base), np.tile(base, (count, 1))
+    m = len(base)
+    table = np.tile(base, (count, 1))
     if days and d.chance(0.65):
         off = d.uniform(0.1, 1) * base + d.log(0.05, 0.8) * shape(d, m)
         off += (base.min() - off.min()) * d.uniform(0.3, 1.1) * d.chance(0.7)
@@ -53,7 +55,8 @@ def _cycles(d: Draws, count: int, base: Floats, days: bool) -> Floats:
         bends = gaussian_filter(d.normal((count, m)), widths, mode=("reflect", "wrap"))
         table += d.log(0.03, 0.5) * bends / bends.std()
     if days and d.chance(0.3):
-        shut, bottom = d.events(count, d.log(6, 40)), base.min() - d.chance(0.3) * d.uniform(0, 2)
+        shut = d.events(count, d.log(6, 40))
+        bottom = base.min() - d.chance(0.3) * d.uniform(0, 2)
         table[shut] += (bottom - table[shut]) * d.uniform(0.4, 1, (shut.sum(), 1))
     return table
 
@@ -92,7 +95,8 @@ def year(d: Draws, weekly: Floats, m: int) -> Floats:
 
 def level(d: Draws, n: int, m: int, slow: bool) -> Floats:
     """Random walks, mean reversion, trends that drift, and shifts."""
-    cycle, x = max(m, 1 if slow else 4), np.zeros(n)
+    cycle = max(m, 1 if slow else 4)
+    x = np.zeros(n)
 
     def shocks() -> Floats:
         unrest = d.uniform(0, 0.6) * d.wander(n, d.log(5, 200)) if d.chance(0.5) else 0
@@ -124,7 +128,8 @@ def level(d: Draws, n: int, m: int, slow: bool) -> Floats:
 
 def noise(d: Draws, wave: Floats, m: int, slow: bool) -> Floats:
     """Skewed or heavy-tailed, correlated, and of a size that varies, also with the season."""
-    n, errors = len(wave), d.heavy(len(wave))
+    n = len(wave)
+    errors = d.heavy(len(wave))
     if d.chance(0.12):
         skew = d.uniform(0.3, 1)
         errors = d.sign(0.75) * np.expm1(skew * d.normal(n)) / skew / 1.5
@@ -140,7 +145,8 @@ def noise(d: Draws, wave: Floats, m: int, slow: bool) -> Floats:
 
 def spikes(d: Draws, wave: Floats, m: int) -> Floats:
     """Spikes that cluster, favour a part of the season, and last or die away."""
-    n, side = len(wave), d.sign(0.7)
+    n = len(wave)
+    side = d.sign(0.7)
     rate = d.uniform(0, 1.5) * (side * wave).clip(-2, 2) + d.uniform(0, 1.2) * d.wander(n, 50)
     hits = d.rng.random(n) < np.exp(rate - 0.7) / d.log(12, 500)
     sizes = hits * np.exp(d.uniform(0.1, 0.9) * d.normal(n))
@@ -172,7 +178,8 @@ def oscillation(d: Draws, n: int) -> Floats:
 
 def states(d: Draws, n: int) -> Floats:
     """A level that switches among a few."""
-    count, runs = d.rng.integers(2, 5), np.cumsum(d.events(n, d.log(3, 300)))
+    count = d.rng.integers(2, 5)
+    runs = np.cumsum(d.events(n, d.log(3, 300)))
     return d.normal(count)[d.rng.choice(count, runs[-1] + 1, p=d.rng.dirichlet([1] * count))][runs]
 
 

@@ -63,7 +63,8 @@ def series(d: Draws, kind: Kind, m: int, h: int) -> Series:
 
 
 def _latent(d: Draws, kind: Kind, n: int, m: int) -> Floats:
-    days, slow = kind.name in ("hourly", "minutes"), kind.slow
+    days = kind.name in ("hourly", "minutes")
+    slow = kind.slow
     seasonal = m > 1 and d.chance(0.7 if kind.name in ("daily", "minutes") else 0.87)
     wave = components.season(d, n, m, days) if seasonal else np.zeros(n)
     x = wave * (
@@ -92,7 +93,8 @@ def _observe(d: Draws, x: Floats, slow: bool) -> Floats:
     """`x` as it is, or exponential, clipped, saturating or counted."""
     x = x - np.median(x)
     spread = np.abs(x).mean() + 1e-9
-    z, kind = x / spread, d.uniform()
+    z = x / spread
+    kind = d.uniform()
     if kind < 0.1:
         return z + 2 * d.normal()
     if kind < 0.33:

@@ -48,7 +48,8 @@ def recent(
 
 def lined_up(panel: Panel) -> Panel:
     """The panel padded with blanks, so that all its series start and end together."""
-    ticks, filled = panel.ticks, panel.lengths > 0
+    ticks = panel.ticks
+    filled = panel.lengths > 0
     start = ticks[filled].min() if filled.any() else 0
     span = int((ticks + panel.lengths - start)[filled].max(initial=0))
     if (panel.lengths == span).all():

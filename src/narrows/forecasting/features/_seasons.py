@@ -6,7 +6,8 @@ from scipy import fft
 from narrows.data import Panel
 from narrows.forecasting._arrays import Floats
 
-_MOST_SERIES, _MOST_STEPS = 200, 20_000
+_MOST_SERIES = 200
+_MOST_STEPS = 20_000
 
 
 def find_seasons(panel: Panel) -> tuple[int, ...]:
@@ -39,7 +40,8 @@ def find_seasons(panel: Panel) -> tuple[int, ...]:
     longer = _longer(acf, pairs, season)
     # A short cycle inside a somewhat longer one is only its harmonic.
     if longer and longer[0] <= max(24, 3 * season):
-        season, longer = longer[0], _longer(acf, pairs, longer[0])
+        season = longer[0]
+        longer = _longer(acf, pairs, longer[0])
     return (season, *longer)
 
 

@@ -6,7 +6,8 @@ from narrows.forecasting._arrays import Floats, Singles, kernel
 from narrows.forecasting.candidates import LANES, burg
 
 #: The most values that a fit reads, and the most coefficients that it gives.
-SPAN, ORDER = 256, 24
+SPAN = 256
+ORDER = 24
 
 
 @kernel
@@ -24,10 +25,16 @@ def extrapolate(y: Floats, scale: float, lag: int, order: int, work: Singles, ou
     """
     lag = lag if len(y) >= lag + 3 else 0
     n = min(len(y) - lag, SPAN)
-    now, before, last, mean = y[len(y) - n :], y[len(y) - n - lag :], y[-1], 0.0
+    now = y[len(y) - n :]
+    before = y[len(y) - n - lag :]
+    last = y[-1]
+    mean = 0.0
     for i in range(n):
         mean += now[i] - (before[i] if lag else last)
-    x, coefficients, mean, gain = work[0], work[1, : min(order, n // 4)], mean / n, 1 / scale
+    x = work[0]
+    coefficients = work[1, : min(order, n // 4)]
+    mean = mean / n
+    gain = 1 / scale
     for i in range(n):
         x[i] = min(max((now[i] - (before[i] if lag else last) - mean) * gain, -1e15), 1e15)
     variance = burg(x[:n], coefficients, work[2], work[3])

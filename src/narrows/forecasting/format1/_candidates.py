@@ -21,7 +21,9 @@ from narrows.forecasting.format1._statistics import (
 )
 
 # The analogs: the last cycles, a step either side of the nearest of them, and the long season.
-_CYCLES, _NEAR, _LONG = 28, 7, 4
+_CYCLES = 28
+_NEAR = 7
+_LONG = 4
 _SHIFTED = _CYCLES + 2 * _NEAR
 _ANALOGS = _SHIFTED + _LONG
 
@@ -49,7 +51,8 @@ _PROFILE_NAMES = [
     *("similar_cycles", "similar_shifted", "median"),
 ]
 _MOVE_NAMES = ["as_is", "smoothed", "shift_last", "shift_recent", "stretch_last", "stretch_level"]
-_ALIKE, _PROFILES = _PROFILE_NAMES.index("similar_cycles"), len(_PROFILE_NAMES)
+_ALIKE = _PROFILE_NAMES.index("similar_cycles")
+_PROFILES = len(_PROFILE_NAMES)
 _MOVES = len(_MOVE_NAMES)
 
 # The parts of the decoder's inputs: three of candidates, then five of context.
@@ -71,7 +74,8 @@ _PARTS = [
 ]
 _SIZES = [len(part) for part in _PARTS]
 _TRENDS, _FITTED, CANDIDATES, _SPREAD, _ERRORS, _PRESENT, _LEAD, _END = accumulate(_SIZES)
-CANDIDATE_NAMES, CONTEXT_NAMES = list(chain(*_PARTS[:3])), list(chain(*_PARTS[3:]))
+CANDIDATE_NAMES = list(chain(*_PARTS[:3]))
+CONTEXT_NAMES = list(chain(*_PARTS[3:]))
 #: The candidate from which the decoder measures the others: a mean of cycles, at the present level.
 REFERENCE = "cycles_7.shift_recent"
 
@@ -82,18 +86,27 @@ def decoder_inputs(
 ) -> Singles:
     """Candidates, then context, for a forecast of `leads` steps from each of `rows`."""
     inputs = np.zeros((len(rows), _END), np.float32)
-    lags, line = np.zeros(_ANALOGS, np.int64), np.zeros(_END)
-    analogs, profiles = np.zeros((_FIELDS, _ANALOGS)), np.zeros((_PROFILES, _FIELDS))
-    weights, present = np.zeros(_WEIGHTS.shape), np.zeros(_FIELDS)
+    lags = np.zeros(_ANALOGS, np.int64)
+    line = np.zeros(_END)
+    analogs = np.zeros((_FIELDS, _ANALOGS))
+    profiles = np.zeros((_PROFILES, _FIELDS))
+    weights = np.zeros(_WEIGHTS.shape)
+    present = np.zeros(_FIELDS)
     max_lead = min(int(leads.max()), timescales.max_lead)
-    fitted, work = np.zeros((2, max_lead)), scratch(max_lead)
-    last, low, cycles = (-1, -1, -1), 0.0, 1
+    fitted = np.zeros((2, max_lead))
+    work = scratch(max_lead)
+    last = (-1, -1, -1)
+    low = 0.0
+    cycles = 1
     for i, row in enumerate(rows):
-        first, lead, scale = firsts[i], leads[i], table[SCALE, row]
+        first = firsts[i]
+        lead = leads[i]
+        scale = table[SCALE, row]
         if row <= first or scale == 0:
             continue
         y, sums, motion = series_from(table, first)
-        t, cycle = row - first, (lead - 1) // timescales.season + 1
+        t = row - first
+        cycle = (lead - 1) // timescales.season + 1
         key = (row, cycle, (lead - 1) // timescales.long_season + 1)
         if row != last[0]:
             low = _describe_present(y, motion, t, timescales, line)
@@ -152,7 +165,9 @@ def _read_origin(y: Floats, sums: Floats, t: int, lag: int, season: int, analog:
     analog[_LEVEL] = trailing(sums, then, max(season, 6))
     width = min(max(season, 7), 24, then + 1)
     shift = trailing(sums, t, width) - trailing(sums, then, width)
-    now, before, total = y[t + 1 - width : t + 1], y[then + 1 - width : then + 1], 0.0
+    now = y[t + 1 - width : t + 1]
+    before = y[then + 1 - width : then + 1]
+    total = 0.0
     for k in range(width):
         total += abs(now[k] - before[k] - shift)
     analog[_MISMATCH] = total / width + abs(shift) / 4
@@ -194,10 +209,14 @@ def _pool(analogs: Floats, weights: Floats, count: int, first: int, profiles: Fl
         a = b = c = d = 0.0
         for k in range(_ANALOGS):
             w = weights[p, k]
-            a, b = a + w * analogs[first, k], b + w * analogs[first + 1, k]
-            c, d = c + w * analogs[first + 2, k], d + w * analogs[first + 3, k]
-        profiles[p, first], profiles[p, first + 1] = a, b
-        profiles[p, first + 2], profiles[p, first + 3] = c, d
+            a = a + w * analogs[first, k]
+            b = b + w * analogs[first + 1, k]
+            c = c + w * analogs[first + 2, k]
+            d = d + w * analogs[first + 3, k]
+        profiles[p, first] = a
+        profiles[p, first + 1] = b
+        profiles[p, first + 2] = c
+        profiles[p, first + 3] = d
     for field in range(first, first + 4):
         profiles[-1, field] = _median(analogs[field], count)
 
@@ -206,13 +225,16 @@ def _pool(analogs: Floats, weights: Floats, count: int, first: int, profiles: Fl
 def _describe_spread(analogs: Floats, profiles: Floats, count: int, notes: Floats) -> None:
     """How far the nearest `count` cycles disagree about the target, and how restless it was."""
     for j, field in enumerate((_ORIGIN, _LEVEL)):
-        usual, total = profiles[3, _TARGET] - profiles[3, field], 0.0
+        usual = profiles[3, _TARGET] - profiles[3, field]
+        total = 0.0
         for k in range(count):
             total += abs(analogs[_TARGET, k] - analogs[field, k] - usual)
         notes[j] = total / count
     notes[2], notes[3] = extremes(analogs[_TARGET, :count])
-    notes[4], notes[5] = profiles[3, _SLOPE], profiles[_ALIKE, _SLOPE]
-    notes[6], notes[7] = profiles[3, _UNREST], profiles[_ALIKE, _UNREST]
+    notes[4] = profiles[3, _SLOPE]
+    notes[5] = profiles[_ALIKE, _SLOPE]
+    notes[6] = profiles[3, _UNREST]
+    notes[7] = profiles[_ALIKE, _UNREST]
 
 
 @kernel
@@ -232,10 +254,13 @@ def _move(profiles: Floats, present: Floats, positive: bool, line: Floats) -> No
     """Each profile as it is, smoothed, shifted to the present, and stretched to it."""
     last = present[_ORIGIN]
     for p in range(_PROFILES):
-        at, target = p * _MOVES, profiles[p, _TARGET]
-        line[at], line[at + 1] = target - last, profiles[p, _SMOOTH] - last
+        at = p * _MOVES
+        target = profiles[p, _TARGET]
+        line[at] = target - last
+        line[at + 1] = profiles[p, _SMOOTH] - last
         for j, field in enumerate((_ORIGIN, _SHORT, _ORIGIN, _LEVEL)):
-            now, then = present[field], profiles[p, field]
+            now = present[field]
+            then = profiles[p, field]
             stretch = j >= 2 and positive and then > 0
             line[at + 2 + j] = (
                 target * min(now / then, 3) if stretch else target + now - then
@@ -250,7 +275,8 @@ def _carry_on(
     y: Floats, sums: Floats, t: int, lead: int, timescales: TimeScales, line: Floats
 ) -> None:
     """The candidates without a season (the first stays 0, the last value), and the trend."""
-    at, cycle = _TRENDS, max(timescales.season, 6)
+    at = _TRENDS
+    cycle = max(timescales.season, 6)
     for k, width in enumerate((2, 4, 12, max(2 * timescales.season, 32), timescales.memory)):
         line[at + 1 + k] = trailing(sums, t, width) - y[t]
     width = min(cycle, (t + 1) // 2)
@@ -272,15 +298,19 @@ def _describe_present(
     """The level, the last step, the unrest and the recent range. Returns the recent low."""
     low, high = extremes(y[max(t - max(2 * timescales.season, 24), 0) : t + 1])
     notes = line[_PRESENT + 1 :]
-    notes[0], notes[1] = y[t] / 10, y[t] - y[t - 1]
-    notes[2], notes[3] = trailing(motion, t, 8), trailing(motion, t, timescales.memory)
-    notes[4], notes[5] = low - y[t], high - y[t]
+    notes[0] = y[t] / 10
+    notes[1] = y[t] - y[t - 1]
+    notes[2] = trailing(motion, t, 8)
+    notes[3] = trailing(motion, t, timescales.memory)
+    notes[4] = low - y[t]
+    notes[5] = high - y[t]
     return low
 
 
 @kernel
 def _describe_lead(lead: int, lags: Ints, season: int, out: Singles) -> None:
-    out[0], out[1] = 0.7 * np.log(lead) - 1, 2 / lead
+    out[0] = 0.7 * np.log(lead) - 1
+    out[1] = 2 / lead
     out[2] = 2 * ((lead - 1) % season + 1) / season - 1
     out[3] = _usable(lags[:_NEAR]) / 3.5 - 1
     out[4] = _usable(lags[_SHIFTED:]) / 2 - 1

@@ -23,7 +23,8 @@ _NAMES = [
     "value",
 ]
 # Features of a step: for one series, and for each of many read together.
-INPUTS, FEW_INPUTS = len(_NAMES), 3
+INPUTS = len(_NAMES)
+FEW_INPUTS = 3
 # The usual change at a step of the season is the mean over this many seasons.
 _USUAL = 7
 
@@ -38,7 +39,8 @@ def encoder_inputs(
     table: Floats, firsts: Ints, rows: Ints, timescales: TimeScales, count: int
 ) -> Singles:
     """The first `count` features of x_t at each of `rows` (windows, steps); 0 where blank."""
-    inputs, x = np.zeros((len(rows), rows.shape[1], count), np.float32), np.zeros(INPUTS)
+    inputs = np.zeros((len(rows), rows.shape[1], count), np.float32)
+    x = np.zeros(INPUTS)
     for i, first in enumerate(firsts):
         y, sums, motion = series_from(table, first)
         for j, row in enumerate(rows[i]):
@@ -47,7 +49,8 @@ def encoder_inputs(
             t = row - first
             x[0] = y[t] - table[CENTRE, row]
             if timescales.lags:
-                x[0], x[1] = (y[t] - trailing(sums, t, timescales.memory)) / 2, y[t] - y[t - 1]
+                x[0] = (y[t] - trailing(sums, t, timescales.memory)) / 2
+                x[1] = y[t] - y[t - 1]
                 x[2] = y[t] - y[max(t - timescales.season, 0)]
             if count > FEW_INPUTS:
                 _describe_step(y, sums, motion, t, timescales, x)
@@ -64,11 +67,13 @@ def _describe_step(
     for k, lag in enumerate((timescales.season, timescales.long_season)):
         x[2 + 2 * k] = y[t] - y[t - lag] if t > lag else 0.0
         x[3 + 2 * k] = x[1] - y[t - lag] + y[t - lag - 1] if t > lag else 0.0
-    cycles, usual = min((t - 1) // timescales.season, _USUAL), 0.0
+    cycles = min((t - 1) // timescales.season, _USUAL)
+    usual = 0.0
     for k in range(1, cycles + 1):
         usual += y[t - k * timescales.season] - y[t - k * timescales.season - 1]
     x[6] = x[1] - usual / max(cycles, 1)
     for k, width in enumerate((4, 16, 64)):
         x[7 + k] = y[t] - trailing(sums, t, width)
-    x[10], x[11] = trailing(motion, t, 8), trailing(motion, t, timescales.memory)
+    x[10] = trailing(motion, t, 8)
+    x[11] = trailing(motion, t, timescales.memory)
     x[12] = y[t] / 10

@@ -55,7 +55,8 @@ class Format1Features(PanelFeatures):
     @classmethod
     def of(cls, builder: Format1Settings, panel: Panel, h: int = 0, ahead: Any = None) -> Self:
         statistics = RunningStatistics.of(panel.values[:, 0], panel.offsets, builder.timescales, h)
-        rows, size = spans(statistics.starts, panel.lengths), statistics.table.shape[1]
+        rows = spans(statistics.starts, panel.lengths)
+        size = statistics.table.shape[1]
         future, past = (
             np.zeros((size, sum(c.width for c in part))) for part in (builder.future, builder.past)
         )
@@ -80,7 +81,8 @@ class Format1Features(PanelFeatures):
         return self.statistics.firsts
 
     def inputs(self, queries: Queries) -> Inputs:
-        origins, windows = self.locate(queries), len(queries.groups)
+        origins = self.locate(queries)
+        windows = len(queries.groups)
         centre, scale = (part.reshape(windows, -1) for part in self.units(origins))
         side = self.decoder_inputs(origins).reshape(*scale.shape, -1)
         scale = scale * self.usable(origins).reshape(scale.shape)
@@ -96,7 +98,8 @@ class Format1Features(PanelFeatures):
         share: float,
         factors: Floats,
     ) -> Marginals:
-        origins, scale = self.locate(queries), inputs.scale.reshape(-1, 1)
+        origins = self.locate(queries)
+        scale = inputs.scale.reshape(-1, 1)
         # Blanks at the end of a series can put a target beyond the leads that were trained.
         knots = widen(knots, np.sqrt(np.maximum(origins.leads / self.builder.max_lead, 1))[:, None])
         shares = (scale > 0) * share
@@ -137,7 +140,8 @@ class Format1Features(PanelFeatures):
         return Origins(series, rows - ages, leads + ages)
 
     def usable(self, origins: Origins) -> NDArray[np.bool_]:
-        table, rows = self.statistics.table, origins.rows
+        table = self.statistics.table
+        rows = origins.rows
         return (table[SCALE, rows] > 0) & (table[COUNT, rows] >= self.builder.min_history)
 
     def units(self, origins: Origins) -> tuple[Floats, Floats]:
@@ -151,7 +155,8 @@ class Format1Features(PanelFeatures):
         return np.where(positions < self.negatives[series], 0, -np.inf)
 
     def encoder_inputs(self, queries: Queries) -> tuple[Singles, NDArray[np.bool_]]:
-        builder, statistics = self.builder, self.statistics
+        builder = self.builder
+        statistics = self.statistics
         series = (queries.groups[:, None] * builder.members + np.arange(builder.members)).ravel()
         firsts = statistics.firsts[series]
         last = statistics.starts[series] + queries.ends.repeat(builder.members)
@@ -171,14 +176,18 @@ class Format1Features(PanelFeatures):
 
     def decoder_inputs(self, origins: Origins) -> Singles:
         """Candidates, effects and context, in that order, ending with the phases."""
-        builder, statistics, (series, rows, leads) = self.builder, self.statistics, origins
-        timescales, cut = builder.timescales, _candidates.CANDIDATES * builder.lags
+        builder = self.builder
+        statistics = self.statistics
+        (series, rows, leads) = origins
+        timescales = builder.timescales
+        cut = _candidates.CANDIDATES * builder.lags
         own: NDArray = np.log(np.minimum(leads, timescales.max_lead))[:, None]
         if timescales.lags:
             own = _candidates.decoder_inputs(
                 statistics.table, statistics.firsts[series], rows, leads, timescales
             )
-        original, positions = series % len(self.panel), rows + leads - statistics.starts[series]
+        original = series % len(self.panel)
+        positions = rows + leads - statistics.starts[series]
         parts: list[NDArray] = [
             own[:, :cut],
             *self._effects(origins),
@@ -194,9 +203,12 @@ class Format1Features(PanelFeatures):
         """How each covariate differs from its past: as it is, and times the series' own slope."""
         if not (self.builder.future or self.builder.past):
             return []
-        series, season = origins.series % len(self.panel), self.builder.season
-        rows, start = origins.rows % len(self.future), self.firsts[series] - 1
-        targets, before = rows + origins.leads, self._before(series, rows)
+        series = origins.series % len(self.panel)
+        season = self.builder.season
+        rows = origins.rows % len(self.future)
+        start = self.firsts[series] - 1
+        targets = rows + origins.leads
+        before = self._before(series, rows)
         known = np.minimum(rows, self.starts[series] + self.panel.lengths[series] - 1)
         sums = self.moments[0, rows] - self.moments[0, before]
         products, squares = self.moments[1:, known] - self.moments[1:, self._before(series, known)]
@@ -229,12 +241,14 @@ def _first_negative(panel: Panel) -> Ints:
 
 
 def _moments(statistics: RunningStatistics, future: Floats, builder: Format1Settings) -> Floats:
-    moments, lag = np.zeros((3, *future.shape)), builder.season
+    moments = np.zeros((3, *future.shape))
+    lag = builder.season
     if builder.future:
         rows = np.flatnonzero((statistics.table[COUNT] > lag) & (statistics.table[AGE] == 0))
         rows = rows[statistics.table[AGE, rows - lag] == 0]
         change = future[rows] - future[rows - lag]
-        moments[0], moments[2, rows] = future, change**2
+        moments[0] = future
+        moments[2, rows] = change**2
         y = statistics.table[VALUE, :, None]
         moments[1, rows] = change * (y[rows] - y[rows - lag])
         _accumulate(moments, statistics.starts)

@@ -65,14 +65,16 @@ class RunningStatistics:
     ) -> "RunningStatistics":
         lengths = np.diff(offsets)
         bounds = offsets_of(lengths + spare + 1)
-        table, starts = np.zeros((7, bounds[-1])), bounds[:-1] + 1
+        table = np.zeros((7, bounds[-1]))
+        starts = bounds[:-1] + 1
         table[VALUE, spans(starts, lengths)] = values
         return cls(table, starts, _record(table, starts, starts + lengths, timescales))
 
     def copies(self, count: int) -> "RunningStatistics":
         """Every series `count` times over."""
         shifts = self.table.shape[1] * np.arange(count)[:, None]
-        starts, firsts = (shifts + self.starts).ravel(), (shifts + self.firsts).ravel()
+        starts = (shifts + self.starts).ravel()
+        firsts = (shifts + self.firsts).ravel()
         return replace(self, table=np.tile(self.table, count), starts=starts, firsts=firsts)
 
     def extend(self, positions: Ints, values: Floats, timescales: TimeScales) -> None:
@@ -109,7 +111,8 @@ def trailing(sums: Floats, t: int, width: int) -> float:
 def extremes(y: Floats) -> tuple[float, float]:
     low = high = y[0]
     for value in y:
-        low, high = min(low, value), max(high, value)
+        low = min(low, value)
+        high = max(high, value)
     return low, high
 
 
@@ -150,12 +153,14 @@ def _measure(table: Floats, first: int, stop: int, timescales: TimeScales) -> No
 
     The scale is zero for as long as the series is constant.
     """
-    y, season = table[VALUE], timescales.season
+    y = table[VALUE]
+    season = timescales.season
     recent = lasting = motion = 0.0
     for row in range(first + 1, stop):
         if table[AGE, row] == 0:
             share = 1 / (table[COUNT, row] - 1)
-            slow, step = max(share, 1 / timescales.memory), abs(y[row] - y[row - 1])
+            slow = max(share, 1 / timescales.memory)
+            step = abs(y[row] - y[row - 1])
             change = abs(y[row] - y[row - season]) if row - first >= season else step
             recent += max(share, 1 / max(season + 12, 16)) * (change - recent)
             lasting += slow * (change - lasting)
@@ -168,9 +173,12 @@ def _measure(table: Floats, first: int, stop: int, timescales: TimeScales) -> No
 @kernel
 def _measure_range(table: Floats, first: int, stop: int, timescales: TimeScales) -> None:
     """Centre and scale by the range so far, which lets go of old extremes very slowly."""
-    low, high = np.inf, -np.inf
+    low = np.inf
+    high = -np.inf
     for row in range(first, stop):
-        low, high = min(low, table[VALUE, row]), max(high, table[VALUE, row])
-        table[CENTRE, row], table[SCALE, row] = (low + high) / 2, (high - low) / 6
+        low = min(low, table[VALUE, row])
+        high = max(high, table[VALUE, row])
+        table[CENTRE, row] = (low + high) / 2
+        table[SCALE, row] = (high - low) / 6
         high -= (high - table[VALUE, row]) / (8 * timescales.memory)
         low += (table[VALUE, row] - low) / (8 * timescales.memory)
