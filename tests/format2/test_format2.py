@@ -29,7 +29,10 @@ def test_every_method_gives_the_same_answers(name, tmp_path):
                 elif values.dtype.kind == "f":
                     values = values[is_series]
                     actual[key] = actual[key][is_series]
-            if values.dtype.kind != "f":
+            if key == "locate.reason":
+                # The old words were often false. Each alert still has some, and nothing else has.
+                np.testing.assert_array_equal(actual[key] == "", values == "")
+            elif values.dtype.kind != "f":
                 np.testing.assert_array_equal(actual[key], values, err_msg=key)
             elif name.startswith("forecaster") and made["data_of"](name)[1] is not None:
                 # Paths of counts are rounded, so another processor may move a few by one.
@@ -53,6 +56,16 @@ def test_incidents_are_judged_by_todays_rules(name):
     worst = model.anomalies(faulty).iloc[0]
     assert worst.kind == "spike"
     assert worst.excess == pytest.approx(10_000, rel=0.02)
+
+
+@pytest.mark.parametrize("period", [2.4, 3])
+def test_an_old_map_says_near_which_period_the_amplitude_differs(period):
+    data, _ = made["data_of"]("map-windows")
+    data = data.assign(y=data["y"] + 0.7 * np.sin(2 * np.pi * np.arange(len(data)) / period))
+    reasons = narrows.load(HERE / "map-windows.narrows").locate(data)["reason"]
+    found = reasons.str.extract(r"^(\S+) times the usual amplitude near a period of (\S+) steps")
+    ratios, periods = found.astype(float).to_numpy().T
+    assert np.mean((ratios > 2) & (np.abs(periods / period - 1) < 0.15)) > 0.9
 
 
 @pytest.mark.parametrize("estimator", [narrows.SeriesMap, narrows.Forecaster])

@@ -1,5 +1,7 @@
 """Maps of surveys: through Python, the command, batches and Dask."""
 
+import re
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -10,7 +12,6 @@ from narrows import InputError, NarrowsWarning, SeriesMap
 from narrows.data import Schema, to_panel
 from narrows.data.uneven import FOLD_COLUMNS
 from narrows.distributed import batches
-from narrows.mapping.analysis._wording import _TRAITS
 
 NAMES = {"id_col": "object_id", "time_col": "mjd", "target_col": "mag"}
 QUICK = {"fold": True, "n_steps": 200, "random_state": 0, "n_jobs": 1}
@@ -159,11 +160,10 @@ def test_clusters_and_alerts_are_put_in_an_astronomer_s_words(star):
     ]
     model = SeriesMap(n_clusters=2, period_col="period", magnitudes=True, **QUICK)
     table = model.fit(pd.concat(stars)).clusters_
-    words = {
-        row.typical[0].split()[0]: set(row.description.split("; ")) for row in table.itertuples()
-    }
-    assert words["quick"] >= {"shorter period or timescale", "quicker to brighten"}
-    assert words["slow"] >= {"longer period or timescale", "slower to brighten"}
+    words = {row.typical[0].split()[0]: row.description for row in table.itertuples()}
+    assert words["quick"].startswith("period of 0.6 days (others 9.8)")
+    assert words["slow"].startswith("period of 9.8 days (others 0.6)")
+    ours, theirs = re.search(r"brightens for (\d+)% .*? (\d+)%", words["quick"]).groups()
+    assert int(ours) < 35 < 65 < int(theirs)
     loud = stars[0].assign(y=30 * stars[0]["y"], y_err=0.6)
-    assert model.locate(loud)["reason"][0] == "higher amplitude"
-    assert all(name.partition("/")[0] in _TRAITS for name in model.map_.model.traits)
+    assert re.match(r"amplitude of \d\d mag \(usual 0\.", model.locate(loud)["reason"][0])

@@ -1,5 +1,7 @@
 """Severity and its reason: rare for healthy series, and growing with a fault."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,10 +34,13 @@ def machines(monitor, process):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        (lambda y, size: y + size * np.sin(2 * np.pi * 0.25 * T), "y: more power at 220 to 260 Hz"),
-        (lambda y, size: y + 10 * size * (T % 250 == 100), "y: bursts at"),
-        (lambda y, size: y * 10 ** (size / 2), "y: amplitude"),
-        (lambda y, size: y - 3 * size, "y: level below the usual"),
+        (
+            lambda y, size: y + size * np.sin(np.pi * T / 2),
+            r"y: \S+ times the amplitude at 250 Hz",
+        ),
+        (lambda y, size: y + 10 * size * (T % 250 == 100), "y: spikes of"),
+        (lambda y, size: y * 10 ** (size / 2), r"y: \S+ times the amplitude \("),
+        (lambda y, size: y - 3 * size, r"y: lower level \(-6,"),
     ],
     ids=["tone", "bursts", "amplitude", "level"],
 )
@@ -44,7 +49,7 @@ def test_severity_grows_with_a_fault_which_the_reason_names(machines, fault, rea
     severities = [row["severity"] for row in rows]
     assert severities == sorted(severities)
     assert (severities[0] < 1 < severities[2], rows[0]["reason"]) == (True, "")
-    assert rows[2]["reason"].startswith(reason)
+    assert re.match(reason, rows[2]["reason"])
 
 
 def test_a_dead_sensor_is_an_alert(machines, fitted):
@@ -55,11 +60,7 @@ def test_a_dead_sensor_is_an_alert(machines, fitted):
             fitted.locate([[7] * 99, [np.nan] * 99, [1, 2]]),
         )
     assert (silent["reason"], silent["severity"] > 1) == ("y: dead sensor, no values", True)
-    assert table["reason"].tolist() == [
-        "y: dead sensor, no variation",
-        "y: dead sensor, no values",
-        "",
-    ]
+    assert table["reason"].tolist() == ["dead sensor, no variation", "dead sensor, no values", ""]
     assert (table["severity"] > 1).tolist() == [True, True, False]
 
 

@@ -1,5 +1,7 @@
 """Clusters: as many as were planted, and one where none were."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -14,8 +16,8 @@ def test_planted_clusters_are_found_described_and_assigned(fitted, ringing):
     for cluster, typical in zip(table["cluster"], table["typical"], strict=True):
         assert fitted.labels_[fitted.ids_.get_indexer(typical)].tolist() == [cluster] * 3
     for cluster, angle in zip(fitted.labels_[:3], [0.4, 1.2, 2.2], strict=True):
-        band = table["description"][cluster].partition("more power at periods of ")[2].split()
-        assert 0.7 * float(band[0]) < 2 * np.pi / angle < 1.4 * float(band[2])
+        band = re.search(r"periods of (\S+) to (\S+)", table["description"][cluster])
+        assert 0.7 * float(band[1]) < 2 * np.pi / angle < 1.4 * float(band[2])
     assert fitted.locate(ringing(30, seed=1))["cluster"].tolist() == fitted.labels_[:30].tolist()
 
 

@@ -49,7 +49,7 @@ def test_peaks_by_the_clock_count_and_the_start_of_the_export_does_not(
     data = dated(starts[np.arange(60) // 2 % 24], freq, length, rule, "Europe/Berlin")
     model = quick(n_steps=150).fit(data)
     assert told_apart(model) == 1
-    assert f"y: higher {words}" in model.clusters_["description"][model.labels_[0]]
+    assert f"above its mean {words}" in model.clusters_["description"][model.labels_[0]]
     model.save(tmp_path / "m")
     np.testing.assert_allclose(
         narrows.load(tmp_path / "m").transform(data), model.embedding_, 0, 1e-4

@@ -35,10 +35,13 @@ def test_clusters_colour_the_map_and_once_named_can_classify(model, df, visit):
     expect(tab.locator("#coloring option").first).to_have_text("cluster")
     for cluster, name in enumerate(["sines", 'noise, "white"']):
         expect(tab.locator(".cluster").nth(cluster)).to_contain_text(
-            model.clusters_["description"][cluster].replace("y: ", "")
+            model.clusters_["description"][cluster]
         )
         tab.locator(".cluster").nth(cluster).click()
         expect(tab.locator("#side h2")).to_have_text(f"{model.clusters_['size'][cluster]} selected")
+        # The page compares any selection for itself, and must find what the map found.
+        found = tab.locator(".finding b").all_inner_texts()
+        assert "; ".join(found) == model.clusters_["description"][cluster]
         tab.click(".naming input")
         tab.keyboard.type(f"{name}\n")
         tab.keyboard.press("Escape")
@@ -53,11 +56,11 @@ def test_an_alert_says_why_beside_its_spectrum(model, df, visit):
     tab = visit(model.explore(pd.concat([df, odd])))
     tab.locator("#side .tile", has_text="severity").first.click()
     expect(tab.locator("#side h2")).to_have_text("drift")
-    expect(tab.locator(".reason")).to_have_text(reason.replace("y: ", ""))
+    expect(tab.locator(".reason")).to_have_text(reason)
     tab.locator(".reason + .chart .overlay").click()
     tab.keyboard.press("End")
     *place, _, usual, _, own = tab.words("#side .tip:visible").split()
-    assert place == ["cycles", "of", "128+", "steps"]
+    assert place == ["period", "in", "steps", "45–75"]
     assert float(own[:-1]) > 10 > float(usual[:-1])
 
 

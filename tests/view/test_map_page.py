@@ -82,27 +82,18 @@ def test_a_click_on_empty_space_shows_what_the_decoder_gives_there(visit, map_vi
         assert np.abs(tab.pixels("#marks", RED).mean(axis=0) - point).max() < 70
 
 
-def test_a_lasso_describes_and_exports_its_series(visit, map_view, awkward, tmp_path):
+def test_a_lasso_selects_and_exports_its_series(visit, map_view, awkward, tmp_path):
     tab = visit(map_view)
     sines, spikes = (tab.pixels("#points", color) for color in (SINES, SPIKES))
     lasso(tab, np.r_[sines, tab.pixels("#points", LONE)])
     expect(tab.locator("#side h2")).to_have_text("20 selected")
     assert names(tab).all_text_contents()[:10] == awkward
-    verdicts = set(tab.locator(".finding b").all_inner_texts())
-    assert verdicts == {
-        "More cycles of 8 to 16 steps",
-        "Less spiky",
-        "Smoother from step to step",
-        "More rhythmic",
-    }
-    expect(tab.locator("#side")).to_contain_text("Autocorrelation at lag 1 is typically 0.85")
     table = export(tab)
     assert table["unique_id"][1] == "'=1+1"
     table.assign(ds=0, y=1.0).to_csv(tmp_path / "again.csv", index=False)
     assert list(narrows.read(tmp_path / "again.csv")["unique_id"]) == list(map_view.ids[:20])
     lasso(tab, spikes)
     expect(tab.locator("#side h2")).to_have_text("19 selected")
-    assert "Spikier" in tab.locator(".finding b").all_inner_texts()
 
 
 def test_a_selection_outlasts_a_look_at_one_series_and_exports_what_is_shown(visit, map_view):

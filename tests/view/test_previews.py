@@ -1,15 +1,12 @@
-"""Previews and summary statistics, against plain loops."""
+"""Previews, against plain loops."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import welch
-from scipy.stats import kurtosis
 
 from narrows.data import offsets_of
 from narrows.view.content import kept_rows, shorten
-from narrows.view.pages._statistics import PERIODS, summary_statistics
 
 
 @given(st.lists(st.integers(0, 90), min_size=1, max_size=6), st.integers(1, 3), st.integers(0, 99))
@@ -40,42 +37,3 @@ def test_a_preview_of_a_million_steps_keeps_single_spikes_and_gaps(scale):
     assert counts.tolist() == [0, 200]
     assert {123_457, 900_001, 400_000} < set(rows[:, 0])
     assert (np.diff(rows[:, 0]) > 0).all()
-
-
-def test_statistics_agree_with_scipy():
-    rng = np.random.default_rng(0)
-    series = [np.convolve(rng.standard_t(5, n + 2), [1, 0.8, 0.3], "valid") for n in (512, 2560)]
-    found = summary_statistics(
-        1e-9 * np.concatenate(series)[:, None] + 5e-7, offsets_of(np.array([512, 2560]))
-    )
-    for y, row in zip(series, found, strict=True):
-        z = (y - y.mean()) / y.std()
-        frequency, power = welch(z, nperseg=256, noverlap=0, detrend=False)
-        edges = [*(1 / np.array(PERIODS)), -1]
-        shares = [
-            power[(frequency <= edges[b]) & (frequency > edges[b + 1])].sum() for b in range(7)
-        ]
-        assert row[0] == pytest.approx(kurtosis(y, fisher=False))
-        assert row[1] == pytest.approx(np.mean(z[1:] * z[:-1]))
-        assert row[3:] == pytest.approx(shares / power.sum(), abs=0.005)
-
-
-def test_statistics_survive_gaps_and_are_undefined_where_nothing_varies():
-    sine = np.sin(np.arange(2000) * 2 * np.pi / 24)
-    gappy = np.where(np.random.default_rng(0).random(2000) < 0.2, np.nan, sine)
-    series = [sine, np.full(41, 0.1), gappy, sine[:0], np.full(5, np.nan), sine[:100]]
-    found = summary_statistics(
-        np.concatenate(series)[:, None], offsets_of(np.array([len(y) for y in series]))
-    )
-    np.testing.assert_allclose(found[2], found[0], atol=0.03)
-    assert np.isnan(found[[1, 3, 4]]).all()
-    assert found[5, 3:].argmax() == PERIODS.index(16)
-    assert np.isnan(summary_statistics(np.empty((0, 1)), np.zeros(3, int))).all()
-
-
-@pytest.mark.parametrize("period", [3, 7, 12, 20, 40, 50])
-def test_a_cycle_of_any_period_has_more_rhythm_than_noise_or_drift(period):
-    noise = np.random.default_rng(period).normal(size=1000)
-    series = [np.sin(np.arange(1000) * 2 * np.pi / period) + 0.3 * noise, noise, noise.cumsum()]
-    found = summary_statistics(np.concatenate(series)[:, None], 1000 * np.arange(4))[:, 2]
-    assert found[0] > 0.6 > 0.2 > found[1:].max()

@@ -88,6 +88,10 @@ class MapFlags:
     clusters: Annotated[
         int | None, Option(min=1, metavar="N", help="How many clusters.", show_default="found")
     ] = None
+    profiles: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw each cluster's profile into a .png, .pdf or .svg."),
+    ] = None
     timing: Annotated[
         Literal["auto", "ignore", "aligned"] | None,
         Option(help="Whether it counts when things happen.", show_default="auto"),

@@ -1,6 +1,6 @@
 """The map: a reservoir, its readouts, and an autoencoder judged by how well they predict."""
 
-from narrows.mapping._estimator import SeriesMap, build_view, fitted_map, place
+from narrows.mapping._estimator import SeriesMap, build_cluster_view, build_view, fitted_map, place
 from narrows.mapping._segment import segment
 from narrows.mapping.fitted import LabelSpreader, not_blank
 from narrows.mapping.segmentation import Segments
@@ -9,6 +9,7 @@ __all__ = [
     "LabelSpreader",
     "Segments",
     "SeriesMap",
+    "build_cluster_view",
     "build_view",
     "fitted_map",
     "not_blank",

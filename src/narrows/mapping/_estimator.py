@@ -22,8 +22,9 @@ from narrows.options import SEED, check, whole
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-    from narrows.view import MapView, Page
+    from narrows.view import ClusterView, MapView, Page
 
 #: The most simulated values, or rows of neighbours, that one call gives.
 MAX_CELLS = 200_000_000
@@ -278,6 +279,15 @@ class SeriesMap(Transformer):
         placed = None if data is None else place(self, data)
         return build_view(self, placed, color).plot(ax, examples)
 
+    def plot_clusters(self) -> "Figure":
+        """Draw each cluster's typical profile and spread, its size and share of the volume."""
+        import matplotlib.pyplot as plt
+
+        view = build_cluster_view(self)
+        figure = plt.figure(layout="constrained")
+        view.draw(figure)
+        return figure
+
     def explore(
         self, data: Any, *, color: Any = None, forecaster: Any = None, horizon: int | None = None
     ) -> "Page":
@@ -339,8 +349,8 @@ class SeriesMap(Transformer):
 
     @property
     def clusters_(self) -> pd.DataFrame:
-        """A row for each cluster: its size, its most typical members, and what sets it apart."""
-        return self._fitted.clusters.table(self._fitted.stored)
+        """A row for each cluster: size, typical members, share of the volume, and description."""
+        return self._fitted.cluster_table()
 
     @property
     def quality_(self) -> float:
@@ -437,6 +447,13 @@ def build_view(
     from narrows.mapping.explore import map_view
 
     return map_view(model._fitted, placed, color, forecaster, horizon, title, model._jobs)
+
+
+def build_cluster_view(model: SeriesMap, placed: Placement | None = None) -> "ClusterView":
+    """The figure of the fitted clusters, or of the `placed` series by their clusters."""
+    from narrows.mapping.explore import cluster_view
+
+    return cluster_view(model._fitted, placed, model._jobs)
 
 
 def _limit(count: int, what: str, fewer: str) -> None:

@@ -1,12 +1,15 @@
 """Pages and figures of plain results. Nothing here knows an estimator."""
 
-from narrows.view._views import ForecastView, MapView, TimelineView
+from narrows.view._views import ClusterView, ForecastView, MapView, TimelineView
 from narrows.view.content import (
+    ClusterContent,
     DecoderGrid,
     Explanation,
     Forecasts,
     MapAnswers,
     MapDetails,
+    Measured,
+    Profiles,
     Scores,
     Surprises,
     Windows,
@@ -18,6 +21,8 @@ from narrows.view.content import (
 from narrows.view.pages import Page
 
 __all__ = [
+    "ClusterContent",
+    "ClusterView",
     "DecoderGrid",
     "Explanation",
     "ForecastView",
@@ -25,7 +30,9 @@ __all__ = [
     "MapAnswers",
     "MapDetails",
     "MapView",
+    "Measured",
     "Page",
+    "Profiles",
     "Scores",
     "Surprises",
     "TimelineView",

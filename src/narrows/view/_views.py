@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from io import BytesIO
 from numbers import Integral
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from narrows.data import InputError
 from narrows.io import atomic
-from narrows.view.content import ForecastContent, MapContent, TimelineContent
+from narrows.view.content import ClusterContent, ForecastContent, MapContent, TimelineContent
 from narrows.view.pages import Page, forecast_page, map_page
 
 if TYPE_CHECKING:
@@ -73,6 +74,19 @@ class MapView(MapContent, View):
 
         figure.set_size_inches(map_size())
         self.plot(figure.add_subplot())
+
+
+@dataclass(frozen=True)
+class ClusterView(View):
+    content: ClusterContent
+
+    def page(self) -> Page:
+        raise InputError("The map's page has the clusters. End this name in .png, .pdf or .svg.")
+
+    def draw(self, figure: "Figure") -> None:
+        from narrows.view.figures import draw_clusters
+
+        draw_clusters(figure, self.content)
 
 
 class ForecastView(ForecastContent, View):

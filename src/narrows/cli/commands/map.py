@@ -22,10 +22,11 @@ from narrows.cli.pipeline import (
     turn_to_update,
 )
 from narrows.data import InputError, Panel
-from narrows.mapping import SeriesMap, build_view, place
+from narrows.mapping import SeriesMap, build_cluster_view, build_view, place
 
 # This many of the largest clusters are described.
 _LISTED = 12
+_FIGURES = (".png", ".pdf", ".svg")
 
 
 def run_map(
@@ -41,6 +42,10 @@ def run_map(
         raise InputError("A folded curve has no future. Give only one of --horizon and --fold.")
     if mapping.labels and (mapping.label or running.stream or running.scheduler):
         raise InputError("--labels works in memory. Leave out --label, --stream and --scheduler.")
+    if mapping.profiles and (running.stream or running.scheduler):
+        raise InputError("--profiles works in memory. Leave out --stream and --scheduler.")
+    if mapping.profiles and mapping.profiles.suffix.lower() not in _FIGURES:
+        raise InputError(f"--profiles draws a figure. End its name in {', '.join(_FIGURES)}.")
     relabels = running.model is not None and running.save is not None
     if (mapping.suggest or relabels) and (running.stream or running.scheduler):
         raise InputError(
@@ -65,6 +70,10 @@ class _Map(Command):
         self.suggestions = mapping.suggest
         self.adds_labels = running.model is not None and running.save is not None
         self.needs_all_series = bool(mapping.labels or mapping.suggest or self.adds_labels)
+        self.profiles = mapping.profiles
+        if self.profiles is not None:
+            self.other_outputs = [self.profiles]
+            self.needs_all_series = True
         self.settings = {"label": self.label}
         if self.label is not None:
             self.kept_columns = [self.label]
@@ -108,6 +117,9 @@ class _Map(Command):
             say(
                 f"{alerts:,} of {len(table):,} have a severity above 1; healthy ones do in 1 of 100"
             )
+        if self.profiles is not None:
+            build_cluster_view(self.model, placed).save(self.profiles)
+            say(f"Wrote {self.profiles}")
 
         def view() -> Any:
             forecaster = None

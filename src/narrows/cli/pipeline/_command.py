@@ -29,8 +29,8 @@ class Command(ABC):
     ----------
     kept_columns
         Columns, such as labels, that the reader is not to take for ids, times or values.
-    other_inputs
-        The files that it reads besides the data.
+    other_inputs, other_outputs
+        The files that it reads besides the data, and that it writes besides those of `-o`.
     needs_all_series
         Whether it cannot work in batches.
     settings
@@ -41,6 +41,7 @@ class Command(ABC):
     settings: dict[str, Any]
     kept_columns: Sequence[str] = ()
     other_inputs: Sequence[Path] = ()
+    other_outputs: Sequence[Path] = ()
     needs_all_series: bool = False
 
     def read(self, files: list[Path], reading: InputFlags) -> Panel:

@@ -23,9 +23,10 @@ def turn_to_update(running: RunFlags) -> AbstractContextManager[Any]:
 
 def run(command: Command, reading: InputFlags, running: RunFlags, outputs: list[Path]) -> None:
     files = find_files(reading.files)
-    check_outputs(outputs, running.save, [*files, *command.other_inputs])
+    written = [*outputs, *command.other_outputs]
+    check_outputs(written, running.save, [*files, *command.other_inputs])
     if running.model is not None:  # Only --save may replace the model.
-        check_outputs(outputs, None, [running.model])
+        check_outputs(written, None, [running.model])
     if not command.needs_all_series:
         options = read_options(reading, command.model, command.kept_columns)
         if batched := batches_to_stream(files, options, command.model, running, outputs):

@@ -1,10 +1,9 @@
 """Answers drawn from encodings: neighbours, alerts, clusters and labels."""
 
-from narrows.mapping.analysis._alerts import DEAD_SEVERITY, Alerts, Monitor
+from narrows.mapping.analysis._alerts import Monitor, Verdicts
 from narrows.mapping.analysis._classify import Classifier, fair_share
 from narrows.mapping.analysis._clusters import (
     Halves,
-    contrast,
     cut_into,
     find_clusters,
     typical_members,
@@ -27,17 +26,16 @@ from narrows.mapping.analysis._score_bias import (
     ScoreBias,
     rise,
 )
+from narrows.mapping.analysis._sizes import SIZE_QUANTILE, limit_factor
 from narrows.mapping.analysis._smoothing import Smoother
 from narrows.mapping.analysis._suggest import representatives
-from narrows.mapping.analysis._wording import Wording
 
 __all__ = [
-    "DEAD_SEVERITY",
     "KEPT_SHARES",
     "NO_POSITION",
     "OUTAGES",
     "SCATTERED_GAPS",
-    "Alerts",
+    "SIZE_QUANTILE",
     "Classifier",
     "Features",
     "Gaps",
@@ -48,11 +46,11 @@ __all__ = [
     "Reach",
     "ScoreBias",
     "Smoother",
-    "Wording",
-    "contrast",
+    "Verdicts",
     "cut_into",
     "fair_share",
     "find_clusters",
+    "limit_factor",
     "nearest",
     "rank_odds",
     "representatives",

@@ -1,4 +1,4 @@
-"""Novelty, severity and the reason for an alert."""
+"""Novelty, and how far a series' behaviour, amplitude and level lie from the fitted ones'."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,45 +6,52 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from narrows.mapping.analysis._novelty import Isolation, ScoreDistribution
 from narrows.mapping.analysis._score_bias import ScoreBias
-from narrows.mapping.analysis._wording import Wording
+from narrows.mapping.analysis._sizes import (
+    FLAT,
+    LEAST_FACTOR,
+    LEAST_SHIFT,
+    SIZE_QUANTILE,
+    GivenOthers,
+    limit_factor,
+)
 from narrows.mapping.series import Summary
 
 # The share of healthy series that become alerts by their encoding.
 _FALSE_ALERTS = 0.01
-# The share that do by their size, which is their amplitude or level.
-_FALSE_SIZE_ALERTS = 0.0005
-# However closely the fitted series agree, an alert takes this factor in amplitude,
-_LEAST_FACTOR = 1.5
-# or a shift in level of this many times the amplitude.
-_LEAST_SHIFT = 1.0
-# The spread of sizes is read from this quantile of their distance from the usual,
-_SIZE_QUANTILE = 0.9
-# which for a normal distribution is this many deviations.
-_SIZE_DEVIATIONS = 1.645
-# Sizes follow a Student's t with at most this many degrees of freedom.
-_MOST_FREEDOM = 30
-# An amplitude below this share of the usual one is none at all.
-_FLAT = 1e-9
 # A channel that is flat in this share of the reference is not dead for being so.
 _OFTEN_FLAT = 0.1
-# A normal distribution's standard deviation over its mean absolute one.
-_DEVIATIONS_PER_MEAN = 1.25
-# A feature's spread is raised by this share of the mean one, so that none is magnified much.
-_SHARED_SPREAD = 0.2
-#: The severity of a sensor that is stuck or silent, whose distance from the others has no measure.
-DEAD_SEVERITY = 100.0
 
 
-class Alerts(NamedTuple):
-    """A value for each series. `reason` is empty unless `severity` is above 1."""
+class Verdicts(NamedTuple):
+    """A row for each series. A severity above 1 is an alert.
 
-    novelty: NDArray
-    severity: NDArray
-    reason: NDArray
+    Attributes
+    ----------
+    behaviour : (series,)
+        The severity of the encoding.
+    bias : (series,)
+        What was taken off its score, for being short or gappy.
+    flat : (series,)
+        A channel that is flat and usually is not, or -1.
+    sizes, given_others, expected : (series, 2 × channels)
+        For each amplitude and then each level: its severity among the fitted series; its severity
+        given the series' other channels; and the value that those suggest.
+    """
+
+    behaviour: NDArray
+    bias: NDArray
+    flat: NDArray
+    sizes: NDArray
+    given_others: NDArray
+    expected: NDArray
+
+    @classmethod
+    def blank(cls, count: int, channels: int) -> "Verdicts":
+        behaviour, bias = np.zeros((2, count))
+        return cls(behaviour, bias, np.full(count, -1), *np.zeros((3, count, 2 * channels)))
 
 
 @dataclass(frozen=True)
@@ -57,55 +64,48 @@ class Monitor:
         Of the reference.
     sized
         Whether amplitude and level mean anything. Folding leaves neither in a light curve's values.
+    by_channels
+        Whether channels are judged by each other. A map from a format 2 file keeps its severities.
+    sound
+        Which of the reference have no gross fault. Only those show how healthy series score.
     """
 
     isolation: Isolation
     bias: ScoreBias
     summary: Summary
     sized: bool
+    by_channels: bool
+    sound: NDArray
 
-    def judge(self, encodings: NDArray, summary: Summary, own: NDArray, wording: Wording) -> Alerts:
-        """`encodings` is (series, features), and `own` is as `Isolation` takes it."""
+    def judge(self, encodings: NDArray, summary: Summary, own: NDArray) -> tuple[NDArray, Verdicts]:
+        """Novelty and verdicts. `encodings` and `own` are as `Isolation` takes them."""
         scores, neighbors = self.isolation(encodings, own)
-        bias = self.bias(summary)
-        scores = scores - bias
-        healthy, feature_deviations = self._calibration
+        verdicts = Verdicts.blank(*summary.level.shape)
+        verdicts.bias[:] = self.bias(summary)
+        scores = scores - verdicts.bias
+        healthy = self._healthy_scores
         middle, limit = np.exp([np.median(healthy.knots), healthy.limit(_FALSE_ALERTS)])
-        of_behaviour = (np.exp(scores) - middle) / (limit - middle)
+        verdicts.behaviour[:] = (np.exp(scores) - middle) / (limit - middle)
 
-        sizes = self._sizes(summary)
-        of_sizes = np.zeros_like(sizes)
+        leeway = np.exp(-verdicts.bias)[:, None]
         if self.sized:
-            of_sizes = self._size_severities(sizes, neighbors) * np.exp(-bias)[:, None]
+            verdicts.sizes[:] = leeway * self._size_severities(self._sizes(summary), neighbors)
+        if self._given_others is not None:
+            severities, verdicts.expected[:] = self._given_others(summary, neighbors)
+            verdicts.given_others[:] = leeway * severities
         dead = (summary.spread == 0) & self._usually_varies
-        of_death = np.where(dead.any(axis=1), DEAD_SEVERITY, 0)
-        worst = np.max([of_behaviour, of_sizes.max(axis=1), of_death], axis=0)
-
-        reason = np.full(len(scores), "", dtype=object)
-        alerts = np.flatnonzero(worst > 1)
-        moves = encodings[alerts] - self.isolation.encodings[neighbors[alerts]].mean(axis=1)
-        behaviours = wording.differences(moves / feature_deviations)
-        for row, behaviour in zip(alerts, behaviours, strict=True):
-            if dead[row].any():
-                reason[row] = wording.dead(dead[row].argmax())
-                continue
-            column = int(of_sizes[row].argmax())
-            size = wording.size(column, sizes[row])
-            causes = sorted([(of_sizes[row, column], size), (of_behaviour[row], behaviour)])
-            reason[row] = "; ".join(text for severity, text in reversed(causes) if severity > 1)
-
-        # Below 1 the scale bends, so that severity stays positive and keeps its order.
-        severity = np.where(worst > 1, worst, np.exp(np.minimum(worst, 1) - 1))
-        return Alerts(healthy.percentile(scores), severity, reason)
+        verdicts.flat[:] = np.where(dead.any(axis=1), dead.argmax(axis=1), -1)
+        return healthy.percentile(scores), verdicts
 
     @cached_property
-    def _calibration(self) -> tuple[ScoreDistribution, NDArray]:
-        """How the reference itself scores, and each feature's deviation from the neighbours'."""
-        encodings = self.isolation.encodings
-        scores, neighbors = self.isolation(encodings, self.isolation.overlap.positions)
-        spread = np.abs(encodings - encodings[neighbors].mean(axis=1)).mean(axis=0)
-        deviations = _DEVIATIONS_PER_MEAN * (spread + _SHARED_SPREAD * spread.mean()) + 1e-6
-        return ScoreDistribution.fit(scores - self.bias(self.summary)), deviations
+    def _healthy_scores(self) -> ScoreDistribution:
+        scores, _ = self.isolation(self.isolation.encodings, self.isolation.overlap.positions)
+        scores -= self.bias(self.summary)
+        return ScoreDistribution.fit(scores[self.sound] if self.sound.sum() > 1 else scores)
+
+    @cached_property
+    def _given_others(self) -> GivenOthers | None:
+        return GivenOthers.fit(self.summary, self._usual[1]) if self.by_channels else None
 
     @cached_property
     def _usual(self) -> tuple[NDArray, NDArray]:
@@ -123,17 +123,15 @@ class Monitor:
         with np.errstate(over="ignore"):
             ratios = np.hstack([summary.spread, summary.level - level]) / np.tile(spread, 2)
         amplitude, shift = np.split(ratios.clip(-1e300, 1e300), 2, axis=1)
-        return np.hstack([np.log(np.maximum(amplitude, _FLAT)), np.arcsinh(shift)])
+        return np.hstack([np.log(np.maximum(amplitude, FLAT)), np.arcsinh(shift)])
 
     @cached_property
     def _size_limits(self) -> tuple[NDArray, NDArray]:
         """The reference's sizes, and limits from a Student's t fitted to them."""
         sizes = self._sizes(self.summary)
         count, columns = sizes.shape
-        freedom = min(count / 2, _MOST_FREEDOM)
-        reach = stdtrit(freedom, 1 - _FALSE_SIZE_ALERTS / columns) / _SIZE_DEVIATIONS
-        limits = reach * np.quantile(np.abs(sizes), _SIZE_QUANTILE, axis=0)
-        least = np.repeat([np.log(_LEAST_FACTOR), np.arcsinh(_LEAST_SHIFT)], columns // 2)
+        limits = limit_factor(count, columns) * np.quantile(np.abs(sizes), SIZE_QUANTILE, axis=0)
+        least = np.repeat([np.log(LEAST_FACTOR), np.arcsinh(LEAST_SHIFT)], columns // 2)
         return sizes, np.maximum(limits, least)
 
     def _size_severities(self, sizes: NDArray, neighbors: NDArray) -> NDArray:

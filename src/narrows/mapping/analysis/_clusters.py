@@ -163,11 +163,3 @@ def typical_members(projected: NDArray, members: NDArray, count: int) -> NDArray
     """Those of the rows `members` that lie nearest to their mean."""
     x = projected[members]
     return members[np.argsort(np.linalg.norm(x - x.mean(axis=0), axis=1), kind="stable")[:count]]
-
-
-def contrast(encodings: NDArray, inside: NDArray) -> NDArray:
-    """How each feature of the series `inside` departs from the others', in standard deviations."""
-    ours = encodings[inside]
-    theirs = encodings[~inside]
-    deviation = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / 2)
-    return (ours.mean(axis=0) - theirs.mean(axis=0)) / (deviation + deviation.mean() + 1e-6)

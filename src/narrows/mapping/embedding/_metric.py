@@ -82,6 +82,13 @@ class BlockScaler(NamedTuple):
         radius = np.sqrt(self._block_sums(x * x)) + TINY
         return x * np.repeat(self.gains * np.arcsinh(radius) / radius, self.sizes, axis=1)
 
+    def inverse(self, scaled: NDArray) -> NDArray:
+        """The features that give `scaled`."""
+        x = scaled / np.repeat(self.gains, self.sizes)
+        radius = np.sqrt(self._block_sums(x * x)) + TINY
+        stretch = np.repeat(np.sinh(radius) / radius, self.sizes, axis=1)
+        return self.centre + self.scale * x * stretch
+
     def _block_sums(self, x: NDArray) -> NDArray:
         return np.add.reduceat(x, np.cumsum(self.sizes) - self.sizes, axis=-1)
 

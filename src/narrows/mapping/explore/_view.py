@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from narrows.data import InputError
 from narrows.data.time import Timeline, read_times
 from narrows.mapping.explore._details import decoder_grid, forecasts, neighbors, plane
+from narrows.mapping.explore._measured import page_measurements
 from narrows.mapping.fitted import FittedMap
 from narrows.mapping.points import Placement
 from narrows.mapping.segmentation import Segments
@@ -55,7 +56,7 @@ def map_view(
     if placed.cluster is not None and fitted.analysis:
         cluster = np.r_[placed.cluster, fitted.clusters.labels[others]]
         columns, name = _with_clusters(columns, name, color, cluster)
-        descriptions = list(fitted.clusters.descriptions)
+        descriptions = fitted.descriptions
         severity = np.asarray(placed.severity)
         reason = np.asarray(placed.reason)
         answers = MapAnswers(cluster, columns.columns[-1], descriptions, severity, reason)
@@ -65,7 +66,9 @@ def map_view(
         predicted = None if forecaster is None else forecasts(forecaster, placed, horizon)
         regimes = Segments.of(points.source, n_jobs).view() if points.window else None
         nearest = neighbors(fitted, placed, others, n_jobs)
-        return MapDetails(nearest, decoder_grid(fitted, placed, z), predicted, regimes)
+        grid = decoder_grid(fitted, placed, z)
+        measured, clusters = page_measurements(fitted, placed, others, n_jobs)
+        return MapDetails(nearest, grid, predicted, regimes, measured, clusters)
 
     return MapView(
         title, _summary(fitted, placed, len(others)), ids, plane(z), novelty, fresh, columns, name,

@@ -2,9 +2,10 @@
 
 from narrows.mapping.features._extractor import Block, DecoderTarget, FeatureExtractor
 from narrows.mapping.features._resonators import FREQUENCIES
-from narrows.mapping.features._timing import TIMING_BINS, flat_shapes
+from narrows.mapping.features._timing import CYCLES, TIMING_BINS, flat_shapes
 
 __all__ = [
+    "CYCLES",
     "FREQUENCIES",
     "TIMING_BINS",
     "Block",

@@ -19,13 +19,10 @@ class Clusters(NamedTuple):
         -1 for a point that could not be placed.
     typical : (clusters, 3)
         The rows of each one's most typical members, or -1.
-    descriptions
-        What sets each apart.
     """
 
     labels: NDArray
     typical: NDArray
-    descriptions: list[str]
 
     def extended(self, rows: NDArray, z: NDArray) -> "Clusters":
         """From the first of some `rows` to all the points at `z`: each joins its nearest."""
@@ -35,9 +32,9 @@ class Clusters(NamedTuple):
         labels[placed] = self.labels[KDTree(z[rows]).query(z[placed])[1]]
         labels[rows] = self.labels
         typical = np.where(self.typical < 0, -1, rows[self.typical])
-        return Clusters(labels, typical, self.descriptions)
+        return Clusters(labels, typical)
 
-    def table(self, index: PointIndex) -> pd.DataFrame:
+    def table(self, index: PointIndex, volumes: NDArray, descriptions: list[str]) -> pd.DataFrame:
         """What `SeriesMap.clusters_` holds."""
         table: dict[str, object] = {
             "cluster": range(len(self.typical)),
@@ -46,4 +43,4 @@ class Clusters(NamedTuple):
         for name, column in [("typical", index.ids), ("typical_start", index.starts)]:
             if column is not None:
                 table[name] = [column[rows[rows >= 0]].tolist() for rows in self.typical]
-        return pd.DataFrame(table | {"description": self.descriptions})
+        return pd.DataFrame(table | {"volume_share": volumes, "description": descriptions})

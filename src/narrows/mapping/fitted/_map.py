@@ -13,17 +13,20 @@ from scipy.spatial import KDTree
 
 from narrows.compute import serial_blas
 from narrows.data import InputError, NarrowsWarning, Panel, Step
-from narrows.mapping.analysis import DEAD_SEVERITY, Isolation, Monitor, ScoreBias, Wording
+from narrows.mapping.alerts import Assessor, mark_dead_sensors
+from narrows.mapping.analysis import Isolation, Monitor, ScoreBias, Verdicts
 from narrows.mapping.features import TIMING_BINS, flat_shapes
 from narrows.mapping.fitted._clusters import Clusters
 from narrows.mapping.fitted._format1 import PlainNovelty
+from narrows.mapping.fitted._format2 import name_cycles
 from narrows.mapping.fitted._given_labels import by_id, for_fitted
 from narrows.mapping.fitted._labels import NO_LABELS, LabelSpreader
 from narrows.mapping.fitted._suggestions import suggest
+from narrows.mapping.measures import Measurements, volume_shares
 from narrows.mapping.model import MapModel
 from narrows.mapping.options import MapOptions
 from narrows.mapping.points import Placement, PointIndex, Points, gather
-from narrows.mapping.series import CONSTANT, SeriesBatch, Summary, summarize
+from narrows.mapping.series import SeriesBatch, Summary, summarize
 
 # Fitted points are judged this many at a time, to bound memory.
 _JUDGED_TOGETHER = 1_024
@@ -35,8 +38,10 @@ _WITHOUT_LABELS = (
     "This map keeps no labels. Give labels=, or call set_labels first. A model that is fitted "
     "again, or saved with with_data=False, loses them."
 )
+_NO_STRUCTURE = "no structure found: these series could all come from one process"
+_NO_DIFFERENCE = "no single measure sets it apart"
 
-#: Some of `Placement`'s columns, by name, for a batch of points.
+#: Some of `Placement`'s and `Verdicts`' columns, by name, for a batch of points.
 _Columns = dict[str, NDArray]
 
 
@@ -45,11 +50,18 @@ class WithoutDataError(InputError, AttributeError):
 
 
 class Analysis(NamedTuple):
-    """What alerts and clusters need beside the index. `summaries` has a row for each point."""
+    """What alerts and clusters need beside the index.
+
+    `summaries` and `measurements` have a row for each point. `drift` is from `measure_drift`.
+    Only a map from a format 2 file stores `descriptions`, since it lacks what they are made from.
+    """
 
     summaries: NDArray
     bias: ScoreBias
     clusters: Clusters
+    measurements: Measurements
+    drift: dict[str, float]
+    descriptions: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -110,15 +122,37 @@ class FittedMap:
             raise WithoutDataError(_WITHOUT_DATA)
         return self.analysis.clusters
 
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """What sets each cluster apart."""
+        if self.analysis and self.analysis.descriptions:
+            return self.analysis.descriptions
+        if len(self.clusters.typical) == 1:
+            return ["all series" if self.options.n_clusters else _NO_STRUCTURE]
+        return [text or _NO_DIFFERENCE for text in self.assessor.descriptions()]
+
+    def cluster_table(self) -> pd.DataFrame:
+        volumes = volume_shares(self.assessor.fitted, self.clusters.labels, len(self.descriptions))
+        return self.clusters.table(self.stored, volumes, self.descriptions)
+
+    @cached_property
+    def assessor(self) -> Assessor:
+        labels = self.clusters.labels
+        analysis = cast(Analysis, self.analysis)
+        return Assessor(self.stored, analysis.measurements, labels, analysis.drift)
+
     def place(
         self, points: Points, n_jobs: int | None, *, encodings: bool, judged: bool
     ) -> Placement:
         """Place the points, and if asked keep their encodings, or judge them."""
+        assessed = judged and self.analysis is not None
+        with_past = assessed and self.assessor.own_past.has_any(points.source)
+        encodings |= with_past or (assessed and not self.assessor.fitted.is_whole)
         placed = self._blank(points, self.model.n_features if encodings else 0)
-        wording = self._wording(points.channels)
+        verdicts = Verdicts.blank(len(points) if judged else 0, points.spans.n_channels)
         index = self.index if judged else None
         if index is not None:
-            list(self._judge_own(index.sample[:1], wording))  # Calibrate before the threads start.
+            list(self._judge_own(index.sample[:1]))  # Calibrate before the threads start.
 
         def work(batch: SeriesBatch) -> _Columns:
             found = self.model.encode(batch)
@@ -128,24 +162,30 @@ class FittedMap:
                 columns |= {"encodings": found, "shapes": flat_shapes(batch)}
             if index is not None:
                 columns["matches"] = index.matches(z, found)
-                columns |= self._judge(z, found, summarize(batch), columns["matches"], wording)
+                columns |= self._judge(z, found, summarize(batch), columns["matches"])
             return columns
 
         spans = points.spans.take(points.usable)
         batches = self.model.extractor.each(work, spans, n_jobs, "Placing")
-        gather(batches, points.usable, vars(placed))
-        _mark_dead_sensors(placed, wording)
+        gather(batches, points.usable, vars(placed) | verdicts._asdict())
+        if assessed:
+            measurements = Measurements.of(points, self.assessor.fitted.plan, n_jobs)
+            self._assess(placed, measurements, verdicts, with_past)
+        if judged:
+            mark_dead_sensors(placed, verdicts.flat)
         return placed
 
     def recall(self, points: Points) -> Placement:
         """What `place` would say of the very points that were fitted, without reading them."""
         index = self.stored
-        wording = self._wording(points.channels)
         placed = self._blank(points, 0)
         placed = replace(placed, z=index.z, encodings=index.encodings, shapes=index.shapes)
+        verdicts = Verdicts.blank(len(points), points.spans.n_channels)
         placed.matches[index.usable] = index.usable
-        gather(self._judge_own(index.usable, wording), index.usable, vars(placed))
-        _mark_dead_sensors(placed, wording)
+        gather(self._judge_own(index.usable), index.usable, vars(placed) | verdicts._asdict())
+        if self.analysis is not None:
+            self._assess(placed, self.analysis.measurements, verdicts, with_past=False)
+        mark_dead_sensors(placed, verdicts.flat)
         return placed
 
     def without_data(self) -> "FittedMap":
@@ -189,11 +229,19 @@ class FittedMap:
     def own_novelty(self) -> NDArray:
         """The novelty of each fitted point."""
         index = self.stored
-        unnamed = self._wording([""] * self.model.extractor.n_channels)
         novelty = np.full(len(index.z), np.nan)
-        batches = self._judge_own(index.usable, unnamed)
+        batches = self._judge_own(index.usable)
         novelty[index.usable] = np.concatenate([columns["novelty"] for columns in batches])
         return novelty
+
+    def _assess(
+        self, placed: Placement, now: Measurements, verdicts: Verdicts, with_past: bool
+    ) -> None:
+        self.assessor.assess(placed, now, verdicts, with_past)
+        if not (fitted := self.assessor.fitted).is_whole:
+            sample = self.stored.sample
+            reference = self.stored.encodings[sample], fitted.arrays["amplitude"][sample]
+            name_cycles(self.model, placed, now.arrays["amplitude"], *reference)
 
     def _blank(self, points: Points, features: int) -> Placement:
         count = len(points)
@@ -216,21 +264,18 @@ class FittedMap:
             cluster=np.full(count, -1),
         )
 
-    def _wording(self, channels: list[str]) -> Wording:
-        return Wording(self.model.extractor.columns, self.model.traits.names, channels, self.step)
-
-    def _judge_own(self, rows: NDArray, wording: Wording) -> Iterator[_Columns]:
+    def _judge_own(self, rows: NDArray) -> Iterator[_Columns]:
         """Judge some fitted points, in batches."""
         index = self.stored
         summaries = self.analysis.summaries if self.analysis else np.empty((len(index.z), 0))
         with serial_blas():
             for at in np.array_split(rows, 1 + len(rows) // _JUDGED_TOGETHER):
-                yield self._judge(index.z[at], index.encodings[at], summaries[at], at, wording)
+                yield self._judge(index.z[at], index.encodings[at], summaries[at], at)
 
     def _judge(
-        self, z: NDArray, encodings: NDArray, summaries: NDArray, matches: NDArray, wording: Wording
+        self, z: NDArray, encodings: NDArray, summaries: NDArray, matches: NDArray
     ) -> _Columns:
-        """Novelty, and unless the map is of format 1, severity, reason and cluster."""
+        """Novelty, and unless the map is of format 1, the cluster and the `Verdicts`."""
         nearest = self.stored.sample[self._sample_tree.query(z)[1]]
         # A copy of a training series is judged as that series is, and not by its distance from it.
         own = self.stored.positions_of(
@@ -238,10 +283,13 @@ class FittedMap:
         )
         if self.analysis is None:
             return {"novelty": self._plain_novelty.novelty(encodings, own)}
-        alerts = self._monitor.judge(encodings, Summary.of(summaries), own, wording)
+        novelty, verdicts = self._monitor.judge(encodings, Summary.of(summaries), own)
         cluster = self.clusters.labels[np.where(matches >= 0, matches, nearest)]
-        allowance = self.analysis.bias(Summary.of(summaries))
-        return alerts._asdict() | {"cluster": cluster, "allowance": allowance}
+        return verdicts._asdict() | {
+            "novelty": novelty,
+            "cluster": cluster,
+            "allowance": verdicts.bias,
+        }
 
     @cached_property
     def _sample_tree(self) -> KDTree:
@@ -254,21 +302,11 @@ class FittedMap:
         isolation = Isolation.of(index.encodings[index.sample], index.overlap.take(index.sample))
         summary = Summary.of(analysis.summaries[index.sample])
         sized = not self.options.fold
-        return Monitor(isolation.robust_to_masking(), analysis.bias, summary, sized)
+        by_channels = sized and analysis.measurements.is_whole
+        robust = isolation.robust_to_masking()
+        return Monitor(robust, analysis.bias, summary, sized, by_channels, self.assessor.sound)
 
     @cached_property
     def _plain_novelty(self) -> PlainNovelty:
         index = self.stored
         return PlainNovelty.fit(index.encodings[index.sample], *index.overlap.take(index.sample))
-
-
-def _mark_dead_sensors(placed: Placement, wording: Wording) -> None:
-    """A series that is flat, or has a channel with no values, has no place but is an alert."""
-    if placed.severity is None or placed.reason is None:
-        return
-    flat = placed.points.status_codes == CONSTANT
-    silent_channels = placed.points.silent_channels()
-    silent = silent_channels >= 0
-    placed.severity[flat | silent] = DEAD_SEVERITY
-    placed.reason[flat] = wording.dead(0)
-    placed.reason[silent] = [wording.dead(one, silent=True) for one in silent_channels[silent]]

@@ -18,6 +18,7 @@ from narrows.mapping.embedding import BlockScaler, Projection
 from narrows.mapping.features import TIMING_BINS, FeatureExtractor
 from narrows.mapping.fitted._clusters import Clusters
 from narrows.mapping.fitted._map import Analysis, FittedMap
+from narrows.mapping.measures import Catalog, Measurements, Plan
 from narrows.mapping.model import MapModel
 from narrows.mapping.options import MIN_STEPS, MapOptions
 from narrows.mapping.points import PointIndex, Traits
@@ -27,6 +28,7 @@ from narrows.persistence import Stored, pack_ids, unpack_ids
 
 # What files call the `ScoreBias`.
 _BIAS = "allowance"
+_MEASURES = "measures."
 
 
 def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str, NDArray]]:
@@ -40,8 +42,10 @@ def pack(fitted: FittedMap, options: Mapping[str, Any]) -> tuple[dict, dict[str,
         "rates": fitted.rates,
         "format1": fitted.format1,
         "columns": fitted.columns,
-        "clusters": [] if fitted.analysis is None else fitted.analysis.clusters.descriptions,
         "label_name": None if fitted.labels is None else fitted.labels.name,
+        "measures": fitted.analysis and fitted.analysis.measurements.plan.to_json(),
+        "drift": fitted.analysis.drift if fitted.analysis else {},
+        "descriptions": fitted.analysis and fitted.analysis.descriptions,
     }
     arrays = _pack_model(model)
     if fitted.labels is not None:
@@ -162,6 +166,7 @@ def _unpack_index(stored: Stored, model: MapModel) -> PointIndex:
 
 def _pack_analysis(analysis: Analysis) -> dict[str, NDArray]:
     arrays = {f"{_BIAS}.{name}": value for name, value in analysis.bias._asdict().items()}
+    arrays |= {f"{_MEASURES}{name}": a for name, a in analysis.measurements.arrays.items()}
     return arrays | {
         "points.summaries": analysis.summaries,
         "points.clusters": analysis.clusters.labels,
@@ -170,15 +175,26 @@ def _pack_analysis(analysis: Analysis) -> dict[str, NDArray]:
 
 
 def _unpack_analysis(stored: Stored, index: PointIndex) -> Analysis:
-    count = len(stored.meta["clusters"])
     channels = len(stored.arrays["units"])
     summaries = stored.array("points.summaries", (None, Summary.width(channels)))
     labels = stored.arrays["points.clusters"]
-    typical = stored.array("clusters.typical", (count, 3))
-    if labels.max() != count - 1 or typical.max() >= len(index.ids):
+    typical = stored.arrays["clusters.typical"]
+    descriptions = stored.meta["descriptions"] and [str(one) for one in stored.meta["descriptions"]]
+    counts = {labels.max() + 1, len(typical), len(descriptions or typical)}
+    if len(counts) > 1 or typical.max() >= len(index.ids):
         raise InputError("its clusters do not fit together")
-    clusters = Clusters(labels, typical, stored.meta["clusters"])
-    return Analysis(summaries, _record(ScoreBias, stored, _BIAS), clusters)
+    bias = _record(ScoreBias, stored, _BIAS)
+    drift = {name: float(value) for name, value in stored.meta["drift"].items()}
+    clusters = Clusters(labels, typical)
+    return Analysis(summaries, bias, clusters, _measurements(stored, index), drift, descriptions)
+
+
+def _measurements(stored: Stored, index: PointIndex) -> Measurements:
+    names = (name for name in stored.arrays if name.startswith(_MEASURES))
+    arrays = {name.removeprefix(_MEASURES): stored.arrays[name] for name in names}
+    measurements = Measurements(Plan.from_json(stored.meta["measures"]), arrays)
+    Catalog(measurements.take(index.sample[:1])).measures  # noqa: B018  It fails if they do not fit.
+    return measurements
 
 
 def _record(kind: Any, stored: Stored, name: str) -> Any:

@@ -1,5 +1,7 @@
 """The course of a fit: draw a sample, learn from it, and place every point."""
 
+from collections.abc import Callable
+from functools import partial
 from operator import call
 from typing import NamedTuple
 
@@ -8,11 +10,13 @@ from numpy.typing import NDArray
 
 from narrows.compute import in_background, serial_blas
 from narrows.data import InputError, Panel
-from narrows.mapping.analysis import Overlap, ScoreBias, Wording, trustworthiness
+from narrows.mapping.alerts import measure_drift
+from narrows.mapping.analysis import Overlap, ScoreBias, trustworthiness
 from narrows.mapping.features import DecoderTarget, flat_shapes
 from narrows.mapping.fitted import Analysis, Clusters, FittedMap
 from narrows.mapping.fitting._copies import without_copies
 from narrows.mapping.fitting._sample import TrainingSample
+from narrows.mapping.measures import Measurements, Plan
 from narrows.mapping.model import MapModel
 from narrows.mapping.options import MIN_STEPS, MapOptions
 from narrows.mapping.points import PointIndex, Points, Traits, gather
@@ -34,6 +38,7 @@ class _Learned(NamedTuple):
     bias: ScoreBias
     clusters: Clusters
     quality: float
+    measured: tuple[Measurements, dict[str, float]]
 
 
 def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
@@ -51,7 +56,6 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
         untrained, reading = MapModel.untrained(spans, overlap, traits, options, seed, dynamics)
         summary = Summary.of(reading.summaries)
         sample = TrainingSample(untrained, spans, overlap, reading.encodings, summary)
-        wording = Wording(untrained.extractor.columns, traits.names, points.channels, panel.step)
         encodings = _among_blanks(reading.encodings, sampled, len(points))
         summaries = _among_blanks(reading.summaries, sampled, len(points))
         of_sample = untrained.extractor.each(flat_shapes, spans, options.n_jobs, "Reading")
@@ -68,7 +72,8 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
         with untrained.extractor.each_in_background(
             read, points.spans.take(rest), options.n_jobs, "Placing"
         ) as batches:
-            learned = _learn(sample, reading.target, wording, rng)
+            measure = partial(_measure, sample, points, sampled)
+            learned = _learn(sample, reading.target, measure, rng)
             gather(
                 batches, rest, {"encodings": encodings, "summaries": summaries, "shapes": shapes}
             )
@@ -79,7 +84,7 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
     return FittedMap(
         model=learned.model,
         index=PointIndex.of(points, z, encodings, sampled, shapes),
-        analysis=Analysis(summaries, learned.bias, clusters),
+        analysis=Analysis(summaries, learned.bias, clusters, *learned.measured),
         step=panel.step,
         quality=learned.quality,
         rates="filtered" if panel.schema.rates_ == "filtered" else "finer",
@@ -87,17 +92,25 @@ def fit_map(panel: Panel, options: MapOptions) -> FittedMap:
 
 
 def _learn(
-    sample: TrainingSample, target: DecoderTarget, wording: Wording, rng: np.random.Generator
+    sample: TrainingSample, target: DecoderTarget, measure: Callable, rng: np.random.Generator
 ) -> _Learned:
-    """Train on this thread, while others try the sample in halves, short and gappy."""
-    trials = [sample.halves, sample.score_bias]
+    """Train on this thread, while others `measure`, and try the sample halved, short and gappy."""
+    trials = [sample.halves, sample.score_bias, measure]
     with in_background(call, trials, sample.options.n_jobs, "Calibrating") as results:
         model = sample.model.trained(sample.encodings, sample.overlap, target, rng)
-        halves, bias = results
+        halves, bias, measured = results
     z = model.place(sample.encodings)
     disjoint = sample.overlap.disjoint()
     quality = trustworthiness(sample.encodings[disjoint], z[disjoint])
-    return _Learned(model, bias, sample.clusters(z, halves, wording), quality)
+    return _Learned(model, bias, sample.clusters(z, halves), quality, measured)
+
+
+def _measure(
+    sample: TrainingSample, points: Points, sampled: NDArray
+) -> tuple[Measurements, dict[str, float]]:
+    """The measurements of every point, and how far they drift within a series."""
+    measurements = Measurements.of(points, Plan.of(points), sample.options.n_jobs)
+    return measurements, measure_drift(sample.model, sample.spans, measurements.take(sampled))
 
 
 def _among_blanks(table: NDArray, rows: NDArray, count: int) -> NDArray:

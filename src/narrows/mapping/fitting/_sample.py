@@ -15,8 +15,6 @@ from narrows.mapping.analysis import (
     Isolation,
     Overlap,
     ScoreBias,
-    Wording,
-    contrast,
     cut_into,
     find_clusters,
     rise,
@@ -49,11 +47,8 @@ _CLUSTERED = 2_000
 _PIECE = 0.35
 # A cluster names this many typical members.
 _TYPICAL = 3
-# It is described in at most this many phrases.
-_PHRASES = 3
 # Encodings that agree to this many decimals are copies of one series, and cannot be parted.
 _DECIMALS = 3
-_NO_STRUCTURE = "no structure found: these series could all come from one process"
 
 
 class _Trial(NamedTuple):
@@ -136,7 +131,7 @@ class TrainingSample:
         late, _ = self._encode(second)
         return Halves(early[:, :width], late[:, :width], disjoint[rows])
 
-    def clusters(self, z: NDArray, halves: Halves, wording: Wording) -> Clusters:
+    def clusters(self, z: NDArray, halves: Halves) -> Clusters:
         """Of the first few thousand, given the sample's places."""
         some = slice(_CLUSTERED)
         encodings = self.encodings[some]
@@ -149,16 +144,10 @@ class TrainingSample:
             labels = cut_into(z[some], min(wanted, distinct))
 
         typical = np.full((labels.max() + 1, _TYPICAL), -1)
-        descriptions = []
         for cluster in range(len(typical)):
-            inside = labels == cluster
-            members = typical_members(projected, np.flatnonzero(inside), _TYPICAL)
+            members = typical_members(projected, np.flatnonzero(labels == cluster), _TYPICAL)
             typical[cluster, : len(members)] = members
-            if inside.all():
-                descriptions.append("all series" if wanted else _NO_STRUCTURE)
-            else:
-                descriptions.append(wording.contrast(contrast(encodings, inside), _PHRASES))
-        return Clusters(labels, typical, descriptions)
+        return Clusters(labels, typical)
 
     def _encode(self, spans: Spans, gaps: Gaps | None = None) -> tuple[NDArray, NDArray]:
         """Encodings and summaries, after making any `gaps`."""

@@ -12,7 +12,7 @@ from narrows.data import InputError, NarrowsWarning, Panel, offsets_of, owners, 
 from narrows.mapping.analysis import Overlap
 from narrows.mapping.options import MapOptions
 from narrows.mapping.points._traits import Traits
-from narrows.mapping.series import EMPTY, OK, SHORT, STATUSES, Spans
+from narrows.mapping.series import EMPTY, MOSTLY, OK, SHORT, STATUSES, Spans
 
 # These limits bound the memory of one call.
 MAX_WINDOWS = 2_000_000
@@ -72,7 +72,26 @@ class Points:
 
     @property
     def status(self) -> NDArray:
-        return STATUSES[self.status_codes]
+        is_sparse = (self.status_codes == OK) & (self.missing > MOSTLY)
+        return np.where(is_sparse, "mostly missing", STATUSES[self.status_codes])
+
+    @cached_property
+    def due(self) -> NDArray:
+        """The steps that each point should have. Blanks that end an array's row are padding."""
+        if self.window is None and not self.source.named:
+            return self.spans.lengths
+        return np.minimum(self.source.lengths[self.series], self.window or np.iinfo(int).max)
+
+    @cached_property
+    def missing(self) -> NDArray:
+        """The share of those steps that has no value, in the channel that lacks most."""
+        spans = self.spans
+        present = spans.lengths
+        for channel in spans.values.T:
+            blanks = np.flatnonzero(np.isnan(channel))
+            before, by_end = blanks.searchsorted([spans.starts, spans.starts + spans.lengths])
+            present = np.minimum(present, spans.lengths - (by_end - before))
+        return 1 - present / np.maximum(self.due, 1)
 
     @property
     def positions(self) -> NDArray:

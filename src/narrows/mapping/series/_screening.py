@@ -8,6 +8,8 @@ from narrows.mapping.options import MIN_STEPS
 
 STATUSES = np.array(["ok", "empty", "too short", "constant"], dtype=object)
 OK, EMPTY, SHORT, CONSTANT = range(len(STATUSES))
+#: A series that lacks more than this share of its values is placed, but its status says so.
+MOSTLY = 0.5
 #: The adjacent pairs of values that a readout needs.
 MIN_PAIRS = MIN_STEPS - 1
 #: Those that a shape or a profile alone needs.

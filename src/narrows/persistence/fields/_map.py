@@ -2,6 +2,12 @@
 
 from narrows.persistence.fields._declare import Array, Fields
 
+# The measurements that have a value for each channel, and those that have one for each of its bins.
+_SINGLE = ("level", "amplitude", "count", "steps", "missing", "trend", "steady", "smoothness")
+_SINGLE += ("rising", "stuck", "zeros", "spikes", "dips", "spikiness", "cycle", "rhythm")
+_SINGLE += ("correlation", "period", "periodic", "asymmetry", "rise", "timescale")
+_BINNED = ("part", "day", "week", "year", "closed", "share", "line", "color", "phase")
+
 FIELDS = Fields(
     meta={
         "options": dict,
@@ -15,10 +21,13 @@ FIELDS = Fields(
         "format1": bool,
         # Those of the wide frame that was fitted, if it was one.
         "columns": list | None,
-        # What sets each cluster apart, in words.
-        "clusters": list,
         # What the user's labels are called, if any were set.
         "label_name": str | None,
+        # What the series were measured on, and how far each measure drifts within a healthy one.
+        "measures": dict | None,
+        "drift": dict,
+        # Those of the clusters, in a map from a format 2 file. Others work theirs out.
+        "descriptions": list | None,
     },
     arrays={
         "reservoir.coupling": Array("float64", ""),
@@ -61,6 +70,8 @@ FIELDS = Fields(
         "labels.values": Array("uint8", "_", optional=True),
         # Alerts and clusters, which are also absent from a map that was fitted in format 1.
         "points.summaries": Array("float64", "points _", optional=True),
+        **{f"measures.{name}": Array("float32 float64", "points _", True) for name in _SINGLE},
+        **{f"measures.{name}": Array("float32 float64", "points _ _", True) for name in _BINNED},
         "points.clusters": Array("int64", "points", optional=True),
         "clusters.typical": Array("int64", "_ 3", optional=True),
         "allowance.short": Array("float64", "3", optional=True),

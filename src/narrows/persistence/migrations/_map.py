@@ -81,7 +81,25 @@ def _features(options: dict, views: list[str], channels: range, directions: rang
 def from_format2(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    """Format 3 adds the columns of a wide frame, labels, and the fitted series' shapes."""
+    """Format 3 adds the columns of a wide frame, labels, and the series' shapes and measures."""
     if "points.z" in arrays:
         arrays = arrays | {"points.shapes": np.empty((len(arrays["points.z"]), 0), np.float32)}
-    return meta | {"columns": None, "label_name": None}, arrays
+    return _with_measures(meta | {"columns": None, "label_name": None}, arrays)
+
+
+def _with_measures(
+    meta: dict[str, Any], arrays: dict[str, NDArray]
+) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    """Format 2 measured only levels and amplitudes. So its descriptions stay as they were."""
+    meta = meta | {"drift": {}}
+    meta["descriptions"] = meta.pop("clusters") or None
+    if "points.summaries" not in arrays:
+        return meta | {"measures": None}, arrays
+    level, amplitude = np.split(arrays["points.summaries"][:, 3:], 2, axis=1)
+    channels = [str(name) for name in np.ravel(meta["options"]["target_col"])]
+    if len(channels) != level.shape[1]:
+        channels = [f"channel {channel}" for channel in range(level.shape[1])]
+    bands: list[str] | None = [] if meta["options"]["fold"] else None
+    plan = {"channels": channels, "amounts": [False] * len(channels), "bands": bands}
+    measured = {"measures.level": level, "measures.amplitude": amplitude}
+    return meta | {"measures": plan}, arrays | measured

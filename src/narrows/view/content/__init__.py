@@ -11,7 +11,16 @@ from narrows.view.content._forecast import (
 )
 from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, ON_DARK, PALETTE, Legend, legend
 from narrows.view.content._light_curves import band_colors, observations, period_text
-from narrows.view.content._map import DecoderGrid, MapAnswers, MapContent, MapDetails, Windows
+from narrows.view.content._map import (
+    ClusterContent,
+    DecoderGrid,
+    MapAnswers,
+    MapContent,
+    MapDetails,
+    Measured,
+    Profiles,
+    Windows,
+)
 from narrows.view.content._shorten import kept_rows, shorten
 from narrows.view.content._text import (
     channel_names,
@@ -29,6 +38,7 @@ __all__ = [
     "NOVELTY_EDGES",
     "ON_DARK",
     "PALETTE",
+    "ClusterContent",
     "DecoderGrid",
     "Explanation",
     "ForecastContent",
@@ -37,6 +47,8 @@ __all__ = [
     "MapAnswers",
     "MapContent",
     "MapDetails",
+    "Measured",
+    "Profiles",
     "Scores",
     "Surprises",
     "TimelineContent",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,61 @@ class DecoderGrid(NamedTuple):
     magnification: np.ndarray
 
 
+class Profiles(NamedTuple):
+    """Curves over one axis, such as the hours of the day.
+
+    Attributes
+    ----------
+    title, axis, unit
+        What they show, what the axis is, and what the values are.
+    ticks
+        The name of each place on the axis.
+    values : (curves, places), or (curves, 3, places)
+        The latter holds the 10th, 50th and 90th percentiles of a group.
+    is_log
+        Whether values are best drawn on a logarithmic scale.
+    """
+
+    title: str
+    axis: str
+    unit: str
+    ticks: list[str]
+    values: np.ndarray
+    is_log: bool = False
+
+
+class ClusterContent(NamedTuple):
+    """For each cluster: its count, share of the volume (or NaN), description and profile."""
+
+    counts: np.ndarray
+    volumes: np.ndarray
+    descriptions: list[str]
+    profiles: Profiles | None
+
+
+class Measured(NamedTuple):
+    """What a page needs in order to say how a selection differs.
+
+    Attributes
+    ----------
+    measures, rules
+        The records of `narrows.mapping.measures`, as plain mappings.
+    rows, table
+        The points that have been measured, and their values (rows, measures); NaN if not known.
+    colorings
+        A few more columns to colour by.
+    spectra
+        That of each point.
+    """
+
+    measures: list[dict[str, Any]]
+    rules: dict[str, float]
+    rows: np.ndarray
+    table: np.ndarray
+    colorings: pd.DataFrame
+    spectra: Profiles | None
+
+
 class MapDetails(NamedTuple):
     """What only a page needs. ``neighbors`` is (series, k), with -1 where there is none."""
 
@@ -28,6 +83,8 @@ class MapDetails(NamedTuple):
     grid: DecoderGrid
     forecasts: Forecasts | None = None
     regimes: TimelineContent | None = None
+    measured: Measured | None = None
+    clusters: ClusterContent | None = None
 
 
 class Windows(NamedTuple):

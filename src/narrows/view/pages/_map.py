@@ -21,10 +21,10 @@ from narrows.view.content import (
 )
 from narrows.view.pages._fan_chart import fan_block, fan_header
 from narrows.view.pages._light_curves import curves_block, curves_header
+from narrows.view.pages._measured import clusters_header, measures_header, spectrum_header
 from narrows.view.pages._pack import ragged
 from narrows.view.pages._page import Page, pack_blocks
 from narrows.view.pages._series import axis_header, axis_times, series_block
-from narrows.view.pages._statistics import MEASURES, PERIODS, summary_statistics
 
 #: A page shares this many values among its series, but gives each at least and at most these.
 _VALUE_BUDGET, _LEAST_VALUES, _MOST_VALUES = 2_500_000, 256, 100_000
@@ -34,13 +34,12 @@ def map_page(content: MapContent) -> Page:
     if content.panel is None or content.status is None or content.details is None:
         raise ValueError("A page needs the series, their status and the details.")
     panel, status = content.panel, content.status
-    neighbors, grid, fans, regimes = content.details()
-    statistics = np.empty((len(panel), len(MEASURES) + len(PERIODS)), np.float32)
+    neighbors, grid, fans, regimes, measured, clusters = content.details()
+    spectra = measured and measured.spectra
     facts = _facts(content.columns[: len(panel)])
 
     def block(rows: np.ndarray) -> dict[str, Any]:
         part, near = panel.take(rows), neighbors[rows].astype(np.int32)
-        statistics[rows] = summary_statistics(part.values, part.offsets)
         return {
             **(
                 series_block(part, _kept_values(panel))
@@ -48,6 +47,7 @@ def map_page(content: MapContent) -> Page:
                 else {"curve": curves_block(part.curves, len(panel))}
             ),
             **({"fan": fan_block(fans, panel, rows, max(3 * fans.h, 24))} if fans else {}),
+            **({"spectrum": _by_row(spectra.values[rows])} if spectra else {}),
             "status": text(status[rows]),
             **({"reason": text(content.answers.reason[rows])} if content.answers else {}),
             "facts": facts[rows[0] : rows[-1] + 1],
@@ -58,8 +58,10 @@ def map_page(content: MapContent) -> Page:
     index = {
         **axis_header(panel),
         **_points(content, panel),
-        "colorings": _colorings(content, statistics),
-        "statistics": {"values": statistics.ravel(), "measures": MEASURES, "periods": PERIODS},
+        "colorings": _colorings(content, measured.colorings if measured else pd.DataFrame()),
+        "measured": measured and measures_header(measured),
+        "spectrum": spectra and spectrum_header(spectra, content.is_new),
+        "clusters": clusters and clusters_header(clusters),
         "grid": _grid(grid),
         "answers": content.answers and _answers(content.answers),
         "regimes": regimes and _regimes(regimes),
@@ -67,6 +69,10 @@ def map_page(content: MapContent) -> Page:
         "fan": fans and fan_header(fans, panel),
     }
     return Page("map", content.title or "Map of series", index, blocks)
+
+
+def _by_row(table: np.ndarray) -> dict[str, np.ndarray]:
+    return ragged(table.ravel(), np.full(len(table), table.shape[1]))
 
 
 def _facts(columns: pd.DataFrame) -> list[list[str]]:
@@ -124,9 +130,8 @@ def _regimes(found: TimelineContent) -> dict[str, Any]:
     return {name: ragged(column, counts) for name, column in columns.items()}
 
 
-def _colorings(content: MapContent, statistics: np.ndarray) -> list[dict[str, Any]]:
+def _colorings(content: MapContent, extra: pd.DataFrame) -> list[dict[str, Any]]:
     """Every way to colour the points, the chosen one first."""
-    extra = pd.DataFrame(statistics[:, : len(MEASURES)], columns=MEASURES)
     extra = extra.reindex(range(len(content.z)))
     legends = [
         ("novelty", legend(pd.Series(content.novelty), NOVELTY_EDGES)),

@@ -61,9 +61,9 @@ function showGroup(rows, groupPanel) {
 }
 
 /** Select `rows`. The panel, and what it exports, hold those of them that the legend shows. */
-export function select(rows, title) {
+export function select(rows, summary) {
   rows.sort((a, b) => a - b);
-  if (rows.length) showGroup(rows, () => selectionPanel(rows.filter(isShown), rows.length, title));
+  if (rows.length) showGroup(rows, () => selectionPanel(rows.filter(isShown), rows.length, summary));
   else clear();
 }
 

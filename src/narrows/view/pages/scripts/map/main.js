@@ -10,7 +10,7 @@ import { camera, inPolygon, nearest } from "./canvas/camera.js";
 import { nodeNear } from "./canvas/decoder-grid.js";
 import { redraw, redrawMarks } from "./canvas/draw.js";
 import { showRecording, showTimeline, windows } from "./canvas/timeline.js";
-import { clusterText, membersOf } from "./panel/answers.js";
+import { clusterSummary, membersOf } from "./panel/answers.js";
 import { placePanel, welcomePanel } from "./panel/panels.js";
 import { allRows, colorings, isShown, nameOf, state } from "./state.js";
 
@@ -63,7 +63,7 @@ if (windows) {
 // Tiles and Close come and go with the panels, so the body listens for them.
 document.body.addEventListener("click", ({ target }) => {
   const cluster = target.closest(".cluster")?.cluster;
-  if (cluster !== undefined) select(membersOf(cluster), clusterText(cluster));
+  if (cluster !== undefined) select(membersOf(cluster), () => clusterSummary(cluster));
   else if (target.closest(".tile")) pin(target.closest(".tile").row);
   else if (target.matches(".close")) goBack();
 });

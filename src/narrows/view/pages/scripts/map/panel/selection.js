@@ -24,25 +24,21 @@ function period(rows) {
 }
 
 /** `rows` are those that the legend shows of the `total` selected. */
-export function selectionPanel(rows, total, note) {
+export function selectionPanel(rows, total, summary) {
   const title = heading(`${formatCount(rows.length)} selected`);
   const hidden =
     total > rows.length && el("p.quiet", `The legend hides ${formatCount(total - rows.length)} more.`);
   if (!rows.length) return [title, hidden];
   const click = () => download("selection.csv", [index.csv[0], ...rows.map((i) => index.csv[i + 1])]);
   title.lastChild.before(listen(el("button.primary", "Export ids"), { click }));
-  const findings = comparison(rows);
   return [
     title,
-    note && el("p.member", note),
+    ...(summary?.() ?? []),
     hidden,
     index.windows && period(rows),
     tally(rows),
     namingBox(rows),
-    findings.length && [
-      el("h3", el("span.ours", "These"), " against ", el("span.quiet", "the rest")),
-      ...findings,
-    ],
+    comparison(rows),
     el("h3", "The series"),
     tiles(rows, 24),
   ];
