@@ -1,15 +1,19 @@
 """Alarms: windows that left the level before them by far more than the series' others did.
 
 At each duration, the mean of every window is compared with the median of the values before it.
-`_limits.py` says how large a departure is still usual.
+`_limits.py` says how large a departure is still usual. That is done twice. Without the seasons, it
+finds a value that is wrong for its hour. With them left in, it finds what stands out in a plot,
+and is not misled by the errors of an estimated season, which on real metrics are large.
 """
 
+from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from narrows.forecasting._arrays import Floats
-from narrows.forecasting.incidents._limits import limits
+from narrows.forecasting.incidents._limits import FAINTEST, limits
 from narrows.forecasting.incidents._noise import Levels
 from narrows.forecasting.incidents._windows import quantile, window_means, window_medians
 
@@ -17,10 +21,15 @@ from narrows.forecasting.incidents._windows import quantile, window_means, windo
 FEWEST_VALUES = 12
 # Single values are compared with this many next to them, which a wandering level needs.
 _NEIGHBOURS = 9
-# So few values make a noisy baseline, so its limit is this many times higher.
-_NEIGHBOURS_MARGIN = 1.25
-# The other windows: the values in each, and in its baseline.
-_WINDOWS = ((1, 257), (4, 65), (16, 65), (16, 257), (64, 257))
+# The values in each window and in its baseline, without the seasons and with them.
+_WINDOWS = ((1, _NEIGHBOURS), (1, 257), (4, 65), (16, 65), (16, 257), (64, 257))
+_PLAIN_WINDOWS = ((1, 257), (4, 65), (16, 257), (256, 2049))
+# Without the seasons, the margins over other peaks are this many times as large.
+_CAUTION = 1.25
+# With them, an alarm holds only if they leave this share of its limit,
+_LEFT_OVER = 0.25
+# and this many standard errors.
+_LEFT_DEVIATIONS = 6.0
 # A baseline is at most this share of its series,
 _LONGEST_BASELINE = 1 / 4
 # and at least this many times as long as its window.
@@ -37,29 +46,41 @@ class Alarm(NamedTuple):
     limit: float
 
 
-def raise_alarms(levels: Levels, sensitivity: float) -> dict[int, list[Alarm]]:
-    """The alarms of each series of a block that has any, in the order in which they end."""
+def raise_alarms(levels: Levels, plain: Levels, sensitivity: float) -> dict[int, list[Alarm]]:
+    """The alarms of each series of a block that has any, in the order in which they end.
+
+    `plain` still has its seasons. The limits of its alarms are given for `levels`.
+    """
+    raised: dict[int, list[Alarm]] = {}
+    for k, alarm in _exceeded(levels, _WINDOWS, _CAUTION, sensitivity):
+        raised.setdefault(k, []).append(alarm)
+    for k, alarm in _exceeded(plain, _PLAIN_WINDOWS, 1, sensitivity):
+        unit = levels.units[k, alarm.start : alarm.start + alarm.duration].mean()
+        deviations = max(_LEFT_DEVIATIONS / np.sqrt(alarm.duration), FAINTEST) / sensitivity
+        limit = max(_LEFT_OVER * alarm.limit / unit, deviations * levels.noise[k, 0])
+        raised.setdefault(k, []).append(alarm._replace(limit=limit))
+    return {k: sorted(own, key=lambda one: one.start + one.duration) for k, own in raised.items()}
+
+
+def _exceeded(
+    levels: Levels, windows: tuple[tuple[int, int], ...], caution: float, sensitivity: float
+) -> Iterator[tuple[int, Alarm]]:
+    """Each window that is the first of a row to exceed its limit, with its series."""
     steps = levels.values.shape[1]
     longest = int(steps * _LONGEST_BASELINE) | 1
-    neighbours = (1, min(_NEIGHBOURS, longest))
-    windows = {neighbours, *((duration, min(size, longest)) for duration, size in _WINDOWS)}
-    medians: dict[int, Floats] = {}
-    raised: dict[int, list[Alarm]] = {}
-    for duration, baseline in sorted(windows):
-        is_near = (duration, baseline) == neighbours
-        if baseline < _LEAST_RATIO * duration and not is_near:
+    medians = cache(partial(window_medians, levels.values))
+    for duration, baseline in sorted({(n, min(size, longest)) for n, size in windows}):
+        if duration > 1 and baseline < _LEAST_RATIO * duration:
             continue
-        if baseline not in medians:
-            medians[baseline] = window_medians(levels.values, baseline)
-        found = _departures(levels, duration, medians[baseline], from_start=is_near)
+        is_near = duration == 1 and baseline <= _NEIGHBOURS
+        found = _departures(levels, duration, medians(baseline), from_start=is_near)
         first = steps - duration + 1 - found.shape[1]
-        limit = limits(found, duration, levels) / sensitivity
-        limit *= _NEIGHBOURS_MARGIN if is_near else 1
-        onsets = np.diff(np.stack([found, -found]) > limit, axis=2, prepend=0) > 0
+        limit = limits(found, duration, levels, caution)
+        limit /= sensitivity
+        is_over = np.stack([found, -found]) > limit
+        onsets = is_over & np.diff(is_over, axis=2, prepend=False)
         for side, k, at in np.argwhere(onsets).tolist():
-            alarm = Alarm(first + at, duration, baseline, -1 if side else 1, limit[side, k, at])
-            raised.setdefault(k, []).append(alarm)
-    return {k: sorted(own, key=lambda one: one.start + one.duration) for k, own in raised.items()}
+            yield k, Alarm(first + at, duration, baseline, -1 if side else 1, limit[side, k, at])
 
 
 def _departures(levels: Levels, duration: int, medians: Floats, from_start: bool) -> Floats:

@@ -19,8 +19,10 @@ _NORMAL_BAND = 2.576
 _LEVEL_STEPS = 25
 # A departure is an outage if this share of its values are 0.
 _MOSTLY = 0.8
-# It is a shift if it goes on for this share of the time after which it would be the new normal.
+# It is a shift if it goes on for this share of the time after which it would be the new normal,
 _LASTING = 0.5
+# or if it has not ended after a season, and at least this many values.
+_SETTLED = 8
 
 
 class Series(NamedTuple):
@@ -32,6 +34,7 @@ class Series(NamedTuple):
     doubts: Floats
     track: Track
     noise: float
+    season: int
 
 
 class Incident(NamedTuple):
@@ -73,7 +76,10 @@ def describe(series: Series, alarms: list[Alarm], runs: list[Run], longest: int)
         stop = track.positions[extent.stop - 1] + 1
         incident = _measured(series, start, extent.level + slope * np.arange(stop - start), band)
         if abs(incident.excess) > series.doubts[start:stop].sum():
-            kind = _kind(series.y[start:stop], incident, extent.stop - extent.start, longest)
+            count = extent.stop - extent.start
+            goes_on = extent.stop == len(track.values) and count >= max(series.season, _SETTLED)
+            lasts = goes_on or count > _LASTING * longest
+            kind = _kind(series.y[start:stop], incident, count, lasts)
             incidents.append(incident._replace(kind=kind))
     return incidents
 
@@ -98,9 +104,9 @@ def _measured(series: Series, start: int, course: Floats, band: Floats) -> Incid
     )
 
 
-def _kind(values: Floats, incident: Incident, count: int, longest: int) -> str:
+def _kind(values: Floats, incident: Incident, count: int, lasts: bool) -> str:
     if not incident.low <= 0 <= incident.high and (values == 0).sum() >= _MOSTLY * count:
         return "outage"
-    if count > _LASTING * longest:
+    if lasts:
         return "shift"
     return "spike" if incident.excess > 0 else "drop"

@@ -19,6 +19,13 @@ _LONG_CHANGE = 1 / 8
 _EDGE = 8
 # Across a gap, a change is usual up to this many times the median one over as many steps.
 _ACROSS_GAP = 5
+# A stretch of this many values may be a recovery: from a level that is
+_LEAST_RECOVERY = 8
+# this many median deviations from the median of so many earlier values,
+_AWAY = 3
+_LONG_PAST = 2_000
+# to one that is under this share of that distance from it.
+_BACK = 2 / 3
 
 
 class Track(NamedTuple):
@@ -66,6 +73,8 @@ def extents(track: Track, alarms: list[Alarm], slope: float, longest: int) -> li
         first, stop = _stretch(departures, window)
         if _drifted_in_gap(flat, first, stop, level, baseline):
             continue
+        if _is_recovery(flat.values, first, stop, level):
+            continue
         lasts = stop - first > longest and not _ends_at_once(departures, first, stop)
         stop = first + longest if lasts else stop
         taken[first:stop] = True
@@ -107,6 +116,16 @@ def _ends_at_once(departures: Floats, first: int, stop: int) -> bool:
         return False
     fall = np.median(departures[stop - _EDGE : stop]) - np.median(after)
     return bool(fall > departures[first:stop].mean() / 2)
+
+
+def _is_recovery(values: Floats, first: int, stop: int, level: float) -> bool:
+    """Whether the stretch only returns from `level` to where the series has mostly been."""
+    if stop - first < _LEAST_RECOVERY or first < _LEAST_RECOVERY:
+        return False
+    past = values[max(first - _LONG_PAST, 0) : first]
+    home = np.median(past)
+    was_away = abs(level - home) > _AWAY * np.median(abs(past - home))
+    return bool(was_away and abs(np.median(values[first:stop]) - home) < _BACK * abs(level - home))
 
 
 def _drifted_in_gap(track: Track, first: int, stop: int, level: float, baseline: int) -> bool:

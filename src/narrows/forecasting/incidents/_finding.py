@@ -37,8 +37,9 @@ def find_incidents(
 
 
 def outside_incidents(panel: Panel, incidents: list[Incident]) -> Panel:
-    """The panel with the values of `incidents` blank."""
-    series, starts, stops = np.array([one[:3] for one in incidents], np.int64).reshape(-1, 3).T
+    """The panel with the values of `incidents` blank, unless a series would lose its start."""
+    later = [one[:3] for one in incidents if one.start]
+    series, starts, stops = np.array(later, np.int64).reshape(-1, 3).T
     values = panel.values.copy()
     values[spans(panel.offsets[series] + starts, stops - starts)] = np.nan
     return panel.with_values(values)
@@ -68,13 +69,15 @@ def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) ->
     for block in equally_long(np.where(counts >= FEWEST_VALUES, counts, 0)):
         rows = known[firsts[block, None] + np.arange(counts[block[0]])]
         levels = Levels.of(y[rows], expected.at(rows), explained.places[rows], season, ticks[block])
-        alarms = raise_alarms(levels, sensitivity)
+        plain = levels.plain(explained.effects.at(rows).level_of(y[rows]))
+        alarms = raise_alarms(levels, plain, sensitivity)
         for k, series in enumerate(block.tolist()):
             if k in alarms or series in runs:
                 own = slice(offsets[series], offsets[series + 1])
                 track = Track(levels.values[k], levels.units[k], rows[k] - own.start)
                 doubts = explained.doubts[own]
-                one = Series(series, y[own], expected.at(own), doubts, track, levels.noise[k, 0])
+                noise = levels.noise[k, 0]
+                one = Series(series, y[own], expected.at(own), doubts, track, noise, season)
                 yield from describe(one, alarms.get(k, []), runs.get(series, []), longest)
 
 

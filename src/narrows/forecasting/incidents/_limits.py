@@ -9,7 +9,7 @@ twice. The constants were chosen on `benchmarks/forecast_incidents.py`.
 import numpy as np
 from scipy.special import ndtri
 
-from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting._arrays import Floats, Ints, Mask
 from narrows.forecasting.incidents._noise import Levels
 from narrows.forecasting.incidents._windows import deviation, quantile
 
@@ -20,31 +20,36 @@ _LEAST_PART = 3
 # A high peak is one of this rank, or with few parts, the one that a third of them reach.
 _RANK = 6
 # A departure is an alarm at this many times a high peak,
-_OVER_HIGH = 1.8
-# or at this many times the highest of the earlier parts,
-_OVER_EARLIER = 1.15
-# if there are this many of those, and it is this many times the median peak.
-_LEAST_EARLIER = 4
-_OVER_MEDIAN = 1.6
-# Heavy tails raise limits, to this power of the ratio of a high peak to the median one.
-_SPREAD_POWER = 1.0
-# Peaks over this many times those of normal noise also show heavy tails,
-_NORMAL_SLACK = 1.2
-# which are extrapolated from a shorter series to this many steps, at this rate.
-_RARE = 10_000
-_TAIL_POWER = 0.6
-# Neither ratio counts as more than this.
+_OVER_HIGH = 1.7
+# times the ratio of that peak to the median one, which counts as no more than this.
 _HEAVIEST = 3
+# It is also one at this many times the highest earlier peak,
+_OVER_EARLIER = 1.15
+# if there are this many earlier parts, or this many earlier single values.
+_LEAST_EARLIER = 4
+_ENOUGH_EARLIER = 500
+# Either way, it must be rarer under the series' own tail than one in this many windows,
+_RARE = 15_000
+# or be this many times the median peak, or this many times the highest of enough earlier values.
+_FAR_OVER_MEDIAN = 4.5
+_FAR_OVER_EARLIER = 1.7
+# A tail parts from the normal one at the departure that comes once in this many windows.
+_COMMON = 15
+# The ratio of the two is extrapolated to no higher power than this.
+_STEEPEST = 3
 # Every alarm is this many standard deviations of the departures,
 _DEVIATIONS = 5.0
 # and more in a short series: twice as many if it has only this many windows that do not overlap.
 _FEW_WINDOWS = 10
-# However long it lasts, it is this many standard deviations of one value.
-_FAINTEST = 2.0
+#: However long it lasts, it is this many standard deviations of one value.
+FAINTEST = 2.0
 
 
-def limits(departures: Floats, duration: int, levels: Levels) -> Floats:
-    """The limits (2, series, windows) of upward and of downward `departures` (series, windows)."""
+def limits(departures: Floats, duration: int, levels: Levels, caution: float) -> Floats:
+    """The limits (2, series, windows) of upward and of downward `departures` (series, windows).
+
+    `caution` multiplies the margins over other peaks.
+    """
     count = departures.shape[1]
     parts = int(np.clip(count // max(2 * duration, _LEAST_PART), _FEWEST_PARTS, _MOST_PARTS))
     edges = np.arange(parts) * count // parts
@@ -52,21 +57,37 @@ def limits(departures: Floats, duration: int, levels: Levels) -> Floats:
     peaks = np.maximum.reduceat(signed, edges, axis=2)
     sigma = np.maximum(deviation(departures), levels.least / np.sqrt(duration))
     ranked = np.maximum(np.sort(_once_each(peaks, signed, edges), axis=2), sigma)
-    high = ranked[..., [-np.clip(parts // 3, 2, _RANK)]]
+    rank = np.clip(parts // 3, 2, _RANK)
+    high = ranked[..., [-rank]]
     median = np.minimum(ranked[..., [parts // 2]], high)
+    record = _records(peaks, edges >= _ENOUGH_EARLIER * np.sqrt(duration))
 
-    normal = max(ndtri(0.5 ** min(parts * duration / count, 1)), 1) * sigma
-    excess = (np.sqrt(median * high) / (_NORMAL_SLACK * normal)).clip(1, _HEAVIEST)
-    heaviness = np.minimum(high / median, _HEAVIEST) ** _SPREAD_POWER
-    heaviness *= excess ** (_TAIL_POWER * max(np.log(_RARE / count), 0))
-
-    earlier = np.full(peaks.shape, np.inf)
-    earlier[..., _LEAST_EARLIER:] = np.maximum.accumulate(peaks, 2)[..., _LEAST_EARLIER - 1 : -1]
-    record = np.maximum(_OVER_EARLIER * earlier, _OVER_MEDIAN * median * heaviness)
-    limit = np.minimum(_OVER_HIGH * high * heaviness, record)
-    floor = _DEVIATIONS * sigma * (1 + _FEW_WINDOWS * duration / count)
-    limit = np.maximum(limit, np.maximum(floor, _FAINTEST * levels.noise))
+    over_high = _OVER_HIGH * high * np.minimum(high / median, _HEAVIEST)
+    limit = caution * np.minimum(over_high, _OVER_EARLIER * record)
+    rare = sigma * levels.unexplained * _rare_score(high / sigma, count / duration / rank)
+    far = np.where(edges >= _ENOUGH_EARLIER, caution * _FAR_OVER_EARLIER * record, np.inf)
+    limit = np.maximum(limit, np.minimum(rare, np.minimum(_FAR_OVER_MEDIAN * median, far)))
+    floor = _DEVIATIONS * sigma * levels.unexplained * (1 + _FEW_WINDOWS * duration / count)
+    limit = np.maximum(limit, np.maximum(floor, FAINTEST * levels.noise))
     return limit.repeat(np.diff(edges, append=count), axis=2)
+
+
+def _records(peaks: Floats, has_long_past: Mask) -> Floats:
+    """The highest peak before each part, or infinity where too little came before."""
+    records = np.roll(np.maximum.accumulate(peaks, axis=2), 1, axis=2)
+    has_past = has_long_past | (np.arange(peaks.shape[2]) >= _LEAST_EARLIER)
+    return np.where(has_past, records, np.inf)
+
+
+def _rare_score(scores: Floats, period: float) -> Floats:
+    """The standard score that comes once in `_RARE` windows, if `scores` come once in `period`.
+
+    In Student's and the lognormal's tails, the ratio of a quantile to the normal one grows about
+    as a power of its period.
+    """
+    ratios = np.maximum(scores / max(-ndtri(1 / max(period, 2)), 1), 1)
+    power = np.log(_RARE / _COMMON) / np.log(max(period / _COMMON, 2))
+    return -ndtri(1 / _RARE) * ratios ** min(power, _STEEPEST)
 
 
 def _once_each(peaks: Floats, signed: Floats, edges: Ints) -> Floats:

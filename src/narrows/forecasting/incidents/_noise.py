@@ -36,6 +36,10 @@ _POOLED = 1 / 8
 _TICK = 0.6
 # or than this share of the level, which arithmetic alone may move.
 _PRECISION = 1e-6
+# A slow seller's noise is at least this many times its mean sale,
+_SALE = 1.2
+# leaving out this many of the largest, which may be bursts.
+_LARGEST_SALES = 3
 
 
 class Levels(NamedTuple):
@@ -47,12 +51,15 @@ class Levels(NamedTuple):
         The noise of a value is in proportion to its unit.
     noise, least : (series, 1)
         The standard deviation of a value, and the least that rounding allows, both in `units`.
+    unexplained : (series, 1)
+        The share of the values' spread that is not their seasons'.
     """
 
     values: Floats
     units: Floats
     noise: Floats
     least: Floats
+    unexplained: Floats | float = 1.0
 
     @classmethod
     def of(cls, y: Floats, seasonal: Seasonal, places: Ints, season: int, ticks: Floats) -> Self:
@@ -65,11 +72,27 @@ class Levels(NamedTuple):
         scales = _growth(sizes, expected + seasonal.amounts, ticks, (y >= 0).all(axis=1))
         magnitudes = quantile(abs(y), 0.75) + _PRECISION * abs(y).max(axis=1, keepdims=True)
         least = np.maximum(_TICK * ticks, _PRECISION * np.where(magnitudes > 0, magnitudes, 1))
+        least = np.maximum(least, _usual_sale(y, sizes))
         if 1 < season < steps:
             scales *= _spreads(np.maximum(sizes, least) / scales, places, season)
         noise = np.maximum(deviation(errors / scales), least)
         scales = np.maximum(scales, least / noise)
         return cls(values, scales / seasonal.factors, noise, least)
+
+    def plain(self, values: Floats) -> Self:
+        """The same series with their seasons left in the `values`, and in one unit."""
+        typical = quantile(self.units, 0.5)
+        spreads = np.maximum(deviation(np.stack([self.values, values])), self.least)
+        share = np.minimum(spreads[0] / spreads[1], 1)
+        return type(self)(values, np.ones(values.shape), self.noise * typical, self.least, share)
+
+
+def _usual_sale(y: Floats, sizes: Floats) -> Floats:
+    """In a series that is mostly 0, the mean of the errors' `sizes` at its other values; else 0."""
+    sold = np.sort(np.where(y != 0, sizes, 0), axis=1)[:, :-_LARGEST_SALES]
+    counts = np.count_nonzero(y, axis=1, keepdims=True)
+    means = sold.sum(axis=1, keepdims=True) / np.maximum(counts - _LARGEST_SALES, 1)
+    return np.where(counts < y.shape[1] / 2, _SALE * means, 0)
 
 
 def _before(values: Floats, width: int) -> Floats:

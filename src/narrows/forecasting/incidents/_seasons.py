@@ -58,6 +58,11 @@ def seasonal(y: Floats, places: Ints, seasons: tuple[int, ...]) -> Seasonal:
     if not seasons or y.shape[1] < 2 * seasons[0]:
         return none
     level = _mean_level(y, places, seasons[0])
+    if y.shape[1] <= _CYCLES * seasons[0]:
+        # A mean smears a step over two cycles, which is too many of so few.
+        level = running_median(
+            bridged(y - _shape(y - level, places, seasons[0], False)), seasons[0]
+        )
     drifting, helps = _one_season(y, level, places, seasons[0], drifts=True)
     short = drifting.where(helps, none)
     if len(seasons) == 1 or y.shape[1] <= seasons[1]:

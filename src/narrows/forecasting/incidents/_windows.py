@@ -10,6 +10,10 @@ from narrows.forecasting._arrays import Floats, Ints
 
 # The values in a block, which then stays in the processor's cache.
 _BLOCK = 60_000
+# One fault can be a quarter of so few values. Their spread then leaves out those that are
+_FEW_VALUES = 100
+# this many times as far from the median as half of them.
+_FAR = 5.5
 
 
 def equally_long(lengths: Ints) -> Iterator[Ints]:
@@ -83,4 +87,7 @@ def by_phase(x: Floats, places: Ints, season: int) -> Floats:
 
 def deviation(x: Floats) -> Floats:
     """The standard deviation along the last axis if `x` is normal, which outliers do not move."""
-    return quantile(abs(x - quantile(x, 0.5)), 0.75) / ndtri(0.875)
+    sizes = abs(x - quantile(x, 0.5))
+    if x.shape[-1] < _FEW_VALUES:
+        sizes = np.where(sizes > _FAR * quantile(sizes, 0.5), np.nan, sizes)
+    return quantile(sizes, 0.75) / ndtri(0.875)
