@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from narrows import Forecaster, InputError
+from narrows import Forecaster, InputError, NarrowsWarning
 from narrows.forecasting.incidents._windows import quantile, window_means, window_medians
 
 planted = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "incident_families.py"))
@@ -108,7 +108,7 @@ def test_random_families_have_their_faults_found_and_little_else():
         found += hits.values()
         false += others
         steps += 2 * family.steps
-    assert np.mean(found) > 0.9
+    assert np.mean(found) > 0.95
     assert false < steps / 5_000
 
 
@@ -131,11 +131,32 @@ def test_a_burst_among_zeros(at):
     assert set(found.kind) == {"spike"}
 
 
+@pytest.mark.parametrize("rest", [0, 5])
+def test_a_long_burst_is_the_incident_and_not_the_calm_around_it(faulty, rest):
+    rng = np.random.default_rng(rest)
+    y = np.full((8, len(HOURS)), float(rest))
+    starts = np.append(rng.integers(100, 440, 7), 460)
+    for row, start in zip(y, starts, strict=True):
+        row[start : start + 20] += rng.uniform(500, 1000, 20)
+    found = faulty[0].anomalies(frame_of(y)).sort_values("unique_id")
+    assert found.start.tolist() == HOURS[starts].tolist()
+    assert set(found.kind) == {"spike"}
+
+
 def test_a_launch_and_a_late_start_are_no_incidents():
     y = meters(2)
     y[0, :150] = 0
     y[1, :150] = np.nan
     assert incidents(frame_of(y)).empty
+
+
+def test_a_series_that_stops_while_others_go_on_is_missing(faulty):
+    df = frame_of(meters(4))
+    stops = HOURS[[479, 478, 400, 100]]
+    found = faulty[0].anomalies(df[df.ds <= stops[df.unique_id]], since="1h")
+    assert found[["unique_id", "start", "end", "kind"]].to_numpy().tolist() == [
+        [2, HOURS[401], HOURS[-1], "missing"]
+    ]
 
 
 @pytest.mark.parametrize("second", [0, 1])
@@ -173,7 +194,8 @@ def test_no_incidents_keep_their_types_in_polars():
 @pytest.mark.parametrize("steps", [1, 2, 11, 12, 13, 49])
 def test_short_constant_and_blank_series_have_none(faulty, steps):
     y = np.array([meters(1)[0, :steps], np.full(steps, 3.0), np.full(steps, np.nan)])
-    assert faulty[0].anomalies(frame_of(y, HOURS[:steps])).empty
+    with pytest.warns(NarrowsWarning, match=f"{3 if steps < 12 else 1} series have under 12"):
+        assert faulty[0].anomalies(frame_of(y, HOURS[:steps])).empty
 
 
 def test_windows_agree_with_plain_ones():

@@ -304,8 +304,9 @@ class Forecaster(Estimator):
             "spike", "drop", "shift", "outage", "stuck" or "missing".
         """
         incidents.check_options(sensitivity, direction)
-        panel = self._panel(df)
+        panel = incidents.up_to_date(self._panel(df))
         since = incidents.first_time(panel, since)
+        incidents.warn_of_short(panel)
         found = incidents.find_incidents(self.model_.builder, panel, self.n_jobs, sensitivity)
         return panel.native(incidents.incident_table(panel, found, direction, since))
 

@@ -21,7 +21,7 @@ from narrows.cli.pipeline import (
     write_outputs,
 )
 from narrows.forecasting import continued, take_events
-from narrows.forecasting.incidents import check_options
+from narrows.forecasting.incidents import check_options, up_to_date
 from narrows.io import find_files
 
 # The exit status that says there are incidents. An error's is 1, and a wrong flag's 2.
@@ -52,6 +52,7 @@ def run_anomalies(
         whole, firsts = evenly(lambda: continued(model, long, [*accept, "scale"]), long, model)
         if modelling.events is not None:
             take_events(model, events_of(reading, modelling), whole)
+    whole = up_to_date(whole)
     table = model.anomalies(whole, alerting.sensitivity, alerting.direction, alerting.since)
     # The stored history gives the file's first values a past, but its own incidents are not news.
     starts = pd.Series(firsts, whole.ids.astype(str))

@@ -61,15 +61,20 @@ def lined_up(panel: Panel) -> Panel:
             f"{span:,} steps is past the limit of {MOST_JOINT_VALUES:,} values. Give series that "
             "cover the same period, or leave those off."
         )
-    offsets = offsets_of(np.full(len(panel), span))
+    return padded(panel, ticks - start, np.full(len(panel), span))
+
+
+def padded(panel: Panel, before: Ints, lengths: Ints) -> Panel:
+    """Each series with so many blanks `before` it, and enough after it to have these `lengths`."""
+    offsets = offsets_of(lengths)
     rows = np.full(offsets[-1], -1)
-    rows[spans(offsets[:-1] + ticks - start, panel.lengths)] = np.arange(len(panel.values))
+    rows[spans(offsets[:-1] + before, panel.lengths)] = np.arange(len(panel.values))
     pad = pd.api.extensions.take
     return replace(
         panel,
         values=pad(panel.values, rows, allow_fill=True),
         offsets=offsets,
-        timeline=panel.timeline.cut(np.arange(len(panel)), start - ticks),
+        timeline=panel.timeline.cut(np.arange(len(panel)), -before),
         covariates={name: pad(c, rows, allow_fill=True) for name, c in panel.covariates.items()},
         times=None,
     )

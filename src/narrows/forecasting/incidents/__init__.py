@@ -2,6 +2,7 @@
 
 from narrows.forecasting.incidents._describing import Incident
 from narrows.forecasting.incidents._finding import find_incidents, outside_incidents
+from narrows.forecasting.incidents._reporting import up_to_date, warn_of_short
 from narrows.forecasting.incidents._table import check_options, first_time, incident_table
 
 __all__ = [
@@ -11,4 +12,6 @@ __all__ = [
     "first_time",
     "incident_table",
     "outside_incidents",
+    "up_to_date",
+    "warn_of_short",
 ]

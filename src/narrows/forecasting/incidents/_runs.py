@@ -7,6 +7,7 @@ import pandas as pd
 
 from narrows.data import owners
 from narrows.forecasting._arrays import Floats, Ints, Mask
+from narrows.forecasting.incidents._alarms import FEWEST_VALUES
 
 # The fewest steps in a run that is an incident.
 _SHORTEST = 5
@@ -78,11 +79,25 @@ def odd_runs(y: Floats, offsets: Ints, judged: Mask, sensitivity: float) -> dict
     for kind, (runs, possible, free) in kinds.items():
         runs = runs.where(runs.lengths > free)
         trials = np.bincount(series, possible, len(offsets) - 1)
-        odd = runs.where(_is_too_long(runs, trials, free, sensitivity))
+        is_odd = _is_too_long(runs, trials, free, sensitivity)
+        odd = runs.where(is_odd & ~_is_at_rest(runs, offsets, known)[runs.series])
         for row, length, owner in zip(*odd, strict=True):
             start = row - offsets[owner]
             found.setdefault(owner, []).append(Run(kind, start, start + length))
     return found
+
+
+def _is_at_rest(runs: Runs, offsets: Ints, known: Mask) -> Mask:
+    """Whether such runs are each series' usual state, so that its other values are the news.
+
+    They are if it has hardly any others, or fewer than the run that it starts with.
+    """
+    count = len(offsets) - 1
+    known_before = np.append(0, np.cumsum(known))
+    inside = known_before[runs.starts + runs.lengths] - known_before[runs.starts]
+    others = np.diff(known_before[offsets]) - np.bincount(runs.series, inside, count)
+    is_opening = known_before[runs.starts] - known_before[offsets[runs.series]] < _BEGUN
+    return others < np.maximum(np.bincount(runs.series, inside * is_opening, count), FEWEST_VALUES)
 
 
 def _is_too_long(runs: Runs, trials: Floats, free: int, sensitivity: float) -> Mask:
