@@ -7,8 +7,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import narrows
-from narrows.mapping.segmentation._indicators import Indicators
-from narrows.mapping.segmentation._two_sample import TwoSampleTest
+from narrows.mapping.segmentation.dynamics._indicators import Indicators
+from narrows.mapping.segmentation.dynamics._two_sample import TwoSampleTest
 
 
 def check(table, cuts, regimes, within=40):
@@ -102,7 +102,7 @@ def test_dates_frames_and_the_figure(process):
     y = process("white", 1, 1_200)[0] + np.repeat([0, 5, 0], 400)
     frame, ax = pd.DataFrame({"pump": "$a$", "ds": times, "y": y}), Figure().add_subplot()
     table = narrows.segment(pl.from_pandas(frame), id_col="pump", ax=ax)
-    assert table.columns == ["pump", "start", "end", "regime"]
+    assert table.columns == ["pump", "start", "end", "regime", "change", "evidence"]
     assert (table["start"][0], table["end"][2]) == (times[0], times[-1])
     assert abs(table["start"][1] - times[400]) < pd.Timedelta(hours=10)
     first, second, third = map(tuple, ax.collections[0].get_facecolors())

@@ -59,12 +59,21 @@ def _map(
 
 @app.command("segment")
 @grouped
-def _segment(reading: InputFlags, outputs: Outputs = None) -> None:
-    """Cut recordings into regimes, with no window or count to give."""
+def _segment(
+    reading: InputFlags,
+    outputs: Outputs = None,
+    sensitivity: Annotated[
+        float, typer.Option(help="Above 1 finds fainter changes, and below 1 only clearer ones.")
+    ] = 1.0,
+    n_changes: Annotated[
+        int | None, typer.Option(help="Report this many changes in each series, the clearest.")
+    ] = None,
+) -> None:
+    """Find where series change in level, slope, variance or dynamics."""
     with terminal():
         from narrows.cli.commands.segment import run_segment
 
-        run_segment(reading, outputs or [])
+        run_segment(reading, outputs or [], sensitivity, n_changes)
 
 
 @app.command("forecast")

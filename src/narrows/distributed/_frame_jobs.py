@@ -55,6 +55,8 @@ class Classify(ModelJob):
 @dataclass(frozen=True, kw_only=True)
 class Segment(Job):
     options: Schema
+    sensitivity: float
+    n_changes: int | None
 
     @property
     def schema(self) -> Schema:
@@ -67,7 +69,8 @@ class Segment(Job):
     def table(self, panel: Panel) -> pd.DataFrame:
         from narrows.mapping import Segments
 
-        return panel.native(Segments.of(panel, self.options.n_jobs).table())
+        found = Segments.of(panel, self.options.n_jobs, self.sensitivity, self.n_changes)
+        return panel.native(found.table())
 
     def on_one_core(self) -> Self:
         return replace(self, options=replace(self.options, n_jobs=1))

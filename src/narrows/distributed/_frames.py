@@ -72,13 +72,17 @@ def classify(model: "SeriesMap", frame: "dd.DataFrame", labels: Any = None) -> "
     return _mapped(Classify(model=model, spreader=spreader), frame)
 
 
-def segment(frame: "dd.DataFrame", **options: Any) -> "dd.DataFrame":
+def segment(
+    frame: "dd.DataFrame", *, sensitivity: float = 1.0, n_changes: int | None = None, **options: Any
+) -> "dd.DataFrame":
     """Cut every recording of a Dask frame into regimes, lazily.
 
     Parameters
     ----------
     frame
         As for `locate`.
+    sensitivity, n_changes
+        As for `narrows.segment`.
     options
         Those of `narrows.segment` that say how to read the data.
 
@@ -87,7 +91,8 @@ def segment(frame: "dd.DataFrame", **options: Any) -> "dd.DataFrame":
     dask.dataframe.DataFrame
         The columns of `narrows.segment`, in no particular order of series.
     """
-    return _mapped(Segment(options=Schema(**options, rates_="match")), frame)
+    schema = Schema(**options, rates_="match")
+    return _mapped(Segment(options=schema, sensitivity=sensitivity, n_changes=n_changes), frame)
 
 
 def predict(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from narrows.data import InputError
 from narrows.io import atomic
 from narrows.view.content import ClusterContent, ForecastContent, MapContent, TimelineContent
-from narrows.view.pages import Page, forecast_page, map_page
+from narrows.view.pages import Page, changes_page, forecast_page, map_page
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -112,7 +112,7 @@ class ForecastView(ForecastContent, View):
 
 class TimelineView(TimelineContent, View):
     def page(self) -> Page:
-        raise InputError("Regimes have a figure but no page. End the name in .png or .pdf.")
+        return changes_page(self)
 
     def plot(self, ax: "Axes") -> None:
         from narrows.view.figures import draw_timeline

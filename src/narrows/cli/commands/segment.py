@@ -14,23 +14,24 @@ from narrows.cli.pipeline import (
     title_of,
     write_outputs,
 )
-from narrows.data import InputError
 from narrows.io import find_files
-from narrows.mapping import Segments, SeriesMap
+from narrows.mapping import Segments, SeriesMap, check_segment_options
 
 
-def run_segment(reading: InputFlags, outputs: list[Path]) -> None:
-    if any(path.suffix.lower() == ".html" for path in outputs):
-        raise InputError("Regimes have a figure but no page. End the name in .png or .pdf.")
+def run_segment(
+    reading: InputFlags, outputs: list[Path], sensitivity: float, n_changes: int | None
+) -> None:
+    check_segment_options(sensitivity, n_changes)
     files = find_files(reading.files)
     check_outputs(outputs, None, files)
     # Recordings are read as a map would read them.
-    found = Segments.of(read_panel(files, reading, SeriesMap(**time_arguments(reading))))
+    panel = read_panel(files, reading, SeriesMap(**time_arguments(reading)))
+    found = Segments.of(panel, sensitivity=sensitivity, n_changes=n_changes)
     cuts = np.bincount(found.series) - 1
     say(
         f"Found {cuts.sum():,} change(s), in {np.count_nonzero(cuts):,} of {len(cuts):,} series"
         if cuts.any()
-        else "Found no change: each series is one regime"
+        else "Found no change: each series is one regime. A higher --sensitivity finds fainter ones"
     )
     write_outputs(outputs, found.table(), lambda: found.view(title_of(reading)))
     if not outputs:

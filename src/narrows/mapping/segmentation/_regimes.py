@@ -1,87 +1,125 @@
-"""Cutting one recording into regimes: propose cuts, keep those that hold, and match the parts."""
+"""Numbering a recording's segments, so that a regime that comes back keeps its number."""
 
-from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
-from narrows.mapping.segmentation._drift import has_drifted, without_drift
-from narrows.mapping.segmentation._indicators import Indicators
-from narrows.mapping.segmentation._search import Search
-from narrows.mapping.segmentation._time_scale import TimeScale, find_time_scale
-from narrows.mapping.segmentation._two_sample import CELLS_PER_SCALE
+from narrows.mapping.segmentation.levels import LevelSearch, Track, threes, whiten
 
-# A recording of fewer values is one regime.
-_LEAST_STEPS = 64
-# A cut needs evidence of this times the cube root of the recording's length in scales. Long
-# recordings need more, or every slow drift within a regime would count.
-_EVIDENCE_GAIN = 1.25
-# The least and the most that a cut needs.
-_EVIDENCE_RANGE = (3.8, 8.0)
-# A thread counts the features of this many cells at a time.
-_CELLS_TOGETHER = 1_024
-
-Mapper = Callable[[Callable, list], Iterable]
+# Two measures differ if they are this many standard errors apart, and the difference matters:
+_ERRORS = 3.5
+# in level, by this share of the noise, or of the largest step between the two;
+_SHARE_OF_NOISE = 0.5
+_SHARE_OF_STEP = 0.15
+# in slope, by this share of the steeper; in variance, by this factor, or this one over cycles.
+_SHARE_OF_SLOPE = 0.25
+_VARIANCE_FACTOR = 1.6
+_CYCLE_VARIANCE_FACTOR = 2.7
+# The means of cycles must differ by this share of the whole channel's standard deviation.
+_SHARE_OF_CYCLE = 0.4
+# A track takes part if some cut gains this share of what a cut needs.
+_CHANGES = 0.5
 
 
-def find_regimes(y: NDArray, each: Mapper = map) -> tuple[NDArray, NDArray]:
-    """The first step of each segment, and its regime, numbered by first appearance.
+def number_regimes(levels: LevelSearch, kinds: NDArray) -> list[int]:
+    """Each segment joins the earlier regime that it cannot be told from, if there is one.
 
-    Parameters
-    ----------
-    y : (steps, channels)
-        Standardised, with no gaps.
-    each
-        Like `map`; it may use threads.
+    `kinds` numbers the segments by their dynamics. A regime is judged by its longest segment.
     """
-    if len(y) < _LEAST_STEPS or not y.shape[1]:
-        return np.zeros(1, int), np.zeros(1, int)
-    scale = find_time_scale(y)
-    if not scale.drifts:
-        firsts, regimes = _regimes_at(scale, y, each)
-        if len(firsts) == 1 or not has_drifted(y, firsts, scale.steps):
-            return firsts, regimes
-    y = without_drift(y, scale.steps)
-    return _regimes_at(find_time_scale(y), y, each)
+    if len(kinds) < 3:
+        return list(range(len(kinds)))
+    contrasts = zip(*(levels.contrasts(*three) for three in threes(levels.bounds)), strict=True)
+    least = _CHANGES * levels.needed
+    measures = []
+    for track, found in zip(levels.tracks, contrasts, strict=True):
+        if max(one.gain for one in found) > least:
+            steps = [(c.step, c.step_error) if c.mean_gain > least else (0, 0) for c in found]
+            measures.append(_Measures(track, levels.bounds, np.array([(0, 0), *steps], float)))
+    # One activity varies much from time to time in any one channel, so blocks are judged together.
+    groups = [[one] for one in measures if one.track.width == 1]
+    blocks = [one for one in measures if one.track.width > 1]
+    groups += [[one for one in blocks if one.track.of_variance == kind] for kind in (False, True)]
+    groups = [group for group in groups if group]
+
+    lengths = np.diff(levels.bounds)
+    regimes = [0]
+    longest = [0]
+    for at in range(1, len(kinds)):
+        earlier = np.array(longest)
+        distances = np.where(kinds[earlier] == kinds[at], 0, np.inf)
+        distances[regimes[-1]] = np.inf
+        for group in groups:
+            squares = np.nan_to_num([one.distances(earlier, at) for one in group]) ** 2
+            distances = np.maximum(distances, np.sqrt(squares.mean(axis=0)))
+        regime = int(distances.argmin()) if distances.min() < 1 else len(longest)
+        regimes.append(regime)
+        if regime == len(longest):
+            longest.append(at)
+        elif lengths[at] > lengths[longest[regime]]:
+            longest[regime] = at
+    return regimes
 
 
-def _regimes_at(scale: TimeScale, y: NDArray, each: Mapper) -> tuple[NDArray, NDArray]:
-    indicators = Indicators.fit(y, scale.steps)
-    scales = len(y) / scale.widened(len(y)).steps
-    edges = np.linspace(0, len(y), round(scales * CELLS_PER_SCALE) + 1).round().astype(int)
-    cells = _cell_means(indicators, y, edges, each)
+class _Measures:
+    """Each segment of one track. `steps` holds the step into each, and its standard error."""
 
-    needed = float(np.clip(_EVIDENCE_GAIN * scales ** (1 / 3), *_EVIDENCE_RANGE))
-    search = Search(cells, needed)
-    bounds = search.confirmed(search.proposed(0, len(cells)))
-    regimes = search.regimes(bounds)
-    changes = np.flatnonzero(np.diff(regimes)) + 1
-    bounds = bounds[[0, *changes, -1]]
-    regimes = regimes[[0, *changes]]
+    def __init__(self, track: Track, bounds: list[int], steps: NDArray) -> None:
+        self.track = track
+        fits = np.array([_fit(track, first, stop) for first, stop in pairwise(bounds)])
+        self.level, self.level_error, self.slope, self.slope_error, self.variance, self.count = (
+            fits.T
+        )
+        wanders = np.array(
+            [track.models[track.noise[first]].noise.wanders for first in bounds[:-1]]
+        )
+        self.is_flat = ~wanders & ~(np.abs(self.slope) > _ERRORS * self.slope_error)
+        self.steps = np.abs(steps[:, 0])
+        self.height = steps[:, 0].cumsum()
+        self.height_variance = np.cumsum(steps[:, 1] ** 2)
 
-    def exact(before: int, cut: int, after: int) -> int:
-        """The step at which the features cross from one side's mean to the other's."""
-        direction, middle, reach = search.boundary(before, cut, after)
-        low = max(cut - reach, (before + cut) // 2 + 1)
-        high = min(cut + reach, (cut + after) // 2)
-        steps = np.arange(edges[low], edges[high])
-        scores = indicators.projected(y, steps, direction) - middle
-        return steps[0] + np.argmax(np.r_[0, np.cumsum(scores, dtype=float)])
+    def distances(self, earlier: NDArray, at: int) -> NDArray:
+        """How far segment `at` is from each `earlier` one, where 1 is just different."""
 
-    cuts = [exact(*bounds[at : at + 3]) for at in range(len(bounds) - 2)]
-    return np.array([0, *cuts]), regimes
+        def apart(measure: NDArray, error: NDArray, least: NDArray | float) -> NDArray:
+            return np.abs(measure[earlier] - measure[at]) / (
+                np.fmax(_ERRORS * error, least) + 1e-12
+            )
+
+        def both(errors: NDArray) -> NDArray:
+            return np.hypot(errors[earlier], errors[at])
+
+        least = _SHARE_OF_NOISE * np.sqrt(np.minimum(self.variance[earlier], self.variance[at]))
+        if self.track.of_variance:
+            least = np.maximum(least, np.log(_CYCLE_VARIANCE_FACTOR))
+        elif self.track.channel.cycle > 1:
+            least = np.maximum(least, _SHARE_OF_CYCLE)
+        by_level = apart(self.level, both(self.level_error), least)
+        # On a trend, a regime is back when its slope is, and the steps since then cancel.
+        largest = np.maximum.accumulate(self.steps[at:0:-1])[at - 1 - earlier]
+        error = np.sqrt(self.height_variance[at] - self.height_variance[earlier])
+        by_steps = apart(self.height, error, np.maximum(least, _SHARE_OF_STEP * largest))
+        steeper = np.maximum(np.abs(self.slope[earlier]), abs(self.slope[at]))
+        by_slope = apart(self.slope, both(self.slope_error), _SHARE_OF_SLOPE * steeper)
+        are_flat = self.is_flat[earlier] & self.is_flat[at]
+        distances = np.where(are_flat, by_level, np.fmax(by_steps, by_slope))
+        if self.track.width > 1:
+            return np.fmin(distances, by_level)
+        error = both(np.sqrt(3 / self.count))  # A little more than normal noise has.
+        return np.fmax(distances, apart(np.log(self.variance), error, np.log(_VARIANCE_FACTOR)))
 
 
-def _cell_means(indicators: Indicators, y: NDArray, edges: NDArray, each: Mapper) -> NDArray:
-    """The mean of each feature over one time scale around each cell; (cells, features).
-
-    A mean over one whole scale does not depend on the phase at which it starts.
-    """
-    firsts = range(0, len(edges) - 1, _CELLS_TOGETHER)
-    parts = [edges[first : first + _CELLS_TOGETHER + 1] for first in firsts]
-    cells = np.vstack(list(each(lambda part: indicators.counts(y, part), parts)))
-    scipy.ndimage.uniform_filter1d(cells, CELLS_PER_SCALE, axis=0, output=cells)
-    steps = scipy.ndimage.uniform_filter1d(np.diff(edges).astype(np.float32), CELLS_PER_SCALE)
-    cells /= steps[:, None]
-    return cells
+def _fit(track: Track, first: int, stop: int) -> tuple[float, ...]:
+    """The level and the slope, each with its standard error; the noise's variance; the count."""
+    y = track.sequence(first, stop)
+    count = np.count_nonzero(~np.isnan(y))
+    if count < 3:
+        return (np.nan,) * 6
+    model = track.models[track.noise[first]]
+    errors, one, time, _ = whiten(y, model.noise).T
+    level = (errors @ one) / (one @ one)
+    time = time - one * (time @ one) / (one @ one)
+    slope = (errors @ time) / (time @ time)
+    variance = np.sum((errors - level * one - slope * time) ** 2) / (count - 2) + model.floor
+    level_error, slope_error = np.sqrt(variance / np.array([one @ one, time @ time]))
+    return level, level_error, slope, slope_error, variance, count

@@ -15,10 +15,10 @@ from narrows.view.content import (
     DecoderGrid,
     MapAnswers,
     MapContent,
-    TimelineContent,
     legend,
     text,
 )
+from narrows.view.pages._changes import segments_block
 from narrows.view.pages._fan_chart import fan_block, fan_header
 from narrows.view.pages._light_curves import curves_block, curves_header
 from narrows.view.pages._measured import clusters_header, measures_header, spectrum_header
@@ -64,7 +64,7 @@ def map_page(content: MapContent) -> Page:
         "clusters": clusters and clusters_header(clusters),
         "grid": _grid(grid),
         "answers": content.answers and _answers(content.answers),
-        "regimes": regimes and _regimes(regimes),
+        "regimes": regimes and segments_block(regimes),
         "curves": None if panel.curves is None else curves_header(panel.curves),
         "fan": fans and fan_header(fans, panel),
     }
@@ -118,16 +118,6 @@ def _answers(answers: MapAnswers) -> dict[str, Any]:
         "descriptions": answers.descriptions,
         "severity": answers.severity.astype(np.float32),
     }
-
-
-def _regimes(found: TimelineContent) -> dict[str, Any]:
-    """For each recording: the times at which its segments start and end, and their regimes."""
-    counts = np.bincount(found.series, minlength=len(found.panel))
-    start, end = (
-        axis_times(found.panel.stamps(found.series, at)) for at in (found.firsts, found.lasts)
-    )
-    columns = {"start": start, "end": end, "regime": found.regimes.astype(np.int32)}
-    return {name: ragged(column, counts) for name, column in columns.items()}
 
 
 def _colorings(content: MapContent, extra: pd.DataFrame) -> list[dict[str, Any]]:

@@ -25,6 +25,12 @@ INLINE_BYTES = 16_000_000
 #: Series are unpacked, or fetched from the side folder, this many at a time.
 BLOCK = 128
 
+# The page of changes is laid out as that of a forecast.
+_STYLES = {
+    "map": ("page", "map"),
+    "forecast": ("page", "forecast"),
+    "changes": ("page", "forecast", "changes"),
+}
 _BLOCK_FILE = re.compile(r"narrows-[0-9a-f]{16}-\d+\.js")
 
 Content = Mapping[str, Any]
@@ -85,7 +91,7 @@ class Page:
         }
         return Template(_template("page.html")).substitute(
             title=html.escape(self._title),
-            style=_template("page.css") + _template(f"{self._kind}.css"),
+            style="".join(_template(f"{name}.css") for name in _STYLES[self._kind]),
             body=_template(f"{self._kind}.html"),
             data="\n".join(
                 f'<script type="text/plain" id="{name}">{payload}</script>'

@@ -1,9 +1,10 @@
 // For windows cut from long recordings: one recording along time, linked both ways to the map.
 
 import { chart } from "../../chart/chart.js";
-import { backdrop, notes } from "../../chart/layers.js";
+import { backdrop } from "../../chart/layers.js";
+import { regimeLane } from "../../chart/regimes.js";
 import { channelLanes } from "../../chart/series.js";
-import { fillBox, HIGHLIGHT, INK, label, polyline } from "../../common/canvas.js";
+import { fillBox, HIGHLIGHT, INK, polyline } from "../../common/canvas.js";
 import { $ } from "../../common/dom.js";
 import { countBelow } from "../../common/numbers.js";
 import { index, rowOf } from "../../common/store.js";
@@ -13,9 +14,6 @@ import { screenOf } from "./camera.js";
 /** The ribbon is made of cells this many pixels wide, which a pointer can hit. */
 const CELL = 3;
 const RIBBON_HEIGHT = 12;
-const REGIME_HEIGHT = 16;
-/** Regimes are grey, so that a colour on the timeline always means what it does on the map. */
-const REGIME_SHADES = [`${INK}14`, `${INK}33`];
 const MOST_CHANNELS = 3;
 
 export const windows = index.windows;
@@ -51,21 +49,6 @@ function drawLit({ ctx, x, left, lanes }) {
     const [from, to] = [Math.max(x(windows.start[i]), left), x(windows.end[i]) + 1];
     if (from < to) fillBox(ctx, HIGHLIGHT, from, upper, to - from, lower - upper);
   }
-}
-
-/** The regimes of a recording as numbered blocks, which the readout names. */
-function regimeLane({ start, end, regime }, times) {
-  function draw({ ctx, x, left, right, top, bottom }) {
-    regime.forEach((number, k) => {
-      const [from, to] = [Math.max(x(start[k]), left), Math.min(x(end[k]), right)];
-      if (from > to) return;
-      fillBox(ctx, REGIME_SHADES[k % 2], from, top, Math.max(to - from - 1, 1), bottom - top);
-      const text = to - from > 60 ? `regime ${number}` : `${number}`;
-      if (to - from > 14) label(ctx, text, (from + to) / 2, (top + bottom) / 2 + 1, "center", INK);
-    });
-  }
-  const read = (k) => `${regime[Math.min(countBelow(end, times[k]), regime.length - 1)]}`;
-  return { height: REGIME_HEIGHT, layers: [backdrop(draw), notes({ name: "regime", x: times, read })] };
 }
 
 export function showRecording(number) {

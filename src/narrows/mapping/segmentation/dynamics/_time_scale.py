@@ -12,7 +12,7 @@ _LEAST_STEPS = 24
 _FEWEST_SCALES = 12
 # and at most this many, to bound memory.
 _MOST_SCALES = 20_000
-# The variogram is measured at this many places,
+# The variogram is measured at this many places at most,
 _PLACES = 1_500
 # in at most this many channels,
 _CHANNELS = 8
@@ -45,6 +45,7 @@ class TimeScale(NamedTuple):
 
     steps: float
     drifts: bool
+    cycles: bool
 
     def widened(self, length: int) -> "TimeScale":
         """At least so long that a recording of `length` steps takes bounded memory."""
@@ -60,7 +61,9 @@ def find_time_scale(y: NDArray) -> TimeScale:
     longer = _SHORT_LAGS * _LAG_RATIO ** np.arange(np.log(top / _SHORT_LAGS) / np.log(_LAG_RATIO))
     lags = np.union1d(np.arange(1, min(top, _SHORT_LAGS) + 1), longer.astype(int))
     y = y[:, :: math.ceil(y.shape[1] / _CHANNELS)]
-    places = np.sort(np.random.default_rng(0).integers(len(y) - top, size=_PLACES))
+    places = np.arange(len(y) - top)
+    if len(places) > _PLACES:
+        places = np.sort(np.random.default_rng(0).integers(len(places), size=_PLACES))
     variogram = np.zeros(len(lags))
     for x in y.T:
         variogram += np.sqrt(np.abs(x[places + lags[:, None]] - x[places])).mean(axis=1)
@@ -76,7 +79,7 @@ def find_time_scale(y: NDArray) -> TimeScale:
         levelled = later <= (1 + _LEVELLED) * height + _SLACK * height[-1]
         drifts = not levelled.any()
         steps = max(steps, _MEMORIES * lags[levelled.argmax()])
-    return TimeScale(min(steps, len(y) / _FEWEST_SCALES), drifts)
+    return TimeScale(min(steps, len(y) / _FEWEST_SCALES), drifts, period > 1)
 
 
 def _period(lags: NDArray, variogram: NDArray) -> float:

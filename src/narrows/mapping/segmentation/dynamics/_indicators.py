@@ -3,6 +3,7 @@
 Each is a fixed random readout of a short delay line, compared with a threshold.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,14 +49,12 @@ class Indicators(NamedTuple):
     @classmethod
     def fit(cls, y: NDArray, scale: float) -> "Indicators":
         """For a recording `y` (steps, channels), whose time scale is `scale` steps."""
-        rng = np.random.default_rng(0)
-        channels = y.shape[1]
-        count = min(int(_READOUTS * np.sqrt(channels)), _MOST_READOUTS)
+        weights, places = _random_lines(y.shape[1])
         widest = np.clip(_WIDEST, 0.5 * scale / np.ptp(_TAPS), 2 * scale / np.ptp(_TAPS))
         spacings = np.geomspace(1, widest, _LINES).round().astype(int)
-        weights = np.stack([_random_readouts(channels, count, rng) for _ in spacings])
         self = cls(spacings, weights, np.empty(0))
-        outputs = self._outputs(y, rng.integers(len(y), size=count))
+        steps = (places * len(y)).astype(int)
+        outputs = self._outputs(y, steps)
         return self._replace(thresholds=outputs.diagonal(axis1=1, axis2=2) + _ROUNDING)
 
     def __call__(self, y: NDArray, steps: NDArray) -> NDArray:
@@ -86,6 +85,15 @@ class Indicators(NamedTuple):
         shapes /= np.sqrt(np.sum(shapes * shapes, axis=1, keepdims=True)) + _ROUNDING
         inputs = np.concatenate([values, shapes], axis=1).reshape(_LINES, -1, len(steps))
         return inputs.swapaxes(1, 2) @ self.weights
+
+
+@lru_cache(maxsize=4)
+def _random_lines(channels: int) -> tuple[NDArray, NDArray]:
+    """The weights of all lines, and where each readout takes its threshold, from 0 to 1."""
+    rng = np.random.default_rng(0)
+    count = min(int(_READOUTS * np.sqrt(channels)), _MOST_READOUTS)
+    weights = np.stack([_random_readouts(channels, count, rng) for _ in range(_LINES)])
+    return weights, rng.integers(2**32, size=count) / 2**32
 
 
 def _random_readouts(channels: int, count: int, rng: np.random.Generator) -> NDArray:

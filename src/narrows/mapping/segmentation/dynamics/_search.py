@@ -7,7 +7,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping.segmentation._two_sample import CELLS_PER_SCALE, SHORTEST, TwoSampleTest
+from narrows.mapping.segmentation.dynamics._two_sample import (
+    CELLS_PER_SCALE,
+    SHORTEST,
+    TwoSampleTest,
+)
 
 # A cut is proposed on this share of the evidence that it needs, since changes nearby may blur it.
 _PROPOSED = 0.7
@@ -46,8 +50,11 @@ class Search:
         parts = pairwise([first, *cuts, stop] if cuts else [])
         return cuts + [cut for part in parts for cut in self.proposed(*part)]
 
-    def confirmed(self, cuts: list[int]) -> NDArray:
-        """Drop the weakest cut until each holds between its neighbours; with both ends."""
+    def confirmed(self, cuts: list[int]) -> tuple[NDArray, NDArray]:
+        """Drop the weakest cut until each holds between its neighbours.
+
+        Returns the cuts with both ends, and the evidence for each cut.
+        """
         bounds = sorted({0, *cuts, len(self.cells)})
         test = cache(self._test)
         evidence = [test(*bounds[at : at + 3])[0] for at in range(len(bounds) - 2)]
@@ -58,7 +65,7 @@ class Search:
                 evidence[at] = test(*bounds[at : at + 3])[0]
         for at in range(len(evidence)):
             bounds[at + 1] = test(*bounds[at : at + 3])[1]
-        return np.array(bounds)
+        return np.array(bounds), np.array(evidence)
 
     def regimes(self, bounds: NDArray) -> NDArray:
         """Each part joins the earlier regime whose longest part it cannot be told from."""
@@ -105,7 +112,7 @@ class Search:
         first, stop = _balanced(before, cut, after)
         test = TwoSampleTest.of(self.cells[first:stop])
         part = test.best_part(from_start=True)
-        if part is None:
+        if part is None or test.is_gradual(part[1]):
             return 0.0, cut
         return test.evidence(*part), first + int(test.edges[part[1]])
 

@@ -103,6 +103,15 @@ class TwoSampleTest(NamedTuple):
         noise = (scipy.ndimage.uniform_filter(left, width, mode="constant") * width)[self.apart]
         return float(match / (contrast @ contrast) / np.sqrt(2 * np.mean(noise**2) + 1e-12))
 
+    def is_gradual(self, cut: int) -> bool:
+        """Whether a steady drift explains the similarities better than a change at group `cut`."""
+        ramp = np.arange(len(self.similarity)) - (len(self.similarity) - 1) / 2
+        by_ramp, by_step = (
+            contrast @ self.similarity @ contrast / np.sqrt(contrast**2 @ self.apart @ contrast**2)
+            for contrast in (ramp, self._contrast(0, cut))
+        )
+        return bool(by_ramp > by_step)
+
     def direction(self, start: int, stop: int) -> NDArray:
         """The weights of features that best tell a run of groups from the rest."""
         return self._contrast(start, stop) @ self.inverse @ self.features

@@ -1,0 +1,20 @@
+"""Changes of level, slope and variance, found to the step beneath seasons and growth."""
+
+from narrows.mapping.segmentation.levels._contrast import Contrast
+from narrows.mapping.segmentation.levels._cuts import LevelSearch
+from narrows.mapping.segmentation.levels._cycles import find_cycle
+from narrows.mapping.segmentation.levels._noise import whiten
+from narrows.mapping.segmentation.levels._robust import bridged
+from narrows.mapping.segmentation.levels._seasons import EVOLVING_CYCLES
+from narrows.mapping.segmentation.levels._track import Track, threes
+
+__all__ = [
+    "EVOLVING_CYCLES",
+    "Contrast",
+    "LevelSearch",
+    "Track",
+    "bridged",
+    "find_cycle",
+    "threes",
+    "whiten",
+]

@@ -1,0 +1,92 @@
+"""The season of a sequence, measured so that its changes of level do not leak into it."""
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from narrows.mapping.segmentation.levels._robust import bridged, clipped, running_median
+
+# A harmonic is kept if it has this many times the power that noise would give it.
+_HARMONIC_EVIDENCE = 4.0
+# That noise is averaged over this many harmonics.
+_HARMONICS_POOLED = 5
+# A value's part in the profile is limited to this many median deviations from its phase's median.
+_LIMIT = 4.0
+# A season's size follows the level only on this many standard errors.
+_GROWTH_EVIDENCE = 4.0
+#: A season that evolves is averaged over this many cycles.
+EVOLVING_CYCLES = 7
+
+
+def fit_season(y: NDArray, period: int, shifts: NDArray | float = 0.0) -> tuple[NDArray, int]:
+    """The season at each step, and the number of parameters that it took.
+
+    `shifts` is the part of the level that is already known.
+    """
+    profile, parameters = _profile(y - shifts - _cycle_means(bridged(y - shifts), period), period)
+    season = np.resize(profile, len(y))
+    if not parameters:
+        return season, 0
+    # A median keeps the steps that a mean blurs, and so shows the size of the season beside them.
+    level = shifts + running_median(bridged(y - shifts - season), period)
+    growth = season * (level - level.mean())
+    left = np.nan_to_num(y - season - level)
+    size = growth @ growth + 1e-12
+    if abs(left @ growth) < _GROWTH_EVIDENCE * np.sqrt(size * left.var()):
+        return season, parameters
+    gain = np.ones(len(y))
+    for _ in range(2):
+        design = np.column_stack([season, season * level]) * ~np.isnan(y)[:, None]
+        weights = np.linalg.lstsq(design, np.nan_to_num(y - level))[0]
+        gain = np.maximum(weights[0] + weights[1] * level, 0)
+        level = shifts + running_median(bridged(y - shifts - gain * season), period)
+        # Where the season has all but gone, it says nothing of its shape.
+        shown = np.where(gain > gain.mean() / 3, gain, np.nan)
+        season = np.resize(_profile((y - level) / shown, period)[0], len(y))
+    return gain * season, parameters
+
+
+def evolving_season(y: NDArray, period: int) -> NDArray:
+    """What the cycles nearby have in common, at each step."""
+    errors = clipped(np.nan_to_num(y - running_median(bridged(y), period)))
+    cycles = np.nan_to_num(_folded(errors, period))
+    shared = scipy.ndimage.uniform_filter1d(cycles, EVOLVING_CYCLES, axis=0, mode="mirror")
+    return (shared - shared.mean(axis=1, keepdims=True)).ravel()[: len(y)]
+
+
+def _cycle_means(y: NDArray, period: int) -> NDArray:
+    """The mean of the cycle around each step, carried on to the ends along its usual slope."""
+    sums = np.concatenate([[0], np.cumsum(y)])
+    means = (sums[period:] - sums[:-period]) / period
+    centres = np.arange(len(means)) + (period - 1) / 2
+    slopes = np.sort(means[1:] - means[:-1])
+    slope = slopes[len(slopes) // 2]
+    steps = np.arange(len(y))
+    return np.interp(steps, centres, means - slope * centres) + slope * steps
+
+
+def _profile(errors: NDArray, period: int) -> tuple[NDArray, int]:
+    """The harmonics of the mean cycle that stand out from the differences between cycles."""
+    cycles = _folded(errors, period)
+    is_known = ~np.isnan(cycles)
+    counts = np.maximum(is_known.sum(axis=0), 1)
+    ordered = np.sort(cycles, axis=0)
+    phases = np.arange(period)
+    medians = np.nan_to_num(ordered[(counts - 1) // 2, phases] + ordered[counts // 2, phases]) / 2
+    left = np.where(is_known, cycles - medians, 0)
+    sizes = np.sort(np.abs(left[left != 0]))
+    limit = _LIMIT * sizes[len(sizes) // 2] if 2 * len(sizes) > is_known.sum() else 0.0
+    left = np.clip(left, -limit, limit)
+    shift = left.sum(axis=0) / counts
+    harmonics = np.fft.rfft(medians + shift)
+    noise = np.sum(np.abs(np.fft.rfft((left - shift) * is_known)) ** 2, axis=0)
+    noise = np.maximum(noise, scipy.ndimage.uniform_filter1d(noise, _HARMONICS_POOLED))
+    noise /= counts.mean() * max(counts.mean() - 1, 1)
+    is_kept = np.abs(harmonics) ** 2 > _HARMONIC_EVIDENCE * noise + 1e-18
+    is_kept[0] = False
+    return np.fft.irfft(harmonics * is_kept, period), 2 * int(is_kept.sum())
+
+
+def _folded(y: NDArray, period: int) -> NDArray:
+    """(cycles, period), with NaN after the end."""
+    return np.concatenate([y, np.full(-len(y) % period, np.nan)]).reshape(-1, period)
