@@ -4,7 +4,10 @@ Each takes a generator and returns the values, the true cuts, and a frequency or
 """
 
 import numpy as np
+import pandas as pd
 from scipy.signal import lfilter
+
+import narrows
 
 
 def _length(rng, low=40, high=1_200):
@@ -117,12 +120,12 @@ STEADY = {
 }
 
 
-def steady(name):
+def steady_family(name):
     draw, freq, _ = STEADY[name]
     return lambda rng: (draw(rng), [], freq)
 
 
-def stepped(name):
+def _stepped(name):
     draw, freq, size = STEADY[name]
 
     def family(rng):
@@ -187,7 +190,7 @@ def _discontinued(rng):
 
 
 CHANGING = {
-    **{name: stepped(name) for name, (_, _, size) in STEADY.items() if size},
+    **{name: _stepped(name) for name, (_, _, size) in STEADY.items() if size},
     "step of one deviation": _faint_step,
     "many steps": _many_steps,
     "near an end": _near_an_end,
@@ -196,3 +199,25 @@ CHANGING = {
     "memory": _memory,
     "discontinued": _discontinued,
 }
+
+
+def cuts_in_draws(family, count, seed=0, **options):
+    """For each of `count` draws: the cuts found, the true ones, and the length."""
+    draws = [family(np.random.default_rng([seed, number])) for number in range(count)]
+    longest = max(len(y) for y, *_ in draws)
+    freq = draws[0][2]
+    times = pd.date_range("2001", periods=longest, freq=freq) if freq else pd.RangeIndex(longest)
+    frames = [
+        pd.DataFrame({"unique_id": number, "ds": times[: len(y)], "y": y})
+        for number, (y, *_) in enumerate(draws)
+    ]
+    starts = narrows.segment(pd.concat(frames), **options).groupby("unique_id")["start"]
+    return [
+        (times.get_indexer(found)[1:].tolist(), list(true), len(y))
+        for (_, found), (y, true, _) in zip(starts, draws, strict=True)
+    ]
+
+
+def is_right(found, true, length):
+    """Whether there are as many cuts as there should be, each within 3% of the length or 2 steps."""
+    return len(found) == len(true) and np.allclose(found, true, 0, max(2, 0.03 * length))

@@ -114,6 +114,15 @@ def clasp(series):
     return found, time.perf_counter() - start
 
 
+def kernel_search(series):
+    """The same from ruptures' compiled search: an RBF kernel, and a penalty of 10."""
+    from ruptures import KernelCPD
+
+    start = time.perf_counter()
+    ends = [KernelCPD("rbf").fit(standardised(y)).predict(pen=10) for y in series]
+    return [np.append(0, one[:-1]) for one in ends], time.perf_counter() - start
+
+
 def whole(path):
     from sklearn.preprocessing import StandardScaler
     from umap import UMAP

@@ -121,4 +121,7 @@ def test_segment(command):
     assert abs(table["start"][1] - times[600]) < pd.Timedelta(minutes=20)
     assert Path("r.png").read_bytes().startswith(b"\x89PNG")
     assert command("segment flow.csv").stdout.startswith("unique_id,start,end,regime")
-    assert ".png" in command("segment flow.csv -o r.html", status=1).stderr
+    assert "Found 1 change(s)" in command("segment flow.csv --n-changes 1 -o r.html").stderr
+    assert Path("r.html").read_text().count("Export changes") == 1
+    assert "Found no change" in command("segment flow.csv --sensitivity 0.01 --n-changes 0").stderr
+    assert "--sensitivity" in command("segment flow.csv --sensitivity 0", status=1).stderr
