@@ -219,5 +219,5 @@ def cuts_in_draws(family, count, seed=0, **options):
 
 
 def is_right(found, true, length):
-    """Whether there are as many cuts as there should be, each within 3% of the length or 2 steps."""
+    """Whether the cuts are the true ones, each within 3% of the length or 2 steps."""
     return len(found) == len(true) and np.allclose(found, true, 0, max(2, 0.03 * length))

@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
-from narrows.mapping.segmentation._patterns import join_transitions
+from narrows.mapping.segmentation._movements import Movements
+from narrows.mapping.segmentation._patterns import change_of_shape
 from narrows.mapping.segmentation._regimes import number_regimes
 from narrows.mapping.segmentation._words import Wording, describe
-from narrows.mapping.segmentation.dynamics import Dynamics, Mapper, find_dynamics
-from narrows.mapping.segmentation.levels import LevelSearch, bridged, threes
+from narrows.mapping.segmentation.dynamics import Dynamics, Mapper
+from narrows.mapping.segmentation.levels import LevelSearch, threes
 
 # A channel with fewer values than this, or than this share of the fullest one's, is left out.
 _FEWEST_VALUES = 8
 _LEAST_PRESENT = 0.5
-# For the dynamics, gaps of this many steps or more are cut out, and shorter ones are bridged.
-_LONG_GAP = 4
 # Cuts of the two searches are one change within this many time scales of each other.
 _REACH = 2.5
 # The level's cut is the more exact if it is within this many steps, or has this much evidence.
@@ -51,21 +49,18 @@ def find_segments(values: NDArray, request: Request, each: Mapper = map) -> Foun
     if not used or request.n_changes == 0:
         return Found([0], [0], [None], [np.nan])
     values = values[:, used]
-    levels, fixed, dynamics = _searched(values, request.calendar, request.sensitivity, each)
+    levels, fixed, movements = _searched(values, request.calendar, request.sensitivity, each)
     if request.n_changes is not None:
         if len(levels.bounds) - 2 < request.n_changes:
             keener = _KEENER * request.sensitivity
-            levels, fixed, dynamics = _searched(values, request.calendar, keener, each)
+            levels, fixed, movements = _searched(values, request.calendar, keener, each)
         levels.keep(request.n_changes, fixed)
 
     wording = request.wording.of_channels(used)
-    bounds = np.array(levels.bounds)
-    middles = (bounds[:-1] + bounds[1:]) // 2
-    kinds = dynamics.regimes[np.searchsorted(dynamics.firsts, middles, side="right") - 1]
     cuts = threes(levels.bounds)
     return Found(
         levels.bounds[:-1],
-        number_regimes(levels, kinds),
+        number_regimes(levels, movements),
         [None, *(describe(levels, three, three[1] in fixed, wording) for three in cuts)],
         [np.nan, *(max(levels.evidence(*three), fixed.get(three[1], 0.0)) for three in cuts)],
     )
@@ -84,42 +79,43 @@ def _usable(values: NDArray) -> list[int]:
 
 def _searched(
     values: NDArray, calendar: Sequence[int], sensitivity: float, each: Mapper
-) -> tuple[LevelSearch, dict[int, float], Dynamics]:
+) -> tuple[LevelSearch, dict[int, float], Movements]:
     """All the cuts, the evidence for those at which the dynamics change, and that search."""
     levels = LevelSearch(values, calendar, sensitivity)
-    dynamics = _dynamics_of(levels.movements(), sensitivity, each)
-    if len(dynamics.firsts) == 1:
-        return levels, join_transitions(levels, {}), dynamics
+    movements = Movements(levels, each)
+    fixed = _joined(levels, movements.found) if len(movements.found.firsts) > 1 else {}
+    more = movements.in_brief_segments(levels.bounds)
+    levels.bounds = sorted([*levels.bounds, *more])
+    return levels, fixed | more, movements
 
+
+def _joined(levels: LevelSearch, dynamics: Dynamics) -> dict[int, float]:
+    """Add the changes of dynamics to the bounds of `levels`, and return their evidence."""
     reach = _REACH * dynamics.scale
     strengths = {three[1]: levels.evidence(*three) for three in threes(levels.bounds)}
+    is_plain = all(track.width == 1 and track.channel.pattern is None for track in levels.tracks)
     fixed = {}
-    for cut, evidence in zip(dynamics.firsts[1:].tolist(), dynamics.evidence.tolist(), strict=True):
-        clear = [c for c in strengths if strengths[c] > _CLEAR or abs(c - cut) <= _CLOSE]
-        fixed[_nearest(clear, cut, reach)] = evidence
+    reshaped = {}
+    rough = threes([*dynamics.firsts.tolist(), levels.length])
+    for (before, cut, after), evidence in zip(rough, dynamics.evidence.tolist(), strict=True):
+        if exact := max(change_of_shape(track, before, cut, after) for track in levels.tracks):
+            reshaped[exact] = evidence
+        else:
+            clear = [
+                c for c in strengths if is_plain or strengths[c] > _CLEAR or abs(c - cut) <= _CLOSE
+            ]
+            fixed[_nearest(clear, cut, reach)] = evidence
+    if reshaped:
+        levels.break_seasons(sorted(reshaped))
     # One model of noise did not fit the whole, so some of the level's cuts may be its fault.
-    levels.search_between(fixed)
-    others = [cut for cut in levels.bounds[1:-1] if cut not in fixed]
+    levels.search_between(fixed | reshaped)
+    others = [cut for cut in levels.bounds[1:-1] if cut not in fixed | reshaped]
     moved = {_nearest(others, cut, reach): evidence for cut, evidence in fixed.items()}
-    levels.bounds = sorted({0, *others, *moved, len(values)})
-    return levels, join_transitions(levels, moved), dynamics
+    levels.bounds = sorted({0, *others, *moved, *reshaped, levels.length})
+    return moved | reshaped
 
 
 def _nearest(places: list[int], cut: int, reach: float) -> int:
     """The nearest of `places` that is within `reach` of `cut`, or else `cut`."""
     near = [place for place in places if abs(place - cut) <= reach]
     return min(near, key=lambda place: abs(place - cut), default=cut)
-
-
-def _dynamics_of(movements: list[NDArray], sensitivity: float, each: Mapper) -> Dynamics:
-    """The search on some channels, which may have gaps."""
-    if not movements:
-        return find_dynamics(np.empty((0, 0)), sensitivity)
-    is_kept = np.ones(len(movements[0]), bool)
-    for channel in movements:
-        if (is_missing := np.isnan(channel)).any():
-            is_kept &= ~scipy.ndimage.binary_opening(is_missing, np.ones(_LONG_GAP))
-    y = np.column_stack([bridged(channel) for channel in movements])
-    y = ((y - y.mean(axis=0)) / (y.std(axis=0) + 1e-12)).astype(np.float32)
-    found = find_dynamics(y[is_kept], sensitivity, each)
-    return found._replace(firsts=np.r_[0, np.flatnonzero(is_kept)[found.firsts[1:]]])

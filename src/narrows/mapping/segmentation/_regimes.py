@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.mapping.segmentation._movements import Movements
 from narrows.mapping.segmentation.levels import LevelSearch, Track, threes, whiten
 
 # Two measures differ if they are this many standard errors apart, and the difference matters:
@@ -22,13 +23,37 @@ _SHARE_OF_CYCLE = 0.4
 _CHANGES = 0.5
 
 
-def number_regimes(levels: LevelSearch, kinds: NDArray) -> list[int]:
+def number_regimes(levels: LevelSearch, movements: Movements) -> list[int]:
     """Each segment joins the earlier regime that it cannot be told from, if there is one.
 
-    `kinds` numbers the segments by their dynamics. A regime is judged by its longest segment.
+    A regime is judged by its longest segment.
     """
-    if len(kinds) < 3:
-        return list(range(len(kinds)))
+    segments = list(pairwise(levels.bounds))
+    if len(segments) < 3:
+        return list(range(len(segments)))
+    groups = _groups(levels)
+    lengths = np.diff(levels.bounds)
+    regimes = [0]
+    longest = [0]
+    for at in range(1, len(segments)):
+        distances = np.zeros(len(longest))
+        distances[regimes[-1]] = np.inf
+        for group in groups:
+            squares = np.nan_to_num([one.distances(np.array(longest), at) for one in group]) ** 2
+            distances = np.maximum(distances, np.sqrt(squares.mean(axis=0)))
+        near = [r for r in np.argsort(distances).tolist() if distances[r] < 1]
+        alike = (r for r in near if movements.are_alike(segments[longest[r]], segments[at]))
+        regime = next(alike, len(longest))
+        regimes.append(regime)
+        if regime == len(longest):
+            longest.append(at)
+        elif lengths[at] > lengths[longest[regime]]:
+            longest[regime] = at
+    return regimes
+
+
+def _groups(levels: LevelSearch) -> list[list["_Measures"]]:
+    """The measures of the tracks that change, in groups of which each must agree."""
     contrasts = zip(*(levels.contrasts(*three) for three in threes(levels.bounds)), strict=True)
     least = _CHANGES * levels.needed
     measures = []
@@ -40,25 +65,7 @@ def number_regimes(levels: LevelSearch, kinds: NDArray) -> list[int]:
     groups = [[one] for one in measures if one.track.width == 1]
     blocks = [one for one in measures if one.track.width > 1]
     groups += [[one for one in blocks if one.track.of_variance == kind] for kind in (False, True)]
-    groups = [group for group in groups if group]
-
-    lengths = np.diff(levels.bounds)
-    regimes = [0]
-    longest = [0]
-    for at in range(1, len(kinds)):
-        earlier = np.array(longest)
-        distances = np.where(kinds[earlier] == kinds[at], 0, np.inf)
-        distances[regimes[-1]] = np.inf
-        for group in groups:
-            squares = np.nan_to_num([one.distances(earlier, at) for one in group]) ** 2
-            distances = np.maximum(distances, np.sqrt(squares.mean(axis=0)))
-        regime = int(distances.argmin()) if distances.min() < 1 else len(longest)
-        regimes.append(regime)
-        if regime == len(longest):
-            longest.append(at)
-        elif lengths[at] > lengths[longest[regime]]:
-            longest[regime] = at
-    return regimes
+    return [group for group in groups if group]
 
 
 class _Measures:

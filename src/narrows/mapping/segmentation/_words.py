@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping.segmentation.levels import Contrast, LevelSearch, Track, bridged, find_cycle
+from narrows.mapping.segmentation.levels import (
+    Contrast,
+    LevelSearch,
+    Track,
+    about_line,
+    bridged,
+    find_cycle,
+)
 
 # Beside the main difference, others are named that gain this share of what a cut needs,
 _WORTH_NAMING = 0.6
@@ -19,8 +26,9 @@ _BELOW_ZERO = 0.1
 # the level was at least this share of what it became, and it moved by at least this share.
 _LEAST_BASE = 0.01
 _LEAST_SHARE = 0.001
-# Variances within this factor, cycles within this one and correlations this close are alike.
+# Variances, amplitudes and cycles within these factors, and correlations this close, are alike.
 _SAME_VARIANCE = 1.4
+_SAME_AMPLITUDE = 1.3
 _SAME_CYCLE = 1.1
 _SAME_CORRELATION = 0.2
 
@@ -71,6 +79,9 @@ def _phrases(
     if track.of_variance:
         if found.step:
             yield from _variance(found.mean_gain, np.where(is_constant, 0, levels), track, three)
+        return
+    if is_constant[1] and not is_constant[0] and (value := np.nanmax(raw[1])):
+        yield found.gain, f"variance down 100%, stuck at {value:.6g}"
         return
     if found.step:
         before, after = np.where(is_constant, [np.nanmax(side) for side in raw], levels)
@@ -149,14 +160,26 @@ def _dynamics(levels: LevelSearch, three: tuple[int, int, int], wording: Wording
     before, cut, after = three
     channels = [track.channel for track in levels.tracks if not track.of_variance]
     y = np.column_stack([bridged(one.scale.forward(one.values)) for one in channels])
-    sides = [_about_line(y[before:cut]), _about_line(y[cut:after])]
+    sides = [about_line(y[before:cut]), about_line(y[cut:after])]
+    spreads = np.array([side.std(axis=0) for side in sides])
     names = [f"{name} " for name in wording.channels] or [""]
     for c, name in enumerate(names[:_MOST_NAMED]):
         old, new = (find_cycle(side[:, c]) for side in sides)
         if min(old, new) > 1 and max(old, new) > _SAME_CYCLE * min(old, new) + 1:
             return [f"dynamics: {name}cycle from {old} to {new} steps"]
 
-    # Correlations between channels, with each one's autocorrelation on the diagonal.
+    for c, name in enumerate(names):
+        old, new = spreads[:, c]
+        is_pattern = channels[c].pattern is not None and channels[c].cycle == 1
+        if is_pattern and 0 < _SAME_AMPLITUDE * min(old, new) < max(old, new):
+            return [f"dynamics: {name}amplitude {_moved(old, new, 0)}"]
+    return _correlations(sides, names)
+
+
+def _correlations(sides: list[NDArray], names: list[str]) -> list[str]:
+    """The correlation between two channels, or the autocorrelation of one, that differs most."""
+    lengths = [np.linalg.norm(side, axis=0) for side in sides]
+    sides = [side / np.where(n > 1e-6, n, np.inf) for side, n in zip(sides, lengths, strict=True)]
     correlations = np.array([side.T @ side for side in sides])
     for matrix, side in zip(correlations, sides, strict=True):
         np.fill_diagonal(matrix, np.sum(side[1:] * side[:-1], axis=0))
@@ -169,14 +192,6 @@ def _dynamics(levels: LevelSearch, three: tuple[int, int, int], wording: Wording
         what = f"correlation of {names[one]}and {names[other]}".strip()
     old, new = correlations[:, one, other].round(2) + 0.0
     return [f"dynamics: {what} from {old:.2f} to {new:.2f}"]
-
-
-def _about_line(y: NDArray) -> NDArray:
-    """Each channel less its line, scaled to a length of 1, or 0 if nothing is left."""
-    time = np.arange(len(y)) - (len(y) - 1) / 2
-    y = y - y.mean(axis=0) - np.outer(time, time @ y) / max(time @ time, 1)
-    lengths = np.linalg.norm(y, axis=0)
-    return y / np.where(lengths > 1e-6, lengths, np.inf)
 
 
 def _percent(share: float) -> str:

@@ -4,15 +4,14 @@ from narrows.mapping.segmentation.levels._contrast import Contrast
 from narrows.mapping.segmentation.levels._cuts import LevelSearch
 from narrows.mapping.segmentation.levels._cycles import find_cycle
 from narrows.mapping.segmentation.levels._noise import whiten
-from narrows.mapping.segmentation.levels._robust import bridged
-from narrows.mapping.segmentation.levels._seasons import EVOLVING_CYCLES
+from narrows.mapping.segmentation.levels._robust import about_line, bridged
 from narrows.mapping.segmentation.levels._track import Track, threes
 
 __all__ = [
-    "EVOLVING_CYCLES",
     "Contrast",
     "LevelSearch",
     "Track",
+    "about_line",
     "bridged",
     "find_cycle",
     "threes",

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping.segmentation.levels._cycles import COMMON_SEASONS, FEWEST_CYCLES, find_cycle
+from narrows.mapping.segmentation.levels._cycles import COMMON_SEASONS, find_cycle
 from narrows.mapping.segmentation.levels._robust import (
     bridged,
     clipped,
     clipped_mean_square,
+    stuck,
     without_outliers,
 )
 from narrows.mapping.segmentation.levels._seasons import (
@@ -27,6 +28,10 @@ _LOG_OFFSET = 0.05
 # Noise counts as at least this share of the values' standard deviation, and of the season's.
 _LEAST_NOISE = 1e-3
 _SEASON_ERROR = 0.02
+# A season of the calendar must come round this often.
+_FEWEST_SEASONS = 2
+# If this share of the values or more are in runs of equal ones, that is how the series moves.
+_MOST_STUCK = 0.6
 # Besides the calendar's, this many seasons are sought.
 _SEASONS_SOUGHT = 2
 
@@ -84,49 +89,86 @@ class Channel(NamedTuple):
     freedom: float
 
     @classmethod
-    def of(cls, values: NDArray, calendar: Sequence[int], shifts: NDArray | float = 0) -> "Channel":
-        """`calendar` holds the seasons to expect, and `shifts` any known steps, on the scale."""
-        periods = [period for period in calendar if FEWEST_CYCLES * period <= len(values)]
+    def of(
+        cls,
+        values: NDArray,
+        calendar: Sequence[int],
+        shifts: NDArray | float = 0,
+        breaks: Sequence[int] = (),
+    ) -> "Channel":
+        """`calendar` holds the seasons to expect, and `shifts` any known steps, on the scale.
+
+        A season that evolves starts afresh at the `breaks`.
+        """
+        periods = [period for period in calendar if _FEWEST_SEASONS * period <= len(values)]
         scale = Scale.of(values)
         cycle = find_cycle(scale.forward(values))
         whole_cycles = [p for p in periods if _shares(cycle, p)]
         scale = _likelier_scale(values, scale, max([cycle, *whole_cycles]))
         whole = scale.forward(values)
-        y = whole
-        seasons: dict[int, NDArray] = {}
-        parameters = 0.0
-        for _ in range(_SEASONS_SOUGHT):
-            if not periods and cycle > 1 and cycle not in seasons:
-                periods = [cycle]
-            for period in periods:
-                season, count = fit_season(y, period, shifts)
-                if count:
-                    seasons[period] = season
-                    y = y - season
-                    parameters += count
-            if periods and seasons:
-                cycle = find_cycle(y)
-            periods = []
+        # Values that are stuck have no season.
+        is_stuck = stuck(values, [*periods, cycle])
+        is_stuck &= np.count_nonzero(is_stuck) < _MOST_STUCK * np.count_nonzero(~np.isnan(values))
+        y = np.where(is_stuck, np.nan, whole)
+        seasons, parameters, cycle = _fit_seasons(y, periods, cycle, shifts)
+        y = y - sum(seasons.values())
 
-        pattern = None
-        known = [p for p in seasons if p in (*calendar, *COMMON_SEASONS) and _shares(cycle, p)]
-        if known:
+        usual = (*calendar, *COMMON_SEASONS)
+        evolving = [period for period in seasons if period in usual and _shares(cycle, period)]
+        has_pattern = any(period not in usual for period in seasons)
+        if evolving:
             cycle = 1
-            if len(y) > EVOLVING_CYCLES * known[-1]:
-                y = y - evolving_season(y, known[-1])
-                pattern = bridged(whole - y)
+            if has_pattern := len(y) > EVOLVING_CYCLES * evolving[-1]:
+                parts = np.split(y, breaks)
+                y = y - np.concatenate([evolving_season(part, evolving[-1]) for part in parts])
                 parameters += len(y) / EVOLVING_CYCLES
-        elif any(period not in (*calendar, *COMMON_SEASONS) for period in seasons):
-            pattern = bridged(whole - y)
+        y = np.where(is_stuck, whole, y)
+        pattern = bridged(whole - y) if has_pattern else None
         floor = _LEAST_NOISE**2 + _SEASON_ERROR**2 * sum(one.var() for one in seasons.values())
         floor += _tied_variance(values, y)
         freedom = max(1 - parameters / np.count_nonzero(~np.isnan(y)), 0.5)
         y = without_outliers(y) if cycle == 1 else whole
         return cls(values, y, scale, tuple(seasons), pattern, cycle, floor, freedom)
 
+    def variance_by_level(self, before: int, cut: int, after: int) -> float:
+        """The most that the level alone multiplies the variance of `y` by, across a cut.
+
+        In amounts, noise may stay as it is, grow in proportion to the level, or lie in between.
+        """
+        sides = [
+            side[~np.isnan(side)] for side in (self.values[before:cut], self.values[cut:after])
+        ]
+        if not all(len(side) and side.min() >= 0 for side in sides):
+            return 1.0
+        old, new = (side.mean() for side in sides)
+        least = 1e-6 * max(old, new) or 1.0
+        ratio = (new + least) / (old + least)
+        return float(ratio**2 if self.scale.offset is None else ratio**-2)
+
     def with_cycle(self, cycle: int) -> "Channel":
         """The same with its seasons and outliers left in, for blocks of `cycle` steps to hide."""
         return self._replace(y=self.scale.forward(self.values), cycle=cycle)
+
+
+def _fit_seasons(
+    y: NDArray, periods: list[int], cycle: int, shifts: NDArray | float
+) -> tuple[dict[int, NDArray], float, int]:
+    """Those of `periods`, and any other `cycle`; their parameters; and the cycle that is left."""
+    seasons: dict[int, NDArray] = {}
+    parameters = 0.0
+    for _ in range(_SEASONS_SOUGHT):
+        if not periods and cycle > 1 and cycle not in seasons:
+            periods = [cycle]
+        for period in periods:
+            season, count = fit_season(y, period, shifts)
+            if count:
+                seasons[period] = season
+                y = y - season
+                parameters += count
+        if periods and seasons:
+            cycle = find_cycle(y)
+        periods = []
+    return seasons, parameters, cycle
 
 
 def _shares(cycle: int, period: int) -> bool:

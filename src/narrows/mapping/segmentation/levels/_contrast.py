@@ -82,8 +82,11 @@ class Contrast(NamedTuple):
 NO_CONTRAST = Contrast(0.0, 0.0, 0.0, 0.0, np.inf, (0.0, 0.0), (1.0, 1.0), 0.0, np.inf)
 
 
-def contrast(y: NDArray, cut: int, model: Model) -> Contrast:
-    """Of ``y[:cut]`` with ``y[cut:]``."""
+def contrast(y: NDArray, cut: int, model: Model, by_level: float = 1.0) -> Contrast:
+    """Of ``y[:cut]`` with ``y[cut:]``.
+
+    A variance that changes by a factor between 1 and `by_level` only follows the level.
+    """
     steps = np.flatnonzero(~np.isnan(y))
     split = int(np.searchsorted(steps, cut))
     if min(split, len(steps) - split) < SHORTEST:
@@ -110,7 +113,7 @@ def contrast(y: NDArray, cut: int, model: Model) -> Contrast:
     level, step, before, after = terms[best]
     bend = terms[-1, 3] - terms[-1, 2]
     offset = -terms[-1, 1] / bend if bend and before != after else 0.0
-    variance_gain, sides = _variance_change(errors / weights, split, model.floor)
+    variance_gain, sides = _variance_change(errors / weights, split, model.floor, by_level)
     misfit = len(steps) * np.log(counts @ sides) + _COSTS[best]
     slopes = (before, after)
     return Contrast(
@@ -153,14 +156,16 @@ def _heavy_tail_discount(jump: float, errors: NDArray) -> float:
 
 
 def _variance_change(
-    errors: NDArray, split: int, floor: float
+    errors: NDArray, split: int, floor: float, by_level: float
 ) -> tuple[float, tuple[float, float]]:
     """Bartlett's test, discounted for heavy tails and for loud errors that come together."""
     squares = errors * errors + floor
     before = squares[:split].mean()
     after = squares[split:].mean()
     counts = np.array([split, len(errors) - split])
-    gain = (len(errors) - 2) * np.log(squares.mean()) - (counts - 1) @ np.log([before, after])
+    unexplained = np.array([before, after / np.clip(after / before, *sorted([1, by_level]))])
+    pooled = counts @ unexplained / len(errors)
+    gain = (len(errors) - 2) * np.log(pooled) - (counts - 1) @ np.log(unexplained)
     relative = squares / np.repeat([before, after], counts)
     runs = relative[: len(relative) // _RUN * _RUN].reshape(-1, _RUN).sum(axis=1) - _RUN
     scatter = max(2.0, relative.var(), runs @ runs / max(len(runs) - 2, 1) / _RUN)

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.mapping.segmentation.levels._channel import Channel
 from narrows.mapping.segmentation.levels._contrast import Contrast
 from narrows.mapping.segmentation.levels._likelihood import SHORTEST, split_costs
 from narrows.mapping.segmentation.levels._proposals import propose
@@ -54,13 +55,12 @@ class LevelSearch:
 
     def movements(self) -> list[NDArray]:
         """The channels that have anything left without the changes found, and what that is."""
-        found = [self.contrasts(*three) for three in threes(self.bounds)]
+        found = {three[1]: self.contrasts(*three) for three in threes(self.bounds)}
         movements = []
         for k, track in enumerate(self.tracks):
             if not track.of_variance:
-                steps = [at[k].step * (at[k].mean_gain > self.needed) for at in found]
-                heights = np.repeat(np.cumsum([0, *steps]), np.diff(self.bounds))
-                movements.append(track.movement(self.bounds, heights))
+                steps = [cut for cut, at in found.items() if at[k].mean_gain > self.needed]
+                movements.append(track.movement(self.bounds, steps))
         return [one for one in movements if one is not None]
 
     def search_between(self, fixed: dict[int, float]) -> None:
@@ -72,6 +72,15 @@ class LevelSearch:
             cuts = [c for t in self.tracks for part in parts for c in t.search(*part, needed)]
             self.contrasts.cache_clear()
         self.bounds = self._confirmed(cuts, fixed)
+
+    def break_seasons(self, cuts: list[int]) -> None:
+        """Let each season that evolves start afresh at `cuts`. A search has to follow."""
+        for k, track in enumerate(self.tracks):
+            if track.width == 1 and track.channel.pattern is not None:
+                channel = Channel.of(track.channel.values, self.calendar, breaks=cuts)
+                self.tracks[k] = Track(channel, track.number)
+                self.tracks[k].noise = track.noise
+        self.contrasts.cache_clear()
 
     def keep(self, count: int, fixed: dict[int, float]) -> None:
         """Add the best cuts, or drop the weakest, until there are `count` or no more fit."""

@@ -8,8 +8,8 @@ from narrows.mapping.segmentation.levels._robust import bridged, clipped
 
 #: The seasons of quarters, days, months, hours and weeks, which series without dates may have too.
 COMMON_SEASONS = (4, 7, 12, 24, 48, 52, 96, 144, 168, 288)
-#: A season must come round this often to be told from a change,
-FEWEST_CYCLES = 2.5
+# A common season must come round this often to be told from a change,
+_FEWEST_CYCLES = 2.5
 # and a cycle of any other length this often.
 _FEWEST_OTHER_CYCLES = 8
 # The standard errors by which a common season, or any other cycle, must stand out.
@@ -21,8 +21,9 @@ _LEAST_STRENGTH = 0.2
 _NEARLY_AS_STRONG = 0.7
 # Cycles are sought in this many values at most.
 _MOST_VALUES = 100_000
-# Two levels that take turns are a cycle up to this length, and regimes beyond it.
+# Two levels that take turns are a cycle up to this length, if they come round this often.
 _LONGEST_SWITCH = 60
+_FEWEST_SWITCHES = 6
 # The mean cycle is measured in this many bins. One is at a level within this share of the range.
 _BINS = 24
 _AT_LEVEL = 0.15
@@ -37,10 +38,9 @@ def find_cycle(y: NDArray, sensitivity: float = 1.0) -> int:
     period = _main_lag(_variogram(tame), sensitivity)
     if period == 1 and not np.array_equal(tame, moves):
         period = _main_lag(_variogram(moves), sensitivity)
-    is_regimes = (
-        period > _LONGEST_SWITCH and period not in COMMON_SEASONS and _two_levels(y, period)
-    )
-    return 1 if is_regimes else period
+    is_long = period > _LONGEST_SWITCH and period not in COMMON_SEASONS
+    is_rare = period >= _BINS and len(y) < _FEWEST_SWITCHES * period
+    return 1 if (is_long or is_rare) and _two_levels(y, period) else period
 
 
 def _two_levels(y: NDArray, period: int) -> bool:
@@ -59,7 +59,7 @@ def _main_lag(variogram: NDArray, sensitivity: float) -> int:
     came a whole lag earlier. It is 0 for noise, a trend or a random walk.
     """
     length = len(variogram)
-    lags = np.arange(2, int(length / FEWEST_CYCLES) + 1)
+    lags = np.arange(2, int(length / _FEWEST_CYCLES) + 1)
     here = variogram[lags]
     is_dip = (here < variogram[lags - 1]) & (here <= variogram[lags + 1])
     is_common = (lags[:, None] == COMMON_SEASONS).any(axis=1)

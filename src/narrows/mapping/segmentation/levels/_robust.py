@@ -1,5 +1,7 @@
 """Statistics that gaps, spikes and steps do not upset."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy
 from numpy.typing import NDArray
@@ -17,6 +19,8 @@ _STEPS_PER_OUTLIER = 50
 _OUTLIER_RUNS = (2, 5)
 # The noise near a value is measured over this many.
 _NEARBY = 31
+# So many equal values in a row may be a sensor that is stuck, or a shop that is shut.
+_SHORTEST_STUCK = 8
 
 
 def usual_spread(errors: NDArray) -> float:
@@ -45,6 +49,24 @@ def bridged(y: NDArray) -> NDArray:
     if is_known.all():
         return y
     return np.interp(np.arange(len(y)), np.flatnonzero(is_known), y[is_known])
+
+
+def about_line(y: NDArray) -> NDArray:
+    """Less its least-squares line, along the first axis."""
+    time = np.arange(len(y)) - (len(y) - 1) / 2
+    return y - y.mean(axis=0) - np.multiply.outer(time, time @ y) / max(time @ time, 1)
+
+
+def stuck(values: NDArray, periods: Sequence[int]) -> NDArray:
+    """Whether each value is in a long run of equal ones that no season in `periods` repeats."""
+    edges = np.flatnonzero(np.diff(values, prepend=np.nan, append=np.nan) != 0)
+    is_stuck = np.zeros(len(values), bool)
+    for at in np.flatnonzero(np.diff(edges) >= _SHORTEST_STUCK):
+        run = np.arange(edges[at], edges[at + 1])
+        echoes = [run + lag for p in periods if p > len(run) for lag in (-p, p)]
+        echoes = [echo for echo in echoes if echo[0] >= 0 and echo[-1] < len(values)]
+        is_stuck[run] = all(np.mean(values[echo] == values[run[0]]) < 0.5 for echo in echoes)
+    return is_stuck
 
 
 def running_median(y: NDArray, reach: int) -> NDArray:

@@ -14,6 +14,8 @@ _HARMONICS_POOLED = 5
 _LIMIT = 4.0
 # A season's size follows the level only on this many standard errors.
 _GROWTH_EVIDENCE = 4.0
+# A season in proportion to the level has at most this spread, in units of that level.
+_WIDEST_SEASON = 2.0
 #: A season that evolves is averaged over this many cycles.
 EVOLVING_CYCLES = 7
 
@@ -32,7 +34,8 @@ def fit_season(y: NDArray, period: int, shifts: NDArray | float = 0.0) -> tuple[
     growth = season * (level - level.mean())
     left = np.nan_to_num(y - season - level)
     size = growth @ growth + 1e-12
-    if abs(left @ growth) < _GROWTH_EVIDENCE * np.sqrt(size * left.var()):
+    is_faint = abs(left @ growth) < _GROWTH_EVIDENCE * np.sqrt(size * left.var())
+    if is_faint or abs(left @ growth) * season.std() > _WIDEST_SEASON * size:
         return season, parameters
     gain = np.ones(len(y))
     for _ in range(2):
@@ -48,6 +51,8 @@ def fit_season(y: NDArray, period: int, shifts: NDArray | float = 0.0) -> tuple[
 
 def evolving_season(y: NDArray, period: int) -> NDArray:
     """What the cycles nearby have in common, at each step."""
+    if np.count_nonzero(~np.isnan(y)) < 2 * period:
+        return np.zeros(len(y))
     errors = clipped(np.nan_to_num(y - running_median(bridged(y), period)))
     cycles = np.nan_to_num(_folded(errors, period))
     shared = scipy.ndimage.uniform_filter1d(cycles, EVOLVING_CYCLES, axis=0, mode="mirror")

@@ -12,7 +12,7 @@ from narrows.mapping.segmentation.levels._contrast import Contrast, contrast
 from narrows.mapping.segmentation.levels._likelihood import SHORTEST, Model, split_costs
 from narrows.mapping.segmentation.levels._noise import whiten
 from narrows.mapping.segmentation.levels._partition import find_partition, models_for
-from narrows.mapping.segmentation.levels._robust import bridged
+from narrows.mapping.segmentation.levels._robust import about_line, bridged
 
 # A longer channel is searched in blocks, about this many of them.
 _MOST_STEPS = 100_000
@@ -28,6 +28,8 @@ _USUAL_MOVES = 2.0
 _FEW_BLOCKS = 200
 # Innovations with less variance than this, in units of what is believed, are rounding.
 _LEAST_INNOVATION = 0.2
+# A filter lags behind a level that curves. That error is measured over this many steps.
+_LAGGING = 15
 
 
 class Track:
@@ -94,7 +96,8 @@ class Track:
         return self.sequence(cut - place * self.width, after), place
 
     def contrast(self, before: int, cut: int, after: int) -> Contrast:
-        found = contrast(*self.around(before, cut, after), self.model_at(cut))
+        by_level = self.channel.variance_by_level(before, cut, after)
+        found = contrast(*self.around(before, cut, after), self.model_at(cut), by_level)
         # Blocks have a track for their variance. How much they scatter is no change.
         variance_gain = found.variance_gain if self.width == 1 else 0.0
         mean_gain = found.mean_gain * self.channel.freedom
@@ -107,28 +110,37 @@ class Track:
             model = models_for(self.channel.y[first:stop], self.channel.floor)[0]
         return split_costs(self.channel.y[first:stop], model)
 
-    def movement(self, bounds: list[int], steps: NDArray) -> NDArray | None:
+    def movement(self, bounds: list[int], steps: list[int]) -> NDArray | None:
         """The channel without the changes at `bounds`, or None if it has no noise and no pattern.
 
-        `steps` is the sum of the steps so far. What is left shows any change of dynamics.
+        Its own level changes at `steps`. What is left shows any change of dynamics.
         """
         channel = self.channel
-        if self.width > 1:
-            return channel.y - steps
-        if channel.pattern is not None:
-            return channel.pattern + bridged(channel.y) - steps + 0 * channel.values
-        errors = self._innovations(bounds)
-        return errors + 0 * channel.values if errors.var() > _LEAST_INNOVATION else None
+        if self.width == 1 and channel.pattern is None:
+            errors = self._innovations(bounds)
+            return None if errors is None else errors + 0 * channel.values
+        y = bridged(channel.y)
+        if self.width == 1:
+            y = y + channel.pattern
+        if steps:
+            y = np.concatenate([about_line(part) for part in np.split(y, steps)])
+        return y + 0 * channel.values
 
-    def _innovations(self, bounds: list[int]) -> NDArray:
+    def _innovations(self, bounds: list[int]) -> NDArray | None:
         """What neither the segments' lines nor the noise predicts, with a variance of 1 in each."""
         out = np.zeros(len(self))
+        dither = np.random.default_rng(0).standard_normal(len(self))
         for first, stop in pairwise(bounds):
             model = self.models[self.noise[first]]
             white = whiten(self.channel.y[first:stop], model.noise)
             errors = white[:, 0] - white[:, 1:3] @ np.linalg.lstsq(white[:, 1:3], white[:, 0])[0]
-            out[first:stop] = errors / np.sqrt(np.mean(errors**2) + model.floor)
-        return out
+            if model.noise.wanders:
+                errors -= scipy.ndimage.uniform_filter1d(errors, _LAGGING)
+            spread = np.sqrt(np.mean(errors**2) + model.floor)
+            out[first:stop] = errors / spread
+            # Equal values would differ only by the line, and so be ordered by time.
+            dither[first:stop] *= np.sqrt(model.floor) / spread
+        return out + dither if out.var() > _LEAST_INNOVATION else None
 
     def _blocks(self, first: int, stop: int) -> NDArray:
         stop -= (stop - first) % self.width
