@@ -15,7 +15,7 @@ if len(sys.argv) > 1:
 else:
     kinds = narrows.datasets.narma(n_per_class=2, length=3_000)["y"].to_numpy().reshape(3, 2, -1)
     recordings = np.hstack([kinds[0, 0], kinds[1, 0], kinds[0, 1], kinds[2, 0]])
-    recordings[4_200:4_260] = recordings[4_200]  # a stuck sensor, too brief to be a regime
+    recordings[4_200:4_260] = recordings[4_200]  # a stuck sensor
 
 figure, ax = plt.subplots(figsize=(10, 4), layout="constrained")
 segments = narrows.segment(recordings, ax=ax)

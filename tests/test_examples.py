@@ -30,7 +30,14 @@ def test_regimes(run):
     alerts = names["windows"].query("severity > 1")
     assert ((alerts["start"] <= 4_200) & (alerts["end"] >= 4_200)).any()
     assert len(alerts) <= 6  # The others straddle a change.
-    assert names["segments"]["regime"].tolist() == [0, 1, 0, 2]
+    assert names["segments"]["regime"].tolist() == [
+        0,
+        1,
+        2,
+        1,
+        0,
+        3,
+    ]  # Regime 2 is the stuck sensor.
 
 
 def test_faults_on_real_bearings(run, data_dir):

@@ -123,5 +123,5 @@ def test_segment(command):
     assert command("segment flow.csv").stdout.startswith("unique_id,start,end,regime")
     assert "Found 1 change(s)" in command("segment flow.csv --n-changes 1 -o r.html").stderr
     assert Path("r.html").read_text().count("Export changes") == 1
-    assert "Found no change" in command("segment flow.csv --sensitivity 0.01 --n-changes 0").stderr
-    assert "--sensitivity" in command("segment flow.csv --sensitivity 0", status=1).stderr
+    assert "Found no change" in command("segment flow.csv --n-changes 0").stderr
+    assert "0.01 to 100" in command("segment flow.csv --sensitivity 0", status=1).stderr

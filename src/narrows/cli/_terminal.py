@@ -26,7 +26,6 @@ _FLAGS = {
 _SAME_NAME = (
     *("id_col", "time_col", "target_col", "layout", "dayfirst", "decimal", "encoding", "sheet"),
     *("freq", "resample", "time_format", "timezone", "na_values", "agg", "keep"),
-    *("sensitivity", "n_changes"),
     *("error_col", "band_col", "period_col", "magnitudes", "fold"),
     *("joint", "window", "stride", "level", "step_size", "per", "accept", "events"),
 )

@@ -84,16 +84,15 @@ def _searched(
     levels = LevelSearch(values, calendar, sensitivity)
     movements = Movements(levels, each)
     fixed = _joined(levels, movements.found) if len(movements.found.firsts) > 1 else {}
-    more = movements.in_brief_segments(levels.bounds)
-    levels.bounds = sorted([*levels.bounds, *more])
-    return levels, fixed | more, movements
+    fixed |= movements.in_brief_segments(levels.bounds)
+    levels.include(fixed)
+    return levels, fixed, movements
 
 
 def _joined(levels: LevelSearch, dynamics: Dynamics) -> dict[int, float]:
     """Add the changes of dynamics to the bounds of `levels`, and return their evidence."""
     reach = _REACH * dynamics.scale
     strengths = {three[1]: levels.evidence(*three) for three in threes(levels.bounds)}
-    is_plain = all(track.width == 1 and track.channel.pattern is None for track in levels.tracks)
     fixed = {}
     reshaped = {}
     rough = threes([*dynamics.firsts.tolist(), levels.length])
@@ -102,7 +101,9 @@ def _joined(levels: LevelSearch, dynamics: Dynamics) -> dict[int, float]:
             reshaped[exact] = evidence
         else:
             clear = [
-                c for c in strengths if is_plain or strengths[c] > _CLEAR or abs(c - cut) <= _CLOSE
+                c
+                for c in strengths
+                if levels.is_plain or strengths[c] > _CLEAR or abs(c - cut) <= _CLOSE
             ]
             fixed[_nearest(clear, cut, reach)] = evidence
     if reshaped:

@@ -15,6 +15,12 @@ _LONG_GAP = 4
 _BRIEF = 16
 # Brief segments are tested by themselves. There are many, so they need this much more evidence.
 _STRICTER = 1.45
+# Two of them differ on this much.
+_STRICTER_IN_PAIRS = 1.25
+# A segment of fewer cycles than this is not searched.
+_FEWEST_CYCLES = 14
+# The test takes innovations for changed too readily, unless it asks this much more of them.
+_STRICTER_IF_PLAIN = 1.2
 # Of two segments that are compared, one counts as at most this many times as long as the other.
 _IMBALANCE = 2
 
@@ -25,7 +31,9 @@ class Movements:
     def __init__(self, levels: LevelSearch, each: Mapper) -> None:
         self.sensitivity = levels.sensitivity
         self.y = np.reshape(levels.movements(), (-1, levels.length)).T
-        self.found = _dynamics_of(self.y, self.sensitivity, each)
+        stricter = _STRICTER_IF_PLAIN if levels.is_plain else 1.0
+        found = _dynamics_of(self.y, self.sensitivity / stricter, each)
+        self.found = found._replace(evidence=found.evidence / stricter)
         #: The length of an irregular cycle, as of a stride, or 1. Cuts are about that far out.
         self.cycle = min(track.width for track in levels.tracks)
 
@@ -33,7 +41,8 @@ class Movements:
         """More cuts between `bounds`, each with its evidence."""
         cuts: dict[int, float] = {}
         for first, stop in pairwise(bounds):
-            if len(bounds) > 2 and self._is_brief(stop - first):
+            has_room = stop - first >= _FEWEST_CYCLES * self.cycle
+            if len(bounds) > 2 and has_room and self._is_brief(stop - first):
                 found = _dynamics_of(self._inside(first, stop), self.sensitivity / _STRICTER)
                 places = first + self.cycle + found.firsts[1:]
                 cuts.update(zip(places.tolist(), found.evidence / _STRICTER, strict=True))
@@ -49,7 +58,7 @@ class Movements:
         if any(np.isnan(part).all(axis=0).any() for part in parts):
             return True
         y = np.vstack([about_line(np.apply_along_axis(bridged, 0, part)) for part in parts])
-        cuts = _dynamics_of(y, 1 / _STRICTER).firsts[1:]
+        cuts = _dynamics_of(y, 1 / _STRICTER_IN_PAIRS).firsts[1:]
         return not np.any(np.abs(cuts - len(parts[0])) < shorter / 4)
 
     def _is_brief(self, length: int) -> bool:

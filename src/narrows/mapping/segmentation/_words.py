@@ -108,9 +108,8 @@ def _levels(
     inverse = np.exp if track.of_variance else channel.scale.inverse
     level = found.level
     if track.width == 1 and len(channel.periods) > 1:
-        # A change is a share of the level at that time of the longer season.
-        reach = 2 * min(channel.periods)
-        near = slice(max(three[1] - reach, 0), three[1] + reach)
+        # A change is a share of what the level would have been in that part of the longer season.
+        near = slice(three[1], max(three[2], three[1] + min(channel.periods)))
         level += np.mean(bridged(channel.scale.forward(channel.values) - channel.y)[near])
     before, after = (side[~np.isnan(side)] for side in (errors[:cut], errors[cut:]))
     if track.model_at(three[1]).noise.wanders:

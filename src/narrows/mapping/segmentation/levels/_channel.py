@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from narrows.mapping.segmentation.levels._cycles import COMMON_SEASONS, find_cycle
 from narrows.mapping.segmentation.levels._robust import (
-    bridged,
     clipped,
     clipped_mean_square,
     stuck,
@@ -115,15 +114,17 @@ class Channel(NamedTuple):
 
         usual = (*calendar, *COMMON_SEASONS)
         evolving = [period for period in seasons if period in usual and _shares(cycle, period)]
-        has_pattern = any(period not in usual for period in seasons)
-        if evolving:
-            cycle = 1
-            if has_pattern := len(y) > EVOLVING_CYCLES * evolving[-1]:
-                parts = np.split(y, breaks)
-                y = y - np.concatenate([evolving_season(part, evolving[-1]) for part in parts])
-                parameters += len(y) / EVOLVING_CYCLES
+        pattern = sum(seasons.values()) if seasons.keys() - set(usual) else None
+        cycle = 1 if evolving else cycle
+        if period := max((p for p in evolving if len(y) > EVOLVING_CYCLES * p), default=0):
+            evolved = np.concatenate(
+                [evolving_season(part, period) for part in np.split(y, breaks)]
+            )
+            y = y - evolved
+            pattern = evolved + sum(one for p, one in seasons.items() if p <= period)
+            parameters += len(y) / EVOLVING_CYCLES
         y = np.where(is_stuck, whole, y)
-        pattern = bridged(whole - y) if has_pattern else None
+        pattern = None if pattern is None else np.where(is_stuck, 0, pattern)
         floor = _LEAST_NOISE**2 + _SEASON_ERROR**2 * sum(one.var() for one in seasons.values())
         floor += _tied_variance(values, y)
         freedom = max(1 - parameters / np.count_nonzero(~np.isnan(y)), 0.5)
@@ -138,11 +139,9 @@ class Channel(NamedTuple):
         sides = [
             side[~np.isnan(side)] for side in (self.values[before:cut], self.values[cut:after])
         ]
-        if not all(len(side) and side.min() >= 0 for side in sides):
+        if not all(len(side) and _are_amounts(side) for side in sides):
             return 1.0
-        old, new = (side.mean() for side in sides)
-        least = 1e-6 * max(old, new) or 1.0
-        ratio = (new + least) / (old + least)
+        ratio = np.clip(sides[1].mean() / sides[0].mean(), 1e-6, 1e6)
         return float(ratio**2 if self.scale.offset is None else ratio**-2)
 
     def with_cycle(self, cycle: int) -> "Channel":
@@ -176,10 +175,14 @@ def _shares(cycle: int, period: int) -> bool:
     return cycle > 1 and (period % cycle == 0 or cycle % period == 0)
 
 
+def _are_amounts(known: NDArray) -> bool:
+    return known.min() >= 0 and np.mean(known == 0) <= _MOST_ZEROS
+
+
 def _likelier_scale(values: NDArray, plain: Scale, period: int) -> Scale:
     """Logarithms, if the moves from season to season grow with the level."""
     known = values[~np.isnan(values)]
-    if known.min() < 0 or np.mean(known == 0) > _MOST_ZEROS:
+    if not _are_amounts(known):
         return plain
     logs = Scale.of(values, 0.0 if known.min() > 0 else _LOG_OFFSET * plain.centre)
 

@@ -49,6 +49,11 @@ class LevelSearch:
         if 0 < len(loud) < len(self.bounds) - 2:
             self.search_between(dict.fromkeys(loud, 0.0))
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether no channel has a cycle or a pattern, so that only its noise can change."""
+        return all(track.width == 1 and track.channel.pattern is None for track in self.tracks)
+
     def evidence(self, before: int, cut: int, after: int) -> float:
         gains = np.sort([one.gain for one in self.contrasts(before, cut, after)])
         return float(gains[-1] + np.maximum(gains[:-1] - _BY_CHANCE, 0).sum()) / self.needed
@@ -72,6 +77,10 @@ class LevelSearch:
             cuts = [c for t in self.tracks for part in parts for c in t.search(*part, needed)]
             self.contrasts.cache_clear()
         self.bounds = self._confirmed(cuts, fixed)
+
+    def include(self, fixed: dict[int, float]) -> None:
+        """Add the `fixed` cuts, and drop others that do not hold beside them."""
+        self.bounds = self._pruned(sorted({*self.bounds, *fixed}), fixed, 1 / self.sensitivity)
 
     def break_seasons(self, cuts: list[int]) -> None:
         """Let each season that evolves start afresh at `cuts`. A search has to follow."""

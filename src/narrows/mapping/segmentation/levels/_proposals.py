@@ -13,6 +13,9 @@ from narrows.mapping.segmentation.levels._track import Track, threes
 _FEW_CYCLES = 12
 # those with this share of the largest's gain, which their echoes in other cycles do not reach.
 _ABOVE_ECHOES = 0.5
+# That is repeated so many times at most, until the steps move by less than this share.
+_SEASON_ROUNDS = 4
+_SETTLED = 0.02
 # After this many cuts, a cycle that would explain them is sought this much more keenly.
 _MANY_CUTS = 12
 _KEENER = 2.0
@@ -55,8 +58,20 @@ def _proposed(
         return searched(channel.with_cycle(cycle))
     if length >= _FEW_CYCLES * max(channel.periods, default=0):
         return tracks, cuts
-    found = [tracks[0].contrast(*three) for three in threes([0, *cuts, length])]
-    least = _ABOVE_ECHOES * max(one.mean_gain for one in found)
-    steps = np.zeros(length)
+    shifts = np.zeros(length)
+    for _ in range(_SEASON_ROUNDS):
+        earlier = shifts
+        shifts = _largest_steps(tracks[0], cuts)
+        if np.abs(shifts - earlier).max() <= _SETTLED * np.ptp(shifts):
+            break
+        tracks, cuts = searched(Channel.of(channel.values, calendar, shifts))
+    return tracks, cuts
+
+
+def _largest_steps(track: Track, cuts: list[int]) -> NDArray:
+    """Their sum so far, at each step."""
+    found = [track.contrast(*three) for three in threes([0, *cuts, len(track)])]
+    least = _ABOVE_ECHOES * max((one.mean_gain for one in found), default=0)
+    steps = np.zeros(len(track))
     steps[cuts] = [one.step if one.mean_gain >= least else 0 for one in found]
-    return searched(Channel.of(channel.values, calendar, steps.cumsum()))
+    return steps.cumsum()

@@ -84,10 +84,14 @@ def without_outliers(y: NDArray) -> NDArray:
     steps = np.flatnonzero(~np.isnan(y))
     known = y[steps]
     reach = min(max(len(known) // _STEPS_PER_OUTLIER, _OUTLIER_RUNS[0]), _OUTLIER_RUNS[1])
-    errors = known - running_median(known, reach)
+    medians = running_median(known, reach)
+    errors = known - medians
     # On a steep trend, most values are their own median, and the last two are far from theirs.
     spread = max(usual_spread(errors), usual_spread(np.diff(known)) / np.sqrt(2))
-    is_odd = np.abs(errors) > _ODD * spread + 1e-9
+    # Beside a step, the median lies at the edge of the values on one side.
+    padded = np.pad(medians, reach + 1, mode="edge")
+    beside = np.abs(known - [padded[: len(known)], padded[-len(known) :]]).min(axis=0)
+    is_odd = np.minimum(np.abs(errors), beside) > _ODD * spread + 1e-9
     if not is_odd.any():
         return y
     moves = np.abs(np.diff(known, prepend=known[0]))

@@ -16,6 +16,8 @@ _LIMIT = 4.0
 _GROWTH_EVIDENCE = 4.0
 # A season in proportion to the level has at most this spread, in units of that level.
 _WIDEST_SEASON = 2.0
+# Its shape is then measured again, if this many cycles show it.
+_FEWEST_SHOWN = 2
 #: A season that evolves is averaged over this many cycles.
 EVOLVING_CYCLES = 7
 
@@ -45,7 +47,8 @@ def fit_season(y: NDArray, period: int, shifts: NDArray | float = 0.0) -> tuple[
         level = shifts + running_median(bridged(y - shifts - gain * season), period)
         # Where the season has all but gone, it says nothing of its shape.
         shown = np.where(gain > gain.mean() / 3, gain, np.nan)
-        season = np.resize(_profile((y - level) / shown, period)[0], len(y))
+        if np.count_nonzero(~np.isnan(shown)) >= _FEWEST_SHOWN * period:
+            season = np.resize(_profile((y - level) / shown, period)[0], len(y))
     return gain * season, parameters
 
 

@@ -30,6 +30,8 @@ _FEW_BLOCKS = 200
 _LEAST_INNOVATION = 0.2
 # A filter lags behind a level that curves. That error is measured over this many steps.
 _LAGGING = 15
+# The size of the innovations is measured over this many.
+_NEARBY = 51
 
 
 class Track:
@@ -127,7 +129,7 @@ class Track:
         return y + 0 * channel.values
 
     def _innovations(self, bounds: list[int]) -> NDArray | None:
-        """What neither the segments' lines nor the noise predicts, with a variance of 1 in each."""
+        """What neither the segments' lines nor the noise predicts, with a variance of 1."""
         out = np.zeros(len(self))
         dither = np.random.default_rng(0).standard_normal(len(self))
         for first, stop in pairwise(bounds):
@@ -136,7 +138,9 @@ class Track:
             errors = white[:, 0] - white[:, 1:3] @ np.linalg.lstsq(white[:, 1:3], white[:, 0])[0]
             if model.noise.wanders:
                 errors -= scipy.ndimage.uniform_filter1d(errors, _LAGGING)
-            spread = np.sqrt(np.mean(errors**2) + model.floor)
+            # The size of the noise is the other search's concern.
+            nearby = scipy.ndimage.uniform_filter1d(errors**2, _NEARBY)
+            spread = np.sqrt(np.maximum(nearby, 0) + model.floor)
             out[first:stop] = errors / spread
             # Equal values would differ only by the line, and so be ordered by time.
             dither[first:stop] *= np.sqrt(model.floor) / spread
