@@ -125,15 +125,20 @@ def test_a_workbook_opens_on_a_plan_whose_totals_add_up(sales, by):
     assert len(narrows.read("f.xlsx")) == len(table)
 
 
-def test_a_plan_of_series_that_end_apart_has_each_value_under_its_date(sales):
-    sales[(sales.store == "North") | (sales.date < DAYS[-2])].to_csv("late.csv", index=False)
-    run("forecast", "late.csv", "--horizon", 3, "--no-train", "-o", "f.xlsx")
-    plan, _ = plan_sheet("f.xlsx")
-    assert plan.columns[:-1].tolist() == pd.date_range(DAYS[-7], periods=10).tolist()
-    assert plan.loc["North/007", DAYS[-7:]].tolist() == sales.sales[133:140].tolist()
-    table = pd.read_excel("f.xlsx", engine="openpyxl").set_index(["unique_id", "ds"])["RIB-mean"]
-    np.testing.assert_allclose([plan.loc[key] for key in table.index], table)
-    assert plan.loc["=1+1/007"].isna().sum() == 2
+@pytest.mark.parametrize("flags", [[3], [14, "--per", 7], [43, "--per", "month"]])
+@pytest.mark.parametrize(("late", "gone"), [(1, 30), (4, 70)])
+def test_a_plan_of_series_that_end_apart_is_that_of_a_hierarchy(sales, flags, late, gone):
+    missed = (sales.store == "North") * np.where(sales.item == "007", late, gone)
+    sales[sales.date <= DAYS[-1 - missed]].to_csv("late.csv", index=False)
+    line = ["forecast", "late.csv", "--no-train", "--horizon", *flags]
+    said = run(*line, "-o", "own.xlsx")
+    assert "Ended, and so 0: 'North/{=A1}'." in said
+    assert "as the rest: 'North/007'." in said
+    assert ("1 series ended long before" in said) == ("--per" in flags)
+    run(*line, "--by", "store", "-o", "tiered.xlsx")
+    own, tiered = (plan_sheet(f"{name}.xlsx")[0] for name in ("own", "tiered"))
+    pd.testing.assert_frame_equal(own[-4:], tiered[-4:], rtol=0.03)
+    np.testing.assert_allclose(own.iloc[0], own[1:].sum())
 
 
 def test_totals_per_period_are_the_same_in_batches(sales):

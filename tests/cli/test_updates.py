@@ -237,3 +237,35 @@ def test_a_full_disk_is_an_error_that_names_the_file_and_loses_nothing(command, 
     assert said.endswith(f"'{name}'\n")
     assert {path: path.read_bytes() for path in Path().glob("[!.]*")} == before
     assert not list(Path().glob(".narrows-*"))
+
+
+@pytest.mark.parametrize("name", ["stock", "sales (EUR)"])
+def test_values_from_another_column_are_refused_unless_vouched_for(command, sales, name):
+    sales = sales.rename(columns={"sales": "sales (units)"})
+    write(sales, lambda rows: rows.rename(columns={"sales (units)": name}))
+    command(FIT)
+    for line in (NIGHT, NIGHT.removesuffix(" --save m")):
+        assert f"from the column {name!r}" in command(line, status=1).stderr
+    command(f"{NIGHT} --accept column")
+    command(f"{NIGHT} --target-col", name)
+    write(sales, lambda rows: rows.rename(columns={"sales (units)": "Sales"}))
+    command(NIGHT)
+    assert lengths() == {"N": 60, "S": 60}
+
+
+@pytest.mark.parametrize("flags", ["", "--agg sum --id-col shop"])
+def test_totals_hold_every_series_whether_or_not_the_model_is_saved(command, sales, flags):
+    write(sales, lambda rows: rows[:1])
+    command(f"{FIT} --by shop {flags}")
+    command("forecast today.csv --horizon 2 --model m -o looked.csv")
+    command(f"{NIGHT} -o kept.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("looked.csv"), pd.read_csv("kept.csv"))
+
+
+def test_a_doubted_value_can_be_blanked_as_the_warning_says(command, sales):
+    write(sales, lambda rows: rows.assign(sales=rows.sales * [20, 1]))
+    command(FIT)
+    assert "--accept 'blanks'" in command(NIGHT).stderr
+    write(sales, lambda rows: rows[:1].assign(sales=None))
+    assert "Warning" not in command(f"{NIGHT} --accept blanks").stderr
+    assert np.isnan(narrows.load("m").history_.values[:, 0]).nonzero()[0].tolist() == [59]

@@ -234,6 +234,49 @@ def test_series_are_picked_as_a_planner_names_them(ids, given, meant):
     assert found == {(name, DAYS[3]) for name in meant}
 
 
+def chain():
+    """Two shops with two items, as a frame with compound ids and as if read from a file."""
+    df = sales(
+        dict.fromkeys(["North/tea", "North/jam", "South/tea", "South/jam"], planted()), end=9
+    )
+    df[["shop", "item"]] = df.unique_id.str.split("/", expand=True)
+    read = df.copy()
+    read.attrs = {"narrows": {"id": "shop, item"}}
+    return df[["unique_id", "ds", "y"]], df, read
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        *(({name: "North"}, "North/") for name in ("unique_id", "shop", "shops", "Filiale")),
+        ({"applies to": " TEA"}, "/tea"),
+        ({"shop": "North", "article no": "tea"}, "North/tea"),
+        ({"applies to": "South/jam", "note": "North"}, "South/jam"),
+        ({"applies to": "all", "description": "tea"}, "/"),
+    ],
+)
+def test_a_part_of_an_id_picks_a_group_whatever_its_column_is_called(given, meant):
+    for df in chain():
+        events = table(("x", 3, 3)).assign(**given)
+        expected = {(name, DAYS[3]) for name in df.unique_id if meant in name}
+        assert covered(events, df) == expected
+        again = event_frame(event_table(events, to_panel(df, Forecaster().input_schema())), "id")
+        assert covered(again, df) == expected
+
+
+def test_a_column_that_may_name_series_is_not_dropped_without_a_word():
+    events = table(("x", 3, 3), ("x", 5, 5))
+    for df in chain():
+        for cells in (["North", "Suoth"], ["North only", None], ["North, South", None]):
+            with pytest.raises(InputError, match="'Filiale' of events= seems to say"):
+                covered(events.assign(Filiale=cells), df)
+        with pytest.warns(NarrowsWarning, match="'owner' of events= names no series"):
+            assert len(covered(events.assign(owner=["Jo", None]), df)) == 8
+    numbered = sales(dict.fromkeys(["1/1", "1/2", "2/1"], planted()), end=9)
+    with pytest.raises(InputError, match="could mean two groups"):
+        covered(events.assign(unique_id=1), numbered)
+
+
 def test_unknown_series_are_named():
     with pytest.warns(NarrowsWarning, match="data lack: 'z'"):
         assert not covered(table(("x", 3, 3, "z")), sales({"a": planted()}))

@@ -83,7 +83,9 @@ def test_periods_are_those_of_pandas(freq, zone, pers):
     [
         (14, ["2025-06-11", "2025-06-25"], [14, 28]),
         ("14D", ["2025-06-11", "2025-06-25"], [14, 28]),
-        ("2W", ["2025-06-22", "2025-07-06"], [12, 26]),
+        ("2W", ["2025-06-11", "2025-06-25"], [14, 28]),
+        ("3 weeks", ["2025-06-11"], [21]),
+        ("2W-SUN", ["2025-06-22", "2025-07-06"], [12, 26]),
         (pd.offsets.FY5253(weekday=5, startingMonth=6, variation="last"), ["2025-06-28"], [18]),
     ],
 )
@@ -118,14 +120,16 @@ def test_a_series_totals_do_not_depend_on_its_company_or_its_frame(model, sales)
     import dask.dataframe as dd
 
     ragged = sales[(sales.item == "tea") | (sales.ds < "2025-05-20")][["unique_id", "ds", "y"]]
-    together = model.predict(25, df=ragged, per="MS", level=[80])
+    with pytest.warns(NarrowsWarning, match="2 series ended long before the others: 'North/jam'"):
+        together = model.predict(25, df=ragged, per="MS", level=[80])
     assert together.ds.dt.month.tolist() == [6, 5, 6, 5]
     frame = dd.from_pandas(ragged, npartitions=3)
     batched = distributed.predict(model, frame, 25, [80], per="MS").compute(scheduler="sync")
     batched = batched.set_index("unique_id").loc[together.unique_id]
     np.testing.assert_allclose(batched.iloc[:, 1:], together.iloc[:, 2:])
     dated = pl.from_pandas(ragged).with_columns(pl.col("ds").cast(pl.Date))
-    found = model.predict(25, df=dated, per="month")
+    with pytest.warns(NarrowsWarning, match="ended long before"):
+        found = model.predict(25, df=dated, per="month")
     assert found["ds"].to_list() == together.ds.dt.date.tolist()
     assert found["RIB"].to_list() == together.RIB.tolist()
 

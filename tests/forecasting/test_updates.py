@@ -324,5 +324,5 @@ def test_any_run_of_updates_gives_what_the_whole_history_gives(seed, tmp_path):
     if has_events:  # Whatever is written for the steps of a one-off event, it counts for nothing.
         flooded = arrived[arrived.ds.between(events.start[2], events.end[2])]
         before = model.predict(level=[80])
-        model.update(flooded.assign(y=flooded.y // 2))
+        model.update(flooded.assign(y=flooded.y // 2), accept="corrections")
         pd.testing.assert_frame_equal(model.predict(level=[80]), before)

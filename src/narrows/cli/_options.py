@@ -193,7 +193,11 @@ class ForecasterFlags:
 
 Accepted = Annotated[
     list[str] | None,
-    Option(metavar="gaps|ids|scale", help="With --model: what is right, though it looks wrong."),
+    Option(
+        metavar="WORD",
+        help="With --model: what is right, though it looks wrong: gaps, ids, scale, column, "
+        "corrections or blanks.",
+    ),
 ]
 Outputs = Annotated[
     list[Path] | None,

@@ -29,7 +29,7 @@ from narrows.forecasting.constraints import Bounds
 from narrows.forecasting.effects import EventTerms, check_holidays
 from narrows.forecasting.evaluation import cross_validation
 from narrows.forecasting.events import Cover, event_frame, event_table
-from narrows.forecasting.periods import Per, Totals, check_covered
+from narrows.forecasting.periods import Lagging, Per, Totals, check_covered
 from narrows.options import check, one_of, whole
 
 if TYPE_CHECKING:
@@ -194,8 +194,8 @@ class Forecaster(Estimator):
     ) -> Self:
         """Add rows to the stored history: later ones, corrections, and those of new series.
 
-        Nothing is trained. A blank does not replace a stored value. If the rows are refused, the
-        model stays as it was.
+        Nothing is trained. By default a blank does not replace a stored value. If the rows are
+        refused, the model stays as it was.
 
         Parameters
         ----------
@@ -203,7 +203,8 @@ class Forecaster(Estimator):
             A frame, or the paths of files, which are read as the history's were.
         accept
             What is right, though it looks like a mistake: "gaps" in time, new "ids" that resemble
-            stored ones, or values of another "scale".
+            stored ones, values of another "scale" or from another "column", "corrections" that
+            lower a sum of events, or "blanks" that are to erase stored values.
         events
             A table that replaces the model's, so it has to hold the past events too.
         """
@@ -247,6 +248,7 @@ class Forecaster(Estimator):
         if period is None:
             return _frames.forecast_frame(request, levels, point)
         check_covered(request.panel, period, request.h)
+        Lagging.of(request.panel).warn_of_ended()
         return _frames.periods_frame(Totals.of(request, period), levels, point)
 
     def simulate(

@@ -13,7 +13,15 @@ import numpy as np
 
 from narrows import persistence
 from narrows.data import InputError, NarrowsWarning, Panel, Schema
-from narrows.data.update import ACCEPTABLE, Continued, NewRows, append, follow, read_new_rows
+from narrows.data.update import (
+    ACCEPTABLE,
+    NIGHTLY_DOUBTS,
+    Continued,
+    NewRows,
+    append,
+    follow,
+    read_new_rows,
+)
 from narrows.estimator import check_fitted
 from narrows.forecasting import _checks, prediction, training
 from narrows.forecasting._model import ForecastModel
@@ -75,7 +83,8 @@ def take_events(model: Fitted, events: Any, panel: Panel) -> None:
 
 
 def _extended(model: Fitted, stored: Panel, data: Any, accepted: list[str]) -> Panel:
-    whole = append(stored, _new_rows(model, stored, data), model.bin_margins_, accepted)
+    new = _new_rows(model, stored, data)
+    whole = append(stored, new, model.bin_margins_, accepted, model.model_.builder.lookback)
     model.model_.builder.check_history(whole)
     whole = model._checked(whole)
     if whole.schema.hierarchy is not None:
@@ -105,13 +114,19 @@ def save(model: Fitted, path: str | PathLike[str], with_data: bool) -> None:
         model._versions = replace(versions, digests={**versions.digests, file: digest})
 
 
-def continued(model: Fitted, data: Any, accept: Any = None) -> Continued:
-    """The series of `data`, each preceded by what the model has stored of its past."""
+def continued(model: Fitted, data: Any, accept: Any = None, is_night: bool = False) -> Continued:
+    """The series of `data`, each preceded by what the model has stored of its past.
+
+    With `is_night`, they are all of a night's rows, and are to be forecast. They are then checked
+    as such, and a model of totals or a joint one adds its other series.
+    """
     check_fitted(model)
-    accepted = _check_accept(accept)
+    accepted = [*_check_accept(accept), *(() if is_night else NIGHTLY_DOUBTS)]
     stored = model.history_
     if stored is not None and stored.named:
-        found = follow(stored, _new_rows(model, stored, data), model.bin_margins_, accepted)
+        together = stored.schema.hierarchy is not None or model.model_.builder.joint
+        new = _new_rows(model, stored, data)
+        found = follow(stored, new, model.bin_margins_, accepted, is_night and together)
         if found is not None:
             return Continued(model._panel(found.panel), found.starts)
     panel = model._panel(data)

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from narrows.cli._terminal import say
+from narrows.cli.commands._forecast_table import ForecastTable
+from narrows.cli.commands._plan_present import at_present
 from narrows.data import Panel
 from narrows.data.time import read_times
 from narrows.forecasting import Hierarchy
@@ -28,11 +30,11 @@ class _Cells(NamedTuple):
     is_partial: NDArray[np.bool_]
 
 
-def plan_of(table: pd.DataFrame, panel: Panel, per: Per | None, title: str) -> Plan | None:
+def plan_of(table: pd.DataFrame, panel: Panel, job: ForecastTable, title: str) -> Plan | None:
     """The means of a `table` of forecasts beside the past of `panel`, if a sheet can hold them."""
-    ids = table["unique_id"].astype(str)
-    series = panel.ids.astype(str).get_indexer(ids)
-    own, series = table[series >= 0], series[series >= 0]
+    per = job.per
+    panel, own, remarks = at_present(table, panel, job)
+    series = own["series"].to_numpy()
     labels, _ = read_times(own["ds"])
     period = per or Per(steps=1)
     times, first_shown = _columns(panel, period, series, labels)
@@ -47,6 +49,9 @@ def plan_of(table: pd.DataFrame, panel: Panel, per: Per | None, title: str) -> P
     keys, members = _keys_and_totals(table, panel)
     cells = _Cells._make(map(np.vstack, zip(_totals(cells, members), cells, strict=True)))
     note = "Forecasts are means, so they add up. Their intervals are on the first sheet."
+    for remark in remarks:
+        say(f"On the sheet plan: {remark}")
+        note += f" {remark}"
     if (cells.is_partial & ~np.isnan(cells.values)).any():
         note += " A sum in italics lacks some of its values."
     title = f"{title}: {panel.quantity or 'forecast'}" + (f" per {per}" if per else "")

@@ -49,7 +49,8 @@ def run_anomalies(
         model.fit(whole, h=1)
         firsts = whole.stamps(np.arange(len(whole)), 0)
     else:  # Values of another scale are what it looks for.
-        whole, firsts = evenly(lambda: continued(model, long, [*accept, "scale"]), long, model)
+        accept = [*accept, "scale", *(["column"] if reading.target_col else [])]
+        whole, firsts = evenly(lambda: continued(model, long, accept), long, model)
         if modelling.events is not None:
             take_events(model, events_of(reading, modelling), whole)
     whole = up_to_date(whole)

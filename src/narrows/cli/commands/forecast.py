@@ -34,7 +34,7 @@ from narrows.forecasting import (
     take_events,
 )
 from narrows.forecasting.features import lined_up, live_first
-from narrows.forecasting.periods import Per, Spans, check_covered, horizon_to_cover
+from narrows.forecasting.periods import Lagging, Per, Spans, check_covered, horizon_to_cover
 from narrows.io import find_files
 
 
@@ -53,7 +53,7 @@ def run_forecast(
         raise InputError("--accept applies to new rows for a saved model. Give that with --model.")
     with turn_to_update(running):
         command = _Forecast(reading, forecasting, modelling, fitting, running, future, explain)
-        command.accept = accept
+        command.accept = [*accept, "column"] if reading.target_col else accept
         run(command, reading, running, outputs)
 
 
@@ -96,7 +96,7 @@ class _Forecast(Command):
         if self.updates:
             panel = self.model.update(long, self.accept, self.new_events).history_
         else:
-            panel = continued(self.model, long, self.accept).panel
+            panel = continued(self.model, long, self.accept, is_night=True).panel
             if self.new_events is not None:
                 take_events(self.model, self.new_events, panel)
         say(f"Read {len(long.frame):,} rows. With the stored history: {describe(panel)}")
@@ -155,12 +155,15 @@ class _Forecast(Command):
                 per=self.per,
             )
 
-        plan = partial(plan_of, table, self._as_forecast(panel), self.per, title_of(self.reading))
+        plan = partial(plan_of, table, self._as_forecast(panel), job, title_of(self.reading))
         return Result(table.loc[:, table.columns.isin(shown)].rename(columns=shown), view, plan)
 
 
 def _check_periods(panel: Panel, per: Per, h: int) -> None:
     """Refuse a horizon that covers no period, and say so if it covers only a part of the last."""
+    lagging = Lagging.of(panel)
+    lagging.warn_of_ended()
+    panel = panel.take(~lagging.ended) if lagging.ended.any() else panel
     check_covered(panel, per, h)
     needed = horizon_to_cover(panel, per, h)
     if needed and needed > h:

@@ -9,16 +9,21 @@ import pandas as pd
 
 from narrows.data.grid import Rows, binned
 from narrows.data.panel import Panel
-from narrows.data.update._doubts import check_scale, refuse_coarser, refuse_jumps, stored_at
+from narrows.data.update._doubts import refuse_coarser, refuse_jumps, refuse_last_year
 from narrows.data.update._merging import merged, merged_static, with_series
 from narrows.data.update._naming import named, places_among, refuse_doubtful_ids
-from narrows.data.update._placing import Placed, place, timeline_of_new_series
+from narrows.data.update._pauses import check_pauses
+from narrows.data.update._placing import Placed, place, stored_at, timeline_of_new_series
 from narrows.data.update._reading import NewRows
+from narrows.data.update._values import check_scale, refuse_other_column, refuse_parts
 from narrows.errors import InputError
 from narrows.ragged import Ints, offsets_of, spans
 
 #: The doubts that a user may overrule.
-ACCEPTABLE = ("gaps", "ids", "scale")
+ACCEPTABLE = ("gaps", "ids", "scale", "column", "corrections", "blanks")
+#: These hold only for a whole night's rows that are to be forecast from. "pauses" is a part of
+#: "gaps". A batch of the series, or a search for faults, accepts them.
+NIGHTLY_DOUBTS = ("pauses", "corrections")
 
 Margins = list[float] | None
 
@@ -30,7 +35,9 @@ class Continued(NamedTuple):
     starts: pd.Index
 
 
-def append(stored: Panel, new: NewRows, margins: Margins, accept: Collection[str]) -> Panel:
+def append(
+    stored: Panel, new: NewRows, margins: Margins, accept: Collection[str], lookback: int
+) -> Panel:
     """The stored series with the new rows laid over them, and then any new series.
 
     Parameters
@@ -39,16 +46,20 @@ def append(stored: Panel, new: NewRows, margins: Margins, accept: Collection[str
         The most time that a whole bin leaves before its first row, and after its last.
     accept
         Those of `ACCEPTABLE` that the user vouches for.
+    lookback
+        The steps that the model keeps.
     """
-    _refuse_other_values(new, stored)
+    if "column" not in accept:
+        refuse_other_column(new, stored)
     new = _on_the_stored_clock(named(new, stored), stored)
     places = places_among(stored.ids, new.rows.ids)
     if "ids" not in accept:
         refuse_doubtful_ids(new, stored, places)
     if "gaps" not in accept:
-        refuse_jumps(stored, new.rows, is_kept=True)
+        refuse_jumps(stored, new.rows, lookback)
     rows = _at_the_stored_step(new, margins)
-    stored, places = _with_new_series(stored, rows, places)
+    history = stored
+    stored, places = _with_new_series(history, rows, places)
     placed = _placed(stored, rows, places, new, accept)
     _refuse_numbered_rows(new, stored, places)
     if (erased := _filled_zeros(new, stored, rows, placed)).any():
@@ -58,26 +69,33 @@ def append(stored: Panel, new: NewRows, margins: Margins, accept: Collection[str
             f"{rows.clock.show(rows.times[row])}, but agg= also puts 0 where a file has no row. "
             "Give update the file's path, or its rows as they are."
         )
+    if "gaps" not in accept:
+        refuse_last_year(stored, rows, placed)
     if "scale" not in accept:
         check_scale(stored, rows, placed, refuses=True)
-    return merged(stored, rows, placed, new.schema.sums_events)
+    _check_night(history, stored, rows, placed, new, accept)
+    return merged(stored, rows, placed, new.schema.sums_events, "blanks" in accept)
 
 
 def follow(
-    stored: Panel, new: NewRows, margins: Margins, accept: Collection[str]
+    stored: Panel, new: NewRows, margins: Margins, accept: Collection[str], together: bool
 ) -> Continued | None:
     """Like `append`, for a result that is not kept: of the new rows' series, and up to their end.
 
-    It is None if none of them is stored.
+    Totals and joint forecasts need every series, so with `together` the others come too. It is None
+    if none of the new rows' series is stored.
     """
     new = named(new, stored)
     places = places_among(stored.ids, new.rows.ids)
     if (places < 0).all():
         return None
+    if "column" not in accept:
+        refuse_other_column(new, stored)
     new = _on_the_stored_clock(new, stored)
     if "gaps" not in accept:
-        refuse_jumps(stored, new.rows, is_kept=False)
-    stored = stored.take(np.unique(places[places >= 0]))
+        refuse_jumps(stored, new.rows, lookback=None)
+    history = stored
+    stored = history if together else history.take(np.unique(places[places >= 0]))
     rows = _at_the_stored_step(new, margins)
     stored, places = _with_new_series(stored, rows, places_among(stored.ids, rows.ids))
     placed = _placed(stored, rows, places, new, accept)
@@ -85,14 +103,16 @@ def follow(
     placed = Placed(*(part[is_given] for part in placed))
     if "scale" not in accept:
         check_scale(stored, rows, placed, refuses=False)
-    whole = merged(stored, rows, placed, new.schema.sums_events)
+    _check_night(history, stored, rows, placed, new, accept)
+    whole = merged(stored, rows, placed, new.schema.sums_events, "blanks" in accept)
     ticks = pd.Series(stored.ticks[placed.series] + placed.positions).groupby(placed.series)
-    series = pd.unique(places)
-    # A series whose rows were all blanks at closed times has only its stored past.
+    series = np.arange(len(whole)) if together else pd.unique(places)
+    # A series with no row, or only blanks at closed times, has only its stored past.
     ends = pd.Series(whole.ticks + whole.lengths - 1)
-    firsts = ticks.min().combine_first(ends).to_numpy(np.int64) - whole.ticks
+    firsts = ticks.min().combine_first(ends + 1).to_numpy(np.int64) - whole.ticks
     lasts = ticks.max().combine_first(ends).to_numpy(np.int64)
-    stops = (lasts.max() if new.schema.sums_events else lasts) + 1 - whole.ticks
+    end_together = together or new.schema.sums_events
+    stops = (lasts[places].max() if end_together else lasts) + 1 - whole.ticks
     return Continued(whole.cut(series, 0, stops[series]), whole.stamps(series, firsts[series]))
 
 
@@ -148,20 +168,28 @@ def _placed(
     return placed
 
 
+def _check_night(
+    history: Panel, stored: Panel, rows: Rows, placed: Placed, new: NewRows, accept: Collection[str]
+) -> None:
+    """Raise the `NIGHTLY_DOUBTS`. The rows are placed in `stored`, which has any new series."""
+    sums_events = new.schema.sums_events
+    if sums_events and "corrections" not in accept:
+        refuse_parts(stored, rows, placed)
+    if "gaps" in accept or "pauses" in accept:
+        return
+    values = rows.values[placed.rows, 0]
+    # A reader that has summed the rows has also put 0 where there were none.
+    is_filled = (values == 0) & (new.facts.agg is not None)
+    is_given = ~is_filled if sums_events else ~np.isnan(values)
+    ticks = stored.ticks[placed.series] + placed.positions
+    check_pauses(history, rows, placed.rows[is_given], ticks[is_given], sums_events)
+
+
 def _filled_zeros(new: NewRows, stored: Panel, rows: Rows, placed: Placed) -> np.ndarray:
     """The placed zeros that would erase a value, and that may only stand for having no row."""
     if new.facts.agg is None or not new.schema.sums_events:
         return np.zeros(len(placed.rows), bool)
     return (rows.values[placed.rows, 0] == 0) & (np.nan_to_num(stored_at(stored, placed)) != 0)
-
-
-def _refuse_other_values(new: NewRows, stored: Panel) -> None:
-    """Where a file lacks the usual column of values, a reader takes the next best."""
-    if stored.reading is not None and new.facts.value in stored.reading["unused"]:
-        raise InputError(
-            f"The new values come from the column {new.facts.value!r}, but the history had that "
-            f"column too, and took its values from {stored.reading['target_col'][0]!r}. Give that."
-        )
 
 
 def _refuse_numbered_rows(new: NewRows, stored: Panel, places: Ints) -> None:

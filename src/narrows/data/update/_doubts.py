@@ -1,6 +1,4 @@
-"""New rows that fit a stored grid, and yet are more likely a mistake than news."""
-
-import warnings
+"""New times that fit a stored grid, and yet are more likely a mistake than news."""
 
 import numpy as np
 import pandas as pd
@@ -8,9 +6,8 @@ from numpy.typing import NDArray
 
 from narrows.data.grid import Rows, count_years
 from narrows.data.panel import Panel
-from narrows.data.update._placing import Placed
-from narrows.errors import InputError, NarrowsWarning
-from narrows.ragged import Ints, spans
+from narrows.data.update._placing import Placed, stored_at
+from narrows.errors import InputError
 
 # A jump in time is doubted only if it is at least this many steps,
 _FEWEST_STEPS = 10
@@ -29,20 +26,12 @@ _FEWEST_IN_RUN = 16
 _TELLING_INTERVALS = 3
 _ALIKE = 1.12
 
-# Values are of another scale if their median is this many times the history's, or as much smaller.
-# Cents for dollars are a hundred times, and an ordinary day may be half the usual one.
-_OTHER_SCALE = 50
-# That median also has to lie this many times beyond any stored value.
-_BEYOND_RANGE = 3
-# A history shows its scale with this many values other than 0.
-_FEWEST_VALUES = 5
 
-
-def refuse_jumps(stored: Panel, rows: Rows, is_kept: bool) -> None:
+def refuse_jumps(stored: Panel, rows: Rows, lookback: int | None) -> None:
     """Refuse a time that lies far from those of all series, as a mistyped one does.
 
-    Where the rows are not to be kept, only what a fit would refuse is refused. Before the
-    history only a wrong year is, since a correction may be older than what a model keeps.
+    `lookback` is the steps that the model keeps. Before those only a wrong year is refused, since
+    a correction may be that old. With None no row is kept, and only what a fit would refuse is.
     """
     series = np.arange(len(stored))
     start = stored.raw_times(series, 0).min()
@@ -55,8 +44,11 @@ def refuse_jumps(stored: Panel, rows: Rows, is_kept: bool) -> None:
         days = _in_days(jumps, rows)
         is_short_run = np.arange(len(beyond), 0, -1) < _FEWEST_IN_RUN
         is_year = days >= _WRONG_YEAR_DAYS
-        is_long = (beyond > end) & ((days >= _WRONG_MONTH_DAYS) | (jumps >= _MANY_STEPS * step))
-        is_far = (is_year | (is_long & is_short_run)) if is_kept else (is_year & is_short_run)
+        is_far = is_year & is_short_run
+        if lookback is not None:
+            is_long = (days >= _WRONG_MONTH_DAYS) | (jumps >= _MANY_STEPS * step)
+            is_kept = beyond > float(end) - float(step) * lookback
+            is_far = is_year | (is_long & is_kept & is_short_run)
         is_far &= jumps >= _FEWEST_STEPS * step
         if is_far.any():
             is_far &= jumps >= _OVER_LONGEST_PAUSE * _longest_pause(stored)
@@ -68,6 +60,25 @@ def refuse_jumps(stored: Panel, rows: Rows, is_kept: bool) -> None:
                 f"{'end' if beyond[at] > end else 'begin'} at {rows.clock.show(chain[at])}. "
                 "Correct it if it is mistyped. If it is right, say so with accept='gaps'."
             )
+
+
+def refuse_last_year(stored: Panel, rows: Rows, placed: Placed) -> None:
+    """Refuse rows that would change just that day of last year which is due this year."""
+    if not stored.dated or stored.step.kind not in ("day", "business", "fixed"):
+        return
+    end = (stored.ticks + stored.lengths).argmax()
+    row = rows.times.argmin()
+    first, last = rows.clock.index(np.array([rows.times[row], rows.times.max()])).date
+    if first != last:
+        return
+    due = stored.stamps(end, stored.lengths[end])[0].date()
+    is_changed = rows.values[placed.rows, 0] != stored_at(stored, placed)
+    is_anniversary = (first.year + 1, first.month, first.day) == (due.year, due.month, due.day)
+    if is_anniversary and 2 * len(np.unique(placed.series[is_changed])) > len(stored):
+        raise InputError(
+            f"The new rows are all of {first}, just a year before {due}, which is due. Correct "
+            "the year if it is mistyped. If it is right, say so with accept='gaps'."
+        )
 
 
 def _in_days(jumps: NDArray, rows: Rows) -> NDArray:
@@ -107,51 +118,3 @@ def refuse_coarser(stored: Panel, rows: Rows, placed: Placed) -> None:
                 f"{rows.name(placed.rows[at])} are {shortest[at]:,} such steps apart. Give rows at "
                 "the model's step. If those between are only missing, say so with accept='gaps'."
             )
-
-
-def check_scale(stored: Panel, rows: Rows, placed: Placed, refuses: bool) -> None:
-    """Refuse values in other units, if most series have them. Warn of those of a few series."""
-    values = rows.values[placed.rows, 0]
-    # A value that is repeated says nothing, and nor does one from before the history.
-    is_news = (values != stored_at(stored, placed)) & (placed.positions >= 0)
-    new = pd.Series(_sizes(values[is_news])).groupby(placed.series[is_news]).median().dropna()
-    old = _sizes(stored.values[:, 0])
-    # A blank at the end lets a series with no rows be reduced like the others.
-    padded = np.append(old, np.nan)
-    starts = stored.offsets[:-1]
-    has_scale = (
-        np.add.reduceat(~np.isnan(padded), starts, dtype=np.int64)[new.index] >= _FEWEST_VALUES
-    )
-    is_above = new > _BEYOND_RANGE * np.fmax.reduceat(padded, starts)[new.index]
-    is_below = new < np.fmin.reduceat(padded, starts)[new.index] / _BEYOND_RANGE
-    suspects = new.index[has_scale & (is_above | is_below)].to_numpy()
-    lengths = stored.lengths[suspects]
-    usual = (
-        pd.Series(old[spans(starts[suspects], lengths)]).groupby(suspects.repeat(lengths)).median()
-    )
-    ratios = new[suspects] / usual
-    odd = ratios.index[(ratios >= _OTHER_SCALE) | (ratios <= 1 / _OTHER_SCALE)]
-    if not len(odd):
-        return
-    found = (
-        f"In {len(odd):,} of {has_scale.sum():,} series the new values are of another scale: those "
-        f"of {stored.ids[odd[:1]].tolist()[0]!r} are about {new[odd[0]]:.6g}, and its stored ones "
-        f"about {usual[odd[0]]:.6g}. Check their units and their decimal mark."
-    )
-    if refuses and 2 * len(odd) > has_scale.sum():
-        raise InputError(f"{found} If they are right, say so with accept='scale'.")
-    warnings.warn(found, NarrowsWarning, stacklevel=5)
-
-
-def _sizes(values: NDArray) -> NDArray:
-    """Magnitudes, with a blank for 0, which is the same in any unit."""
-    return np.where(values == 0, np.nan, np.abs(values))
-
-
-def stored_at(stored: Panel, placed: Placed) -> NDArray:
-    """The value that each placed row would replace, or NaN."""
-    inside = (placed.positions >= 0) & (placed.positions < stored.lengths[placed.series])
-    rows: Ints = stored.offsets[placed.series[inside]] + placed.positions[inside]
-    values = np.full(len(inside), np.nan)
-    values[inside] = stored.values[rows, 0]
-    return values

@@ -1,4 +1,4 @@
-"""Placed rows laid over a stored panel. New values win; blanks do not."""
+"""Placed rows laid over a stored panel. New values win; blanks do only if they are to erase."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -63,7 +63,7 @@ def merged_static(old: pd.DataFrame, new: pd.DataFrame, places: Ints, count: int
     return pd.DataFrame(columns, index=pd.RangeIndex(count))
 
 
-def merged(stored: Panel, rows: Rows, placed: Placed, sums_events: bool) -> Panel:
+def merged(stored: Panel, rows: Rows, placed: Placed, sums_events: bool, erases: bool) -> Panel:
     """Both as one panel. Series of events all go on to the last time, and are 0 without a row."""
     firsts = np.zeros(len(stored), np.int64)
     stops = stored.lengths.copy()
@@ -85,6 +85,8 @@ def merged(stored: Panel, rows: Rows, placed: Placed, sums_events: bool) -> Pane
         size=offsets[-1],
     )
     values = _overlay(stored.values[:, 0], rows.values[placed.rows, 0], at)
+    if erases:
+        values[at.new] = rows.values[placed.rows, 0]
     if sums_events:
         has_no_row = np.ones(at.size, bool)
         has_no_row[at.old[~_before_first_value(stored, placed)]] = False

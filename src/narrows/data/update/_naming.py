@@ -16,6 +16,8 @@ from narrows.ragged import Ints
 _POINT_ZERO = r"(^|/)(-?\d+)\.0+(?=/|$)"
 # What a spreadsheet or a typist adds to an id or takes from it: spaces, and leading zeros.
 _PADDING = r"\s+|(?<![\w.])0+(?=\d)"
+# This many ids whose parts are in another order are no chance.
+_FEWEST_SWAPPED = 3
 
 
 def places_among(known: pd.Index, given: pd.Index) -> Ints:
@@ -119,6 +121,31 @@ def refuse_doubtful_ids(new: NewRows, stored: Panel, places: Ints) -> None:
             f"The new rows have the id {unknown[alike].tolist()[0]!r} and lack the stored "
             f"{twin.tolist()[0]!r}. Spell their ids as the history does. {remedy}"
         )
+    if twins := _with_swapped_parts(unknown, absent, stored.ids, len(places)):
+        raise InputError(
+            f"The new rows have the id {twins[0]!r} and lack the stored {twins[1]!r}. Check "
+            f"whether their columns of ids are swapped. {remedy}"
+        )
+
+
+def _with_swapped_parts(
+    unknown: pd.Index, absent: pd.Index, stored: pd.Index, count: int
+) -> tuple[str, str] | None:
+    """An unknown id that has an absent one's parts in another order, and that one.
+
+    Shop 1's item 2 may well be new on a night when shop 2's item 1 has no row. So it takes parts
+    that were never in those places, or most of the `count` ids.
+    """
+    by_parts = {tuple(sorted(name.split("/"))): name for name in plainly(absent) if "/" in name}
+    found = [(name, by_parts.get(tuple(sorted(name.split("/"))))) for name in plainly(unknown)]
+    twins = [(name, twin) for name, twin in found if twin is not None]
+    if not twins:
+        return None
+    if len(twins) >= _FEWEST_SWAPPED and 2 * len(twins) > count:
+        return twins[0]
+    usual = {part for name in plainly(stored) for part in enumerate(name.split("/"))}
+    strange = (pair for pair in twins if len(set(enumerate(pair[0].split("/"))) - usual) > 1)
+    return next(strange, None)
 
 
 def roughly(ids: pd.Index) -> pd.Index:

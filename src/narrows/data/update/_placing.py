@@ -136,3 +136,12 @@ def _has_one_grid(stored: Panel) -> bool:
     series = np.arange(len(stored))
     _, is_off = _locate(stored, np.zeros_like(series), stored.raw_times(series, 0))
     return not is_off.any()
+
+
+def stored_at(stored: Panel, placed: Placed) -> NDArray:
+    """The value that each placed row would replace, or NaN."""
+    inside = (placed.positions >= 0) & (placed.positions < stored.lengths[placed.series])
+    rows: Ints = stored.offsets[placed.series[inside]] + placed.positions[inside]
+    values = np.full(len(inside), np.nan)
+    values[inside] = stored.values[rows, 0]
+    return values

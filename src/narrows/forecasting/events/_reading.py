@@ -1,6 +1,7 @@
 """From the user's table of events to the model's, and back."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ import pandas as pd
 from narrows.data import InputError, NarrowsWarning, Panel
 from narrows.forecasting._arrays import Floats
 from narrows.forecasting.days import as_dates, days_of
-from narrows.forecasting.events._selectors import selectors_of
+from narrows.forecasting.events._selectors import header_of, selectors_of
 from narrows.forecasting.events._steps import DAY, Stretches, has_whole_days
-from narrows.forecasting.events._table import EventTable, Selector
+from narrows.forecasting.events._table import EventTable
 from narrows.io import ReadOptions
 from narrows.io.events import read_events
 from narrows.io.options import listing
@@ -50,9 +51,7 @@ def event_table(source: Any, panel: Panel) -> EventTable:
         starts=tuple(rows["start"].tolist()),
         stops=tuple(rows["stop"].tolist()),
         open_ended=tuple(rows["open_ended"].tolist()),
-        selectors=tuple(
-            Selector(one.column, tuple(rows[k]), one.exact) for k, one in enumerate(selectors)
-        ),
+        selectors=tuple(replace(one, values=tuple(rows[k])) for k, one in enumerate(selectors)),
     )
     _warn_of_unknown_series(table, panel)
     return table
@@ -75,7 +74,7 @@ def event_frame(table: EventTable, id_col: str) -> pd.DataFrame | None:
         "start": starts,
         "end": ends.where(~rows["open_ended"]),
     }
-    return pd.DataFrame(columns | {one.column or id_col: one.values for one in table.selectors})
+    return pd.DataFrame(columns | {header_of(one, id_col): one.values for one in table.selectors})
 
 
 def _kind_of_times(dtype: Any) -> str:

@@ -26,11 +26,14 @@ class Selector:
         "" stands for any.
     exact
         Whether case, spaces and leading zeros count, as they must where they tell series apart.
+    part
+        Which part of a compound id it is compared with, counted from 0; None for the whole.
     """
 
     column: str | None
     values: tuple[str, ...]
     exact: bool
+    part: int | None = None
 
     def keys(self, labels: Any) -> pd.Index:
         """Labels in the form in which they are compared."""
@@ -40,7 +43,17 @@ class Selector:
     def keys_of(self, panel: Panel) -> pd.Index:
         if self.column is not None and self.column not in panel.static:
             raise InputError(f"The model's events need the column {self.column!r}. Add it.")
-        return self.keys(panel.ids if self.column is None else panel.static[self.column])
+        return self.keys(labels_of(panel, self.column, self.part))
+
+
+def labels_of(panel: Panel, column: str | None, part: int | None) -> pd.Index:
+    """What each series is called by a `Selector`."""
+    if column is not None:
+        return pd.Index(panel.static[column])
+    if part is None:
+        return panel.ids
+    parts = (name.split("/") for name in panel.ids.astype(str))
+    return pd.Index([one[part] if part < len(one) else "" for one in parts])
 
 
 @dataclass(frozen=True)

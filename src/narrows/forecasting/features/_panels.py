@@ -150,7 +150,8 @@ def warn_of_doubts(panel: Panel, builder: FeatureBuilder, status: NDArray[np.str
     warnings.warn(
         f"Series {first.ids.tolist()[0]!r} is {first.values[position[0], 0]:,.10g} at {time}, far "
         "from its usual course. The forecast allows both that this is an error and that it will "
-        "last. Correct or blank the value if it is wrong or incomplete."
+        "last. Correct or blank the value if it is wrong or incomplete. In an update, a blank "
+        "needs accept='blanks'."
         + (f" {others:,} more series end in such values. See status(df)." if others else ""),
         DoubtWarning,
         stacklevel=4,

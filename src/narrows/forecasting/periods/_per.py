@@ -1,5 +1,6 @@
 """The option `per`, and the period that a step falls in."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +15,8 @@ from narrows.forecasting._arrays import Ints
 from narrows.options import whole
 
 _WORDS = {"hour": "h", "day": "D", "week": "W", "month": "MS", "quarter": "QS", "year": "YS"}
+# A count of weeks with no weekday is a lead time. pandas would end it on a Sunday.
+_WEEKS = re.compile(r"(\d+) ?w(eeks?)?", re.IGNORECASE)
 # The most weeks, months or the like in one period.
 _MOST_UNITS = 1_000
 # Lengths vary, so a period and a step are each measured over this many.
@@ -26,8 +29,8 @@ _NEARLY_A_STEP = 0.85
 class Per:
     """A kind of period: a count of `steps`, or else an `offset` of the calendar.
 
-    Periods that the calendar does not fix, such as 14 steps or two weeks, are counted from a
-    series' first forecast.
+    A count of steps, days or weeks starts with a series' first forecast. Several units of the
+    calendar, such as "2MS" or "2W-SAT", start with the one that holds it.
     """
 
     steps: int = 0
@@ -37,6 +40,8 @@ class Per:
     def of(cls, value: Any) -> Self:
         if isinstance(value, cls):
             return value
+        if isinstance(value, str) and (weeks := _WEEKS.fullmatch(value)):
+            value = f"{7 * int(weeks[1])}D"
         if isinstance(value, str):
             value = int(value) if value.isdecimal() else _WORDS.get(value.lower(), value)
         if whole(1, np.iinfo(np.int32).max).holds(value):

@@ -1,0 +1,165 @@
+"""Nights that would spoil a history are refused, and ordinary ones like them are taken."""
+
+import copy
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from narrows import Forecaster, InputError, NarrowsWarning
+from narrows.data import Schema, to_panel
+from narrows.data.update import append, read_new_rows
+
+DAY = pd.Timedelta("1D")
+SUMS = Schema(agg="sum")
+
+
+def receipts(rates, length=200, seed=0, freq="D", shape=lambda times: 1):
+    """A row for each series and step at which something was sold."""
+    times = pd.date_range("2025-01-01", periods=length, freq=freq)
+    ids = [f"s{i % 2}/item{i // 2}" for i in range(len(rates))]
+    df = pd.MultiIndex.from_product([ids, times], names=["unique_id", "ds"]).to_frame(index=False)
+    expected = np.outer(rates, np.ones(length) * shape(times))
+    df["y"] = np.random.default_rng(seed).poisson(expected).ravel() * 1.0
+    return df[df.y > 0]
+
+
+def updated(stored, rows, *accept):
+    return append(stored, read_new_rows(rows, stored, stored.schema), None, accept, 1024)
+
+
+def last_night(df, schema=SUMS):
+    return to_panel(df[df.ds < df.ds.max()], schema), df[df.ds == df.ds.max()]
+
+
+def assert_same(panel, df):
+    np.testing.assert_array_equal(panel.values, to_panel(df, panel.schema).values)
+
+
+def closed_on_sundays(times):
+    return times.day_of_week < 6
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_row_dated_some_days_ahead_is_refused(seed):
+    rng = np.random.default_rng(seed)
+    df = receipts([[100] * 4, [30, 3, 300] * 5, [0.5] * 200][seed % 3], seed=seed)
+    for schema, fewest_days in ((SUMS, 1), (Schema(), 2)):
+        stored, today = last_night(df, schema)
+        for days in (fewest_days, *rng.integers(3, 25, 2)):
+            stray = today.sample(1, random_state=rng).assign(ds=df.ds.max() + days * DAY)
+            with pytest.raises(InputError, match=f"{stray.ds.iloc[0].date()} of series"):
+                updated(stored, pd.concat([today, stray]))
+        assert_same(updated(stored, pd.concat([today, stray]), "gaps"), pd.concat([df, stray]))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_missed_nights_are_not_stored_as_no_sales(seed):
+    df = receipts([[100], [30] * 4, [0.3] * 200][seed % 3], seed=seed, shape=closed_on_sundays)
+    days = np.sort(df.ds.unique())
+    for missed in (1, 2 + seed):
+        past, today = df[df.ds < days[-1 - missed]], df[df.ds == days[-1]]
+        stored = to_panel(past, SUMS)
+        with pytest.raises(InputError, match="No series has a row"):
+            updated(stored, today)
+        assert_same(updated(stored, today, "gaps"), pd.concat([past, today]))
+        assert_same(updated(stored, df.drop(past.index)), df)
+        zeros = df.drop(past.index).assign(y=lambda rows: rows.y * (rows.ds == days[-1]))
+        assert_same(updated(stored, zeros), pd.concat([past, today]))
+        updated(to_panel(past, Schema()), today)  # Without agg=, they are blanks.
+
+
+def test_a_pause_like_an_earlier_holiday_is_taken_and_named():
+    df = receipts([50] * 4, shape=lambda times: ~np.isin(np.arange(200), [120, 198]))
+    stored, today = last_night(df)
+    with pytest.warns(NarrowsWarning, match="No series has a row in the 1 step"):
+        assert_same(updated(stored, today), df)
+    with pytest.raises(InputError, match="no such pause"):
+        updated(stored, today.assign(ds=today.ds + 2 * DAY))
+
+
+@pytest.mark.parametrize(
+    ("rates", "freq", "shape"),
+    [
+        ([0.2], "D", lambda times: 1),
+        ([3], "D", lambda times: 1),
+        ([0.4] * 8, "D", lambda times: 1),
+        ([50] * 4, "D", closed_on_sundays),
+        ([50] * 4, "D", lambda times: (times.day_of_week < 5) | (times.day < 8)),
+        ([2] * 4, "h", lambda times: (times.hour > 7) & (times.hour < 19)),
+    ],
+)
+def test_ordinary_nights_are_never_refused(rates, freq, shape):
+    df = receipts(rates, 160, freq=freq, shape=shape)
+    times = np.sort(df.ds.unique())
+    first = len(times) * 2 // 3
+    stored = to_panel(df[df.ds < times[first]], SUMS)
+    with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
+        for night in np.array_split(times[first:], 2 * len(times[first:]) // 3):
+            stored = updated(stored, df[df.ds.isin(night)])
+    assert stored.values.sum() == df.y.sum()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_late_receipt_does_not_replace_its_day(seed):
+    rng = np.random.default_rng(seed)
+    df = receipts(rng.uniform(30, 300, 6), seed=seed)
+    stored, today = last_night(df)
+    week = df[df.ds > df.ds.max() - 7 * DAY]
+    day = week.drop(today.index).sample(1, random_state=rng)
+    late = day.assign(y=rng.choice([-2.0, 1.0, 9.0]))
+    for rows in (late, pd.concat([today, late])):
+        with pytest.raises(InputError, match=f"would replace the stored {day.y.iloc[0]:.0f}"):
+            updated(stored, rows)
+    assert_same(updated(stored, pd.concat([today, day, late])), pd.concat([df, late]))
+    corrected = pd.concat([df.drop(day.index), late]).sort_index()
+    assert_same(updated(stored, pd.concat([today, late]), "corrections"), corrected)
+    assert_same(updated(stored, corrected.loc[week.index]), corrected)  # The whole week again.
+    spiked = updated(stored, day.assign(y=day.y * 10))
+    assert_same(updated(spiked, pd.concat([today, day])), df)
+
+
+@pytest.mark.parametrize("length", [100, 200, 500])
+def test_last_years_date_is_refused_and_an_old_correction_is_not(length):
+    df = receipts([100] * 4, length)
+    stored, today = last_night(df, Schema())
+    wrong = today.assign(ds=today.ds - pd.DateOffset(years=1))
+    with pytest.raises(InputError, match=str(wrong.ds.iloc[0].date())):
+        updated(stored, wrong)
+    updated(stored, wrong, "gaps")
+    updated(stored, today.assign(ds=df.ds.min() - 3 * DAY))
+    updated(stored, today.assign(ds=df.ds.min() + 30 * DAY))
+
+
+def test_a_correction_older_than_a_model_keeps_is_taken():
+    df = receipts([100], 2500, freq="h")
+    model = Forecaster(max_steps=0, season_length=1).fit(df, 2)
+    assert model.history_.stamps(0, 0)[0] > df.ds.min() + 30 * DAY
+    np.testing.assert_array_equal(
+        copy.copy(model).update(df[:1]).history_.values, model.history_.values
+    )
+
+
+@pytest.mark.parametrize("shops", [["N", "S"], ["1", "2"]])
+def test_swapped_parts_of_an_id_are_refused_and_a_new_pair_is_not(shops):
+    df = receipts([100] * 12)
+    shop = df.unique_id.str[1].astype(int).map(dict(enumerate(shops)))
+    item = (df.unique_id.str[-1].astype(int) + 1).astype(str)
+    df = df.assign(unique_id=shop + "/" + item)
+    stored, today = last_night(df[df.unique_id != f"{shops[0]}/2"], Schema())
+    swapped = today.assign(unique_id=item + "/" + shop)
+    with pytest.raises(InputError, match="swapped"):
+        updated(stored, swapped)
+    assert len(updated(stored, swapped, "ids")) > 15
+    renamed = today.replace({f"{shops[1]}/1": f"{shops[0]}/2"})
+    assert len(updated(stored, renamed)) == 12
+
+
+@pytest.mark.parametrize("schema", [Schema(), SUMS])
+def test_a_blank_erases_a_value_only_if_that_is_asked_for(schema):
+    df = receipts([100] * 2)
+    stored = to_panel(df, schema)
+    blank = df[-1:].assign(y=np.nan)
+    assert_same(updated(stored, blank), df)
+    assert_same(updated(stored, blank, "blanks"), pd.concat([df[:-1], blank]))
