@@ -164,6 +164,7 @@ def test_a_day_that_never_has_a_value_adds_nothing(model, sales):
         ("ds < '2025-06-03'", "ends after"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:1 series ended long before")
 def test_a_period_that_is_not_covered_has_no_total(model, sales, kept, message):
     df = sales.query(f"unique_id != 'South/tea' or {kept}")
     with pytest.warns(NarrowsWarning, match=f"'South/tea' for 2025-06-01 is blank.*{message}"):

@@ -94,7 +94,7 @@ def test_ordinary_nights_are_never_refused(rates, freq, shape):
     df = receipts(rates, 160, freq=freq, shape=shape)
     times = np.sort(df.ds.unique())
     first = len(times) * 2 // 3
-    stored = to_panel(df[df.ds < times[first]], SUMS)
+    stored = to_panel(df[df.ds < times[first]], Schema(agg="sum", freq=freq))
     with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
         for night in np.array_split(times[first:], 2 * len(times[first:]) // 3):
             stored = updated(stored, df[df.ds.isin(night)])

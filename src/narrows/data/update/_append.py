@@ -71,9 +71,9 @@ def append(
         )
     if "gaps" not in accept:
         refuse_last_year(stored, rows, placed)
+    _check_night(history, stored, rows, placed, new, accept)
     if "scale" not in accept:
         check_scale(stored, rows, placed, refuses=True)
-    _check_night(history, stored, rows, placed, new, accept)
     return merged(stored, rows, placed, new.schema.sums_events, "blanks" in accept)
 
 
@@ -101,9 +101,9 @@ def follow(
     placed = _placed(stored, rows, places, new, accept)
     is_given = ~_filled_zeros(new, stored, rows, placed)
     placed = Placed(*(part[is_given] for part in placed))
+    _check_night(history, stored, rows, placed, new, accept)
     if "scale" not in accept:
         check_scale(stored, rows, placed, refuses=False)
-    _check_night(history, stored, rows, placed, new, accept)
     whole = merged(stored, rows, placed, new.schema.sums_events, "blanks" in accept)
     ticks = pd.Series(stored.ticks[placed.series] + placed.positions).groupby(placed.series)
     series = np.arange(len(whole)) if together else pd.unique(places)
