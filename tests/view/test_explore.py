@@ -238,11 +238,16 @@ def test_a_joint_forecast_on_the_map_has_its_own_dates(model, df, visit):
     assert tab.words("#side .tip:visible").startswith(f"{last:%F} forecast")
 
 
-def test_a_spike_within_the_horizon_comes_first_and_into_view(forecaster, df, visit, monkeypatch):
-    monkeypatch.setattr("narrows.forecasting.explore._SURPRISES", 3 * COUNT)
+@pytest.mark.parametrize("most", [0, 24 * COUNT])
+def test_a_spike_within_the_horizon_comes_first_and_into_view(
+    forecaster, df, visit, monkeypatch, most
+):
+    monkeypatch.setattr("narrows.forecasting._view_surprises._BUDGET", 3 * COUNT)
+    monkeypatch.setattr("narrows.forecasting._view_surprises._MOST", most)
     spiked = df.assign(y=df["y"].mask(df.index == 26 * STEPS - 23, 99))
     tab = visit(forecaster.explore(24, spiked))
     tab.locator("#side .tile").last.click()
+    expect(tab.locator("#plot .lane", has_text="Surprise")).to_have_count(int(most > 0))
     tab.choose("#order", "recent surprise")
     expect(tab.locator("#name")).to_have_text(str(IDS[25]))
     expect(tab.locator("#side .tile").first).to_be_in_viewport()

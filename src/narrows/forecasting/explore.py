@@ -14,6 +14,7 @@ from narrows.forecasting._frames import bound_name, periods_frame, shown
 from narrows.forecasting._period_views import by_period, laid_out
 from narrows.forecasting._view_notes import notes_and_doubts
 from narrows.forecasting._view_results import ViewResults, padded
+from narrows.forecasting._view_surprises import ViewSurprises
 from narrows.forecasting.effects import holidays_between
 from narrows.forecasting.evaluation import Backtest
 from narrows.forecasting.features import is_stale, live_first
@@ -23,7 +24,6 @@ from narrows.forecasting.prediction import (
     BOTTOM,
     Hierarchy,
     Request,
-    surprise_columns,
 )
 from narrows.view import (
     Forecasts,
@@ -37,10 +37,6 @@ from narrows.view import (
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-# Each surprise costs a run of the network, so the series share this many.
-_SURPRISES = 20_000
 
 
 def forecast_view(
@@ -78,21 +74,20 @@ def _steps_view(
     else:
         series = np.arange(len(panel))
         forecasts = Forecasts.from_columns(series, panel.lengths, frame, "RIB", levels)
-    last = max(_SURPRISES // len(panel), forecasts.h)
 
     model = request.model
     explains = model.builder.component_names is not None
     found = cache(partial(find_incidents, model.builder, own, request.n_jobs))
+    surprises = ViewSurprises(request, found)
 
     def details() -> tuple[np.ndarray, Surprises]:
-        columns = surprise_columns(model, own, request.n_jobs, last, found)
-        return results.paths(), Surprises(*padded(columns.T, len(panel.values)).T)
+        return results.paths(), Surprises(*padded(surprises.columns().T, len(panel.values)).T)
 
     summary = headline(
         own,
         counted(len(panel) - len(own), "total") if request.hierarchy else "",
         f"forecast {counted(forecasts.h, 'step')} ahead",
-        f"surprises for the last {last:,}" if last < panel.lengths.max() else "",
+        surprises.note(),
     )
     notes, doubted = notes_and_doubts(forecaster, panel)
     view = ForecastView(title, summary, panel, forecasts, notes, details, doubted=doubted)

@@ -59,12 +59,14 @@ def _of_series(request: Request, count: int, mean: bool) -> Floats:
     def work(series: Ints, features: PanelFeatures, first: Forecast | None) -> None:
         assert first is not None, "A model whose forecasts split makes them directly."
         queries = from_ends(features, 1, 0, request.h)
+        forecast = point(first.marginals)
 
         def point_under(other: PanelFeatures) -> Floats:
+            if other is features:
+                return forecast
             marginals = model.distributions(other, queries, first.inputs, first.state)
             return point(request.shifted(marginals, series, other))
 
-        forecast = point(first.marginals)
         components = features.components(queries, first.inputs, point_under)
         baseline = forecast - components.sum(axis=1)
         columns = np.column_stack([forecast, baseline, components])

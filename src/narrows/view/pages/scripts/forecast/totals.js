@@ -22,9 +22,9 @@ export function horizonFacts({ mean, total }) {
   // A mean's digits beyond a hundredth of the range say nothing.
   const expected =
     width > 0 ? formatNumber(sum, Math.min(width / 100, sum < 1e15 ? 1 : Infinity)) : formatEstimate(sum);
-  const facts = [
-    [`Expected total of the next ${formatCount(h)} ${period ? "periods" : "steps"} (mean)`, expected],
-  ];
+  // The first period may have begun, and then holds its past values too.
+  const span = period ? `these ${formatCount(h)} periods` : `the next ${formatCount(h)} steps`;
+  const facts = [[`Expected total of ${span} (mean)`, expected]];
   if (total) {
     facts.push(["median", formatEstimate(total.median[0], width)]);
     facts.push(...rangeNames.map((name, l) => [name, rangeText(total.lower[l], total.upper[l], width)]));
