@@ -44,7 +44,7 @@ def test_clusters_colour_the_map_and_once_named_can_classify(model, df, visit):
         assert "; ".join(found) == model.clusters_["description"][cluster]
         tab.click(".naming input")
         tab.keyboard.type(f"{name}\n")
-        tab.keyboard.press("Escape")
+        tab.click(".close")
     tab.reload()
     labels = model.classify(df, pd.read_csv(tab.download("Export labels")))["label"]
     assert labels.tolist() == ["sines"] * 36 + ['noise, "white"'] * 24

@@ -29,7 +29,7 @@ def test_a_map_has_each_point_its_labels_and_true_examples(map_view):
     assert {"</title>$t_$", "_kind $", "_sine", "$spikes_$", "z1", "z2", "new"} <= texts(ax.figure)
     points = np.concatenate([collection.get_offsets() for collection in ax.collections])
     assert sorted(map(tuple, points)) == sorted(map(tuple, map_view.z[:40]))
-    hollow = ax.collections[0].get_facecolors()[:, 3] == 0
+    hollow = np.concatenate([(part.get_facecolors() == 1).all(axis=1) for part in ax.collections])
     np.testing.assert_array_equal(points[hollow], map_view.z[[39]])
     assert len(ax.child_axes) >= 8
     for inset, leader in zip(ax.child_axes, ax.lines[::2], strict=True):

@@ -67,6 +67,11 @@ def test_the_page_shows_each_band_against_phase_and_time_with_brighter_up(stars,
     assert r[:, 1].mean() < g[:, 1].mean()
     # The star is brightest at phase 0.5.
     assert r[r[:, 1].argmin(), 0] == pytest.approx(r[:, 0].mean(), abs=0.15 * np.ptp(r[:, 0]))
+    for pressed, shown in ((0, False), (1, True)):  # Either legend rules both charts.
+        tab.locator("#side .chip", has_text="g").nth(pressed).click()
+        expect(tab.locator("#side .chip[aria-pressed=true]")).to_have_count(4 if shown else 2)
+        other = f"#side .chart >> nth={1 - pressed} >> .picture"
+        assert (len(tab.pixels(other, band_colors(2)[0])) > 0) == shown
     tab.search("steady\n")
     expect(tab.locator("#side")).to_contain_text("no significant period")
     expect(tab.locator("#side .chart")).to_have_count(1)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from narrows.mapping.explore import Labelling
     from narrows.view import ClusterView, MapView, Page
 
 #: The most simulated values, or rows of neighbours, that one call gives.
@@ -273,7 +274,8 @@ class SeriesMap(Transformer):
     ) -> "Axes":
         """Draw the fitted points, or else the series in `data`, with examples drawn in place.
 
-        `color` is a column of `data`, "novelty", an array in order, or a mapping by id.
+        `color` is a column of `data`, "cluster", "novelty", "severity", an array in order, or a
+        mapping by id.
         `examples` is the most series to draw; by default 12, or 4 in narrow axes.
         """
         placed = None if data is None else place(self, data)
@@ -442,11 +444,16 @@ def build_view(
     forecaster: Any = None,
     horizon: int | None = None,
     title: str = "",
+    labelling: "Labelling | None" = None,
 ) -> "MapView":
-    """What a figure or page draws: the placed series, then any other fitted ones."""
+    """What a figure or page draws: the placed series, then any other fitted ones.
+
+    `labelling` takes the place of any labels that the model keeps.
+    """
     from narrows.mapping.explore import map_view
 
-    return map_view(model._fitted, placed, color, forecaster, horizon, title, model._jobs)
+    fitted = model._fitted
+    return map_view(fitted, placed, color, forecaster, horizon, title, model._jobs, labelling)
 
 
 def build_cluster_view(model: SeriesMap, placed: Placement | None = None) -> "ClusterView":

@@ -1,6 +1,7 @@
 """`narrows map`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -120,16 +121,19 @@ class _Map(Command):
         if self.profiles is not None:
             build_cluster_view(self.model, placed).save(self.profiles)
             say(f"Wrote {self.profiles}")
+        return Result(table, partial(self._view, panel, placed, job))
 
-        def view() -> Any:
-            forecaster = None
-            if self.horizon is not None:
-                forecaster = narrows.Forecaster(random_state=self.seed).fit(panel, h=self.horizon)
-            title = title_of(self.reading)
-            color = job.label if job.spreader is None else pd.Index(table[job.label])
-            return build_view(self.model, placed, color, forecaster, self.horizon, title=title)
+    def _view(self, panel: Panel, placed: Any, job: MapTable) -> Any:
+        from narrows.mapping.explore import Labelling
 
-        return Result(table, view)
+        forecaster = None
+        if self.horizon is not None:
+            forecaster = narrows.Forecaster(random_state=self.seed).fit(panel, h=self.horizon)
+        filling = None
+        if job.label is not None and job.spreader is not None:
+            filling = Labelling(job.label, job.spreader, job.label if job.read else None)
+        title = title_of(self.reading)
+        return build_view(self.model, placed, job.label, forecaster, self.horizon, title, filling)
 
     def _job_for(self, placed: Any) -> MapTable:
         """The job, which fills any blank labels from those of the `placed` series."""

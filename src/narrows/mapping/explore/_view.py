@@ -8,12 +8,14 @@ from scipy.spatial import KDTree
 
 from narrows.data import InputError
 from narrows.data.time import Timeline, read_times
+from narrows.mapping.explore._colors import Colors, colors
 from narrows.mapping.explore._details import decoder_grid, forecasts, neighbors, plane
+from narrows.mapping.explore._labels import Labelling, kept_labelling
 from narrows.mapping.explore._measured import page_measurements
 from narrows.mapping.fitted import FittedMap
 from narrows.mapping.points import Placement
 from narrows.mapping.segmentation import Segments
-from narrows.view import MapAnswers, MapDetails, MapView, Windows, color_columns, headline
+from narrows.view import MapAnswers, MapDetails, MapView, Windows, headline
 
 # Windows are copied to be drawn, and may hold this many values, or twice as many as the data.
 _WINDOW_VALUES = 200_000_000
@@ -29,37 +31,22 @@ def map_view(
     horizon: int | None = None,
     title: str = "",
     n_jobs: int | None = None,
+    labelling: Labelling | None = None,
 ) -> MapView:
     """The placed series and then any other fitted ones; with None, the fitted ones alone."""
     if forecaster is None and horizon is not None:
         raise InputError("horizon= needs a fitted Forecaster as forecaster=.")
+    labelling = labelling or kept_labelling(fitted, placed)
     if placed is None:
-        return _view_of_fitted(fitted, color, title)
+        return _view_of_fitted(fitted, color, title, labelling)
 
     _check_size(placed)
     points = placed.points
-    panel = placed.panel
-    ids = panel.ids
-    z = placed.z
-    novelty = placed.novelty
     others = _other_fitted(fitted, placed)
-    if len(others):
-        names = fitted.stored.ids[others]
-        ids = ids.astype(object).append(names if panel.named else "fitted " + names.astype(str))
-        z = np.r_[z, fitted.stored.z[others]]
-        novelty = np.r_[novelty, fitted.own_novelty[others]]
+    ids, z, novelty = _all_points(fitted, placed, others)
     fresh = np.r_[~placed.fitted, np.zeros(len(others), bool)]
-
-    known = _known(placed, color)
-    columns, name = color_columns(known, _unless_clusters(fitted, color, known), ids[len(panel) :])
-    answers = None
-    if placed.cluster is not None and fitted.analysis:
-        cluster = np.r_[placed.cluster, fitted.clusters.labels[others]]
-        columns, name = _with_clusters(columns, name, color, cluster)
-        descriptions = fitted.descriptions
-        severity = np.asarray(placed.severity)
-        reason = np.asarray(placed.reason)
-        answers = MapAnswers(cluster, columns.columns[-1], descriptions, severity, reason)
+    labels = None if labelling is None else labelling.columns(fitted, placed, others)
+    found, answers = _answers(fitted, placed, others, ids, color, labels)
     windows = _windows(fitted, placed, others) if points.window else None
 
     def details() -> MapDetails:
@@ -71,36 +58,59 @@ def map_view(
         return MapDetails(nearest, grid, predicted, regimes, measured, clusters)
 
     return MapView(
-        title, _summary(fitted, placed, len(others)), ids, plane(z), novelty, fresh, columns, name,
-        panel, placed.status, windows, details, answers, n_jobs,
+        title, _summary(fitted, placed, len(others)), ids, plane(z), novelty, fresh, found.columns,
+        found.chosen, placed.panel, placed.status, windows, details, answers, n_jobs,
+        label_column=None if labelling is None else labelling.name,
     )  # fmt: skip
 
 
-def _view_of_fitted(fitted: FittedMap, color: Any, title: str) -> MapView:
+def _all_points(
+    fitted: FittedMap, placed: Placement, others: np.ndarray
+) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+    """The ids, places and novelties of the placed points, and then of the fitted `others`."""
+    panel = placed.panel
+    if not len(others):
+        return panel.ids, placed.z, placed.novelty
+    names = fitted.stored.ids[others]
+    ids = panel.ids.astype(object).append(names if panel.named else "fitted " + names.astype(str))
+    z = np.r_[placed.z, fitted.stored.z[others]]
+    return ids, z, np.r_[placed.novelty, fitted.own_novelty[others]]
+
+
+def _answers(
+    fitted: FittedMap,
+    placed: Placement,
+    others: np.ndarray,
+    ids: pd.Index,
+    color: Any,
+    labels: pd.DataFrame | None,
+) -> tuple[Colors, MapAnswers | None]:
+    """The colours of all points, and their clusters and alerts if the map finds any."""
+    known = _known(placed, color)
+    other_ids = ids[len(known) :]
+    if placed.cluster is None or not fitted.analysis:
+        return colors(known, other_ids, color, labels, None), None
+    cluster = np.r_[placed.cluster, fitted.clusters.labels[others]]
+    severity = np.asarray(placed.severity)
+    found = colors(known, other_ids, color, labels, cluster, severity)
+    reason = np.asarray(placed.reason)
+    descriptions = fitted.descriptions
+    return found, MapAnswers(cluster, found.cluster, descriptions, severity, reason, found.severity)
+
+
+def _view_of_fitted(
+    fitted: FittedMap, color: Any, title: str, labelling: Labelling | None
+) -> MapView:
     """The fitted points alone, whose values are no longer at hand."""
     index = fitted.stored
-    columns, name = color_columns(pd.DataFrame(index=index.ids), _unless_clusters(fitted, color))
-    if fitted.analysis:
-        columns, name = _with_clusters(columns, name, color, fitted.clusters.labels)
-    fresh = np.zeros(len(index.z), bool)
-    return MapView(title, "", index.ids, plane(index.z), fitted.own_novelty, fresh, columns, name)
-
-
-def _unless_clusters(fitted: FittedMap, color: Any, known: Any = ()) -> Any:
-    """``color``, or None if it asks for the map's own clusters."""
-    own = isinstance(color, str) and color == "cluster" and color not in known
-    return None if own and fitted.analysis else color
-
-
-def _with_clusters(
-    columns: pd.DataFrame, name: str | None, color: Any, cluster: np.ndarray
-) -> tuple[pd.DataFrame, str | None]:
-    """Add the clusters as the last column. If there are several, they are the default colours."""
-    column = "cluster (of the map)" if "cluster" in columns else "cluster"
-    categories = pd.Categorical.from_codes(cluster, pd.RangeIndex(cluster.max() + 1))
-    columns = columns.assign(**{column: categories})
-    asked = isinstance(color, str) and color == "cluster" and name is None
-    return columns, column if asked or (color is None and cluster.max() > 0) else name
+    rows = np.arange(len(index.z))
+    labels = None if labelling is None else labelling.columns(fitted, None, rows)
+    cluster = fitted.clusters.labels if fitted.analysis else None
+    found = colors(pd.DataFrame(index=index.ids), None, color, labels, cluster)
+    return MapView(
+        title, "", index.ids, plane(index.z), fitted.own_novelty, np.zeros(len(rows), bool),
+        found.columns, found.chosen, label_column=None if labelling is None else labelling.name,
+    )  # fmt: skip
 
 
 def _check_size(placed: Placement) -> None:

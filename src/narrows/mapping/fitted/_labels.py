@@ -85,8 +85,26 @@ class LabelSpreader:
         with serial_blas():
             features = features_of(self.model, placed.encodings[rows], placed.shapes[rows])
             found[rows], confidence[rows] = self.predict(features, placed.allowance[rows])
-        # `found` points into `choices`: the classes, and after them the labels that were given.
         own = self.own_labels(panel.ids[points.series], placed.matches, given)
+        return self._columns(found, confidence, own, given)
+
+    def fitted_columns(self, index: PointIndex, rows: NDArray) -> dict[str, Any]:
+        """The same for the fitted points `rows`, whose series are not at hand."""
+        found = np.full(len(rows), -1)
+        confidence = np.full(len(rows), np.nan)
+        is_usable = np.isin(rows, index.usable)
+        usable = rows[is_usable]
+        with serial_blas():
+            features = features_of(self.model, index.encodings[usable], index.shapes[usable])
+            found[is_usable], confidence[is_usable] = self.predict(features)
+        own = self.own_labels(index.ids[rows], rows, NO_LABELS)
+        return self._columns(found, confidence, own, NO_LABELS)
+
+    def _columns(
+        self, found: NDArray, confidence: NDArray, own: NDArray, given: pd.Series
+    ) -> dict[str, Any]:
+        """The classes that were `found`, except where a point has its `own` label."""
+        # `found` points into `choices`: the classes, and after them the labels that were given.
         found[own >= 0] = len(self.names) + own[own >= 0]
         confidence[own >= 0] = 1.0
         known = _joined(given, self.kept)

@@ -9,7 +9,15 @@ from narrows.view.content._forecast import (
     Surprises,
     rows_to_draw,
 )
-from narrows.view.content._legend import MARKERS, NOVELTY_EDGES, ON_DARK, PALETTE, Legend, legend
+from narrows.view.content._legend import (
+    ALERT,
+    CLASS_STYLES,
+    MARKERS,
+    ON_DARK,
+    PALETTE,
+    Legend,
+    legend,
+)
 from narrows.view.content._light_curves import band_colors, observations, period_text
 from narrows.view.content._map import (
     ClusterContent,
@@ -34,8 +42,9 @@ from narrows.view.content._text import (
 from narrows.view.content._timeline import TimelineContent
 
 __all__ = [
+    "ALERT",
+    "CLASS_STYLES",
     "MARKERS",
-    "NOVELTY_EDGES",
     "ON_DARK",
     "PALETTE",
     "ClusterContent",

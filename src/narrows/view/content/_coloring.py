@@ -11,7 +11,7 @@ from narrows.view.content._text import text
 
 
 def color_columns(
-    known: pd.DataFrame, color: Any, others: pd.Index | None = None
+    known: pd.DataFrame, color: Any, others: pd.Index | None, found: Mapping[str, pd.Series]
 ) -> tuple[pd.DataFrame, str | None]:
     """The columns to colour by, with a row for each point, and the chosen one (None for novelty).
 
@@ -20,13 +20,16 @@ def color_columns(
     known
         What the data holds for each point, indexed by id. Windows repeat their recording's id.
     color
-        A column of ``known``, "novelty", labels in order, or a Series or mapping by id.
+        The name of a column, "novelty", labels in order, or a Series or mapping by id.
     others
         The ids of further points, of which nothing is known.
+    found
+        More columns, by position among all points. They replace any of the same name.
     """
     own = pd.Index(text(known.index))
     ids = own if others is None else own.append(pd.Index(text(others)))
     columns = _padded(known.rename(columns=str), np.arange(len(ids)))
+    columns = columns.assign(**found)
     if isinstance(color, str) and color in columns:
         return columns, color
     if color is None or (isinstance(color, str) and color == "novelty"):

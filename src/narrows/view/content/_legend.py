@@ -17,6 +17,8 @@ MARKERS = ("o", "^", "s", "D")
 #: From light to dark, so that the order shows in grey too.
 RAMP = ("#b2c8dc", "#7fa3d4", "#8a72b8", "#a83c7c", "#741238", "#230a1c")
 GREY = "#a9adb3"
+#: The ring around an alert. No class has this colour.
+ALERT = "#f0001e"
 #: What stands for a colour on a dark page. There the ramp runs from dim to bright.
 ON_DARK = {
     "#0072b2": "#3d8fe0",
@@ -27,12 +29,18 @@ ON_DARK = {
     "#222222": "#f2f2f2",
     "#8c510a": "#a8651c",
     "#d5d7da": "#454c56",
+    ALERT: "#ff4d5e",
     **dict(
         zip(RAMP, ("#3f566e", "#4f7ab8", "#9580d0", "#e070a8", "#ffa585", "#fff2b8"), strict=True)
     ),
 }
 NOVELTY_EDGES = (0, 50, 75, 90, 95, 99, 100)
-_MOST = len(PALETTE[0]) * len(MARKERS)
+SEVERITY_EDGES = (0, 0.5, 1, 2, 4, 8, np.inf)
+#: The colour and the marker of each class, in order.
+CLASS_STYLES = [
+    (color, marker) for k, marker in enumerate(MARKERS) for color in PALETTE[k % len(PALETTE)]
+]
+_MOST = len(CLASS_STYLES)
 
 
 class Entry(NamedTuple):
@@ -53,13 +61,15 @@ class Legend(NamedTuple):
         return [f"{name} {e.label}" if e.label.isdecimal() else e.label for e in self.entries]
 
 
-def legend(column: pd.Series, edges: tuple[float, ...] | None = None) -> Legend:
+def legend(
+    column: pd.Series, edges: tuple[float, ...] | None = None, if_blank: str = "no value"
+) -> Legend:
     """Give classes a colour each, and split a measurement at ``edges``, by default its sextiles."""
     ordered = edges is not None or _is_measurement(column)
     codes, entries = _scale(column, edges) if ordered else _classes(column)
     blank = column.isna().to_numpy()
     codes = np.where(blank, len(entries), codes).astype(np.uint8)
-    return Legend(codes, entries + [Entry("no value", "#d5d7da")] * bool(blank.any()), ordered)
+    return Legend(codes, entries + [Entry(if_blank, "#d5d7da")] * bool(blank.any()), ordered)
 
 
 def _is_measurement(column: pd.Series) -> bool:
@@ -76,11 +86,7 @@ def _classes(column: pd.Series) -> tuple[np.ndarray, list[Entry]]:
     codes, names = pd.factorize(column, sort=True)
     counts = np.bincount(codes[codes >= 0], minlength=len(names))
     kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST])
-    width = len(PALETTE[0])
-    entries = [
-        Entry(name, PALETTE[k // width % len(PALETTE)][k % width], MARKERS[k // width])
-        for k, name in enumerate(text(names[kept]))
-    ]
+    entries = [Entry(name, *CLASS_STYLES[k]) for k, name in enumerate(text(names[kept]))]
     if len(names) > _MOST:
         entries.append(Entry(f"{len(names) - _MOST:,} more", GREY))
     return np.where(np.isin(codes, kept), np.searchsorted(kept, codes), _MOST), entries
@@ -95,6 +101,8 @@ def _scale(column: pd.Series, edges: tuple[float, ...] | None) -> tuple[np.ndarr
         cuts = pd.Index(edges)
     names = time_text(cuts) if cuts.dtype.kind == "M" else _briefly(cuts.to_numpy(float))
     entries = [Entry(f"{names[k]} to {names[k + 1]}", color) for k, color in enumerate(RAMP)]
+    if names[-1] == "inf":
+        entries[-1] = entries[-1]._replace(label=f"{names[-2]} or more")
     return cuts[1:-1].searchsorted(column.fillna(cuts[0]), side="right"), entries
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from narrows.data import Panel
 from narrows.view.content._forecast import Forecasts
+from narrows.view.content._legend import NOVELTY_EDGES, SEVERITY_EDGES, Legend, legend
 from narrows.view.content._timeline import TimelineContent
 
 
@@ -110,6 +111,8 @@ class MapAnswers(NamedTuple):
         What sets each cluster apart.
     severity, reason : (series,)
         How odd each series is, where above 1 is an alert, and in what way.
+    severity_column
+        The name of the page's column of severities.
     """
 
     cluster: np.ndarray
@@ -117,6 +120,7 @@ class MapAnswers(NamedTuple):
     descriptions: list[str]
     severity: np.ndarray
     reason: np.ndarray
+    severity_column: str
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,8 @@ class MapContent:
         What to colour by, with a row for each point. ``color`` names one, or is None for novelty.
     details
         Only a page calls it.
+    label_column
+        The column, if any, whose blanks a classifier has filled where it could.
     """
 
     title: str
@@ -150,3 +156,21 @@ class MapContent:
     details: Callable[[], MapDetails] | None = None
     answers: MapAnswers | None = None
     n_jobs: int | None = None
+    label_column: str | None = None
+
+    @property
+    def alerts(self) -> np.ndarray:
+        """The points that are alerts, the worst first. Some may have no place."""
+        if self.answers is None:
+            return np.empty(0, int)
+        severity = self.answers.severity
+        return np.argsort(-severity, kind="stable")[: np.count_nonzero(severity > 1)]
+
+    def legend_of(self, name: str | None) -> Legend:
+        """The colours of a column, or with None those of novelty."""
+        if name is None:
+            return legend(pd.Series(self.novelty), NOVELTY_EDGES)
+        if self.answers and name == self.answers.severity_column:
+            return legend(self.columns[name], SEVERITY_EDGES, "not judged")
+        if_blank = "no label" if name == self.label_column else "no value"
+        return legend(self.columns[name], if_blank=if_blank)

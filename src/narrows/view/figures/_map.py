@@ -1,7 +1,6 @@
 """A map as a figure, with example series drawn in place."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
@@ -13,13 +12,12 @@ from threadpoolctl import threadpool_limits
 from narrows.data import Panel
 from narrows.view.content import (
     MARKERS,
-    NOVELTY_EDGES,
     Legend,
     MapContent,
-    legend,
     shorten,
     time_text,
 )
+from narrows.view.figures._alerts import name_alerts, ring_alerts
 from narrows.view.figures._light_curves import band_greys, draw_light_curve
 from narrows.view.figures._style import (
     INK,
@@ -64,23 +62,15 @@ def draw_map(ax: Axes, content: MapContent, examples: int | None = None) -> None
 
 def _draw_points(ax: Axes, content: MapContent, slots: np.ndarray, examples: int) -> None:
     rows = np.flatnonzero(np.isfinite(content.z).all(axis=1))
-    if content.color is None:
-        colors = legend(pd.Series(content.novelty), NOVELTY_EDGES)
-    else:
-        colors = legend(content.columns[content.color])
+    colors = content.legend_of(content.color)
     hollow = content.is_new & ~content.is_new[rows].all()
-    # Shuffled, so that no class covers another just by coming later in the data.
-    shuffled, given = np.random.default_rng(0).permutation(rows), len(content.panel or ())
-    _scatter(
-        ax,
-        content.z,
-        np.r_[shuffled[shuffled >= given], shuffled[shuffled < given]],
-        colors,
-        hollow,
-    )
+    area = 12_000 * min(width_in_ems(ax) / NARROW, 1) ** 2 / np.clip(len(rows), 600, 8000)
+    for layer in _layers(content, rows, hollow):
+        _scatter(ax, content.z, layer, colors, hollow, area)
     items = [(_handle(e.color, e.marker), e.label) for e in colors.entries]
     if hollow[rows].any():
         items += [(_handle(INK), "fitted"), (_handle(INK, markerfacecolor="white"), "new")]
+    items += ring_alerts(ax, content, area)
     curves = content.panel.curves if content.panel else None
     if curves is not None and len(curves.bands) > 1:
         inks = zip(band_greys(len(curves.bands)), curves.bands, strict=True)
@@ -98,6 +88,7 @@ def _draw_points(ax: Axes, content: MapContent, slots: np.ndarray, examples: int
     size = (((high - low) / filled / [_ASPECT, 1]).max() or 1) * np.array([_ASPECT, 1])
     corner = (low + high - size) / 2
     ax.set(xlim=corner[0] + [0, size[0]], ylim=corner[1] + [0, size[1]], aspect="equal")
+    name_alerts(ax, content, (content.z - corner) / size)
     if examples:
         _examples(ax, content, (content.z - corner) / size, rows, colors, slots, examples)
 
@@ -106,9 +97,24 @@ def _handle(color: str, marker: str = "o", **style: str) -> Line2D:
     return Line2D([], [], color=color, marker=marker, markersize=5, linestyle="", **style)  # type: ignore[arg-type]
 
 
-def _scatter(ax: Axes, z: np.ndarray, rows: np.ndarray, colors: Legend, hollow: np.ndarray) -> None:
+def _layers(content: MapContent, rows: np.ndarray, hollow: np.ndarray) -> list[np.ndarray]:
+    """The fitted and the new points, the fewer on top, and over both the alerts.
+
+    Each is shuffled, so that no class covers another just by coming later in the data.
+    """
+    shuffled = np.random.default_rng(0).permutation(rows)
+    is_alert = np.isin(shuffled, content.alerts)
+    usual = shuffled[~is_alert]
+    usual = usual[np.argsort(usual < len(content.panel or ()), kind="stable")]
+    roles = sorted([usual[~hollow[usual]], usual[hollow[usual]]], key=len, reverse=True)
+    return [*roles, shuffled[is_alert]]
+
+
+def _scatter(
+    ax: Axes, z: np.ndarray, rows: np.ndarray, colors: Legend, hollow: np.ndarray, area: float
+) -> None:
+    """Hollow points are white inside, so that a crowd of them does not look filled."""
     _, inks, markers = (np.array(part)[colors.codes] for part in zip(*colors.entries, strict=True))
-    area = 12_000 * min(width_in_ems(ax) / NARROW, 1) ** 2 / np.clip(len(rows), 600, 8000)
     for marker in MARKERS:
         if len(own := rows[markers[rows] == marker]):
             ax.scatter(
@@ -116,10 +122,10 @@ def _scatter(ax: Axes, z: np.ndarray, rows: np.ndarray, colors: Legend, hollow: 
                 z[own, 1],
                 s=area * (1 + hollow[own]),
                 marker=marker,
-                facecolors=to_rgba_array(inks[own], _OPACITY * ~hollow[own]),
+                facecolors=np.where(hollow[own, None], 1, to_rgba_array(inks[own], _OPACITY)),
                 edgecolors=inks[own],
                 linewidths=hollow[own] * np.sqrt(area) / 5,
-                rasterized=len(rows) > 10_000,
+                rasterized=len(z) > 10_000,
             )
 
 

@@ -1,6 +1,8 @@
 """The data of the map page."""
 
 import csv
+import hashlib
+import json
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,7 +13,8 @@ from narrows.data import Panel
 from narrows.data.uneven import FOLD_COLUMNS
 from narrows.io import escape
 from narrows.view.content import (
-    NOVELTY_EDGES,
+    ALERT,
+    CLASS_STYLES,
     DecoderGrid,
     MapAnswers,
     MapContent,
@@ -28,6 +31,8 @@ from narrows.view.pages._series import axis_header, axis_times, series_block
 
 #: A page shares this many values among its series, but gives each at least and at most these.
 _VALUE_BUDGET, _LEAST_VALUES, _MOST_VALUES = 2_500_000, 256, 100_000
+#: So many rows, evenly spread, stand for all.
+_FINGERPRINT_ROWS = 1_000_000
 
 
 def map_page(content: MapContent) -> Page:
@@ -36,7 +41,7 @@ def map_page(content: MapContent) -> Page:
     panel, status = content.panel, content.status
     neighbors, grid, fans, regimes, measured, clusters = content.details()
     spectra = measured and measured.spectra
-    facts = _facts(content.columns[: len(panel)])
+    facts = _facts(content.columns[: len(panel)], content.answers)
 
     def block(rows: np.ndarray) -> dict[str, Any]:
         part, near = panel.take(rows), neighbors[rows].astype(np.int32)
@@ -59,6 +64,9 @@ def map_page(content: MapContent) -> Page:
         **axis_header(panel),
         **_points(content, panel),
         "colorings": _colorings(content, measured.colorings if measured else pd.DataFrame()),
+        "classStyles": CLASS_STYLES,
+        "alertColor": ALERT,
+        "fingerprint": _fingerprint(content.ids, panel),
         "measured": measured and measures_header(measured),
         "spectrum": spectra and spectrum_header(spectra, content.is_new),
         "clusters": clusters and clusters_header(clusters),
@@ -71,13 +79,22 @@ def map_page(content: MapContent) -> Page:
     return Page("map", content.title or "Map of series", index, blocks)
 
 
+def _fingerprint(ids: pd.Index, panel: Panel) -> str:
+    """Tells these data from others, so that a browser keeps the names of groups only for them."""
+    values = panel.values[:: max(len(panel.values) // _FINGERPRINT_ROWS, 1)]
+    return hashlib.sha256(json.dumps(text(ids)).encode() + values.tobytes()).hexdigest()[:16]
+
+
 def _by_row(table: np.ndarray) -> dict[str, np.ndarray]:
     return ragged(table.ravel(), np.full(len(table), table.shape[1]))
 
 
-def _facts(columns: pd.DataFrame) -> list[list[str]]:
+def _facts(columns: pd.DataFrame, answers: MapAnswers | None) -> list[list[str]]:
     """Each row as text, with fractions to the digits that mean something."""
-    facts, digits = columns.astype(object), dict.fromkeys(FOLD_COLUMNS, 3) | {"fold_period": 7}
+    facts = columns.astype(object)
+    digits = dict.fromkeys(FOLD_COLUMNS, 3) | {"fold_period": 7}
+    if answers:
+        digits[answers.severity_column] = 3
     for name, column in columns.select_dtypes("floating").items():
         numbers = column.to_numpy(float, na_value=np.nan)
         kept = digits.get(name, 7 if column.dtype.itemsize == 4 else 15)
@@ -116,7 +133,8 @@ def _answers(answers: MapAnswers) -> dict[str, Any]:
         "cluster": answers.cluster.astype(np.int32),
         "column": answers.column,
         "descriptions": answers.descriptions,
-        "severity": answers.severity.astype(np.float32),
+        "severity": answers.severity.astype(np.float64),
+        "severityColumn": answers.severity_column,
     }
 
 
@@ -124,8 +142,8 @@ def _colorings(content: MapContent, extra: pd.DataFrame) -> list[dict[str, Any]]
     """Every way to colour the points, the chosen one first."""
     extra = extra.reindex(range(len(content.z)))
     legends = [
-        ("novelty", legend(pd.Series(content.novelty), NOVELTY_EDGES)),
-        *((str(name), legend(column)) for name, column in content.columns.items()),
+        ("novelty", content.legend_of(None)),
+        *((name, content.legend_of(name)) for name in map(str, content.columns)),
         *((name, legend(column)) for name, column in extra.items()),
     ]
     chosen = 0 if content.color is None else 1 + content.columns.columns.get_loc(content.color)

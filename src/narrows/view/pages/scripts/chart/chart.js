@@ -28,7 +28,7 @@ function legendOf(lanes, hidden, changed) {
     const { key } = layers.find((layer) => layer.group === group);
     const swatch = liveCanvas("swatch", ({ ctx }) => key(ctx));
     return onToggle(
-      el("button.chip", { ariaPressed: !hidden.has(group), title: "Show or hide" }, swatch, group),
+      el("button.chip", { group, ariaPressed: !hidden.has(group), title: "Show or hide" }, swatch, group),
       () => {
         if (!hidden.delete(group)) hidden.add(group);
         changed();
@@ -47,7 +47,7 @@ function legendOf(lanes, hidden, changed) {
  * hidden  the set of groups that the legend has switched off, which charts may share
  * marks   paints over the lanes at each move of the pointer, given `{ ctx, x, left, right, lanes }`
  * on      `hover(time, scales)`, `tap(time, scales)` and `select(from, to, done)`. With `select`,
- *         dragging selects, and Shift and dragging moves
+ *         dragging selects, and Shift and dragging moves. `legend()` must redraw all that share `hidden`
  */
 export function chart({ axis, lanes, span: opening, hidden = new Set(), marks, on = {}, label = "Chart" }) {
   const [first, last] = timeExtent(lanes);
@@ -171,7 +171,11 @@ export function chart({ axis, lanes, span: opening, hidden = new Set(), marks, o
     "figure.chart",
     el("div.area", { style: `min-height: ${leastHeight(lanes)}px` }, picture, labels, overlay, tip),
     el("figcaption", caption, el("span.hint", { title: KEYS }, TOUCH ? "pinch to zoom" : "scroll to zoom")),
-    legendOf(lanes, hidden, picture.redraw),
+    legendOf(lanes, hidden, on.legend ?? redraw),
   );
-  return Object.assign(node, { show, redraw: picture.redraw, redrawMarks: overlay.redraw });
+  function redraw() {
+    for (const chip of node.querySelectorAll(".chip")) chip.ariaPressed = !hidden.has(chip.group);
+    picture.redraw();
+  }
+  return Object.assign(node, { show, redraw, redrawMarks: overlay.redraw });
 }

@@ -10,10 +10,25 @@ import { camera, screenOf } from "./canvas/camera.js";
 import { redraw, redrawMarks } from "./canvas/draw.js";
 import { swatch } from "./canvas/scatter.js";
 import { showRecording, timeline, windows } from "./canvas/timeline.js";
+import { names, namesColoring } from "./names.js";
+import { alerts } from "./panel/alerts.js";
 import { pinnedPanel, searchPanel, welcomePanel } from "./panel/panels.js";
 import { selectionPanel } from "./panel/selection.js";
 import { pictureOf } from "./series/tiles.js";
-import { allRows, hasNewAndFitted, isShown, NO_FOCUS, nameOf, noteOf, noveltyOf, state } from "./state.js";
+import {
+  ALERT_RING,
+  allRows,
+  colorings,
+  hasNewAndFitted,
+  isAlert,
+  isShown,
+  NO_FOCUS,
+  nameOf,
+  noteOf,
+  noveltyOf,
+  severityOf,
+  state,
+} from "./state.js";
 
 export async function hover(i, withTip = false) {
   if (i === state.hover) return;
@@ -24,12 +39,17 @@ export async function hover(i, withTip = false) {
   if (i !== state.hover) return;
   if (!series) return void ($("tip").hidden = true);
   const notes = new Set(
-    [noteOf(i), noveltyOf(i), hasNewAndFitted && index.isNew[i] ? "new" : ""].filter(Boolean),
+    [
+      noteOf(i),
+      isAlert(i) && "alert",
+      isAlert(i) ? severityOf(i) : noveltyOf(i),
+      hasNewAndFitted && index.isNew[i] ? "new" : "",
+    ].filter(Boolean),
   );
   showTip($("tip"), screenOf(i), caption(nameOf(i), [...notes].join(" · ")), sparkline(pictureOf(i, series)));
 }
 
-export function drawPanel() {
+function drawPanel() {
   $("side").replaceChildren(...state.panel().flat().filter(Boolean));
 }
 
@@ -60,33 +80,67 @@ function showGroup(rows, groupPanel) {
   show({ selected: rows && new Set(rows), groupPanel }, groupPanel);
 }
 
+/** It waits while a search is shown. */
+let selection = { rows: [], panel: welcomePanel };
+let isSearching = false;
+
+function showSelection() {
+  $("search").value = "";
+  isSearching = false;
+  showGroup(selection.rows.length ? selection.rows : null, selection.panel);
+}
+
 /** Select `rows`. The panel, and what it exports, hold those of them that the legend shows. */
 export function select(rows, summary) {
-  rows.sort((a, b) => a - b);
-  if (rows.length) showGroup(rows, () => selectionPanel(rows.filter(isShown), rows.length, summary));
-  else clear();
+  const panel = () => selectionPanel(rows.filter(isShown), rows.length, summary);
+  selection = { rows, panel: rows.length ? panel : welcomePanel };
+  showSelection();
 }
 
-export function clear() {
-  $("search").value = "";
-  showGroup(null, welcomePanel);
-}
-
-/** From a point or a place back to the selection, and from that to the start. */
+/** From a point or a place back to the search, from that to the selection, and then to the start. */
 export function goBack() {
   if (state.selected && state.panel !== state.groupPanel) show({}, state.groupPanel);
-  else clear();
+  else if (isSearching) showSelection();
+  else select([]);
 }
 
 export function search() {
+  if (!$("search").value) {
+    showSelection();
+    return [];
+  }
   const found = findIds($("search").value, allRows);
-  if ($("search").value) showGroup(found, () => searchPanel(found));
-  else clear();
+  isSearching = true;
+  showGroup(found, () => searchPanel(found, selection.rows.length));
   return found;
 }
 
+export function colorBy(number) {
+  $("coloring").selectedIndex = number;
+  Object.assign(state, { coloring: colorings[number], shownCodes: new Set() });
+  drawLegend();
+  recolor();
+}
+
+const NAMES = colorings.length;
+
+/** Offer the colouring by the user's names, if there are any. The first name turns it on. */
+export function showNames() {
+  const wasOffered = colorings.length > NAMES;
+  const chosen = colorings.indexOf(state.coloring);
+  colorings.length = NAMES;
+  if (names.size) colorings.push(namesColoring());
+  $("coloring").replaceChildren(...colorings.map(({ name }) => new Option(name)));
+  if (names.size && (!wasOffered || chosen === NAMES)) colorBy(NAMES);
+  else if (chosen === NAMES) colorBy(0);
+  else {
+    $("coloring").selectedIndex = chosen;
+    recolor();
+  }
+}
+
 /** Draw all that depends on the colours, or on which of them are shown. */
-export function recolor() {
+function recolor() {
   drawPanel();
   timeline.chart?.redraw();
   redraw();
@@ -110,6 +164,10 @@ export function drawLegend() {
   $("legend").replaceChildren(
     el("span.quiet", state.coloring.name),
     ...state.coloring.entries.map((entry, code) => chip(state.shownCodes, code, entry)),
-    ...(hasNewAndFitted ? [el("span.roles", role("fitted", 0), role("new", 1))] : []),
+    el(
+      "span.roles",
+      alerts.length && chip(state.alerts, true, ALERT_RING, true),
+      hasNewAndFitted && [role("fitted", 0), role("new", 1)],
+    ),
   );
 }

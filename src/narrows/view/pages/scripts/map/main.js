@@ -5,14 +5,15 @@ import { darkMode } from "../common/canvas.js";
 import { $, isOn, listen, onToggle, showHeading } from "../common/dom.js";
 import { gestures } from "../common/gestures.js";
 import { index } from "../common/store.js";
-import { drawLegend, drawPanel, goBack, hover, pin, recolor, search, select, show } from "./actions.js";
+import { colorBy, drawLegend, goBack, hover, pin, search, select, show, showNames } from "./actions.js";
 import { camera, inPolygon, nearest } from "./canvas/camera.js";
 import { nodeNear } from "./canvas/decoder-grid.js";
 import { redraw, redrawMarks } from "./canvas/draw.js";
 import { showRecording, showTimeline, windows } from "./canvas/timeline.js";
-import { clusterSummary, membersOf } from "./panel/answers.js";
+import { alerts } from "./panel/alerts.js";
+import { clusterSummary, membersOf } from "./panel/clusters.js";
 import { placePanel, welcomePanel } from "./panel/panels.js";
-import { allRows, colorings, isShown, nameOf, state } from "./state.js";
+import { allRows, isShown, nameOf, state } from "./state.js";
 
 gestures($("marks"), {
   press: (event) => (state.lasso = event.shiftKey || isOn($("lasso")) ? [] : null),
@@ -40,7 +41,7 @@ gestures($("marks"), {
     state.lasso = null;
     if (!polygon?.length) return;
     $("lasso").ariaPressed = false;
-    select(inPolygon(state.visible, polygon));
+    select(inPolygon(state.visible, polygon).sort((a, b) => a - b));
   },
 });
 
@@ -65,19 +66,20 @@ document.body.addEventListener("click", ({ target }) => {
   const cluster = target.closest(".cluster")?.cluster;
   if (cluster !== undefined) select(membersOf(cluster), () => clusterSummary(cluster));
   else if (target.closest(".tile")) pin(target.closest(".tile").row);
+  else if (target.matches(".select-alerts")) select(alerts.filter(isShown));
   else if (target.matches(".close")) goBack();
+});
+document.body.addEventListener("named", ({ detail: rows }) => {
+  if (state.shownCodes.size) select(rows); // New colours end the filter that narrowed the selection.
+  showNames();
+  $("naming")?.focus();
 });
 for (const type of ["pointerenter", "pointerleave"]) {
   const light = ({ target }) => target.matches(".tile") && hover(type === "pointerenter" ? target.row : null);
   document.body.addEventListener(type, light, { capture: true });
 }
 
-$("coloring").append(...colorings.map(({ name }) => new Option(name)));
-$("coloring").addEventListener("change", () => {
-  Object.assign(state, { coloring: colorings[$("coloring").selectedIndex], shownCodes: new Set() });
-  drawLegend();
-  recolor();
-});
+listen($("coloring"), { change: () => colorBy($("coloring").selectedIndex) });
 listen($("search"), {
   input: search,
   keydown: ({ key }) => key === "Enter" && search().slice(0, 1).forEach(pin),
@@ -105,7 +107,7 @@ addEventListener("hashchange", pinRemembered);
 state.panel = welcomePanel;
 showHeading(index.summary);
 drawLegend();
-drawPanel();
+showNames();
 new ResizeObserver(() => {
   if (!camera.width) pinRemembered();
   const zoomed = camera.scale !== camera.fitScale;

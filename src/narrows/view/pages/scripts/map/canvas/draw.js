@@ -13,10 +13,11 @@ import {
 } from "../../common/canvas.js";
 import { $, isOn } from "../../common/dom.js";
 import { index } from "../../common/store.js";
-import { entryOf, hasNewAndFitted, isShown, placed, state } from "../state.js";
+import { entryOf, hasNewAndFitted, isAlert, isShown, placed, state } from "../state.js";
 import { camera, inRectangle, screenOf } from "./camera.js";
 import { drawCards } from "./cards.js";
 import { drawMagnification, nodePlace } from "./decoder-grid.js";
+import { drawNameTags } from "./name-tags.js";
 import { drawPoints } from "./scatter.js";
 import { drawPath, timeline, windows } from "./timeline.js";
 
@@ -26,7 +27,9 @@ for (let k = 1; k < shuffled.length; k++) {
   const other = (Math.imul(k, 0x9e3779b1) >>> 8) % (k + 1);
   [shuffled[k], shuffled[other]] = [shuffled[other], shuffled[k]];
 }
-shuffled.sort((a, b) => (a < index.seriesCount) - (b < index.seriesCount)); // Points with no series lie below.
+// Points with no series lie below, and alerts on top.
+const height = (i) => (i < index.seriesCount) + isAlert(i);
+shuffled.sort((a, b) => height(a) - height(b));
 
 let frame, cardTimer;
 
@@ -36,10 +39,12 @@ export function redraw() {
   $("cards").replaceChildren();
   document.body.ariaBusy = true;
   frame = requestAnimationFrame(() => {
+    if (!camera.width) return;
     const area = resetCanvas($("points"));
     state.visible = inRectangle(shuffled, [0, 0], [camera.width, camera.height]).filter(isShown);
     drawPoints(area, state.visible, state.selected, state.coloring);
     if (isOn($("stretch"))) drawMagnification(area);
+    drawNameTags();
     $("caption").hidden = !isOn($("stretch"));
     redrawMarks();
     cardTimer = setTimeout(() => {
@@ -64,6 +69,7 @@ export function redrawMarks() {
     drawMarker(ctx, { marker: "o", color: INK }, ...screenOf(i), 11);
     drawMarker(ctx, { marker: "o", color: PAPER }, ...screenOf(i), 9);
     drawMarker(ctx, entryOf(i), ...screenOf(i), 5, hasNewAndFitted && index.isNew[i]);
+    if (isAlert(i)) ring(ctx, ...screenOf(i), 13, index.alertColor, 2.5);
   }
   if (state.node !== null) {
     const [x, y] = camera.toScreen(...nodePlace(state.node));

@@ -1,58 +1,58 @@
-// Names given to selections, and their export as labels for `classify`.
+// Naming a selection, and exporting the names as labels for `classify`.
 
-import { download, el, listen } from "../../common/dom.js";
+import { $, el, listen } from "../../common/dom.js";
 import { formatCount } from "../../common/format.js";
 import { index } from "../../common/store.js";
+import { namedGroups, nameRows, names } from "../names.js";
+import { isSuperseded } from "../state.js";
+import { exportRows } from "./exports.js";
 
-// As io/escape.py has it: text that a spreadsheet would run gets an apostrophe.
-const AT_RISK = /^'*[=+\-@]/;
-const cell = (text) => `"${AT_RISK.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
-
-// Labels outlast a reload, except where a browser or a notebook allows no storage.
-const KEY = `narrows labels ${location.pathname}`;
-function stored(action) {
-  try {
-    return action(sessionStorage);
-  } catch {
-    return null;
-  }
-}
-const labels = new Map(stored((storage) => JSON.parse(storage.getItem(KEY))));
-
-export const labelOf = (i) => labels.get(index.ids[i]);
-
+/** Labels go by id, and would take a fitted series' name to the newer data under that id. */
 function exportLabels() {
-  const line = (i, text) => `${index.csv[i].slice(0, -2)},${text}\r\n`;
-  const rows = index.ids.flatMap((id, i) => (labels.has(id) ? line(i + 1, cell(labels.get(id))) : []));
-  download("labels.csv", [line(0, "label"), ...rows]);
+  const rows = [...names.keys()].filter((i) => !isSuperseded(i)).sort((a, b) => a - b);
+  exportRows("labels.csv", rows, { label: (i) => names.get(i) });
 }
 
 /** The names given so far, and their export. */
 export function labelSummary() {
-  if (!labels.size) return "";
-  const counts = new Map();
-  for (const name of labels.values()) counts.set(name, (counts.get(name) ?? 0) + 1);
-  const names = [...counts].map(([name, count]) => `${name} (${formatCount(count)})`).join(", ");
-  const hint =
-    counts.size > 1 ? "classify() spreads them to the rest." : "Name another group to classify the rest.";
+  if (!names.size) return "";
+  const groups = namedGroups();
+  const counts = [...groups].map(([name, rows]) => `${name} (${formatCount(rows.length)})`).join(", ");
+  const leftOut = [...names.keys()].filter(isSuperseded).length;
+  const hints = [
+    groups.size > 1 ? "classify() spreads them to the rest." : "Name another group to classify the rest.",
+    leftOut && `The export leaves out ${formatCount(leftOut)} fitted earlier, whose ids have newer data.`,
+  ];
   return el(
     "div.bar.named",
-    el("p", `Named: ${names}. `, el("span.quiet", hint)),
+    el("p", `Named: ${counts}. `, el("span.quiet", hints.filter(Boolean).join(" "))),
     listen(el("button", "Export labels"), { click: exportLabels }),
   );
 }
 
-/** A box in which to name `rows`; an empty name takes theirs away. Labels are by id, so windows have none. */
+/** A box in which to name `rows`. main.js hears of it. Labels are by id, so windows have none. */
 export function namingBox(rows) {
   if (index.windows) return [];
-  const input = el("input", { placeholder: "Name these series", ariaLabel: "A name for the selection" });
-  const summary = el("div", labelSummary());
+  const [first] = rows.map((i) => names.get(i) ?? "");
+  const input = el("input", {
+    id: "naming",
+    placeholder: "Name these series",
+    ariaLabel: "A name for the selection",
+    value: rows.every((i) => names.get(i) === first) ? first : "",
+  });
   function click() {
-    const name = input.value.trim();
-    for (const i of rows) name ? labels.set(index.ids[i], name) : labels.delete(index.ids[i]);
-    stored((storage) => storage.setItem(KEY, JSON.stringify([...labels])));
-    summary.replaceChildren(labelSummary());
+    nameRows(rows, input.value.trim());
+    input.dispatchEvent(new CustomEvent("named", { bubbles: true, detail: rows }));
   }
-  listen(input, { keydown: ({ key }) => key === "Enter" && click() });
-  return [el("div.bar.naming", input, listen(el("button", "Name"), { click })), summary];
+  function keydown(event) {
+    if (event.key === "Enter") click();
+    if (event.key !== "Escape") return;
+    event.stopPropagation(); // It leaves the box, and not the selection.
+    input.value = "";
+    $("side").focus();
+  }
+  return [
+    el("div.bar.naming", listen(input, { keydown }), listen(el("button", "Name"), { click })),
+    labelSummary(),
+  ];
 }

@@ -11,11 +11,13 @@ import { mean, range } from "../../common/numbers.js";
 import { index } from "../../common/store.js";
 import { camera, nearest } from "../canvas/camera.js";
 import { nodePlace } from "../canvas/decoder-grid.js";
+import { names } from "../names.js";
 import { lightCurveCharts } from "../series/light-curves.js";
 import { pictureOf, tiles } from "../series/tiles.js";
 import { hasNewAndFitted, isShown, nameOf, noveltyOf, placed } from "../state.js";
-import { alertList, answers, clusterList, clusterText, oddity, severityOf } from "./answers.js";
-import { labelOf, labelSummary } from "./labels.js";
+import { alertList, oddity } from "./alerts.js";
+import { answers, clusterList, clusterText } from "./clusters.js";
+import { labelSummary } from "./labels.js";
 
 export const heading = (title) =>
   el("div.bar", el("h2", title), el("button.close", { title: "Go back (Esc)" }, "Close"));
@@ -71,9 +73,11 @@ export function welcomePanel() {
   ];
 }
 
-export function searchPanel(found) {
+/** `selected` is how many points the selection holds that waits behind the search. */
+export function searchPanel(found, selected) {
   return [
-    heading(found.length ? `${formatCount(found.length)} found` : "No id holds that text"),
+    heading(found.length ? `${formatCount(found.length)} found` : "No id has those words"),
+    selected && el("p.quiet", `Close goes back to the ${formatCount(selected)} that you selected.`),
     tiles(found, 20),
   ];
 }
@@ -82,8 +86,7 @@ export function pinnedPanel(i, series) {
   const facts = [
     ...index.columns.map((name, k) => [name, series.facts?.[k]]),
     ["novelty", noveltyOf(i).slice(8)],
-    ["severity", severityOf(i)],
-    ["named", labelOf(i)],
+    ["named", names.get(i)],
     ["steps", series.steps && formatCount(series.steps)],
     ["role", hasNewAndFitted && (index.isNew[i] ? "newly placed" : "fitted")],
     ["not on the map", Number.isNaN(index.x[i]) && series.status],

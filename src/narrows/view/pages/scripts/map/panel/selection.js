@@ -1,6 +1,6 @@
 // The panel of a selection: what it holds, when it lies, how it differs, and its export.
 
-import { download, el, listen } from "../../common/dom.js";
+import { el, listen } from "../../common/dom.js";
 import { formatCount, formatPercent, formatTimes } from "../../common/format.js";
 import { extent, groupBy } from "../../common/numbers.js";
 import { index } from "../../common/store.js";
@@ -8,6 +8,7 @@ import { swatch } from "../canvas/scatter.js";
 import { tiles } from "../series/tiles.js";
 import { entryOf, state } from "../state.js";
 import { comparison } from "./compare.js";
+import { exportRows, roleColumn } from "./exports.js";
 import { namingBox } from "./labels.js";
 import { heading } from "./panels.js";
 
@@ -29,7 +30,7 @@ export function selectionPanel(rows, total, summary) {
   const hidden =
     total > rows.length && el("p.quiet", `The legend hides ${formatCount(total - rows.length)} more.`);
   if (!rows.length) return [title, hidden];
-  const click = () => download("selection.csv", [index.csv[0], ...rows.map((i) => index.csv[i + 1])]);
+  const click = () => exportRows("selection.csv", rows, roleColumn);
   title.lastChild.before(listen(el("button.primary", "Export ids"), { click }));
   return [
     title,

@@ -41,7 +41,14 @@ export const lightCurvePicture = (curve, ink) =>
 
 export function lightCurveCharts(curve) {
   const hidden = new Set();
-  const against = (axis, x, label) => chart({ axis, lanes: [laneOf(curve, x)], hidden, label });
+  const charts = [];
+  function legend() {
+    for (const one of charts) one.redraw();
+  }
+  function against(axis, x, label) {
+    charts.push(chart({ axis, lanes: [laneOf(curve, x)], hidden, on: { legend }, label }));
+    return charts.at(-1);
+  }
   return [
     hasPeriod(curve) && el("h3", `Folded on ${curve.period}`),
     hasPeriod(curve) && against(PHASE, curve.phase, "The observations against phase"),

@@ -4,7 +4,7 @@ import { sparkline } from "../../chart/lanes.js";
 import { channelLanes } from "../../chart/series.js";
 import { caption, el, pagedList } from "../../common/dom.js";
 import { index, loadSeries } from "../../common/store.js";
-import { colorOf, nameOf, noteOf } from "../state.js";
+import { colorOf, isAlert, nameOf, noteOf } from "../state.js";
 import { lightCurvePicture } from "./light-curves.js";
 
 /** What a chart or a sparkline of point `i` draws. */
@@ -32,7 +32,12 @@ export function shortName(i, id = index.ids[i]) {
 export function tile(i, name = nameOf(i), note = noteOf(i)) {
   const waiting = el("div.spark");
   loadSeries(i).then((series) => waiting.replaceWith(sparkline(pictureOf(i, series))));
-  return el("button.tile", { row: i, title: nameOf(i) }, caption(name, note), waiting);
+  return el(
+    isAlert(i) ? "button.tile.alert" : "button.tile",
+    { row: i, title: nameOf(i) },
+    caption(name, note),
+    waiting,
+  );
 }
 
 export const tiles = (rows, step, note = noteOf) =>
