@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 from playwright.sync_api import expect
 
 import narrows
-from narrows.cli import main
 from narrows.mapping import build_view, place
 from narrows.view.content import ALERT, PALETTE
 from narrows.view.content._legend import RAMP
 
 STEPS = 300
 SINES = PALETTE[0][2]
+
+pytestmark = pytest.mark.filterwarnings("ignore:1 of 6 series cannot be mapped")
 
 
 def machines(seed, ids):
@@ -128,38 +129,36 @@ def test_a_lasso_of_points_with_no_measurements_says_so(visit, model, today):
     expect(tab.locator(".basis")).to_contain_text("against 2 other new series")
 
 
-def test_filled_and_kept_labels_colour_the_page(visit, model, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_filled_and_kept_labels_colour_the_page(visit, model, command, tmp_path):
     model.save("map.narrows")
     machines(0, range(50)).to_csv("all.csv", index=False)
-    labels = pd.DataFrame({"unique_id": [1, 2, 3, 48, 49, 50], "label": [*"aaabbb"]})
+    labels = pd.DataFrame({"unique_id": [1, 2, 3, 4, 47, 48, 49, 50], "label": [*"aaaabbbb"]})
     labels.to_csv("labels.csv", index=False)
-    command = "narrows map all.csv --model map.narrows --labels labels.csv -o x.html -o x.csv"
-    monkeypatch.setattr("sys.argv", command.split())
-    with pytest.raises(SystemExit, match="0"):
-        main()
-    filled = pd.read_csv("x.csv")["label"].value_counts()
-    assert filled["a"] > 25
-    kept = narrows.load("map.narrows").set_labels(labels)
+    command("map all.csv --model map.narrows --labels labels.csv -o x.html -o x.csv")
+    filled = pd.read_csv("x.csv")["label"]
+    assert filled.eq("a").sum() > 25
     # The second page has two new series, and the 50 fitted ones without their data.
-    for page, count in ((tmp_path / "x.html", 0), (kept.explore(machines(3, [5, 45])), 1)):
+    kept = narrows.load("map.narrows").set_labels(labels)
+    new = machines(3, [5, 45])
+    both = pd.concat([filled, kept.classify(new)["label"]])
+    for page, expected in ((tmp_path / "x.html", filled), (kept.explore(new), both)):
         tab = visit(page)
         expect(tab.locator("#legend .chip").first).to_have_text("a")
-        lasso(tab, tab.pixels("#points", PALETTE[0][0], 30))
         tab.locator("#legend .chip").first.click()
-        expect(tab.locator("#side h2")).to_have_text(f"{filled['a'] + count} selected")
+        lasso(tab, tab.pixels("#points", PALETTE[0][0], 30))
+        expect(tab.locator("#side h2")).to_have_text(f"{expected.eq('a').sum()} selected")
 
 
 def test_names_show_on_the_map_and_stay_with_their_data(visit, map_view, tmp_path):
     map_view.save(path := tmp_path / "map.html")
     tab = visit(path)
-    sines = tab.pixels("#points", SINES)
-    lasso(tab, sines)
+    lasso(tab, tab.pixels("#points", SINES))
     name(tab, "<b>hum")
+    sines = tab.pixels("#points", PALETTE[0][0], 30)
+    assert np.ptp(sines, axis=0).max() < 150
     expect(tab.locator("#tags")).to_have_text("<b>hum")
     tag = tab.locator("#tags > *").bounding_box()
     assert sines[:, 0].min() < tag["x"] + tag["width"] / 2 < sines[:, 0].max()
-    np.testing.assert_allclose(centre(tab, PALETTE[0][0]), sines.mean(axis=0), atol=5)
     tab.reload()
     expect(tab.locator("#legend")).to_contain_text("<b>hum")
     other = replace(map_view.panel, values=map_view.panel.values[::-1])

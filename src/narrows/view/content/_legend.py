@@ -17,6 +17,7 @@ MARKERS = ("o", "^", "s", "D")
 #: From light to dark, so that the order shows in grey too.
 RAMP = ("#b2c8dc", "#7fa3d4", "#8a72b8", "#a83c7c", "#741238", "#230a1c")
 GREY = "#a9adb3"
+_BLANK = "#d5d7da"
 #: The ring around an alert. No class has this colour.
 ALERT = "#f0001e"
 #: What stands for a colour on a dark page. There the ramp runs from dim to bright.
@@ -28,7 +29,7 @@ ON_DARK = {
     "#cc79a7": "#eab0d0",
     "#222222": "#f2f2f2",
     "#8c510a": "#a8651c",
-    "#d5d7da": "#454c56",
+    _BLANK: "#454c56",
     ALERT: "#ff4d5e",
     **dict(
         zip(RAMP, ("#3f566e", "#4f7ab8", "#9580d0", "#e070a8", "#ffa585", "#fff2b8"), strict=True)
@@ -56,6 +57,11 @@ class Legend(NamedTuple):
     entries: list[Entry]
     ordered: bool
 
+    @property
+    def blank(self) -> int:
+        """The code of the points that have no value, or -1."""
+        return len(self.entries) - 1 if self.entries and self.entries[-1].color == _BLANK else -1
+
     def captions(self, name: str) -> list[str]:
         """The labels for use away from the legend, where a bare 3 has to be "cluster 3"."""
         return [f"{name} {e.label}" if e.label.isdecimal() else e.label for e in self.entries]
@@ -69,7 +75,7 @@ def legend(
     codes, entries = _scale(column, edges) if ordered else _classes(column)
     blank = column.isna().to_numpy()
     codes = np.where(blank, len(entries), codes).astype(np.uint8)
-    return Legend(codes, entries + [Entry(if_blank, "#d5d7da")] * bool(blank.any()), ordered)
+    return Legend(codes, entries + [Entry(if_blank, _BLANK)] * bool(blank.any()), ordered)
 
 
 def _is_measurement(column: pd.Series) -> bool:

@@ -173,6 +173,8 @@ def _examples(
     panel = content.panel
     if panel is None or not len(given := rows[rows < len(panel)]):
         return
+    if len(usual := np.setdiff1d(given, content.alerts)):
+        given = usual
     covered = np.histogramdd(at[rows], bins=slots, range=[(0, 1), (0, 1)])[0]
     centres = (np.argwhere(covered == 0) + 0.5) / slots
     size = np.array([0.88, 0.56]) / slots
@@ -186,7 +188,8 @@ def _examples(
         inset = ax.inset_axes((*(centre - size / 2), *size), xticks=[], yticks=[])
         inset.spines[:].set(color="#d3d8de", linewidth=0.6)
         if (series := panel.take([row])).curves is None:
-            _draw_series(inset, series, INK if colors.ordered else entry.color)
+            is_pale = colors.ordered or colors.codes[row] == colors.blank
+            _draw_series(inset, series, INK if is_pale else entry.color)
         else:
             draw_light_curve(inset, series.curves)
         name = panel.ids[row]

@@ -148,7 +148,10 @@ def _colorings(content: MapContent, extra: pd.DataFrame) -> list[dict[str, Any]]
     ]
     chosen = 0 if content.color is None else 1 + content.columns.columns.get_loc(content.color)
     legends.insert(0, legends.pop(chosen))
-    return [{"name": n, "captions": one.captions(n), **one._asdict()} for n, one in legends]
+    return [
+        {"name": name, "captions": one.captions(name), "blank": one.blank, **one._asdict()}
+        for name, one in legends
+    ]
 
 
 def _kept_values(panel: Panel, share: float = 1) -> int:

@@ -8,7 +8,6 @@ export const PAPER = "#ffffff";
 export const INK = "#1d2530";
 export const QUIET = "#667080";
 export const FAINT = "#aab1bb";
-export const GREY = "#d5d7da";
 export const RULE = "#e8eaed";
 export const BLUE = "#0072b2";
 export const RED = "#d55e00";

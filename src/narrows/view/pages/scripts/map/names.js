@@ -1,6 +1,6 @@
 // The names that a user gives to groups of points, and the colouring by them.
 
-import { GREY } from "../common/canvas.js";
+import { FAINT } from "../common/canvas.js";
 import { index } from "../common/store.js";
 
 // Names outlast a reload of the same data, except where a browser or a notebook allows no storage.
@@ -38,6 +38,6 @@ export function namesColoring() {
     const [color, marker] = index.classStyles[code % index.classStyles.length];
     return { label, caption: label, color, marker };
   });
-  entries.push({ label: "not named", caption: "not named", color: GREY, marker: "o" });
+  entries.push({ label: "not named", caption: "not named", color: FAINT, marker: "o", isBlank: true });
   return { name: "your names", codes, entries, ordered: false };
 }

@@ -16,9 +16,9 @@ export const hasReusedIds = allRows.some(isSuperseded);
 export const isAlert = (i) => index.answers?.severity[i] > 1;
 export const ALERT_RING = { label: "alerts", color: index.alertColor, marker: "o" };
 
-export const colorings = index.colorings.map(({ entries, captions, ...rest }) => ({
+export const colorings = index.colorings.map(({ entries, captions, blank, ...rest }) => ({
   ...rest,
-  entries: entries.map(([label, color, marker], k) => ({ label, caption: captions[k], color, marker })),
+  entries: entries.map(([label, color, marker], k) => ({ label, caption: captions[k], color, marker, isBlank: k === blank })),
 }));
 export const NO_FOCUS = { pinned: null, neighbors: [], node: null };
 export const state = {
@@ -45,7 +45,8 @@ export const nameOf = (i) =>
   (index.windows ? ` · ${formatTime(index.windows.start[i], index.axis)}` : "") +
   (isSuperseded(i) ? " (fitted earlier)" : "");
 export const entryOf = (i) => state.coloring.entries[state.coloring.codes[i]];
-export const colorOf = (i) => (state.coloring.ordered ? INK : entryOf(i).color);
+/** That of its series. Those of a scale or a blank are too pale for a thin line. */
+export const colorOf = (i) => (state.coloring.ordered || entryOf(i).isBlank ? INK : entryOf(i).color);
 export const noveltyOf = (i) =>
   Number.isNaN(index.novelty[i]) ? "" : `novelty ${Math.floor(10 * index.novelty[i] + 1e-3) / 10}`;
 export const severityOf = (i) =>

@@ -5,7 +5,7 @@ import { $ } from "../../common/dom.js";
 import { clamp, extent, groupBy, mean, range } from "../../common/numbers.js";
 import { index } from "../../common/store.js";
 import { shortName, tile } from "../series/tiles.js";
-import { entryOf, state } from "../state.js";
+import { entryOf, isAlert, state } from "../state.js";
 import { camera, nearest, screenOf } from "./camera.js";
 
 const SAMPLE = 1500;
@@ -69,11 +69,13 @@ function linesClash(first, second) {
 function layOutCards(visible) {
   const [width, height] = camera.width < 600 ? [84, 42] : [136, 60];
   const count = clamp(Math.round((camera.width * camera.height) / (6.5 * width * height)), 3, 12);
-  const [room, seriesCount, cards] = [occupancy(visible), visible.filter((i) => i < index.seriesCount), []];
-  for (const node of [$("tools"), $("caption")]) {
+  const [room, cards] = [occupancy(visible), []];
+  const given = visible.filter((i) => i < index.seriesCount);
+  const usual = given.filter((i) => !isAlert(i));
+  for (const node of [$("tools"), $("caption"), ...$("tags").children]) {
     room.take([node.offsetLeft, node.offsetTop, node.offsetWidth, node.offsetHeight]);
   }
-  for (const i of typicalPoints(seriesCount, count)) {
+  for (const i of typicalPoints(usual.length ? usual : given, count)) {
     const point = screenOf(i);
     const spiral = range(500).map((k) => {
       const radius = height * (1 + 0.12 * Math.sqrt(k));

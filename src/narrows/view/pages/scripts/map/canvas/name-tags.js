@@ -17,6 +17,6 @@ export function drawNameTags() {
     const [x, y] = screenOf(nearest(rows, middle));
     const tag = $("tags").appendChild(el("bdi", name));
     const left = clamp(x - tag.offsetWidth / 2, 0, camera.width - tag.offsetWidth);
-    tag.style.translate = `${left}px ${Math.max(y - tag.offsetHeight - 8, 0)}px`;
+    tag.style.cssText = `left: ${left}px; top: ${Math.max(y - tag.offsetHeight - 8, 0)}px`;
   }
 }
