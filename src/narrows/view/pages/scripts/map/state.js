@@ -18,7 +18,13 @@ export const ALERT_RING = { label: "alerts", color: index.alertColor, marker: "o
 
 export const colorings = index.colorings.map(({ entries, captions, blank, ...rest }) => ({
   ...rest,
-  entries: entries.map(([label, color, marker], k) => ({ label, caption: captions[k], color, marker, isBlank: k === blank })),
+  entries: entries.map(([label, color, marker], k) => ({
+    label,
+    caption: captions[k],
+    color,
+    marker,
+    isBlank: k === blank,
+  })),
 }));
 export const NO_FOCUS = { pinned: null, neighbors: [], node: null };
 export const state = {

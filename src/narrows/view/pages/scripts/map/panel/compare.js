@@ -44,7 +44,8 @@ function basis(selected, [ours, theirs]) {
   const [some, all, others] = [ours, selected, theirs].map(({ length }) => formatCount(length));
   if (!ours.length) return "This page has no measurements of these series.";
   if (!theirs.length) return "There are no other measured series to compare these with.";
-  const these = some === all ? `these ${all}` : `the ${some} of these ${all} that this page has measurements of`;
+  const these =
+    some === all ? `these ${all}` : `the ${some} of these ${all} that this page has measurements of`;
   const areNew = theirs.every((place) => index.isNew[measuredRows[place]]);
   return `The medians of ${these}, against ${others} ${areNew ? "other new series" : "others"}.`;
 }

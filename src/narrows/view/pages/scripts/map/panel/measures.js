@@ -14,7 +14,9 @@ function figure(value, digits = 2) {
 }
 
 export function shown(measure, value, digits = 2, signed = "negative" in measure.words) {
-  const text = measure.percent ? `${figure(Number((100 * value).toFixed(digits)), digits)}%` : figure(value, digits);
+  const text = measure.percent
+    ? `${figure(Number((100 * value).toFixed(digits)), digits)}%`
+    : figure(value, digits);
   return (signed && value > 0 ? "+" : "") + text;
 }
 
@@ -42,7 +44,9 @@ function clause(measure, ours, theirs, line) {
     who: "others",
   };
   const template = measure.words[cases.find((name) => name in measure.words)];
-  return template.replace(/\{(\w+)\}/g, (whole, name) => (Object.hasOwn(fields, name) ? fields[name] : whole));
+  return template.replace(/\{(\w+)\}/g, (whole, name) =>
+    Object.hasOwn(fields, name) ? fields[name] : whole,
+  );
 }
 
 /** How much a difference matters, from 0 to 1; 0 if there are no words for it. */
@@ -98,7 +102,8 @@ function scoreOf({ measure, medians: [ours, theirs], separation }, support) {
 /** The few clearest differences between two `sides`, each with its `words` and the values of both. */
 export function differences(sides) {
   let groups = 1;
-  for (let k = 0; k < Math.min(sides[0].length, sides[1].length, 20); k++) groups *= (rows.length - k) / (k + 1);
+  for (let k = 0; k < Math.min(sides[0].length, sides[1].length, 20); k++)
+    groups *= (rows.length - k) / (k + 1);
   const all = measures.map((_, k) => compared(k, sides, groups >= rules.groups ? 1 : Infinity));
   const byName = new Map(all.map((one) => [one.measure.name, one]));
   for (const one of all) one.score = scoreOf(one, byName.get(one.measure.support) ?? one);

@@ -22,7 +22,10 @@ const formatOf = ({ is_log, unit }) => {
 function spreadLayers(of, spread, color, name) {
   const [low, y, high] = spread.map((values) => scaled(of, values));
   const x = [...y.keys()];
-  return [band({ x, low, high, color, group: name }), curve({ x, y, color, name, group: name, format: formatOf(of) })];
+  return [
+    band({ x, low, high, color, group: name }),
+    curve({ x, y, color, name, group: name, format: formatOf(of) }),
+  ];
 }
 
 function chartOf(of, layers, label) {
