@@ -76,7 +76,7 @@ def test_alerts_are_ringed_coloured_selected_and_exported(visit, model, today, m
 
     tab.choose("#coloring", "severity")
     shade = RAMP[np.searchsorted([0.5, 1, 2, 4, 8], table["severity"].iloc[1])]
-    np.testing.assert_allclose(centre(tab, shade, 20), ring.mean(axis=0), atol=2)
+    np.testing.assert_allclose(centre(tab, shade), centre(tab, ALERT), atol=2)
     tab.locator("#legend").get_by_text("alerts").click()
     assert len(tab.pixels("#points", RAMP[0], 8)) < 5
 
@@ -145,7 +145,7 @@ def test_filled_and_kept_labels_colour_the_page(visit, model, command, tmp_path)
         tab = visit(page)
         expect(tab.locator("#legend .chip").first).to_have_text("a")
         tab.locator("#legend .chip").first.click()
-        lasso(tab, tab.pixels("#points", PALETTE[0][0], 30))
+        lasso(tab, tab.pixels("#points", PALETTE[0][0]))
         expect(tab.locator("#side h2")).to_have_text(f"{expected.eq('a').sum()} selected")
 
 
@@ -154,7 +154,7 @@ def test_names_show_on_the_map_and_stay_with_their_data(visit, map_view, tmp_pat
     tab = visit(path)
     lasso(tab, tab.pixels("#points", SINES))
     name(tab, "<b>hum")
-    sines = tab.pixels("#points", PALETTE[0][0], 30)
+    sines = tab.pixels("#points", PALETTE[0][0])
     assert np.ptp(sines, axis=0).max() < 150
     expect(tab.locator("#tags")).to_have_text("<b>hum")
     tag = tab.locator("#tags > *").bounding_box()

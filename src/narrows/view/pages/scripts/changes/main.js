@@ -9,15 +9,16 @@ import { remember, rememberedName } from "../common/address.js";
 import { RED, verticalLine } from "../common/canvas.js";
 import { $, caption, download, el, listen, pagedList, showHeading } from "../common/dom.js";
 import { formatCount, formatNumber, formatTimes } from "../common/format.js";
-import { range } from "../common/numbers.js";
-import { findIds, index, loadSeries, rowOf } from "../common/store.js";
+import { extent, range } from "../common/numbers.js";
+import { findIds } from "../common/search.js";
+import { index, loadSeries, rowOf } from "../common/store.js";
 
 const MOST_CHANNELS = 6;
 const segmentsOf = (i) => rowOf(index.segments, i);
 const changeCount = (i) => index.changes[i].length;
 // Each order gives a series its key, the largest coming first.
 const orders = {
-  "clearest change": (i) => segmentsOf(i).evidence.reduce((most, one) => (one > most ? one : most), -1),
+  "clearest change": (i) => Math.max(extent(segmentsOf(i).evidence)[1], -1),
   "latest change": (i) => (changeCount(i) ? segmentsOf(i).start.at(-1) : -Number.MAX_VALUE),
   "most changes": changeCount,
   "data order": (i) => -i,
@@ -81,7 +82,7 @@ function drawList() {
   const sorted = range(index.seriesCount).sort((a, b) => keys[b] - keys[a]);
   const rows = findIds($("search").value, sorted);
   $("side").replaceChildren(
-    rows.length ? pagedList("tiles", rows, 30, tile) : el("p.quiet", "No id holds that text."),
+    rows.length ? pagedList("tiles", rows, 30, tile) : el("p.quiet", "No id has those words."),
   );
   $("side").scrollTo(0, 0);
   return rows;
