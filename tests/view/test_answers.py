@@ -58,10 +58,10 @@ def test_an_alert_says_why_beside_its_spectrum(model, df, visit):
     expect(tab.locator("#side h2")).to_have_text("drift")
     expect(tab.locator(".reason")).to_have_text(reason)
     tab.locator(".reason + .chart .overlay").click()
-    tab.keyboard.press("End")
+    tab.keyboard.press("Home")
     *place, _, usual, _, own = tab.words("#side .tip:visible").split()
-    assert place == ["period", "in", "steps", "45–75"]
-    assert float(own[:-1]) > 10 > float(usual[:-1])
+    assert place == ["period", "in", "steps", "2–2.2"]
+    assert float(own[:-1]) < float(usual[:-1]) / 5  # A drift is smooth.
 
 
 def test_the_timeline_has_the_regimes(visit):
@@ -71,6 +71,17 @@ def test_the_timeline_has_the_regimes(visit):
     for share, regime in ((0.2, 0), (0.5, 1), (0.85, 0)):
         tab.mouse.move(box["x"] + share * box["width"], box["y"] + 40)
         assert tab.words("#strip .tip").endswith(f"regime {regime}")
+
+
+def test_the_page_of_changes_finds_a_series_and_lists_its_changes(visit, command, tmp_path):
+    y = np.random.default_rng(0).normal(size=STEPS)
+    series = {"Zürich": y[::-1], "Bern": y + 9 * (np.arange(STEPS) >= 120)}
+    frame(series).to_csv("y.csv", index=False)
+    command("segment y.csv -o changes.html")
+    tab = visit(tmp_path / "changes.html")
+    expect(tab.locator(".change b")).to_have_text("time 120")
+    tab.search("zurich\n")
+    expect(tab.locator("#below")).to_contain_text("No change was found")
 
 
 @pytest.fixture(scope="module")

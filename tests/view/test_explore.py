@@ -68,7 +68,7 @@ def test_labels_are_joined_by_id_or_taken_in_order(model, df):
 
 def test_labels_that_cannot_be_joined_are_refused(model, df):
     for color, message in (
-        ("y", r"one of \['novelty', 'period'\]"),
+        ("y", r"one of \['novelty', 'period', 'cluster', 'severity'\]"),
         (df["period"], "there are 40 series"),
         ({"nobody": 1}, "no label for any id"),
         (df.set_index("unique_id")["y"], "two different labels"),
@@ -142,7 +142,7 @@ def test_windows_are_forecast_from_their_own_ends(df, forecaster, visit):
     map_view = build_view(model, place(model, two), ["a", "b"], forecaster, 3)
     assert map_view.columns["label"].tolist() == ["a"] * 7 + ["b"] * 7
     assert build_view(model, place(model, two), "unique_id").columns["unique_id"].nunique() == 2
-    neighbors, _, forecasts, _ = map_view.details()
+    neighbors, _, forecasts, *_ = map_view.details()
     assert not set(neighbors[0]) & {0, 1, 2, 3}  # Itself, and the windows that overlap it.
     np.testing.assert_allclose(forecasts.median[1], forecaster.predict(3, df=two[12:60])["RIB"])
     expect(visit(map_view).locator("#recording option")).to_have_text([str(i) for i in IDS[:2]])
@@ -210,6 +210,7 @@ def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit
     expect(tab.locator("#side h2")).to_have_text("50 selected")
     expect(tab.locator(".period")).to_have_text("Within 2010-01-31 to 2019-12-31")
     table = pd.read_csv(tab.download("Export ids"), parse_dates=["start", "end"])
+    assert table.pop("role").tolist() == ["new"] * 25 + ["fitted"] * 25
     expected = model.locate(pd.concat([df[STEPS : 2 * STEPS], df[:STEPS]]))[list(table)]
     assert table.to_numpy().tolist() == expected.to_numpy().tolist()
 

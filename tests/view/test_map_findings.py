@@ -129,6 +129,16 @@ def test_a_lasso_of_points_with_no_measurements_says_so(visit, model, today):
     expect(tab.locator(".basis")).to_contain_text("against 2 other new series")
 
 
+def test_a_random_selection_is_not_told_apart(visit, model):
+    view = build_view(model, place(model, machines(0, range(50))))
+    z = np.c_[np.arange(50) % 2, np.linspace(0, 0.3, 50)]
+    halves = view.columns.assign(half=z[:, 0])
+    tab = visit(replace(view, z=z, columns=halves, color="half"))
+    lasso(tab, tab.pixels("#points", PALETTE[0][0]))
+    expect(tab.locator("#side h2")).to_have_text("25 selected")
+    expect(tab.locator("#side")).to_contain_text("No single measure sets them apart")
+
+
 def test_filled_and_kept_labels_colour_the_page(visit, model, command, tmp_path):
     model.save("map.narrows")
     machines(0, range(50)).to_csv("all.csv", index=False)

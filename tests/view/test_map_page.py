@@ -134,13 +134,6 @@ def test_long_ids_and_labels_are_shown_whole(visit, map_view, backtest, phone):
         assert tab.width() == tab.viewport_size["width"]
 
 
-def test_groups_of_one_kind_are_not_told_apart(visit, map_view):
-    noise = np.random.default_rng(0).normal(size=map_view.panel.values.shape)
-    tab = visit(replace(map_view, panel=replace(map_view.panel, values=noise)))
-    lasso(tab, tab.pixels("#points", SINES))
-    expect(tab.get_by_text("No clear difference")).to_have_count(4)
-
-
 def test_search_finds_ids_as_text_even_off_the_map(visit, map_view):
     tab = visit(map_view)
     for query, found in (
@@ -233,7 +226,7 @@ def test_a_timeline_is_linked_to_the_map_both_ways(visit, map_view):
     expect(tab.locator("#side h2")).to_have_text("rec · 1200")
     tab.drag(moment(4.6), moment(7.4))
     expect(tab.locator(".period")).to_have_text("Within time 3000 to 4799")
-    table = export(tab)
+    table = export(tab).drop(columns="role")
     assert table.to_numpy().tolist() == [["rec", f"{s}", f"{s + 599}"] for s in (3000, 3600, 4200)]
 
 
