@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 
 from narrows import Forecaster, InputError, NarrowsWarning
 from narrows.data import Schema, to_panel
-from narrows.data.update import append, read_new_rows
+from narrows.data.update import append, read_new_rows, refuse_stray_end
 
 DAY = pd.Timedelta("1D")
 SUMS = Schema(agg="sum")
@@ -52,6 +53,17 @@ def test_one_row_dated_some_days_ahead_is_refused(seed):
             with pytest.raises(InputError, match=f"{stray.ds.iloc[0].date()} of series"):
                 updated(stored, pd.concat([today, stray]))
         assert_same(updated(stored, pd.concat([today, stray]), "gaps"), pd.concat([df, stray]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_so_is_such_a_row_in_a_whole_history_of_events(seed):
+    df = receipts([[100] * 4, [30, 3, 300] * 5, [0.5] * 200][seed], 100, seed)
+    ahead = df[df.ds == df.ds.max()].assign(ds=df.ds.max() + (3 + 7 * seed) * DAY)
+    mistyped = pd.concat([df, ahead[:1]])
+    with pytest.raises(InputError, match=f"{ahead.ds.iloc[0].date()} of series"):
+        Forecaster(agg="sum").fit(mistyped)
+    refuse_stray_end(to_panel(mistyped, Schema(agg="sum", freq="D")))
+    refuse_stray_end(to_panel(pd.concat([df, ahead]), SUMS))  # All reopen after a holiday.
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -98,6 +110,7 @@ def test_ordinary_nights_are_never_refused(rates, freq, shape):
     with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
         for night in np.array_split(times[first:], 2 * len(times[first:]) // 3):
             stored = updated(stored, df[df.ds.isin(night)])
+            refuse_stray_end(replace(stored, schema=SUMS))
     assert stored.values.sum() == df.y.sum()
 
 

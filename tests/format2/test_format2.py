@@ -11,7 +11,7 @@ import narrows
 HERE = Path(__file__).parent
 made = runpy.run_path(str(HERE / "make.py"))
 # Format 2 did not have these.
-LATER_OPTIONS = {"bounds"}
+LATER_OPTIONS = {"bounds", "events"}
 
 
 @pytest.mark.parametrize("name", made["MODELS"])

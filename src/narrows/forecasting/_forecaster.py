@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from narrows import persistence
 from narrows.data import InputError, Panel, Schema, Step, future_covariates, to_panel
+from narrows.data.update import refuse_stray_end
 from narrows.estimator import Estimator, check_fitted
 from narrows.forecasting import (
     _checks,
@@ -164,6 +165,7 @@ class Forecaster(Estimator):
         panel = self._read(df, None)
         if not features.observed(panel).any():
             raise InputError("Every value is blank, so there is nothing to fit.")
+        refuse_stray_end(panel)
         Bounds.of(self.bounds).check(panel)
         if self.hierarchy is not None:
             prediction.Hierarchy.of(panel, panel.schema.groupings)

@@ -2,6 +2,7 @@
 
 from narrows.data.update._append import ACCEPTABLE, NIGHTLY_DOUBTS, Continued, append, follow
 from narrows.data.update._naming import plainly, roughly
+from narrows.data.update._pauses import refuse_stray_end
 from narrows.data.update._reading import NewRows, read_new_rows, usual_options
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "follow",
     "plainly",
     "read_new_rows",
+    "refuse_stray_end",
     "roughly",
     "usual_options",
 ]

@@ -30,6 +30,8 @@ _STRAY_SHARE = 0.5
 # With no pause before them, it takes this share, and this many deviations under the usual number.
 _THIN_SHARE = 0.25
 _THIN_DEVIATIONS = 5
+# Strays at the end of a whole history lie on at most this many steps.
+_MOST_STRAY_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,34 @@ def check_pauses(stored: Panel, rows: Rows, chosen: Ints, ticks: Ints, sums_even
     _refuse_strays(steps, activity.counts, missed >= 1, sums_events)
     if sums_events and missed.max() >= 1:
         _report_pause(steps, missed, activity.longest_pause())
+
+
+def refuse_stray_end(panel: Panel) -> None:
+    """The same doubt for a whole history of events, which a stray last row ends in zeros."""
+    if not panel.schema.sums_events or panel.schema.freq is not None or not panel.shares_times:
+        return
+    series, positions = (part[np.nan_to_num(panel.values[:, 0]) != 0] for part in panel.rows())
+    ticks = panel.ticks[series] + positions
+    active, firsts, counts = np.unique(ticks, return_index=True, return_counts=True)
+    gaps = np.diff(active[-_MOST_STRAY_STEPS - 1 :])
+    if gaps.max(initial=0) <= 1:
+        return
+    at = len(active) - len(gaps) + gaps.argmax()
+    end = active[at - 1]
+    before = panel.cut(np.arange(len(panel)), 0, end + 1 - panel.ticks)
+    if (activity := _Activity.of(before, end, sums_events=True)) is None:
+        return
+    missed = activity.amounts.busy_steps(end + 1, active[at])
+    usual = activity.counts.mean[active[at:] % len(activity.counts.mean)]
+    is_odd = missed >= max(1, _OVER_LONGEST * activity.longest_pause())
+    if is_odd and counts[at:].max() <= _STRAY_SHARE * usual.max():
+        row = firsts[at]
+        time = panel.timeline.clock.show(panel.raw_times(series[row], positions[row])[0])
+        raise InputError(
+            f"The time {time} of series {panel.ids.tolist()[series[row]]!r} lies after the rows of "
+            "most series. They would be 0 until then. Correct or remove that row. If it is right, "
+            "state the step with freq=."
+        )
 
 
 def _refuse_strays(
