@@ -234,7 +234,7 @@ def test_an_empty_file_or_row_stops_no_other_series(write, read_text, series, tm
 
 
 def test_what_is_not_a_table_of_series_is_refused(read_text, series):
-    with pytest.raises(InputError, match="format is not read"):
+    with pytest.raises(InputError, match="an object for each row"):
         read_text('{"a":[1,2,3]}', "a.json")
     long = lines((name, step, step / 2) for name in (1, 2) for step in range(4))
     with pytest.raises(InputError, match="'column 1', with id_col="):

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path, PurePath
 
@@ -22,7 +23,7 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 FORMATS = {
     **dict.fromkeys(("", ".csv", ".tsv", ".tab", ".txt", ".dat", ".asc"), "text"),
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "json lines"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".fits", ".fit", ".fts", ".lc"), "fits"),
     **{f".{name}": name for name in ("npy", "ts", "tsf", "wav")},
@@ -37,6 +38,7 @@ _HEADER_BYTES = 4096
 _NOT_DATA = re.compile(r"\..*|_[^=]*|~\$.*|(readme|licen[sc]e)\b.*", re.IGNORECASE)
 
 
+@lru_cache(maxsize=2**16)
 def _split(name: str) -> tuple[str, str]:
     """A name's stem, and the suffix of its format. That of its compression is dropped."""
     stem, suffix = os.path.splitext(name)  # noqa: PTH122
@@ -47,6 +49,8 @@ def _split(name: str) -> tuple[str, str]:
 
 def format_of(path: Path) -> str | None:
     suffix = _split(path.name)[1]
+    if suffix == ".json":  # It is read only where it is named.
+        return "json"
     return None if suffix in _UNREAD_DATA + _DOCUMENTS else FORMATS.get(suffix, "text")
 
 
@@ -85,14 +89,19 @@ def find_files(paths: Paths) -> list[Path]:
 def _is_result(path: Path) -> bool:
     """Whether narrows wrote a file, which must not come back as history."""
     with suppress(InputError), blaming([path]):  # Reading it will say what is wrong with it.
-        if format_of(path) == "workbook":
+        form = format_of(path)
+        if form == "workbook":
             return is_result(result_header(path))
-        if format_of(path) == "parquet":
+        if form == "parquet":
             return is_result(pq.read_schema(path).names)
         with path.open("rb", buffering=0) as file:
-            header = file.read(_HEADER_BYTES).partition(b"\n")[0].decode("ascii", "ignore")
-        return is_result(re.split(r'"?[,;\t]"?', header.strip('"\r')))
+            return _heads_result(file.read(_HEADER_BYTES).partition(b"\n")[0])
     return False
+
+
+@lru_cache(maxsize=1)  # Most files of a folder have the header of the one before.
+def _heads_result(line: bytes) -> bool:
+    return is_result(re.split(r'"?[,;\t]"?', line.decode("ascii", "ignore").strip('"\r')))
 
 
 def _below(folder: Path) -> Iterator[Path]:

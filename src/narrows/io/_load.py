@@ -45,6 +45,7 @@ class LoadedFiles:
         # The last text file's dialect, and the text files that wait to be parsed with it.
         self._dialect: formats.Dialect | None = None
         self._waiting: dict[str, tuple[formats.Text, formats.Dialect]] = {}
+        self._undecoded: list[str] = []
         self._waiting_bytes = 0
         self._waiting_folders: Folders = {}
         for name, path in track(list(files.items()), "Reading"):
@@ -58,19 +59,26 @@ class LoadedFiles:
 
     def _add_text(self, name: str, path: Path, folders: Folders) -> None:
         previous = self._dialect
+        encoding = self._options.encoding
         with blaming([path]):
             try:
-                raw = formats.load_text(path, self._options.encoding, self._report)
-                if self._dialect is None or not self._dialect.fits(raw):
+                raw = formats.load_bytes(path)
+                # A file that begins as the last one did is decoded later, with the others.
+                is_raw = previous is not None and previous.fits(raw) and not encoding
+                if not is_raw:
+                    raw = formats.as_utf8(raw, encoding, self._report)
+                if self._dialect is None or not (is_raw or self._dialect.fits(raw)):
                     self._dialect = formats.find_dialect(raw, self._options, self._report)
             except EmptyError:
                 self.empty.append(name)
                 return
-        alike = previous is not None and self._dialect.parses_as(previous)
+        alike = is_raw or (previous is not None and self._dialect.parses_as(previous))
         has_room = self._waiting_bytes + len(raw) <= _TOGETHER
         if not (alike and has_room and folders == self._waiting_folders):
             self._parse_waiting()
         self._waiting[name] = (raw, self._dialect)
+        if is_raw:
+            self._undecoded.append(name)
         self._waiting_bytes += len(raw)
         self._waiting_folders = folders
 
@@ -91,9 +99,18 @@ class LoadedFiles:
         else:
             self.empty.append(name)
 
+    def _decode_waiting(self) -> None:
+        if self._undecoded and not formats.are_utf8(self._waiting[n][0] for n in self._undecoded):
+            for name in self._undecoded:
+                raw, dialect = self._waiting[name]
+                with blaming([self._files[name]]):
+                    self._waiting[name] = (formats.as_utf8(raw, None, self._report), dialect)
+        self._undecoded.clear()
+
     def _parse_waiting(self) -> None:
         if not self._waiting:
             return
+        self._decode_waiting()
         names = list(self._waiting)
         with blaming([self._files[name] for name in names]):
             table = formats.parse_text(list(self._waiting.values()), names)
@@ -107,8 +124,8 @@ def _read_file(path: Path, name: str, options: ReadOptions, report: Report) -> T
     match format_of(path):
         case "parquet":
             return formats.read_parquet(path, name)
-        case "json lines":
-            return formats.read_json_lines(path, name, options, report)
+        case "json":
+            return formats.read_json(path, name, options, report)
         case "workbook":
             return formats.read_workbook(path, name, options, report)
         case "fits":
@@ -127,7 +144,7 @@ def _read_file(path: Path, name: str, options: ReadOptions, report: Report) -> T
             columns = {field: array[field] for field in array.dtype.names or ()}
             frame = formats.flat_frame(columns or {"y": np.array(array, float)})
             return from_frame(frame, options, name, report)
-    raise InputError("this format is not read. Save the data as CSV, JSON lines or Parquet.")
+    raise InputError("this format is not read. Save the data as CSV, JSON or Parquet.")
 
 
 def _with_options(long: LongFrame, options: ReadOptions) -> LongFrame:

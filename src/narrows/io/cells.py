@@ -25,7 +25,11 @@ MISSING = (
     r"|: [a-z]{1,3}|#(?:n/a|nv|div/0!|value!|num!)|[(\[](?:na|[a-z])[)\]]"
 )
 # A number may stand between a bound, a unit and a footnote's flag.
-FLAG = r"(?: ?[*†‡]+|[¹²³]| ?[(\[](?:[a-z]{1,3}|\d)[)\]]| ?[aepr]| [bcdefnprsuz]| [bde]p| b[de])"
+# A capital C or D is no flag, and nor is the start of CR or DR: they may stand for a sign.
+FLAG = (
+    r"(?: ?[*†‡]+|[¹²³]| ?[(\[](?:[a-z]{1,3}|\d)[)\]]| ?[aepr]| [bfnsuz]| (?-i:[cd])\b"
+    r"| [bde]p| b[de])"
+)
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr\.?|zł)"
 UNIT = r"(?:[%‰€$£]|°[CF]?| [^\d\s()]{1,5}|k?Wh?|[kmc]?[gm]|k|ms|pp|[MG]B)"
 _NUMBER = re.compile(
@@ -43,7 +47,9 @@ YEAR = r"(?:1[5-9]|2[01])\d\d"
 # A year, or a number that starts with one, perhaps with a note: 2020, 202001, 2020.1, 2020 (p).
 NOTE = r"(?: ?[a-z*]{1,2}| ?[(\[].*[)\]])?"
 PERIOD = re.compile(rf"({YEAR}(?:\d{{1,8}}|\.\d\d?)?){NOTE}", re.IGNORECASE)
-CLOCK = r"(?:\d+:\d\d(?::\d\d(?:[.,:]\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m)"
+HALF_DAY = r"\s?([ap])\.?\s?m\.?"
+_HALF_DAY = HALF_DAY.replace("(", "(?:")
+CLOCK = rf"(?:\d+:\d\d(?::\d\d)?(?:[.,:]\d+)?(?:{_HALF_DAY})?|\d\d?{_HALF_DAY})"
 _PART = r"(?:q|qtr|quarter|t|k|h|s|m|w|wk|week|kw|cw) ?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _DATES = (
@@ -61,6 +67,7 @@ _TIME = re.compile(
     rf"|(?:\d+ days?,? )?{CLOCK}(?: ?[-–] ?{CLOCK})?|\d+ days?",
     re.IGNORECASE,
 )
+_PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]++(?:[.,][0-9]++)?(?:\0|$))++")
 _MISSING = re.compile(MISSING, re.IGNORECASE)
 # Shorter columns are converted sooner than threads are started.
 _ROWS_FOR_THREADS = 100_000
@@ -92,6 +99,8 @@ def refuse(column: pd.Series, bad: pd.Series, problem: str) -> NoReturn:
 def kind_of_cell(cell: str) -> Kind:
     """Say what one cell of text looks like."""
     cell = cell.strip()
+    if _PLAIN_NUMBERS.fullmatch(cell):
+        return "number"
     if _MISSING.fullmatch(cell):
         return "blank"
     if _TIME.fullmatch(cell):
@@ -101,7 +110,10 @@ def kind_of_cell(cell: str) -> Kind:
 
 def kind_of_cells(cells: Iterable[str]) -> Kind:
     """Say what most of the distinct cells look like, so that no one mark outvotes the numbers."""
-    votes = Counter(map(kind_of_cell, set(cells)))
+    distinct = set(cells)
+    if _PLAIN_NUMBERS.fullmatch("\0".join(distinct)):  # One search spares one for each cell.
+        return "number"
+    votes = Counter(map(kind_of_cell, distinct))
     kinds: tuple[Kind, ...] = ("time", "number", "text")
     return max(kinds, key=votes.__getitem__) if votes.keys() - {"blank"} else "blank"
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import compress
 
 from narrows.errors import InputError
 from narrows.io.options import listing
@@ -26,7 +27,7 @@ GROUP = (
 TIME = (
     OUR_TIME,
     "datetime|timestamp|date|time|t|step|timestep|timeidx|[bhm]?jd|hmjd|b[kt]jd|midpointmjdtai",
-    "(time)?period|yyyymm(dd)?|ts|epoch|datum|fecha|zeit|seconds|(unix|epoch)?(date|time|timestamp|unix|epoch)"
+    "(time)?period[eo]?|fiscper|yyyymm(dd)?|ts|epoch|datum|fecha|zeit|seconds|(unix|epoch)?(date|time|timestamp|unix|epoch)"
     "(s|[mun]s|sec|seconds|utc|gmt|local|days|key|id)?|[a-z]*juliandate|"
     "(date|time|obs)[bhm]?jd|[bhm]?jd(obs|tdb|utc)",
 )
@@ -43,6 +44,10 @@ PARTS = {
     "minute": "minute|mn|mi",
     "second": "second|sec|ss",
 }
+_ANY_PART = re.compile("|".join(f"(?P<{part}>{pattern})" for part, pattern in PARTS.items()))
+TIME_OR_PART = (*TIME, *PARTS.values())
+#: A numbered part of a year or of a day.
+PERIOD = "(fiscal|accounting|posting|settlement|trading)?(period[eo]?|interval)(no|number)?"
 REMARK = "notes?|comments?|remarks?|flags?"
 WEEKDAY = "weekday|dayofweek|dayname|dow"
 VALUE = ("y", "values?|obsvalue")
@@ -60,6 +65,7 @@ TOTAL = (
 UNNAMED = r"column \d+|Unnamed: \d+|__index_level_\d+__"
 #: Stands for the file's name among the id columns, unless a column is so called.
 FILE = "file"
+_NOT_PLAIN = re.compile(r"[(\[].*[)\]]|[\W_]")
 _PER_DAY = {
     "ms|msec|milliseconds?": 86_400_000,
     "s|secs?|seconds?": 86_400,
@@ -81,21 +87,26 @@ def per_day(name: object) -> float | None:
 def plain(name: str) -> str:
     """Reduce a name to its letters and digits, in one case and without units in brackets."""
     name = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[(\[].*[)\]]|[\W_]", "", name)
+    return _NOT_PLAIN.sub("", name)
 
 
 def matching(names: Iterable[str], *patterns: str) -> list[str]:
     """Return the names that fit the first pattern which any name fits."""
-    plains = {name: plain(name) for name in names}
+    names = list(names)
+    plains = list(map(plain, names))
     for fits in (re.compile(pattern).fullmatch for pattern in patterns):
-        if found := [name for name, word in plains.items() if fits(word)]:
+        if found := list(dict.fromkeys(compress(names, map(fits, plains)))):
             return found
     return []
 
 
-@lru_cache(maxsize=2**16)
 def is_called(name: str, *patterns: str) -> bool:
-    return re.fullmatch("|".join(patterns), plain(name)) is not None
+    return _any_of(patterns).fullmatch(plain(name)) is not None
+
+
+@lru_cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
 
 
 class IdRank(IntEnum):
@@ -137,7 +148,18 @@ def ids_among(names: Iterable[str]) -> list[str]:
 @lru_cache(maxsize=2**16)
 def part_called(name: str) -> str | None:
     """Return the part of a time that a name stands for."""
-    return next((part for part, pattern in PARTS.items() if is_called(name, pattern)), None)
+    found = _ANY_PART.fullmatch(plain(name))
+    return found.lastgroup if found else None
+
+
+def is_time_part(name: str) -> bool:
+    return part_called(name) is not None or plain(name) in ("date", "datum")
+
+
+def unit_in(name: str) -> str | None:
+    """The part of a year that a name speaks of, as "Fiscal week" and "year_quarter" do."""
+    units = {"week": "week|woche|sema[in]|^kw|wk$", "quarter": "quart|trimestr|qtr"}
+    return next((unit for unit, word in units.items() if re.search(word, plain(name))), None)
 
 
 def is_unnamed(name: str) -> bool:

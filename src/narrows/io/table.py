@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,13 @@ class Report:
     warnings: list[str] = field(default_factory=list)
 
 
+class Style(NamedTuple):
+    """The separator of delimited text, and the decimal mark where a format settles it."""
+
+    separator: str | None = None
+    decimal: str | None = None
+
+
 @dataclass(frozen=True)
 class Table:
     """Named columns of cells.
@@ -48,8 +56,8 @@ class Table:
         The columns that come from folder names such as ``region=north``.
     lacking
         For a column that some files lack, the positions of those files.
-    separator, decimal
-        Of delimited text; and the decimal mark where the format settles it.
+    style, styles
+        That of the first file; and by name, those of the files that have another.
     title
         What a series would be called that all the files hold together.
     """
@@ -60,14 +68,19 @@ class Table:
     untyped: frozenset[str] = frozenset()
     folders: frozenset[str] = frozenset()
     lacking: dict[str, list[int]] = field(default_factory=dict)
-    separator: str | None = None
-    decimal: str | None = None
+    style: Style = field(default_factory=Style)
+    styles: dict[str, Style] = field(default_factory=dict)
     title: str = "series"
 
     def files_of(self, rows: Sequence[int] | Ints) -> Ints:
         if isinstance(rows, pd.RangeIndex) and len(rows) == sum(self.lengths):
             return np.repeat(np.arange(len(self.lengths)), self.lengths)
         return np.searchsorted(np.cumsum(self.lengths), rows, side="right")
+
+    def as_written(self) -> dict[str, pa.ChunkedArray]:
+        """The untyped columns. Thousands are far sooner had from here than from a frame."""
+        columns = zip(self.cells.column_names, self.cells.columns, strict=True)
+        return {name: cells for name, cells in columns if name in self.untyped}
 
 
 def stack(tables: Sequence[Table]) -> list[Table]:
@@ -101,7 +114,7 @@ def _joined(tables: list[Table]) -> Table:
         for column in known - set(table.cells.column_names):
             lacking.setdefault(column, []).extend(range(len(names), len(names) + len(table.names)))
         names += table.names
-    decimals = {table.decimal for table in tables}
+    style = tables[0].style
     return Table(
         concat([table.cells for table in tables]),
         names,
@@ -109,8 +122,8 @@ def _joined(tables: list[Table]) -> Table:
         frozenset().union(*(table.untyped for table in tables)),
         frozenset().union(*(table.folders for table in tables)),
         lacking,
-        tables[0].separator,
-        decimals.pop() if len(decimals) == 1 else None,
+        style,
+        {name: table.style for table in tables if table.style != style for name in table.names},
     )
 
 

@@ -11,12 +11,12 @@ from narrows.io.formats._arrow import (
     count_values,
     folder_values,
     open_parquet,
-    read_json_lines,
+    read_json,
     read_parquet,
     typed_table,
     with_folders,
 )
-from narrows.io.formats._bytes import COMPRESSED, Text, load_text
+from narrows.io.formats._bytes import COMPRESSED, Text, are_utf8, as_utf8, load_bytes
 from narrows.io.formats._fits import BAD_QUALITY, flat_frame, light_curve, read_fits, table_frame
 from narrows.io.formats._hats import hats_pixels
 from narrows.io.formats._text import Dialect, find_dialect, parse_text
@@ -28,18 +28,20 @@ __all__ = [
     "COMPRESSED",
     "Dialect",
     "Text",
+    "are_utf8",
     "array_to_long",
+    "as_utf8",
     "count_values",
     "find_dialect",
     "flat_frame",
     "folder_values",
     "hats_pixels",
     "light_curve",
-    "load_text",
+    "load_bytes",
     "open_parquet",
     "parse_text",
     "read_fits",
-    "read_json_lines",
+    "read_json",
     "read_npy",
     "read_parquet",
     "read_ts",

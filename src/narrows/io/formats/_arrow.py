@@ -1,6 +1,7 @@
-"""The formats whose cells have types: Parquet and JSON lines."""
+"""The formats whose cells have types: Parquet and JSON."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from narrows.io.table import Report, Table
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Arrow needs each line of JSON to fit in a block, and a line may hold a whole series.
 _JSON_BLOCK = 2**26
+_ROWS_OF_JSON = "JSON needs an object for each row, as pandas writes with orient='records'."
 _WHOLE_DECIMAL = pa.decimal256(76, 0)
 
 
@@ -43,8 +45,14 @@ def count_values(group: pq.RowGroupMetaData) -> int:
     return max(group.column(at).num_values for at in range(group.num_columns))
 
 
-def read_json_lines(path: Path, name: str, options: ReadOptions, report: Report) -> Table:
-    text = pa.py_buffer(load_text(path, options.encoding, report))
+def read_json(path: Path, name: str, options: ReadOptions, report: Report) -> Table:
+    """Read an object for each row: one on each line, or all in one array."""
+    raw = load_text(path, options.encoding, report)
+    if re.match(rb"\s*\[", raw):
+        raw = "\n".join(map(_as_line, json.loads(bytes(raw)))).encode()
+    elif ".json" in path.suffixes and not re.search(rb"}\s*\n\s*{", raw):
+        raise InputError(_ROWS_OF_JSON)
+    text = pa.py_buffer(raw)
     if not text.size:
         raise EmptyError("it is empty.")
     blocks = pyarrow.json.ReadOptions(block_size=min(text.size + 1, _JSON_BLOCK))
@@ -58,6 +66,12 @@ def read_json_lines(path: Path, name: str, options: ReadOptions, report: Report)
         parsing = pyarrow.json.ParseOptions(explicit_schema=as_text)
         cells = pyarrow.json.read_json(text, blocks, parsing).select(cells.column_names)
     return typed_table(cells, name)
+
+
+def _as_line(row: object) -> str:
+    if not isinstance(row, dict):
+        raise InputError(_ROWS_OF_JSON)
+    return json.dumps(row)
 
 
 def _loose_json(text: str) -> pa.Table:

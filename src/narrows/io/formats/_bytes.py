@@ -7,7 +7,7 @@ import lzma
 import mmap
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,9 +18,10 @@ from narrows.io.options import MAX_BYTES, check_size
 from narrows.io.table import Report
 
 Text = bytes | mmap.mmap
+_AS_IS = ("ascii", "utf-8")
 # A table has too few accents to tell code pages apart, and a guess that differed from one file to
 # the next would split a series in two. So text that is not Unicode is taken for Western European.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = (*_AS_IS, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 # Files are unpacked this many bytes at a time, and larger plain ones are mapped and not copied.
 # The encoding is told from as many.
 _BLOCK = 2**24
@@ -46,14 +47,26 @@ COMPRESSED: dict[str, Callable[[IO[bytes]], Any]] = {
 
 def load_text(path: Path, encoding: str | None, report: Report | None = None) -> Text:
     """Return a file's text as UTF-8."""
+    return as_utf8(load_bytes(path), encoding, report)
+
+
+def are_utf8(texts: Iterable[Text]) -> bool:
+    """Whether some small files all are UTF-8 already. Asking of each would take far longer."""
+    return _detected(b"\n".join(raw[: _BLOCK + 1] for raw in texts)) in _AS_IS
+
+
+def _detected(raw: Text) -> str | None:
     import chardet
 
-    raw = _load(path)
+    head = raw[: _BLOCK + 1]  # The byte past the limit shows that a character may be cut.
+    return chardet.detect(head, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"]
+
+
+def as_utf8(raw: Text, encoding: str | None, report: Report | None = None) -> Text:
     found = encoding
     if found is None:
-        head = raw[: _BLOCK + 1]  # The byte past the limit shows that a character may be cut.
-        found = chardet.detect(head, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"]
-        if found in ("ascii", "utf-8"):
+        found = _detected(raw)
+        if found in _AS_IS:
             return raw
         if report and found == "Windows-1252":
             report.notes.append(f"Read text as {found}. If names look wrong, give encoding=")
@@ -68,7 +81,8 @@ def load_text(path: Path, encoding: str | None, report: Report | None = None) ->
         raise InputError(f"{error}. Give encoding= a name such as 'cp1251'.") from None
 
 
-def _load(path: Path) -> Text:
+def load_bytes(path: Path) -> Text:
+    """Return a file's bytes, unpacked."""
     size = path.stat().st_size
     check_size(size, MAX_BYTES, "bytes")
     if path.suffix.lower() in COMPRESSED:

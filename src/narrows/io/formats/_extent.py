@@ -26,12 +26,12 @@ def check_extents(path: Path, wanted: str | None) -> None:
     """Check the `wanted` sheet of a zipped workbook, or else every sheet."""
     with zipfile.ZipFile(path) as book:
         check_size(sum(part.file_size for part in book.infolist()), MAX_BYTES, "bytes")
-        for sheet, part in _sheet_parts(book).items():
+        for sheet, part in sheet_parts(book).items():
             if wanted in (None, sheet) and _may_be_vast(book, part):
                 _check_cells(sheet, _FILLED.findall(book.read(part)))
 
 
-def _sheet_parts(book: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+def sheet_parts(book: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """The part of an ``.xlsx`` file that holds each sheet."""
     parts = {PurePosixPath(part.filename).name: part for part in book.infolist()}
     if not {"workbook.xml", "workbook.xml.rels"} <= parts.keys():

@@ -19,7 +19,7 @@ from narrows.io.cells import TEXT, kind_of_cell
 from narrows.io.formats._bytes import Text
 from narrows.io.inference import HEAD_ROWS, find_header, named_table
 from narrows.io.options import MAX_COLUMNS, ReadOptions, check_size
-from narrows.io.table import Report, Table
+from narrows.io.table import Report, Style, Table
 
 # The head of a file ends after this many bytes, where its rows are long,
 _HEAD_BYTES = 2**18
@@ -176,7 +176,8 @@ def parse_text(files: Sequence[tuple[Text, Dialect]], names: list[str]) -> Table
             raise InputError("a quote is never closed in this file, or in one of the next.")
         cells = cells.filter(pc.invert(marks))
     cells = named_table(cells, dialect.header)
-    return Table(cells, names, lengths, frozenset(cells.column_names), separator=dialect.separator)
+    style = Style(separator=dialect.separator)
+    return Table(cells, names, lengths, frozenset(cells.column_names), style=style)
 
 
 def _split(raw: Text, start: int, dialect: Dialect) -> pa.Table:

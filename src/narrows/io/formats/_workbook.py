@@ -1,6 +1,8 @@
 """A sheet of a workbook, as a table of strings."""
 
+import re
 import zipfile
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import zip_longest
 from pathlib import Path
@@ -9,15 +11,19 @@ import pyarrow as pa
 
 from narrows.errors import InputError
 from narrows.io.formats._extent import check_extents
-from narrows.io.inference import HEAD_ROWS, decimal_shown, find_header, named_table
+from narrows.io.formats._formulas import uncalculated
+from narrows.io.inference import HEAD_ROWS, find_decimal, find_header, named_table, swapped_back
+from narrows.io.names import TOTAL
 from narrows.io.options import ReadOptions, listing
 from narrows.io.results import RESULT_SHEET, is_result
-from narrows.io.table import Report, Table
+from narrows.io.table import Report, Style, Table
 
 # Where a time of day is formatted as one, 24 hours on from midnight shows as the day after this.
 _DAY_ZERO = datetime(1899, 12, 31)
 # A sheet of notes may have a year or a version in it. One of data has numbers in this many rows.
 _FEWEST_ROWS = 3
+# A number with a mark in it, perhaps between a few signs.
+_MARKED = re.compile(r"^\D{0,5}\d[\d.,'’\s]*[.,]\d+\D{0,6}$")
 
 
 def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -> Table:
@@ -28,19 +34,54 @@ def read_workbook(path: Path, name: str, options: ReadOptions, report: Report) -
         filled = [RESULT_SHEET]
     if len(filled) > 1:
         raise InputError(f"the sheets {listing(filled)} all hold numbers. Pick one with sheet=.")
-    rows = sheets.pop(filled[0] if filled else max(sheets, key=lambda sheet: len(sheets[sheet])))
+    sheet = filled[0] if filled else max(sheets, key=lambda sheet: len(sheets[sheet]))
+    rows = _with_results(sheets.pop(sheet), uncalculated(path, sheet), report)
     if others := [sheet for sheet in sheets if sheets[sheet]]:
         report.notes.append(f"Skipped the sheets {listing(others)}")
-    typed = (cell for row in rows[:HEAD_ROWS] for cell in row if isinstance(cell, str))
-    decimal = options.decimal or decimal_shown(typed) or "."
-    columns = [_as_text(column, decimal) for column in zip_longest(*rows, fillvalue="")]
+    typed = [_with_dates_mended(column, report) for column in zip_longest(*rows, fillvalue="")]
+    decimal = options.decimal or _decimal(typed, options)
+    columns = [_as_text(column, decimal) for column in typed]
     head = list(zip(*(column[:HEAD_ROWS] for column in columns), strict=True))
     header, start = find_header(head, report)
     strings = [
         pa.array([cell or None for cell in column[start:]], pa.large_string()) for column in columns
     ]
     cells = named_table(pa.table(strings, list(map(str, range(len(strings))))), header)
-    return Table(cells, [name], [len(cells)], frozenset(cells.column_names), decimal=decimal)
+    style = Style(decimal=decimal)
+    return Table(cells, [name], [len(cells)], frozenset(cells.column_names), style=style)
+
+
+def _with_results(rows: list[list], formulas: list[str], report: Report) -> list[list]:
+    """Refuse `formulas` that have no result, unless they are only a last row of totals."""
+    if not formulas:
+        return rows
+    in_one_row = len({re.sub("[A-Z]", "", cell) for cell in formulas}) == 1
+    if in_one_row and any(re.fullmatch(TOTAL, str(cell).strip()) for cell in rows[-1]):
+        report.warnings.append("Skipped the last row, of totals that were never calculated")
+        return rows[:-1]
+    raise InputError(
+        f"the formulas in {listing(formulas, 3)} were never calculated. Open the workbook in a "
+        "spreadsheet program, recalculate it, and save it."
+    )
+
+
+def _with_dates_mended(column: Sequence, report: Report) -> Sequence:
+    if (mended := swapped_back(column)) is not None:
+        report.warnings.append("Swapped back the day and month of dates that stand among text ones")
+    return mended or column
+
+
+def _decimal(columns: list[Sequence], options: ReadOptions) -> str:
+    """The decimal mark of numbers that are text. Among true numbers, they were foreign to it."""
+    texts = {
+        str(at): list(dict.fromkeys(cell for cell in column if isinstance(cell, str)))
+        for at, column in enumerate(columns)
+    }
+    marked = {at: [cell for cell in text if _MARKED.search(cell)] for at, text in texts.items()}
+    are_mixed = any(text and float in map(type, columns[int(at)]) for at, text in marked.items())
+    earlier = (options.usual or {}).get("decimal")
+    numbers = {at: texts[at][:HEAD_ROWS] + text[:HEAD_ROWS] for at, text in marked.items() if text}
+    return find_decimal(numbers, None if are_mixed else ".", earlier) or "."
 
 
 def result_header(path: Path) -> list[str]:
@@ -70,7 +111,7 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, list[list]]:
         raise InputError(f"it cannot be read as a workbook ({error}).") from None
 
 
-def _as_text(column: tuple, decimal: str) -> list[str]:
+def _as_text(column: Sequence, decimal: str) -> list[str]:
     has_clocks = time in set(map(type, column))
 
     def text(cell: object) -> str:

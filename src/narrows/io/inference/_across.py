@@ -16,7 +16,7 @@ from narrows.io.inference._steps import (
     numbered_steps,
     period_steps,
     step_values,
-    time_in_name,
+    times_in_names,
 )
 from narrows.io.inference._values import measurements
 from narrows.io.inference.time import longer_periods, to_times
@@ -59,7 +59,7 @@ def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Serie
     """The columns of values in the order of time, and their times if the header gives them."""
     if steps := dated_steps(free, columns.options):
         steps = _without_subtotals(columns, steps)
-        header = pd.Series(map(time_in_name, steps), dtype=TEXT, name="the header")
+        header = pd.Series(times_in_names(steps), dtype=TEXT, name="the header")
         try:
             times, spelling = to_times(header, columns.options)
         except CellError as error:
@@ -77,7 +77,7 @@ def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Serie
 
 def _without_subtotals(columns: Columns, steps: list[str]) -> list[str]:
     """Leave out the columns of years or quarters that stand among those of shorter periods."""
-    are_longer = longer_periods(list(map(time_in_name, steps)))
+    are_longer = longer_periods(times_in_names(steps))
     if totals := list(compress(steps, are_longer)):
         columns.report.warnings.append(f"Skipped the columns of longer periods: {listing(totals)}")
     return list(compress(steps, ~are_longer))

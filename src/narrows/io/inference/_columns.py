@@ -11,6 +11,7 @@ from narrows.io import names
 from narrows.io.cells import TEXT, Kind, has_blanks, is_text, of_kind, refuse
 from narrows.io.escape import unescape
 from narrows.io.inference._numbers import to_numbers, typed_if_safe
+from narrows.io.inference.time import durations
 from narrows.io.options import ReadOptions, listing
 from narrows.io.table import Report, Table
 from narrows.ragged import Ints
@@ -47,7 +48,16 @@ class Columns:
         return self.table.files_of(self.frame.index)
 
     def numbers(self, name: str) -> pd.Series:
-        return to_numbers(self.frame[name], self.options, self.report)
+        """A column as numbers. Durations, such as the 7:30 of a time sheet, are hours."""
+        column = self.frame[name]
+        if self.kinds[name] == "time":
+            text = column.astype(TEXT)
+            if (spans := durations(pd.Index(text.dropna()), name)) is not None:
+                self.report.notes.append(f"Read the durations of {name!r} as hours")
+                hours = (spans / pd.Timedelta(hours=1)).astype(TEXT)
+                text[text.notna()] = hours.where(spans.notna(), text.dropna())
+                return to_numbers(text, replace(self.options, decimal="."), self.report)
+        return to_numbers(column, self.options, self.report)
 
     def has_value(self) -> np.ndarray:
         """Which rows have a number in a column that is a value, or may turn out to be."""

@@ -13,8 +13,17 @@ from narrows.io.facts import Facts, LongFrame, source_of
 from narrows.io.inference._columns import Columns, free_name, joined
 from narrows.io.inference._files import dates_join, named_as_parts
 from narrows.io.inference._ids import find_ids
+from narrows.io.inference._steps import step_values
 from narrows.io.inference._values import find_band, find_unnamed_error, find_values
-from narrows.io.inference.time import build_time
+from narrows.io.inference.time import (
+    ORDERED_ROWS,
+    Times,
+    are_minutes,
+    build_time,
+    past_midnight,
+    running_on,
+    with_fiscal_years,
+)
 from narrows.io.names import FILE, matching
 from narrows.io.options import ReadOptions, listing
 from narrows.io.results import FORECAST
@@ -23,12 +32,15 @@ from narrows.ragged import Ints
 # A few repeated times in a wide table are slips. More than this share mean that a column which was
 # taken for a series names series, or that rows are events.
 _MOST_REPEATS = 0.25
+# More columns than this are converted at once, and a warning no longer says which it is about.
+_MANY_SERIES = 100
 
 
 def read_down(columns: Columns) -> tuple[LongFrame, Ints | slice]:
     """Return the long frame, and which row of the table each of its rows comes from."""
     given = columns.options
-    time = _time(columns)
+    times = _times(columns)
+    time = None if times is None else times.values
     if given.id_col is None:
         needs_no_id = given.layout == "wide" and (time is None or time.is_unique)
         columns.settle(id_col=() if needs_no_id else tuple(find_ids(columns, time)))
@@ -37,7 +49,7 @@ def read_down(columns: Columns) -> tuple[LongFrame, Ints | slice]:
         columns.settle(target_col=found, layout="wide" if len(found) > 1 else given.layout)
     ids = columns.options.id_col or ()
     values = columns.options.target_col or ()
-    time = _without_notes(columns, time)
+    time = _without_notes(columns, None if times is None else _in_order(columns, times))
     # A forecast that is read back keeps its column RIB beside y.
     rest = columns.others({*(given.time_col or ()), *values} - {FORECAST}, ids)
     band = find_band(columns)
@@ -93,16 +105,40 @@ def _long_columns(
     return head | dict(zip(channels, values.values(), strict=True)), channels
 
 
-def _time(columns: Columns) -> pd.Series | None:
+def _times(columns: Columns) -> Times | None:
     if not (time_col := columns.options.time_col):
         return None
     # A light curve's times are days or seconds since some epoch of its own.
     is_curve = matching(columns.kinds, *names.BRIGHTNESS) and columns.kinds[time_col[0]] == "number"
     if is_curve and not names.is_called(time_col[0], ".*(date|stamp|unix).*"):
         columns.settle(time_format=columns.options.time_format or "number")
-    time, spelling = build_time(columns.frame, time_col, columns.kinds, columns.options)
-    columns.settle(time_format=spelling)
-    return time
+    times = build_time(columns.frame, time_col, columns.kinds, columns.options)
+    columns.settle(time_format=times.spelling)
+    return times
+
+
+def _in_order(columns: Columns, times: Times) -> pd.Series:
+    """Let each series run on where its rows pass midnight or New Year under one date or year."""
+    cells = columns.frame[list(columns.options.time_col or ())]
+    time = times.values
+    name = cells.columns[0]
+    if time.dtype.kind == "m":
+        cycle = pd.Timedelta(hours=1 if are_minutes(cells[name][:1].astype(TEXT), name) else 24)
+        return running_on(time, _series_of(columns, len(time)), cycle)
+    if time.dtype.kind != "M" or not (times.parts or name in columns.table.untyped):
+        return time
+    series = _series_of(columns, ORDERED_ROWS)
+    times = with_fiscal_years(times, cells, series)
+    columns.settle(time_format=times.spelling)
+    return past_midnight(times.values, series)
+
+
+def _series_of(columns: Columns, count: int) -> Ints:
+    """Number the series of the first rows, each file's apart."""
+    ids = [name for name in columns.options.id_col or () if name in columns.frame]
+    first = columns.frame[ids].iloc[:count]
+    keys = [columns.table.files_of(first.index), *ids]
+    return first.groupby(keys, dropna=False, sort=False, observed=True).ngroup().to_numpy()
 
 
 def _lone_ids(columns: Columns, time: pd.Series | None, is_open: bool) -> pd.Series:
@@ -146,7 +182,10 @@ def _melted(columns: Columns, time: pd.Series | None) -> tuple[dict[str, Any], I
     key = pd.array(values, TEXT).take(series)
     if ids:
         key = columns.key(ids).astype(TEXT).array.take(rows) + "/" + key
-    cells = np.array([columns.numbers(name).to_numpy(float) for name in values])
+    if len(values) > _MANY_SERIES:
+        cells = step_values(columns, values).T
+    else:
+        cells = np.array([columns.numbers(name).to_numpy(float) for name in values])
     return {"unique_id": key, "ds": time.array.take(rows), "y": cells[present]}, rows
 
 

@@ -10,11 +10,15 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import CellError, Kinds, of_kind
+from narrows.io.cells import CellError
 from narrows.io.facts import Facts, LongFrame
 from narrows.io.inference._across import read_across
 from narrows.io.inference._columns import Columns
-from narrows.io.inference._decimals import find_decimal
+from narrows.io.inference._conventions import (
+    with_english_months,
+    with_one_date_order,
+    with_one_decimal,
+)
 from narrows.io.inference._down import read_down
 from narrows.io.inference._files import tell_apart
 from narrows.io.inference._fill_values import refuse_fill_values
@@ -48,12 +52,13 @@ def to_long(
         untyped=frozenset(frame.columns[old_names.isin(table.untyped)]),
         folders=frozenset(frame.columns[old_names.isin(table.folders)]),
     )
-    samples = sample_cells(frame)
+    samples = sample_cells(frame, table)
     kinds = kinds_of(frame, samples, options)
     kinds.pop(OVERFLOW, None)
-    if options.decimal is None:
-        decimal = table.decimal or _decimal(samples, kinds, table, options)
-        options = replace(options, decimal=decimal)
+    frame, kinds = with_english_months(frame, samples, kinds)
+    frame, options = with_one_date_order(frame, samples, kinds, table, options)
+    frame, decimal = with_one_decimal(frame, samples, kinds, table, options)
+    options = replace(options, decimal=decimal)
     for first_row in [len(frame) - _LAST_ROWS, 0] if len(frame) > _LARGE else [0]:
         columns = Columns(frame, kinds, table, options, Report())
         try:
@@ -141,19 +146,3 @@ def _under_level(level: str, columns: list[str]) -> dict[str, str]:
         for name in columns
         if alike(level, name.split("/"))
     }
-
-
-def _decimal(
-    samples: dict[str, list[str]], kinds: Kinds, table: Table, options: ReadOptions
-) -> str | None:
-    # Where lists are set off by semicolons, or dates written as 31.01.2024, the comma is usual.
-    dates = [samples[name][0] for name in of_kind(kinds, "time") if name in samples]
-    dotted = any(date.count(".") == 2 for date in dates)
-    usual = "," if table.separator == ";" or (dotted and table.separator != ",") else "."
-    # The point in a month written as 2024.01 says nothing of the values.
-    numbers = {
-        name: samples[name]
-        for name in of_kind(kinds, "number")
-        if name in samples and not names.is_called(name, "date|datum", *names.PARTS.values())
-    }
-    return find_decimal(numbers, usual, earlier=(options.usual or {}).get("decimal"))

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from narrows.errors import InputError
-from narrows.io.cells import MISSING, TEXT, as_frame, cast, is_text, refuse
+from narrows.io.cells import CURRENCY, MISSING, TEXT, as_frame, cast, is_text, refuse
 from narrows.io.inference._decimals import GROUP_MARKS, PIECES, decimal_shown, number_pattern
 from narrows.io.options import ReadOptions
 from narrows.io.table import Report
@@ -72,7 +72,9 @@ def _parse(column: pd.Series, options: ReadOptions, report: Report) -> pd.Series
     units = (pieces["before"] + pieces["after"].str.strip())[numbers.notna() & (numbers != 0)]
     if units.nunique() > 1:
         odd = (units != units.mode().iloc[0]).reindex(text.index, fill_value=False)
-        refuse(column, odd, "is not in the unit of the other cells. Give the column one unit.")
+        are_signs = units.str.fullmatch(rf"{CURRENCY}?(?i:cr?|d[rb]?)").any()
+        remedy = "Give credits or debits a minus." if are_signs else "Give the column one unit."
+        refuse(column, odd, f"is not in the unit of the other cells. {remedy}")
     # By the laboratories' convention, a value below a limit of detection is half of that limit.
     numbers = numbers.mask(pieces["bound"].str.contains("[<≤]") & (numbers > 0), numbers / 2)
     bounded = pieces["bound"] > ""

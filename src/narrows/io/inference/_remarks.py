@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.io import names
-from narrows.io.cells import CellError, Kinds, has_blanks, kind_of_cell, of_kind, refuse
+from narrows.io.cells import TEXT, CellError, Kinds, has_blanks, kind_of_cell, of_kind, refuse
 from narrows.io.inference._columns import Columns
 from narrows.io.inference.time import longer_periods, part_in
 from narrows.io.options import SEVERAL_TABLES, SHOWN_CHARACTERS, EmptyError, listing
@@ -20,6 +20,9 @@ _TOTAL_WITHIN = 2
 _MERGED_BLANKS = 1 / 3
 # A report with subtotals for years or quarters has at most this many distinct times.
 _MOST_PERIODS = 5_000
+_PARTS = ("half", "quarter", "month")
+# In place of such a part, the US Bureau of Labor Statistics writes the number after the last.
+_WHOLE_YEAR = "(?i)(?:M13|Q0?5|S03|annual(?: average)?|year|total)"
 # A footnote's mark, a rule of dashes, "a) ...", "Source", "Key: ...", or five words.
 _PROSE = re.compile(
     r"(?i)^(?:[*#©†(\[]|[\W_]+$|\w[).] |source|notes?\b|end\b)|\w: |\w:$|(?:\S+ ){4}"
@@ -31,7 +34,7 @@ def drop_remarks(columns: Columns, first_row: int) -> None:
     frame = columns.frame
     kinds = columns.kinds
     numbers = of_kind(kinds, "number")
-    times = of_kind(kinds, "time") or names.matching(numbers, *names.TIME, *names.PARTS.values())
+    times = of_kind(kinds, "time") or names.matching(numbers, *names.TIME_OR_PART)
     if has_blanks(frame.iloc[:, 0]):
         filled = frame.drop(columns=list(columns.table.folders)).notna().any(axis=1)
         if not (times or columns.options.time_col or of_kind(kinds, "text")):
@@ -45,12 +48,28 @@ def drop_remarks(columns: Columns, first_row: int) -> None:
             frame = frame.drop(list(remarks))
             shown = listing(list(remarks.values()), 3)
             columns.report.warnings.append(f"Skipped rows that are no data: {shown}")
+    frame = _without_whole_years(frame, columns)
     if OVERFLOW in frame and (extra := frame[OVERFLOW].notna()).any():
         remedy = "Name every column, and quote cells that hold the separator."
         refuse(frame[OVERFLOW], extra, f"is more than the header has names for. {remedy}")
     if frame.empty:
         raise EmptyError("it has no rows of data.")
     columns.frame = frame.drop(columns=OVERFLOW) if OVERFLOW in frame else frame
+
+
+def _without_whole_years(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """Drop the rows whose month or quarter stands for all of the year in another column."""
+    words = of_kind(columns.kinds, "text")
+    parts = names.matching(words, "|".join([names.PERIOD, *map(names.PARTS.__getitem__, _PARTS)]))
+    if not (parts and names.matching(columns.kinds, names.PARTS["year"])):
+        return frame
+    cells = frame[parts[0]].astype(TEXT).str.strip()
+    are_years = cells.str.fullmatch(_WHOLE_YEAR)
+    if are_years.all() or not are_years.any() or cells.isin(["M14", "Q6", "Q06"]).any():
+        return frame
+    shown = listing(list(cells[are_years].unique()))
+    columns.report.warnings.append(f"Skipped the rows of whole years: {shown}")
+    return frame[~are_years]
 
 
 def _find_remarks(

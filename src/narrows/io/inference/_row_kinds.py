@@ -19,8 +19,7 @@ _UNITS = re.compile(
     r"[(\[].*[)\]]|.*(?:[%°/$€£]|\bper\b|yyyy|hh:mm|\bdeg).*|units?|utc|[km]?(?:[gmsvaw]|wh|pa|hz)",
     re.IGNORECASE,
 )
-_TIME_NAMES = (*names.TIME, *names.PARTS.values())
-_KNOWN_NAMES = (*_TIME_NAMES, *names.ID, *names.VALUE, *names.BRIGHTNESS)
+_KNOWN_NAMES = (*names.TIME_OR_PART, *names.ID, *names.VALUE, *names.BRIGHTNESS)
 # R writes this above a lone vector. Statistics offices write the same for a missing value.
 _R_VECTOR_NAME = "x"
 # Numbers that count up from 0 are positions, as pandas writes them, if there are this many.
@@ -115,7 +114,7 @@ def _are_periods(cells: list[str], least: int) -> bool:
 def names_time(row: Row, kinds: Sequence[Kind]) -> bool:
     """Whether a row has a name of time above the times, or else in its first cell."""
     above = [cell for cell, kind in zip(row, kinds, strict=False) if kind == "time"] or row[:1]
-    return bool(names.matching(above, *_TIME_NAMES)) and not count_of(row, "time")
+    return bool(names.matching(above, *names.TIME_OR_PART)) and not count_of(row, "time")
 
 
 def names_columns(row: Row, kinds: Sequence[Kind]) -> bool:
@@ -167,7 +166,7 @@ class Likeness(NamedTuple):
         words = [cell for cell in cells if not _UNITS.fullmatch(cell)]
         # Only above one or two columns can a line such as "Rows,120" be as full as the header.
         narrow = len(kinds) <= 2
-        known = [names.matching(words, *_KNOWN_NAMES), names.matching(words, *_TIME_NAMES)]
+        known = [names.matching(words, *_KNOWN_NAMES), names.matching(words, *names.TIME_OR_PART)]
         return cls(
             worded=not narrow or count_of(cells, "text") == len(cells),
             mostly_not_units=narrow or 2 * len(words) > len(cells),

@@ -1,27 +1,32 @@
 """Columns whose names say that they are the steps of a series."""
 
 import re
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from narrows.errors import InputError
-from narrows.io.cells import PERIOD, YEAR, Kinds, kind_of_cell, of_kind
+from narrows.io.cells import PERIOD, TEXT, YEAR, Kinds, kind_of_cell, of_kind
 from narrows.io.inference._columns import Columns
 from narrows.io.inference._numbers import to_numbers
-from narrows.io.inference.time import SPELLED_OUT, part_named
+from narrows.io.inference.time import SPELLED_OUT, in_english, part_named
 from narrows.io.options import ReadOptions
 
 # Two names such as Q1 and Q2, or V1 and V2, may be two measurements. This many are steps.
 _FEWEST_STEPS = 3
+_BEFORE_YEAR = re.compile(rf"(?i)^(?:x|yr? ?|cy ?)(?={YEAR})")
+_LEVELS = re.compile(rf"^({YEAR})/(?=\D)")
 _HOUR_NAME = re.compile(r"(?:he|hr|hour|h)[ _]?(?:[01]?\d|2[0-4])", re.IGNORECASE)
 
 
-def time_in_name(name: str) -> str:
+def times_in_names(steps: Sequence[str]) -> list[str]:
     """Drop what R and others put before a year, as in X2024, and join levels, as in 2024/Q1."""
-    bare = re.sub(rf"(?i)^(?:x|yr? ?|cy ?)(?={YEAR})", "", name)
-    return re.sub(rf"^({YEAR})/(?=\D)", r"\1 ", bare)
+    bare = [_LEVELS.sub(r"\1 ", _BEFORE_YEAR.sub("", name)) for name in steps]
+    english = in_english(bare)
+    return [english.get(name, name) for name in bare]
 
 
 def dated_steps(free: Kinds, options: ReadOptions) -> list[str]:
@@ -31,7 +36,8 @@ def dated_steps(free: Kinds, options: ReadOptions) -> list[str]:
     """
     runs_across = "rows" in (options.layout, (options.usual or {}).get("layout"))
     fewest = 1 if runs_across else 2
-    labels = {name: time_in_name(name) for name in of_kind(free, "number", "blank")}
+    numbers = of_kind(free, "number", "blank")
+    labels = dict(zip(numbers, times_in_names(numbers), strict=True))
     dated = [
         name
         for name, label in labels.items()
@@ -62,11 +68,19 @@ def numbered_steps(free: Kinds) -> list[str]:
     return [numbered[number] for number in sorted(numbered)]
 
 
-def step_values(columns: Columns, steps: list[str]) -> np.ndarray:
+def step_values(columns: Columns, steps: Sequence[str]) -> np.ndarray:
     """The cells as (rows, steps). They are converted at once or, to name a bad one, by column."""
-    cells = pd.concat([columns.frame[name] for name in steps], ignore_index=True).rename("values")
+    frame = columns.frame
+    written = columns.table.as_written()
+    # The frame of several files may have had their decimal marks made alike.
+    if len(columns.table.names) == 1 and written.keys() >= set(steps):
+        whole = pa.concat_arrays([chunk for name in steps for chunk in written[name].chunks])
+        rows = np.add.outer(len(columns.table.cells) * np.arange(len(steps)), np.array(frame.index))
+        cells = pd.Series(pd.array(whole.take(rows.ravel()), TEXT))
+    else:
+        cells = pd.concat([frame[name] for name in steps], ignore_index=True)
     try:
-        numbers = to_numbers(cells, columns.options, columns.report)
+        numbers = to_numbers(cells.rename("values"), columns.options, columns.report)
     except InputError:
         numbers = pd.concat(map(columns.numbers, steps))
     return numbers.to_numpy(float).reshape(len(steps), -1).T

@@ -120,7 +120,7 @@ def measurements(frame: pd.DataFrame, free: Kinds, time: pd.Series | None) -> li
             return name == frame.columns[0] or name.startswith("__") or is_blank
         if names.is_called(name, names.ROW_NUMBER):
             return (cells(name, first_rows).diff().abs() == 1).mean() > _COUNTING_SHARE
-        if time is not None and _is_calendar_part(frame[name], free[name]):
+        if time is not None and _is_calendar_part(frame, name, free[name]):
             falls = (cells(name, in_time).diff() < 0).mean()
             return len(name) > _SHORT_NAME and falls < _CALENDAR_FALLS
         if names.is_called(name, names.LABEL):
@@ -136,8 +136,9 @@ def measurements(frame: pd.DataFrame, free: Kinds, time: pd.Series | None) -> li
     return [name for name in numbers if not describes_rows(name)] or numbers[-1:]
 
 
-def _is_calendar_part(column: pd.Series, kind: Kind) -> bool:
-    return names.is_called(column.name, names.WEEKDAY) or part_in(column, kind) is not None
+def _is_calendar_part(frame: pd.DataFrame, name: str, kind: Kind) -> bool:
+    is_part = names.part_called(name) is not None and part_in(frame[name], kind) is not None
+    return is_part or names.is_called(name, names.WEEKDAY)
 
 
 def _named_value(frame: pd.DataFrame, free: Kinds, numbers: list[str]) -> list[str]:

@@ -47,6 +47,8 @@ _END_OF_SERIALS = 50_000
 # Digits of dates jump at each new month or year by over this many of their steps, as from 240131
 # to 240201. Counts do not.
 _CODE_JUMP = 40
+# Accounts may have four periods for closing entries after the twelve months.
+_MOST_BOOKING_PERIODS = 16
 
 
 def are_numbers(column: pd.Series) -> bool:
@@ -68,7 +70,7 @@ def are_numbers(column: pd.Series) -> bool:
         return False
     # As a number, October's 2024.10 would be January's 2024.1.
     year_dot_month = all_are(rf"{YEAR}\.(?:[1-9]|1[0-2])") and count(r".*\.10") > 0
-    month_dot_year = all_are(rf"\d\d?\.{YEAR}")
+    month_dot_year = all_are(rf"0?\d\d?\.{YEAR}")
     day_dot_month = all_are(r"\d\d\.\d\d") and count("0.*") > 0
     years_with_notes = all_are(YEAR) and column.str.len().max() > 4
     return not (year_dot_month or month_dot_year or day_dot_month or years_with_notes)
@@ -114,6 +116,7 @@ def _possible_spellings(numbers: pd.Series, name: str) -> Iterator[str]:
     high = numbers.max()
     counter = re.search(_COUNTER, name.lower().replace("_", " "))
     if not counter:
+        yield from _months_in_three_digits(numbers, name)
         for spelling, digits in _DIGITS.items():
             per_year = 10 ** (digits - 4)
             in_range = low / per_year >= FIRST_CODED_YEAR and high / per_year < END_OF_CODED_YEARS
@@ -127,11 +130,26 @@ def _possible_spellings(numbers: pd.Series, name: str) -> Iterator[str]:
     if counter:
         return
     # Week 1 to 12 of one year could be months, unless the name says otherwise.
-    is_week = names.part_called(name) == "week"
-    yield from (code for code in PERIOD_CODES if not (is_week and code == "yyyymm"))
+    unit = names.unit_in(name)
+    codes = (code for code in PERIOD_CODES if code != "yyyymmm")
+    yield from sorted(codes, key=lambda code: PERIOD_CODES[code].part != unit)
     first = _FIRST_NAMED_SERIAL if names.is_called(name, ".*date") else _FIRST_SERIAL
     if low >= first and _FIRST_SERIAL <= high < _END_OF_SERIALS and not names.is_unnamed(name):
         yield "serial"
+
+
+def _months_in_three_digits(numbers: pd.Series, name: str) -> Iterator[str]:
+    """Accounts write March as 2024003, and others write 3 January so."""
+    years = (numbers.min() // 1000, numbers.max() // 1000)
+    in_range = years[0] >= FIRST_CODED_YEAR and years[1] < END_OF_CODED_YEARS
+    if not (in_range and (numbers % 1000).between(1, _MOST_BOOKING_PERIODS).all()):
+        return
+    if re.search("per|mon", name.lower()):
+        yield "yyyymmm"
+    raise InputError(
+        f"column {name!r}: {numbers.iloc[0]} could be a month or a day of the year. Give "
+        "time_format='yyyymmm' for months, which end at 012, or '%Y%j' for days."
+    )
 
 
 def _decode(numbers: pd.Index, spelling: str) -> pd.DatetimeIndex:

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import Kind, Kinds, of_kind
+from narrows.io.cells import TEXT, Kind, Kinds, of_kind
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference.time._periods import RANGES, SPELLED_OUT, part_named
 from narrows.io.inference.time._spellings import to_times
@@ -44,6 +45,8 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[st
     maybe = [name for name in free if free[name] != "number" or names.part_called(name)]
     found = {name: part_in(frame[name], free[name]) for name in maybe}
     parts = {name: part for part in names.PARTS for name in found if found[name] == part}
+    if set(parts.values()) <= {"year"} and (pair := _with_periods(frame, free, list(parts))):
+        return pair
     others = {name: kind for name, kind in free.items() if name not in parts}
     time = _whole_times(frame, others, "year" in parts.values(), options)
     if len(time) > 1:
@@ -72,6 +75,26 @@ def find_time(frame: pd.DataFrame, free: Kinds, options: ReadOptions) -> list[st
     return time
 
 
+def _with_periods(frame: pd.DataFrame, free: Kinds, years: list[str]) -> list[str]:
+    """A column of dates or years, and one of periods that count from 1 again under each."""
+    some = frame.iloc[:_ENOUGH]
+    for whole, name in product([*of_kind(free, "time"), *years][:1], matching(free, names.PERIOD)):
+        if (numbers := period_numbers(some[name])) is not None:
+            ends = numbers.groupby(some[whole], observed=True).agg(["min", "max"])
+            from_one = (ends["min"] == 1) & (ends["max"] > 1)
+            if len(ends) > 1 and from_one.iloc[1:].mean() > 0.5:
+                return [whole, name]
+    return []
+
+
+def period_numbers(column: pd.Series) -> pd.Series | None:
+    """The numbers of a column that is called a period, if every cell is as 7 or P07."""
+    if not is_called(str(column.name), names.PERIOD):
+        return None
+    digits = column.astype(TEXT).str.replace(r"(?i)^\s*(?:p|period) ?|\s+$", "", regex=True)
+    return digits.astype("int64") if digits.str.fullmatch("[0-9]{1,4}").all() else None
+
+
 def _tells_apart(frame: pd.DataFrame, time: list[str], name: str) -> bool:
     return len(frame[[*time, name]].drop_duplicates()) > len(frame[time].drop_duplicates())
 
@@ -84,7 +107,7 @@ def part_in(column: pd.Series, kind: Kind) -> str | None:
     cells = list(map(str, column.iloc[:_ENOUGH].dropna().unique()[:_DISTINCT_CELLS].tolist()))
     if kind == "time":
         clocks = [
-            cell for cell in cells if re.match(r"(?i)(?:0 days )?\d\d?(?::\d\d| ?[ap]m)", cell)
+            cell for cell in cells if re.match(r"(?i)(?:0 days )?\d\d?(?::\d\d|\s?[ap]\W*m)", cell)
         ]
         if 2 * len(clocks) > len(cells):
             return "hour"

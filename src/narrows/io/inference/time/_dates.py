@@ -59,7 +59,7 @@ def find_spelling(text: pd.Index, dayfirst: bool | None, name: str) -> str:
     readings = _best_readings(text, dayfirst, _MOST_SPELLINGS)
     if next(iter(readings.values())).hasnans:  # The caller refuses the first cell that resists.
         return next(iter(readings))
-    even = [spelling for spelling, times in readings.items() if _are_even(times)]
+    even = [spelling for spelling, times in readings.items() if are_even(times)]
     usual = [spelling for spelling in readings if not re.search(r"(^|\|)%y", spelling)]
     spelling, *rivals = even or usual or readings
     best = readings[spelling]
@@ -124,7 +124,7 @@ def _could_be_days(months: pd.DatetimeIndex) -> bool:
     return 2 * next_in_month.sum() >= len(months) and months.year.min() > 2000
 
 
-def _are_even(times: pd.DatetimeIndex) -> bool:
+def are_even(times: pd.DatetimeIndex) -> bool:
     """Whether days follow each other with no long jump, and not yearly on some odd day."""
     days = times.normalize().unique().sort_values()
     gaps = np.diff(days.to_numpy("M8[D]")).astype(int)
@@ -167,6 +167,8 @@ def read_as(text: pd.Index, spelling: str) -> pd.DatetimeIndex:
         return times.where(times.notna(), read_as(text, others[0]).as_unit("us"))
     if "%" in spelling and not _has_year(spelling):
         return _without_year(text, spelling)
+    if re.search("%[UVW]", spelling) and not re.search("%[aAuwd]", spelling):
+        return read_as(text + " 1", f"{spelling} %u")  # A week stands for its Monday.
     try:
         times = pd.to_datetime(text, format=spelling, errors="coerce", utc=True)
     except ValueError as error:

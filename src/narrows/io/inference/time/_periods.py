@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from narrows.io.cells import MONTH, NOTE, TEXT, YEAR
+from narrows.io.inference.time._months import in_english, month_number
 
 
 class _Code(NamedTuple):
@@ -21,6 +22,7 @@ class _Code(NamedTuple):
 
 PERIOD_CODES = {
     "yyyymm": _Code("month", year_factor=100),
+    "yyyymmm": _Code("month", year_factor=1000),
     "yyyyww": _Code("week", year_factor=100),
     "yyyyq": _Code("quarter", year_factor=10),
     "yyyy.q": _Code("quarter", part_factor=10),
@@ -34,7 +36,7 @@ END_OF_CODED_YEARS = 2200
 #: The highest number of each part of a year.
 RANGES = {"half": 2, "quarter": 4, "month": 12, "week": 53, "dayofyear": 366, "day": 31}
 #: Q1, Jan and Week 5 are periods, but M1, S1 and T1 are as often machines, sensors and tests.
-SPELLED_OUT = re.compile("q|[a-z]{2}", re.IGNORECASE)
+SPELLED_OUT = re.compile(r"q|[^\W\d_]{2}", re.IGNORECASE)
 _LETTERS = {
     "half": "h|s",
     "quarter": "q|qtr|quarter|t|k",
@@ -48,21 +50,6 @@ _YEAR_NAME = rf"(?:fy ?|cy ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?{NOTE}"
 _SHORT_YEAR = re.compile(r"^(fy ?|q[1-4][-' ]+(?:fy)?)(\d\d)\b")
 # Such years are in the 1900s from this one on.
 _FIRST_OF_1900S = 50
-# How the months begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
-_MONTHS = (
-    "j[aä]n|ene|gen",
-    "f[eé][bv]",
-    "m[aä]r|mrz|maa",
-    "a[pvb]r",
-    "ma[yig]|mei",
-    "jun|juin|giu",
-    "jul|juil|lug",
-    "au|ao[uû]|ago",
-    "se[pt]",
-    "o[ckut]t",
-    "nov",
-    "d[eéi][cz]",
-)
 # How years, halves, quarters and months are written, the longest first.
 _PERIOD_SHAPES = [
     re.compile(shape, re.IGNORECASE)
@@ -154,7 +141,9 @@ def part_named(cells: Iterable, called: str | None = None) -> Periods | None:
 
     In a column that is `called` a part, other languages and other words around a number will do.
     """
-    found = [_part(str(cell).strip().lower(), called) for cell in cells]
+    words = [str(cell).strip().lower() for cell in cells]
+    english = in_english(words)
+    found = [_part(english.get(word, word).lower(), called) for word in words]
     for part, count in Counter(part for part, _ in found).most_common(1):
         if part and 2 * count > len(found):
             numbers = [number if own == part else np.nan for own, number in found]
@@ -166,8 +155,7 @@ def _part(cell: str, called: str | None) -> tuple[str, float]:
     if called == "quarter" and (roman := cell.removeprefix("q").strip()) in _ROMAN:
         return called, _ROMAN.index(roman) + 1
     if re.fullmatch(r"\D+" if called in ("month", "quarter") else MONTH, cell):
-        months = (at for at, month in enumerate(_MONTHS, 1) if re.match(month, cell))
-        month = next(months, np.nan)
+        month = month_number(re.split(r"\W", cell)[0]) or np.nan
         return (called, (month + 2) // 3) if called == "quarter" else ("month", month)
     for part, letters in (_LETTERS | ({called: r"[^\d/:]*"} if called else {})).items():
         if found := re.fullmatch(rf"(?:{letters}) ?(\d+)\D*", cell):
@@ -175,10 +163,11 @@ def _part(cell: str, called: str | None) -> tuple[str, float]:
     return "", np.nan
 
 
-def from_period_names(text: pd.Index) -> pd.Index | None:
+def from_period_names(text: pd.Index, unit: str | None) -> pd.Index | None:
     """Read cells such as 2024Q1, Week 5 2024 or FY2023/24. Years stay numbers.
 
-    The middle cell shows the spelling, since one near an end may be a slip.
+    The middle cell shows the spelling, since one near an end may be a slip. `unit` is the part
+    of a year that the column's name speaks of.
     """
     text = text.str.lower()
     middle = len(text) // 2
@@ -191,15 +180,35 @@ def from_period_names(text: pd.Index) -> pd.Index | None:
         for pattern in (rf"^{year}[-/ _]?{period}$", rf"^{period}[-/ ,']+{year}$"):
             if re.match(pattern, text[middle]):
                 return assemble(text.str.extract(pattern).astype(float).to_dict("series"))
-    if not re.fullmatch(_YEAR_NAME, text[middle]):
+    is_pair = re.fullmatch(rf"\d{{1,3}}[-/.]{YEAR}|{YEAR}[-/.]\d{{1,3}}", text[middle])
+    if is_pair and (periods := _numbered_periods(text, unit)) is not None:
+        return periods
+    if not (re.fullmatch(_YEAR_NAME, text[middle]) and _are_years(text)):
         return None
     years = text.str.extract(f"^{_YEAR_NAME}$", expand=False).astype(float)
-    # In 2019/20 the second number is the next year. If it is not, it is a month or a week.
-    ends = text.str.extract(r"^\D*\d{4}[-/](\d+)", expand=False).astype(float)
-    if ends.isna().all() or (len(text) > 1 and ((ends - years).dropna() % 100 == 1).all()):
-        return years if years.hasnans else years.astype(int)
-    are_weeks = (ends > RANGES["month"]).sum() > 1  # A single month 13 is a slip.
-    return assemble({"year": years, "week": ends}) if are_weeks else None
+    return years if years.hasnans else years.astype(int)
+
+
+def _are_years(text: pd.Index) -> bool:
+    """In 2019/20 the second number is the next year. If it is not, it is a month or a week."""
+    spans = text.str.extract(r"^\D*(\d{4})[-/](\d+)").astype(float).dropna()
+    follows = ((spans[1] - spans[0]) % 100 == 1).all()
+    return bool(follows and (len(text) > 1 or (spans[1] > RANGES["month"]).all()))
+
+
+def _numbered_periods(text: pd.Index, unit: str | None) -> pd.DatetimeIndex | None:
+    """Read cells such as 2024-05, 05/2024 or 005.2024, unless they are plain months or years."""
+    pair = text.str.extract(r"^(\d+)[-/.](\d+)$").astype(float)
+    years = pair.max(axis=1)
+    numbers = pair.min(axis=1)
+    if unit and numbers.max() <= RANGES[unit]:
+        return assemble({"year": years, unit: numbers})
+    # Accounts write a month in three digits.
+    if text.str.contains(r"\b0\d\d\b").any():
+        return assemble({"year": years, "month": numbers})
+    are_weeks = (numbers > RANGES["month"]).sum() > 1  # A single month 13 is a slip.
+    spans_years = text.str.match(rf"{YEAR}[-/]").any() and _are_years(text)
+    return assemble({"year": years, "week": numbers}) if are_weeks and not spans_years else None
 
 
 def _with_century(found: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """Turning one column into times, under one spelling for all its cells."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -7,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from narrows.errors import InputError
-from narrows.io.cells import CLOCK, cast, is_text, refuse
+from narrows.io import names
+from narrows.io.cells import CLOCK, HALF_DAY, cast, is_text, refuse
 from narrows.io.inference.time._coded import NUMBER_SPELLINGS, are_numbers, from_numbers
 from narrows.io.inference.time._dates import find_spelling, read_as
 from narrows.io.inference.time._periods import from_period_names
-from narrows.io.inference.time._zones import OFFSET, with_zone
+from narrows.io.inference.time._zones import OFFSET, ZONE_NAME, with_named_zone, with_zone
 from narrows.io.options import ReadOptions
 
 _DURATION = rf"\d+ days?|(?:\d+ days?,? )?{CLOCK}(?:-{CLOCK})?"
@@ -61,12 +63,19 @@ def _from_text(text: pd.Index, options: ReadOptions, name: str) -> tuple[pd.Inde
     # A span stands for its start, and a weekday or an ordinal's ending adds nothing.
     text = text.str.replace(r" (?:-|–|to) .*[0-9].*", "", regex=True)
     text = text.str.replace(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", regex=True)
-    if given in (None, "duration") and (durations := _durations(text)) is not None:
-        return durations, "duration"
-    if given in (None, "period") and (periods := from_period_names(text)) is not None:
+    if given in (None, "duration") and (spans := durations(text, name)) is not None:
+        return spans, "duration"
+    unit = names.unit_in(name)
+    if given in (None, "period") and (periods := from_period_names(text, unit)) is not None:
         return periods, "period"
+    text = _with_plain_half_days(text)
+    # JavaScript spells the zone out after its offset, and some write the offset in one digit.
+    text = text.str.replace(r"([-+][0-9]{4}) \(.*\)$", r"\1", regex=True)
+    text = text.str.replace(r"((?:GMT|UTC)[-+])([0-9](?::[0-9]{2})?)$", r"\g<1>0\2", regex=True)
     local = text.str.replace(OFFSET, r"\1", regex=True)
-    local = local.str.replace(r"([0-9])(?:st|nd|rd|th)\b|(?i:(sep)t\b)|,( )", r"\1\2\3", regex=True)
+    bare = local.str.replace(ZONE_NAME, r"\1", regex=True)
+    names_zones = not bare.equals(local)
+    local = bare.str.replace(r"([0-9])(?:st|nd|rd|th)\b|(?i:(sep)t\b)|,( )", r"\1\2\3", regex=True)
     local = local.str.replace(r"([a-z])\. ", r"\1 ", regex=True)
     # The end of a day may be written as its hour 24.
     ends_day = local.str.contains(r"[ T]24:00(?::00)?$")
@@ -74,14 +83,33 @@ def _from_text(text: pd.Index, options: ReadOptions, name: str) -> tuple[pd.Inde
         local = local.str.replace(rf"{before}24(:00(?::00)?)$", rf"{before}00\1", regex=True)
     spelling = given or find_spelling(local, options.dayfirst, name)
     times = read_as(local, spelling) + pd.to_timedelta(ends_day.astype(int), "D").as_unit("s")
+    if names_zones:
+        return with_named_zone(times, text, options.timezone), spelling
     return with_zone(times, text), spelling
 
 
-def _durations(text: pd.Index) -> pd.TimedeltaIndex | None:
+def _with_plain_half_days(text: pd.Index) -> pd.Index:
+    """Write "p. m." as "pm"."""
+    dotted = text.str.contains(r"(?i)[0-9].?[ap]\..?m\.?$")
+    if not dotted.any():
+        return text
+    return text.map(lambda cell: re.sub(f"(?i){HALF_DAY}$", r" \1m", cell)).astype(text.dtype)
+
+
+def are_minutes(text: pd.Index | pd.Series, name: str) -> bool:
+    """Whether 05:30 is minutes and seconds: if its column says so, or it is written 05:30.0."""
+    is_named = re.search(r"(?i)(?<![:a-z])m(?:m|in)?:s", name) is not None
+    return is_named or bool(text.str.fullmatch(r"[0-9]+:[0-9]{2}[.,][0-9]+").any())
+
+
+def durations(text: pd.Index, name: str) -> pd.TimedeltaIndex | None:
     """Read durations, and times of day as the time since midnight."""
+    text = _with_plain_half_days(text)
     if not text.str.fullmatch(f"(?i)(?:{_DURATION})").mean() > 0.5:
         return None
-    text = text.str.replace("-.*", "", regex=True).str.lower()
+    text = text.str.replace("(.)-.*", r"\1", regex=True).str.lower()
+    if are_minutes(text, name):
+        text = text.where(text.str.count(":") != 1, "00:" + text)
     # On a clock of twelve hours, pm adds half a day, and the hour 12 stands for 0.
     is_pm = text.str.endswith("pm")
     is_twelve = text.str.contains(r"^12\D*(?::.*)?m$")

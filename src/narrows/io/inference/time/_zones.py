@@ -8,6 +8,27 @@ from narrows.errors import InputError
 
 #: The end of a time of day, as its one group, and the offset that follows it.
 OFFSET = r"([0-9]:[0-9.]+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{2}(?::?[0-9]{2})?)$"
+#: The same, before the short name of a zone, such as EST or CEST.
+ZONE_NAME = r"([0-9]:[0-9.]+(?: ?[AaPp][Mm])?) [A-Z]{2,4}T$"
+
+
+def with_named_zone(local: pd.DatetimeIndex, text: pd.Index, zone: str | None) -> pd.DatetimeIndex:
+    """Put times that end in EST, EDT or the like in the `zone`, which has to call them so."""
+    written = text.str.replace("^.* ", "", regex=True)
+    fitting = np.asarray(local.isna())
+    if zone:
+        summer, winter = (
+            local.tz_localize(zone, ambiguous=np.full(len(local), is_summer), nonexistent="NaT")
+            for is_summer in (True, False)
+        )
+        local = summer.where(summer.strftime("%Z") == written, winter)
+        fitting = fitting | (local.strftime("%Z") == written)
+    if not fitting.all():
+        raise InputError(
+            f"{text[fitting.argmin()]!r} needs the full name of a zone that has such a time, as "
+            "timezone='America/New_York' has EST and EDT. Or write its offset, such as -05:00."
+        )
+    return local
 
 
 def with_zone(local: pd.DatetimeIndex, text: pd.Index) -> pd.DatetimeIndex:
