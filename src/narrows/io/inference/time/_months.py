@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from narrows.io.cells import YEAR
+from narrows.io.cells import MONTH, YEAR
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _NAMES = (
@@ -23,6 +23,7 @@ _NAMES = (
 )
 # A name may be cut down to this many letters.
 _SHORTEST = 3
+_ENGLISH = [names[:_SHORTEST].title() for names in _NAMES]
 _NUMBERS = {
     name[:length]: number
     for number, names in enumerate(_NAMES, 1)
@@ -51,12 +52,11 @@ def in_english(cells: Sequence[str], are_times: bool = False) -> dict[str, str]:
     """
     found = [match for match in map(_DATED.fullmatch, cells) if match]
     months = {match: number for match in found if (number := month_number(match["word"]))}
-    english = {match: _NAMES[number - 1].split()[0] for match, number in months.items()}
     are_several = are_times or len(set(months.values())) >= _FEWEST_MONTHS
-    are_english = all(name.startswith(match["word"].lower()) for match, name in english.items())
+    are_english = all(re.fullmatch(MONTH, match["word"].lower()) for match in months)
     if are_english or not are_several or 2 * len(months) <= len(found):
         return {}
     return {
-        match[0]: " ".join(filter(None, [match["before"], name[:3].title(), match["after"]]))
-        for match, name in english.items()
+        match[0]: " ".join(filter(None, [match["before"], _ENGLISH[number - 1], match["after"]]))
+        for match, number in months.items()
     }
