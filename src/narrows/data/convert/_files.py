@@ -41,7 +41,7 @@ def read(
     Parameters
     ----------
     paths
-        Delimited text or JSON lines (also compressed), Parquet, workbooks, ``.npy``, ``.ts``,
+        Delimited text or JSON (also compressed), Parquet, workbooks, ``.npy``, ``.ts``,
         ``.tsf``, WAV or FITS.
     id_col
         The column that names each series, or several that together do. "file" is the file's name.
@@ -59,7 +59,8 @@ def read(
         "ucr" (a series per row, after its label).
     time_format
         How times are spelled: a `strptime` pattern, "unix-s", "unix-ms", "unix-us", "unix-ns",
-        "serial" (a spreadsheet's days), "yyyyww" (ISO weeks), or "number" for plain numbers.
+        "serial" (a spreadsheet's days), "yyyyww" (ISO weeks), "yyyymmm", or "number" for plain
+        numbers. "from-4" and "to-3" say that years run from April, or to March.
     dayfirst
         Whether 01/02/2024 is the first of February.
     timezone
