@@ -80,6 +80,30 @@ def test_a_fiscal_year_of_one_number_needs_to_be_told_its_end(read_text, seed):
     assert times_by_value(read_text(text, time_format=advice)) == list(months)
 
 
+def test_a_fiscal_year_above_its_months_or_in_their_cells(read_text):
+    _, months, years = fiscal(0)
+    values = ";".join(map(str, range(len(months))))
+    spans = [f"{year}/{year % 100 + 1}" for year in years]
+    header = ";" + ";".join(spans) + "\nitem;" + ";".join(months.strftime("%b"))
+    assert times_by_value(read_text(table(header, [f"a;{values}"]))) == list(months)
+    cells = (f"{month:%b} FY{year % 100}" for year, month in zip(years, months, strict=True))
+    text = numbered("Month;v", cells)
+    with pytest.raises(InputError, match="time_format=") as refusal:
+        read_text(text)
+    advice = re.findall(r"from-\d+", str(refusal.value))[0]
+    assert times_by_value(read_text(text, time_format=advice)) == list(months)
+
+
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [("Quarter", "Q1 Q2 Q3 Q4"), ("Period", "1 2 3 4"), ("Qtr", "Apr-Jun Jul-Sep Oct-Dec Jan-Mar")],
+)
+def test_quarters_count_from_the_start_of_a_stated_year(read_text, header, labels):
+    cells = (f"FY{year};{label}" for year in (22, 23) for label in labels.split())
+    frame = read_text(numbered(f"Year;{header};v", cells), time_format="to-3")
+    assert list(frame["ds"]) == list(MONTHS[3:27:3])
+
+
 def test_a_later_file_is_read_in_the_same_fiscal_year(write):
     later = write("Year;Month;sales\n2024/25;Jan;1\n2024/25;Feb;2\n")
     with pytest.raises(InputError, match="in which month"):
@@ -219,6 +243,14 @@ def test_a_few_words_like_months_stay_ids(read_text):
     ids = ["out 10", "set 11", "Market 12", "Decor 13"]
     frame = read_text(numbered("what;t;v", (f"{name};{t}" for name in ids for t in range(3))))
     assert list(frame["unique_id"].unique()) == ids
+
+
+def test_people_are_no_months_and_unknown_months_no_numbers(read_text):
+    names = ["Jan", "Marco", "Julio", "August"]
+    frame = read_text(table("Year;" + ";".join(names), ["2020;1;2;3;4", "2021;1;2;3;4"]))
+    assert list(frame["unique_id"].unique()) == names
+    with pytest.raises(InputError, match="'sty 2021' is not a time"):
+        read_text(numbered("Month;v", ["sty 2021", "lut 2021", "kwi 2021"]))
 
 
 def test_clocks_as_programs_write_them(read_text):

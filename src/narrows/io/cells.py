@@ -46,6 +46,8 @@ MONTH = (
 YEAR = r"(?:1[5-9]|2[01])\d\d"
 # A year, or a number that starts with one, perhaps with a note: 2020, 202001, 2020.1, 2020 (p).
 NOTE = r"(?: ?[a-z*]{1,2}| ?[(\[].*[)\]])?"
+#: A year, or the two years that it spans: 2024, FY24, 2023/24.
+FISCAL_YEAR = rf"(?:(?:fy ?)?{YEAR}|fy ?\d\d)(?:[-/](?:{YEAR}|\d\d))?"
 PERIOD = re.compile(rf"({YEAR}(?:\d{{1,8}}|\.\d\d?)?){NOTE}", re.IGNORECASE)
 HALF_DAY = r"\s?([ap])\.?\s?m\.?"
 _HALF_DAY = HALF_DAY.replace("(", "(?:")
@@ -60,7 +62,7 @@ _DATES = (
     rf"(?:fy ?)?{YEAR}[-/ _]?{_PART}\d\d?(?:-\d)?|{_PART}\d\d?[-/ ,]+(?:fy ?)?{YEAR}",
     r"[1-4]q ?\d\d(?:\d\d)?|q[1-4][-' ]+(?:fy)?\d\d|fy ?\d\d(?:\d\d)?(?:[-/]\d\d)?",
     rf"(?:(?:{YEAR}|{_DAY})[- /]?)?{MONTH}[- /']*(?:{_DAY}[,/-]? ?)?\d{{1,4}}",
-    rf"(?:{YEAR}|{_DAY})[- ]{MONTH}",
+    rf"(?:{FISCAL_YEAR}|{_DAY})[- ]{MONTH}|{MONTH}[- ]{FISCAL_YEAR}|{FISCAL_YEAR} q[1-4]",
 )
 _TIME = re.compile(
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{'|'.join(_DATES)})(?:,?[ t_]+[-–\d].*)?"

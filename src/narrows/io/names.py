@@ -159,7 +159,8 @@ def is_time_part(name: str) -> bool:
 def unit_in(name: str) -> str | None:
     """The part of a year that a name speaks of, as "Fiscal week" and "year_quarter" do."""
     units = {"week": "week|woche|sema[in]|^kw|wk$", "quarter": "quart|trimestr|qtr"}
-    return next((unit for unit, word in units.items() if re.search(word, plain(name))), None)
+    found = (unit for unit, word in units.items() if re.search(word, plain(name)))
+    return None if "month" in plain(name) else next(found, None)
 
 
 def is_unnamed(name: str) -> bool:

@@ -19,9 +19,11 @@ from narrows.io.inference._steps import (
     times_in_names,
 )
 from narrows.io.inference._values import measurements
-from narrows.io.inference.time import longer_periods, to_times
+from narrows.io.inference.time import build_time, in_order, longer_periods
 from narrows.io.options import listing
 from narrows.ragged import Ints
+
+_HEADER = "the header"
 
 
 def read_across(columns: Columns) -> tuple[LongFrame, Ints]:
@@ -48,7 +50,7 @@ def read_across(columns: Columns) -> tuple[LongFrame, Ints]:
     facts = Facts(
         layout=given.layout,
         id=source_of(ids),
-        time=None if times is None else "the header",
+        time=None if times is None else _HEADER,
         channels=["y"],
         unused=[name for name in frame if name in free and name not in ids],
     )
@@ -59,15 +61,17 @@ def _steps_and_times(columns: Columns, free: Kinds) -> tuple[list[str], pd.Serie
     """The columns of values in the order of time, and their times if the header gives them."""
     if steps := dated_steps(free, columns.options):
         steps = _without_subtotals(columns, steps)
-        header = pd.Series(times_in_names(steps), dtype=TEXT, name="the header")
+        header = pd.DataFrame({_HEADER: times_in_names(steps)}, dtype=TEXT)
         try:
-            times, spelling = to_times(header, columns.options)
+            found = build_time(header, [_HEADER], {_HEADER: "time"}, columns.options)
         except CellError as error:
             raise InputError(
                 f"the column {steps[error.row]!r} is not named as the other times are. Rename it, "
                 "or pass it over with keep=."
             ) from None
-        columns.settle(time_format=spelling)
+        found = in_order(found, header, np.zeros(len(header), np.int64), columns.report)
+        columns.settle(time_format=found.spelling)
+        times = found.values
         return [steps[at] for at in times.argsort()], times.sort_values()
     steps = period_steps(free) or numbered_steps(free) or measurements(columns.frame, free, None)
     if not steps:

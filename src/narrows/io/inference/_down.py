@@ -15,15 +15,7 @@ from narrows.io.inference._files import dates_join, named_as_parts
 from narrows.io.inference._ids import find_ids
 from narrows.io.inference._steps import step_values
 from narrows.io.inference._values import find_band, find_unnamed_error, find_values
-from narrows.io.inference.time import (
-    ORDERED_ROWS,
-    Times,
-    are_minutes,
-    build_time,
-    past_midnight,
-    running_on,
-    with_fiscal_years,
-)
+from narrows.io.inference.time import Times, build_time, in_order
 from narrows.io.names import FILE, matching
 from narrows.io.options import ReadOptions, listing
 from narrows.io.results import FORECAST
@@ -34,6 +26,8 @@ from narrows.ragged import Ints
 _MOST_REPEATS = 0.25
 # More columns than this are converted at once, and a warning no longer says which it is about.
 _MANY_SERIES = 100
+# Where a day or a year ends shows in this many first rows.
+_ORDERED_ROWS = 20_000
 
 
 def read_down(columns: Columns) -> tuple[LongFrame, Ints | slice]:
@@ -118,19 +112,15 @@ def _times(columns: Columns) -> Times | None:
 
 
 def _in_order(columns: Columns, times: Times) -> pd.Series:
-    """Let each series run on where its rows pass midnight or New Year under one date or year."""
+    """Dates that a format stores as such are whole. Those that were written may lean on order."""
     cells = columns.frame[list(columns.options.time_col or ())]
-    time = times.values
-    name = cells.columns[0]
-    if time.dtype.kind == "m":
-        cycle = pd.Timedelta(hours=1 if are_minutes(cells[name][:1].astype(TEXT), name) else 24)
-        return running_on(time, _series_of(columns, len(time)), cycle)
-    if time.dtype.kind != "M" or not (times.parts or name in columns.table.untyped):
-        return time
-    series = _series_of(columns, ORDERED_ROWS)
-    times = with_fiscal_years(times, cells, series)
-    columns.settle(time_format=times.spelling)
-    return past_midnight(times.values, series)
+    is_clock = times.values.dtype.kind == "m"
+    is_written = times.values.dtype.kind == "M" and cells.columns[0] in columns.table.untyped
+    if is_clock or is_written or times.parts:
+        series = _series_of(columns, len(cells) if is_clock else _ORDERED_ROWS)
+        times = in_order(times, cells, series, columns.report)
+        columns.settle(time_format=times.spelling)
+    return times.values
 
 
 def _series_of(columns: Columns, count: int) -> Ints:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT, YEAR, kind_of_cells, of_kind, without
+from narrows.io.cells import FISCAL_YEAR, TEXT, kind_of_cells, of_kind, without
 from narrows.io.inference._columns import Columns
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference._steps import dated_steps, numbered_steps, period_steps, step_values
@@ -19,7 +19,6 @@ _FEW_COLUMNS = 12
 _FIRST_ROWS = 50
 # Up to four columns named H1, H2 and so on are more often halves of years than hours.
 _FEWEST_HOURS = 5
-_YEAR_NAME = re.compile(rf"(?i)(?:(?:fy ?)?{YEAR}|fy ?\d\d)(?:[-/](?:\d\d|{YEAR}))?")
 
 
 def find_layout(columns: Columns) -> None:
@@ -55,7 +54,7 @@ def _is_time_axis(column: pd.Series) -> bool:
 def _part_in_header(columns: Columns, time: str, steps: list[str]) -> str | None:
     """The part that the header adds to the rows' times: months to years, or hours to dates."""
     down = part_in(columns.frame[time], columns.kinds[time]) or "date"
-    if _YEAR_NAME.fullmatch(steps[0]):
+    if re.fullmatch(FISCAL_YEAR, steps[0], re.IGNORECASE):
         return None if down in ("date", "year", "hour") else "year"
     if re.match(r"(?i)\d\d?:\d\d|h", steps[0]) and len(steps) >= _FEWEST_HOURS:
         return "hour" if down in ("date", "day") else None

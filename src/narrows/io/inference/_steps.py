@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from narrows.errors import InputError
-from narrows.io.cells import PERIOD, TEXT, YEAR, Kinds, kind_of_cell, of_kind
+from narrows.io.cells import FISCAL_YEAR, PERIOD, TEXT, YEAR, Kinds, kind_of_cell, of_kind
 from narrows.io.inference._columns import Columns
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference.time import SPELLED_OUT, in_english, part_named
@@ -18,7 +18,7 @@ from narrows.io.options import ReadOptions
 # Two names such as Q1 and Q2, or V1 and V2, may be two measurements. This many are steps.
 _FEWEST_STEPS = 3
 _BEFORE_YEAR = re.compile(rf"(?i)^(?:x|yr? ?|cy ?)(?={YEAR})")
-_LEVELS = re.compile(rf"^({YEAR})/(?=\D)")
+_LEVELS = re.compile(rf"(?i)^({FISCAL_YEAR})/(?=\D)")
 _HOUR_NAME = re.compile(r"(?:he|hr|hour|h)[ _]?(?:[01]?\d|2[0-4])", re.IGNORECASE)
 
 

@@ -9,12 +9,15 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT, YEAR, Kind, Kinds, of_kind, refuse
+from narrows.io.cells import MONTH, TEXT, Kind, Kinds, of_kind, refuse
 from narrows.io.inference.time._columns import part_in, period_numbers
-from narrows.io.inference.time._cycles import last_of_cycle
+from narrows.io.inference.time._cycles import past_midnight, running_on
+from narrows.io.inference.time._fiscal import FiscalYear, Parts, find_fiscal_year
+from narrows.io.inference.time._months import month_number
 from narrows.io.inference.time._periods import RANGES, assemble, part_named
-from narrows.io.inference.time._spellings import to_times
+from narrows.io.inference.time._spellings import are_minutes, to_times
 from narrows.io.options import ReadOptions, listing
+from narrows.io.table import Report
 from narrows.ragged import Ints
 
 # What an unnamed part is, by the one before it.
@@ -25,9 +28,8 @@ _PERIODS = {2: "half", 4: "quarter", 12: "month", 52: "week", 53: "week"}
 _PERIODS_OF_A_DAY = (24, 48, 96, 144, 288, 1440)
 # A day has at most this many hours, when the clocks go back.
 _MOST_HOURS = 25
-# As a `time_format`: a year is named for where it starts, as from-4 says of April to March, or for
-# where it ends, as to-3 does. And of-13 says that it has 13 periods.
-_KIND_OF_YEAR = re.compile(r"(from|to|of)-(\d+)")
+# As a `time_format`, of-13 says that a year has 13 periods.
+_COUNT_OF_PERIODS = re.compile(r"of-(\d+)")
 
 
 @dataclass(frozen=True)
@@ -36,18 +38,52 @@ class Times:
 
     values: pd.Series
     spelling: str | None
-    parts: dict[str, pd.Series] = field(default_factory=dict)
+    parts: Parts = field(default_factory=dict)
 
 
 def build_time(
     frame: pd.DataFrame, columns: Sequence[str], kinds: Kinds, options: ReadOptions
 ) -> Times:
+    given = options.time_format
+    said = given or (options.usual or {}).get("time_format") or ""
+    fiscal = FiscalYear.spelled(said)
+    counted = _COUNT_OF_PERIODS.fullmatch(said)
+    if fiscal or counted:
+        options = replace(options, time_format=None, usual=None)
     if len(columns) > 1:
-        return _from_parts(frame, columns, kinds, options)
-    column = frame[columns[0]]
-    worded = kinds[columns[0]] == "text" and not options.time_format
+        times = _from_parts(frame, columns, kinds, options, int(counted[1]) if counted else None)
+    else:
+        times = _from_one(frame[columns[0]], kinds, options)
+    # What earlier files said of their years does not hold for whole dates.
+    if fiscal is None or (said != given and not times.parts):
+        return times
+    parts = fiscal.dated(times.parts, counts_periods=str(times.spelling).startswith("of-"))
+    return Times(_assembled(parts, frame[list(columns)]), said)
+
+
+def in_order(times: Times, cells: pd.DataFrame, series: Ints, report: Report) -> Times:
+    """Let each series run on where its rows pass midnight or New Year under one date or year.
+
+    `cells` are the columns of the time, and `series` number the series of all or the first rows.
+    """
+    name = cells.columns[0]
+    if times.values.dtype.kind == "m":
+        cycle = pd.Timedelta(hours=1 if are_minutes(cells[name][:1].astype(TEXT), name) else 24)
+        return replace(times, values=running_on(times.values, series, cycle))
+    if fiscal := find_fiscal_year(times.parts, cells, series):
+        times = Times(_assembled(fiscal.dated(times.parts), cells), str(fiscal))
+    if times.values.dtype.kind != "M" or (moved := past_midnight(times.values, series)) is None:
+        return times
+    first = times.values[moved != times.values].iloc[0]
+    report.notes.append(f"Took times that follow midnight, such as {first}, for the next day's")
+    return replace(times, values=moved)
+
+
+def _from_one(column: pd.Series, kinds: Kinds, options: ReadOptions) -> Times:
+    worded = kinds[str(column.name)] == "text" and not options.time_format
     if not (worded and (named := _named_parts(column))):
-        return Times(*to_times(column, options))
+        times, spelling = to_times(column, options)
+        return Times(times, spelling, _year_and_period(times, str(column.iloc[0])))
     # With no year, periods are only numbered. In a lone table, a second January is month 13.
     part, numbers = named
     if len(of_kind(kinds, "text")) == 1:
@@ -55,36 +91,43 @@ def build_time(
     return Times(numbers.astype("int64"), None)
 
 
+def _year_and_period(times: pd.Series, cell: str) -> Parts:
+    """The parts of times such as Jan-24 or 2024 Q1, whose year may be a fiscal one."""
+    is_worded = re.search(rf"(?i)q[1-4]|[1-4]q|{MONTH}", cell) and not re.search(r"\d:", cell)
+    if not is_worded or times.dtype.kind != "M" or times.dt.day.max() > 1:
+        return {}
+    if re.search(r"(?i)q[1-4]|[1-4]q", cell):
+        return {"year": times.dt.year, "quarter": times.dt.quarter}
+    return {"year": times.dt.year, "month": times.dt.month}
+
+
 def _from_parts(
-    frame: pd.DataFrame, columns: Sequence[str], kinds: Kinds, options: ReadOptions
+    frame: pd.DataFrame,
+    columns: Sequence[str],
+    kinds: Kinds,
+    options: ReadOptions,
+    count: int | None,
 ) -> Times:
-    said = options.time_format or (options.usual or {}).get("time_format") or ""
-    kind_of_year = _KIND_OF_YEAR.fullmatch(said)
-    if kind_of_year:
-        options = replace(options, time_format=None, usual=None)
+    """`count` is that of a year's periods, if it is known."""
     parts, spelling = _parts(frame, columns, kinds, options)
     if not parts.keys() & {"year", "date"} or len(parts) < len(columns):
         raise InputError(
             f"time_col= needs one year or date, then finer parts, not {listing(columns)}."
         )
     if "period" in parts:
-        is_counted = kind_of_year and kind_of_year[1] == "of"
-        count = int(said.removeprefix("of-")) if is_counted else _periods_in_year(parts)
+        count = count or _periods_in_year(parts)
         spelling = f"of-{count}"
         if count not in _PERIODS:  # No calendar has them, so they stay numbers, as years do.
             return Times(parts["year"] + (parts["period"] - 1) / count, spelling)
         parts[_PERIODS[count]] = parts.pop("period")
-    if kind_of_year and kind_of_year[1] != "of":
-        parts = _in_calendar_years(parts, kind_of_year[1], int(kind_of_year[2]))
-        spelling = said
     return Times(_assembled(parts, frame[list(columns)]), spelling, parts)
 
 
 def _parts(
     frame: pd.DataFrame, columns: Sequence[str], kinds: Kinds, options: ReadOptions
-) -> tuple[dict[str, pd.Series], str | None]:
+) -> tuple[Parts, str | None]:
     """Each column as the part that it holds, and the spelling of the dates or years."""
-    parts: dict[str, pd.Series] = {}
+    parts: Parts = {}
     spelling = None
     part = "date"
     for name in columns:
@@ -94,6 +137,8 @@ def _parts(
             part = "date" if column.dtype.kind == "M" else "year"
         elif kinds[name] == "text" and (named := _named_parts(frame[name])):
             part, column = named
+            if part == "quarter" and month_number(str(frame[name].iloc[0])[:3]):
+                part, column = "month", 3 * column - 2  # Apr-Jun is no year's first or second.
         elif part == "year" and (periods := period_numbers(frame[name])) is not None:
             part, column = "period", periods
         else:
@@ -103,62 +148,18 @@ def _parts(
     return parts, spelling
 
 
-def _periods_in_year(parts: dict[str, pd.Series]) -> int:
+def _periods_in_year(parts: Parts) -> int:
     """The first few periods of a lone year are taken for months."""
     highest = int(parts["period"].max())
     return highest if parts["year"].nunique() > 1 else max(highest, RANGES["month"])
 
 
-def _assembled(parts: dict[str, pd.Series], cells: pd.DataFrame) -> pd.Series:
+def _assembled(parts: Parts, cells: pd.DataFrame) -> pd.Series:
     times = pd.Series(assemble(parts), cells.index)
     if times.hasnans:
         bad = cells[times.isna()][:1].astype(str).agg(" ".join, axis=1)
         refuse(bad.rename(", ".join(cells)), bad.notna(), "is not a time. Correct that row.")
     return times
-
-
-def _part_of_year(parts: dict[str, pd.Series]) -> str | None:
-    found = (part for part in ("month", "week", "quarter") if part in parts and "year" in parts)
-    return next(found, None)
-
-
-def _in_calendar_years(parts: dict[str, pd.Series], way: str, place: int) -> dict[str, pd.Series]:
-    """Give each row its calendar year, if years run from some month or week, or to one."""
-    if (part := _part_of_year(parts)) is None:
-        raise InputError(f"time_format='{way}-{place}' needs a year and a month, week or quarter.")
-    years = parts["year"]
-    moved = years + (parts[part] < place) if way == "from" else years - (parts[part] > place)
-    return parts | {"year": moved}
-
-
-def with_fiscal_years(times: Times, cells: pd.DataFrame, series: Ints) -> Times:
-    """Date the months that follow December under one year's name, as in April to March.
-
-    `cells` are the columns of the time, the year first, and `series` those of their first rows.
-    """
-    part = _part_of_year(times.parts)
-    if part is None or re.match("from-|to-", times.spelling or ""):
-        return times
-    first = pd.DataFrame(times.parts).iloc[: len(series)].reset_index(drop=True)
-    last = last_of_cycle(first[part], [series, first["year"]], RANGES[part])
-    year, finer = (cells.iloc[: len(series), at].astype(TEXT) for at in (0, 1))
-    spans_two = year.str.contains(rf"(?i)(?:{YEAR}|fy ?\d\d)[-/]\d\d").all()
-    if last is None and spans_two and part == "month" and not finer.str.contains(r"\d").any():
-        raise InputError(
-            f"the rows do not show in which month a year such as {year.iloc[0]!r} starts. "
-            "Give its number, as with time_format='from-4' for April."
-        )
-    if last is None:
-        return times
-    start = int(last) + 1
-    if not spans_two:
-        raise InputError(
-            f"the {part}s under the year {year.iloc[0]!r} run on into another year. Give "
-            f"time_format='from-{start}' if a year is named for its start, or 'to-{start - 1}' if "
-            "for its end. If these are calendar years, give 'from-1'."
-        )
-    parts = _in_calendar_years(times.parts, "from", start)
-    return Times(_assembled(parts, cells), f"from-{start}", parts)
 
 
 def _numbered_part(column: pd.Series, part: str, kind: Kind, options: ReadOptions) -> pd.Series:

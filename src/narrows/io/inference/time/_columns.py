@@ -9,7 +9,7 @@ import pandas as pd
 
 from narrows.errors import InputError
 from narrows.io import names
-from narrows.io.cells import TEXT, Kind, Kinds, of_kind
+from narrows.io.cells import TEXT, YEAR, Kind, Kinds, of_kind
 from narrows.io.inference._numbers import to_numbers
 from narrows.io.inference.time._periods import RANGES, SPELLED_OUT, part_named
 from narrows.io.inference.time._spellings import to_times
@@ -111,7 +111,9 @@ def part_in(column: pd.Series, kind: Kind) -> str | None:
         ]
         if 2 * len(clocks) > len(cells):
             return "hour"
-        return "year" if called == "year" else None
+        # As 2023-12 could be a month, only FY and two whole years need no name.
+        years = (re.fullmatch(rf"(?i)fy[ \d/-]+|{YEAR}[-/]{YEAR}", cell) for cell in cells)
+        return "year" if called == "year" or all(years) else None
     if kind == "text":
         sure = called or is_called(str(column.name), "period") or all(map(SPELLED_OUT.match, cells))
         if sure and (periods := part_named(cells, called)):

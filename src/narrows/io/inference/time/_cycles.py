@@ -8,8 +8,6 @@ import pandas as pd
 
 from narrows.ragged import Ints
 
-#: The order of a table's times shows in this many first rows.
-ORDERED_ROWS = 20_000
 # A step across the end of a cycle is at most this many times the longest within it.
 _LONGEST_STEP = 2
 # Rows are in order if at most this share of the steps go back, as when the clocks do.
@@ -46,19 +44,19 @@ def last_of_cycle(places: pd.Series, blocks: list, cycle: float) -> float | None
     return last if in_order else None
 
 
-def past_midnight(times: pd.Series, series: Ints) -> pd.Series:
+def past_midnight(times: pd.Series, series: Ints) -> pd.Series | None:
     """Move to the next day the times that follow midnight under the date of the day before.
 
-    `series` are those of the first rows.
+    `series` are those of the first rows. None if there are no such times.
     """
     day = pd.Timedelta(days=1)
     some = times.iloc[: len(series)].reset_index(drop=True)
     dates = some.dt.normalize()
     if (some == dates).all():
-        return times
+        return None
     last = last_of_cycle((some - dates) / day, [series, dates], cycle=1)
     if last is None:
-        return times
+        return None
     return times.mask((times - times.dt.normalize()) / day <= last, times + day)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from narrows.io.cells import MONTH, NOTE, TEXT, YEAR
+from narrows.io.cells import FISCAL_YEAR, MONTH, NOTE, TEXT, YEAR
 from narrows.io.inference.time._months import in_english, month_number
 
 
@@ -24,6 +24,7 @@ PERIOD_CODES = {
     "yyyymm": _Code("month", year_factor=100),
     "yyyymmm": _Code("month", year_factor=1000),
     "yyyyww": _Code("week", year_factor=100),
+    "yyyyqq": _Code("quarter", year_factor=100),
     "yyyyq": _Code("quarter", year_factor=10),
     "yyyy.q": _Code("quarter", part_factor=10),
     "yyyy.mm": _Code("month", part_factor=100),
@@ -47,7 +48,7 @@ _ROMAN = ("i", "ii", "iii", "iv")
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _YEAR_NAME = rf"(?:fy ?|cy ?)?({YEAR})(?:[-/](?:\d\d|{YEAR}))?{NOTE}"
 # A fiscal year or a quarter with a year of two digits, as FY24 or Q1-24.
-_SHORT_YEAR = re.compile(r"^(fy ?|q[1-4][-' ]+(?:fy)?)(\d\d)\b")
+_SHORT_YEAR = re.compile(r"(\bfy ?|^q[1-4][-' ]+(?:fy)?)(\d\d)\b")
 # Such years are in the 1900s from this one on.
 _FIRST_OF_1900S = 50
 # How years, halves, quarters and months are written, the longest first.
@@ -143,10 +144,13 @@ def part_named(cells: Iterable, called: str | None = None) -> Periods | None:
     """
     words = [str(cell).strip().lower() for cell in cells]
     english = in_english(words)
-    found = [_part(english.get(word, word).lower(), called) for word in words]
-    for part, count in Counter(part for part, _ in found).most_common(1):
-        if part and 2 * count > len(found):
-            numbers = [number if own == part else np.nan for own, number in found]
+    # Before a period's number stands always the same word. Several are names, as of months.
+    if len({found[0] for word in words if (found := re.match(r"[^\W\d]+(?=\W*\d)", word))}) > 2:
+        called = None
+    parts = [_part(english.get(word, word).lower(), called) for word in words]
+    for part, count in Counter(part for part, _ in parts).most_common(1):
+        if part and 2 * count > len(parts):
+            numbers = [number if own == part else np.nan for own, number in parts]
             return Periods(part, np.array(numbers))
     return None
 
@@ -171,10 +175,15 @@ def from_period_names(text: pd.Index, unit: str | None) -> pd.Index | None:
     """
     text = text.str.lower()
     middle = len(text) // 2
-    if re.fullmatch(r"fy ?\d\d([-/]\d\d)?|[1-4]q ?\d+|q[1-4][-' ]+(fy)?\d\d", text[middle]):
+    if re.fullmatch(r".*\bfy ?\d\d\b.*|[1-4]q ?\d+|q[1-4][-' ]+(fy)?\d\d", text[middle]):
         text = text.str.replace(r"^([1-4])q ?", r"q\1 ", regex=True)
         text = pd.Index([_SHORT_YEAR.sub(_with_century, cell) for cell in text], dtype=TEXT)
-    year = rf"(?:fy ?)?(?P<year>{YEAR})"
+    if re.fullmatch(rf"{FISCAL_YEAR}[- ]{MONTH}|{MONTH}[- ]{FISCAL_YEAR}", text[middle]):
+        years = text.str.extract(f"({YEAR})", expand=False).astype(float)
+        months = text.str.extract(f"({MONTH})", expand=False).map(month_number, "ignore")
+        is_fiscal = text.str.contains(rf"fy|{YEAR}[-/]\d").all()
+        return assemble({"year": years, "month": months}) if is_fiscal else None
+    year = rf"(?:fy ?)?(?P<year>{YEAR})(?:[-/](?:{YEAR}|\d\d))?"
     for part, letters in _LETTERS.items():
         period = rf"(?:{letters}) ?(?P<{part}>\d\d?)"
         for pattern in (rf"^{year}[-/ _]?{period}$", rf"^{period}[-/ ,']+{year}$"):
