@@ -54,7 +54,9 @@ def meters() -> dict[str, dict[str, float]]:
         "none": later,
         "last five days zero": later * (hours < 216),
         "one reading 50 times": later * np.where(hours == 100, 50, 1),
+        "last day zero": later * (hours < 312),
         "a tenth": later / 10,
+        "last five days at a tenth": later * np.where(hours < 216, 1, 0.1),
         "stuck for three days": np.where(hours >= 264, later[:, [264]], later),
         "60% missing": np.where((hours > 50) & (hours <= 252), np.nan, later),
     }

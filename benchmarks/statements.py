@@ -56,11 +56,15 @@ def seasons(y):
 
 def part(y, when):
     """The values at some time, such as "on Mondays"."""
-    if found := re.match(r"at steps? (\d+)(?: to (\d+))?", when):
-        return y.iloc[int(found[1]) : int(found[2] or found[1]) + 1]
+    if found := re.match(r"at steps? (\d+)(?: to (\d+))?(?: of each (\d+))?", when):
+        steps = np.arange(len(y)) % int(found[3] or len(y))
+        return y[(steps >= int(found[1])) & (steps <= int(found[2] or found[1]))]
     if found := re.match(r"(\d+)% to (\d+)%", when):
-        first, stop = (round(int(end) * min(len(y), 24) / 100) for end in found.groups())
-        return y.iloc[len(y) * first // min(len(y), 24) : len(y) * stop // min(len(y), 24)]
+        # The percentages are rounded, and stand for one of up to 24 equal parts.
+        ends = np.array(found.groups(), float) / 100
+        parts = [(at, count) for count in range(1, 25) for at in range(count)]
+        at, count = min(parts, key=lambda p: np.abs((p[0] + np.arange(2)) / p[1] - ends).max())
+        return y.iloc[len(y) * at // count : len(y) * (at + 1) // count]
     name = when.split()[-1]
     if name == "weekends":
         return y[y.index.day_of_week > 4]
@@ -96,6 +100,11 @@ def beyond(y, sign):
     return ((sign * y).max() - median) / (high - low) if high > low else np.nan
 
 
+def swing(y):
+    means = [y.iloc[len(y) * at // 6 : len(y) * (at + 1) // 6].mean() for at in range(6)]
+    return (np.nanmax(means) - np.nanmin(means)) / y.mean()
+
+
 def longest_run(y):
     return y.groupby((y != y.shift()).cumsum().to_numpy()).size().max()
 
@@ -121,6 +130,8 @@ def quantity(clause):
         return lambda y: y.std(ddof=0) / y.mean(), match[1]
     if found(rf"{NUMBER} of values are missing"):
         return lambda y: y.isna().mean(), match[1]
+    if found(rf"level shifts by {NUMBER}"):
+        return swing, match[1]
     if found(rf"zero {NUMBER}"):
         return lambda y: (y.dropna() == 0).mean(), match[1]
     if found(rf"unchanged for {NUMBER} (\w+)"):
@@ -149,8 +160,8 @@ def quantity(clause):
 def fault(clause, ours, others):
     """What is wrong with a clause, or None.
 
-    `ours` are the series that it describes, each a frame of channels by time. `others` gives those
-    that it compares them with, by what it calls them, or None where that is no set of series.
+    `ours` are the series that it describes, each a frame of channels by time. `others` holds those
+    that it may compare them with, by what it calls them.
     """
     channel, _, rest = clause.partition(": ")
     if channel in ours[0]:
@@ -168,7 +179,7 @@ def fault(clause, ours, others):
     function, stated = quantity(clause)
     who, stated_theirs = re.search(rf"{WHO} {NUMBER}\)$", clause).groups()
     stated = np.array([number(stated), number(stated_theirs)])
-    compared = others(who)
+    compared = others.get(who)
     actual = np.array(
         [typical(function, ours), typical(function, compared) if compared else stated[1]]
     )
@@ -199,20 +210,17 @@ def faults(model, fitted, new=None):
     def those(chosen):
         return [tables[name] for name in labels.index[chosen]]
 
+    groups = {f"cluster {k} has": those(labels == k) for k in labels.unique()}
+    groups["usual"] = those(labels >= 0)
     for cluster, text in enumerate(model.clusters_["description"]):
-        ours, rest = those(labels == cluster), those(labels != cluster)
+        others = groups | {"others": those(labels != cluster)}
         for clause in _clauses(text):
-            yield clause, fault(clause, ours, lambda _, rest=rest: rest)
+            yield clause, fault(clause, those(labels == cluster), others)
     if new is None:
         return
     located = model.locate(new).set_index("unique_id")
     for name, table in tables_of(new).items():
-
-        def others(who, name=name):
-            if who.startswith("cluster"):
-                return those(labels == int(who.split()[1]))
-            return {"usual": those(labels >= 0), "before": [tables.get(name)]}.get(who)
-
+        others = groups | {"before": [tables.get(name)]}
         for clause in _clauses(located["reason"][name]):
             yield clause, fault(clause, [table], others)
 

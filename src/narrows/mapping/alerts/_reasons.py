@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.mapping.alerts._faults import KINDS
 from narrows.mapping.measures import RULES, Comparison, Usual
 
 UNLIKE_FITTED = "unlike the fitted series, though no single measure stands out"
@@ -56,12 +57,13 @@ class Reasons:
         by_usual = np.maximum(causes.usual.max(axis=1, initial=0), causes.behaviour)
         by_past = np.maximum(causes.past.max(axis=1, initial=0), causes.past_behaviour)
         by_channels = causes.channels.max(axis=1, initial=0)
+        is_faulty = (causes.usual[:, self._is_fault] > 1).any(axis=1)
         before = Usual("before", past, *self._drift_either_way)
         against_usual = self.comparison.of_series(table, self._usual)
         against_past = self.comparison.of_series(table, before)
         reasons = []
         for row, values in enumerate(table):
-            if by_past[row] > by_usual[row] and by_past[row] > 1:
+            if by_past[row] > by_usual[row] and not is_faulty[row] and by_past[row] > 1:
                 text = self._say(against_past[row], causes.past[row], values, past[row], "before")
                 reasons.append(text or _UNLIKE_PAST)
                 continue
@@ -77,15 +79,21 @@ class Reasons:
     def _say(
         self, scores: NDArray, severities: NDArray, ours: NDArray, theirs: NDArray, who: str
     ) -> str:
-        """The most telling measures, and in any case the one that is furthest past its limit."""
-        clauses = dict(self.comparison.clauses(scores, ours, theirs, who, ours))
-        if severities.max(initial=0) > 1 and (worst := int(severities.argmax())) not in clauses:
+        """The most telling measures. One that is past its limit leads, or one that explains it."""
+        past_limit = (severities > 1) & (np.abs(ours - theirs) > 0)
+        if past_limit.any():
             measures = self.comparison.catalog.measures
-            covered = {topic for at in clauses for topic in measures[at].covers}
-            if measures[worst].topic not in covered and abs(ours[worst] - theirs[worst]) > 0:
-                kept = list(clauses.values())[: RULES.clauses - 1]
-                return "; ".join([*kept, measures[worst].clause(ours[worst], theirs[worst], who)])
-        return "; ".join(clauses.values())
+            suspects = (
+                past_limit & self._is_fault if self._is_fault[past_limit].any() else past_limit
+            )
+            cause = np.lexsort((severities, scores, suspects))[-1]
+            explained = scores.any() and measures[cause].topic in measures[scores.argmax()].covers
+            if self._is_fault[cause] or not explained:
+                scores = scores.copy()
+                scores[cause] = scores.max() + 1e-9
+        return "; ".join(
+            text for _, text in self.comparison.clauses(scores, ours, theirs, who, ours)
+        )
 
     def _given_others(self, severities: NDArray, ours: NDArray, expected: NDArray) -> str:
         """A fault in one channel makes the others look odd too. The least usual one comes first."""
@@ -107,7 +115,11 @@ class Reasons:
             self._of_clusters[cluster] = self.comparison.usual(members, f"cluster {cluster} has")
         usual = self._of_clusters[cluster]
         scores = self.comparison.of_series(values, usual)
-        return self._say(scores, np.empty(0), values, usual.values, usual.who)
+        return self._say(scores, np.zeros_like(scores), values, usual.values, usual.who)
+
+    @cached_property
+    def _is_fault(self) -> NDArray:
+        return np.array([m.kind in KINDS for m in self.comparison.catalog.measures], bool)
 
     @cached_property
     def _usual(self) -> Usual:

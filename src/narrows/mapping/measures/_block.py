@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping.features import CYCLES
 from narrows.mapping.measures._plan import WHOLE_CYCLE, Plan
 
 # A series' usual range runs between these quantiles.
 _USUAL_RANGE = (0.05, 0.95)
 # A series is idle where it is blank, or below this share of its mean.
 _IDLE = 0.1
+# A shift of level is sought between this many equal parts of a series.
+_STRETCHES = 6
 # The weekday of 1 January 1970, from 0 for Monday.
 _THURSDAY = 3
 # A time on the hour may be a rounding error short of it, by up to this many days.
@@ -105,6 +106,12 @@ def parts(block: Block, plan: Plan) -> NDArray:
     return np.where(comparable[:, None], part_means(block, plan.parts), np.nan)
 
 
+def swing(block: Block) -> NDArray:
+    """How far the mean of `z` lies apart between the highest and the lowest of a few parts."""
+    means = part_means(block, _STRETCHES)
+    return np.fmax.reduce(means, axis=1) - np.fmin.reduce(means, axis=1)
+
+
 def part_means(block: Block, count: int) -> NDArray:
     """The mean of `z` in equal parts of each series, (series, count)."""
     edges = block.lengths[:, None] * np.arange(count + 1) // count
@@ -126,16 +133,16 @@ def calendar_bins(days: NDArray, cycle: str) -> NDArray:
 
 
 def profiles(block: Block, bins: dict[str, NDArray], plan: Plan) -> dict[str, NDArray]:
-    """The mean of `z` by hour, weekday and month, and how much more each weekday is idle.
+    """The mean of `z` over each season, and how much more each weekday is idle.
 
     `bins` gives the bin of each value in each cycle, (series, width).
     """
     found = {}
     inside = np.arange(block.z.shape[1]) < block.lengths[:, None]
     for cycle, of_value in bins.items():
-        size = CYCLES[cycle].bins
+        steps, size = plan.seasons[cycle]
         cells = of_value + size * np.arange(len(of_value))[:, None]
-        too_short = block.lengths * plan.step_days < WHOLE_CYCLE * CYCLES[cycle].days
+        too_short = block.lengths < WHOLE_CYCLE * steps
         found[cycle] = binned_means(block.z, cells, block.seen, size)
         found[cycle][too_short] = np.nan
         if cycle == "week":

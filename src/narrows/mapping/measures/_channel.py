@@ -83,7 +83,7 @@ class Channel:
         if self.is_amount:
             varies = f"varies by {{ours}} of its level {THEIRS}"
             words = {"more": varies, "less": varies, "faint": f"flat: {varies}"}
-            covers = "amplitude share day week year part"
+            covers = "amplitude share day week year repeat part"
             fields = {"weight": 0.66, "percent": True, "floor": NEGLIGIBLE, "topic": "amplitude"}
             yield self._column("variation", self.deviation, words, covers, **fields)
 
@@ -92,7 +92,7 @@ class Channel:
         words = {"more": f"{{ours}} of values are missing {THEIRS}"}
         yield self._column("missing", arrays["missing"], words, floor=0.03, percent=True)
         words = dict.fromkeys(["more", "less"], f"zero {{ours}} of the time {THEIRS}")
-        covers = "stuck dips amplitude share moves"
+        covers = "stuck dips amplitude share moves swing"
         yield self._column(
             "zeros", arrays["zeros"], words, covers, lesser=0.7, floor=0.02, percent=True
         )
@@ -101,8 +101,13 @@ class Channel:
         yield self._column("stuck", plan.step * arrays["stuck"], words, weight=0.9, floor=brief)
         for kind in ("spikes", "dips"):
             words = {"more": f"{kind} of {{ours}} times its normal range {THEIRS}"}
-            covers = "amplitude share moves part"
+            covers = "amplitude share moves part swing"
             yield self._column(kind, arrays[kind], words, covers, weight=1.3, floor=0.8, least=1.5)
+        if self.is_amount:
+            words = {"more": f"level shifts by {{ours}} of its mean {THEIRS}"}
+            swing = arrays["swing"] * self.deviation
+            fields: dict[str, Any] = {"weight": 0.4, "floor": 0.25, "percent": True}
+            yield self._column("swing", swing, words, "amplitude share moves", **fields)
 
     def _trend(self) -> Iterator[Column]:
         arrays, plan = self.arrays, self.plan
@@ -115,7 +120,7 @@ class Channel:
         rise = arrays["trend"] * self.deviation
         spans = arrays["steps"] / plan.trend_steps
         trend = np.expm1(log_growth(rise) / spans) if self.is_amount else rise / spans
-        covers = "part year amplitude share moves rising"
+        covers = "part year amplitude share moves rising swing"
         floor = self.usual_deviation * plan.trend_steps / plan.length
         fields: dict[str, Any] = {"weight": 1.45, "lesser": 0.8, "percent": self.is_amount}
         yield self._column("steady", trend * arrays["steady"], {}, floor=floor)
@@ -136,7 +141,7 @@ class Channel:
             return
         closed = self.arrays["closed"]
         days = {f"on {day}s": closed[:, at] for at, day in enumerate(calendar.day_name)}
-        covers = "week zeros missing stuck dips amplitude share cycle moves rising part"
+        covers = "week zeros missing stuck dips amplitude share cycle moves rising part swing"
         for at, (when, values) in enumerate(
             [*days.items(), ("at weekends", closed[:, _WEEKEND].min(1))]
         ):
@@ -146,7 +151,8 @@ class Channel:
             )  # fmt: skip
 
     def _profiles(self) -> Iterator[Column]:
-        for kind in ("day", "week", "year", "part"):
+        of_part = 0.5 if self.plan.seasons else 0.65
+        for kind in ("day", "week", "year", "repeat", "part"):
             if kind not in self.arrays:
                 continue
             profile = self.arrays[kind]
@@ -163,7 +169,7 @@ class Channel:
                 yield self._column(
                     f"{kind}/{at}", z * self.deviation, words,
                     "" if kind == "part" else "part share", support=f"{kind} shape/{at}",
-                    weight=weight * (0.65 if kind == "part" else 1), percent=self.is_amount,
+                    weight=weight * (of_part if kind == "part" else 1), percent=self.is_amount,
                     floor=0.2 * self.usual_deviation, lesser=0.45,
                 )  # fmt: skip
 
@@ -173,8 +179,10 @@ class Channel:
         cycle = plan.shown(arrays["cycle"].astype(float))
         words = dict.fromkeys(["more", "less"], f"main {noun} of {{ours}}{unit} {THEIRS}")
         span = 0.1 * positive_median(cycle)
-        covers = "share part moves day week year"
+        covers = "share part moves day week year repeat"
         yield self._column("cycle", cycle, words, covers, weight=0.95, floor=span, ceiling=span)
+        # Amounts come in all sizes, which their amplitudes mostly follow.
+        weight = 0.5 if self.is_amount else 0.7
         for at, band in enumerate(band_names(plan)):
             share = arrays["share"][:, at].astype(float)
             words = {"more": f"{{ours}} of its variance at {band} {THEIRS}"}
@@ -189,6 +197,6 @@ class Channel:
             yield self._column(f"line/{at}", plan.shown(arrays["line"][:, at].astype(float)), {})
             yield self._column(
                 f"band/{at}", np.sqrt(share) * arrays["amplitude"], words, "amplitude moves",
-                weight=0.7, lesser=0.7, floor=NEGLIGIBLE * self.amplitude, topic="share",
+                weight=weight, lesser=0.7, floor=NEGLIGIBLE * self.amplitude, topic="share",
                 support=f"share/{at}", line=f"line/{at}",
             )  # fmt: skip

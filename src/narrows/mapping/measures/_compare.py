@@ -7,6 +7,7 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from narrows.mapping.measures._catalog import Catalog
@@ -46,6 +47,8 @@ class Rules(NamedTuple):
 
 RULES = Rules()
 _ALL = slice(None)
+# So many of the largest groups are tried as the one that another is compared with.
+_RIVALS = 4
 #: One series is sized against the distance from the median to this quantile of the others,
 TAIL = 0.9
 # and differs from this many such distances on, which is 2.8 deviations of a normal distribution,
@@ -79,23 +82,34 @@ class Comparison:
         return np.arcsinh(table / self._knees[columns])  # type: ignore[index]
 
     def of_groups(self, table: NDArray, labels: NDArray, count: int) -> list[list[str]]:
-        """The clauses that set each of `count` groups of rows apart from all other rows."""
+        """The clauses that set each of `count` groups of rows apart from all other rows.
+
+        A group that lies between others differs from no such whole. It is compared with one of
+        the first few groups instead.
+        """
         if not table.size:
             return [[] for _ in range(count)]
-        known = ~np.isnan(table)
-        ranks = np.column_stack([_ranks(column) for column in table.T])
+        ranks = _ranks(table)
         described = []
-        for inside in labels == np.arange(count)[:, None]:
-            separation = _separation(ranks, known, inside)
-            low, ours, high = quantiles(table[inside], [0.25, 0.5, 0.75])
-            (theirs,) = quantiles(table[~inside], [0.5])
-            agreed = (high - low <= RULES.line_spread * ours) & (known[inside].mean(axis=0) > 0.5)
-            scores = self._scores(ours, theirs, separation)
-            lines = np.where(agreed, ours, np.nan)
-            described.append(
-                [text for _, text in self.clauses(scores, ours, theirs, "others", lines)]
-            )
+        for group in range(count):
+            clauses = self._contrast(table, ranks, labels == group, "others")
+            for other in range(min(count, _RIVALS) if count > 2 else 0):
+                if not clauses and other != group:
+                    both = np.isin(labels, [group, other])
+                    inside = labels[both] == group
+                    who = f"cluster {other} has"
+                    clauses = self._contrast(table[both], _ranks(table[both]), inside, who)
+            described.append(clauses)
         return described
+
+    def _contrast(self, table: NDArray, ranks: NDArray, inside: NDArray, who: str) -> list[str]:
+        known = ~np.isnan(table)
+        low, ours, high = quantiles(table[inside], [0.25, 0.5, 0.75])
+        (theirs,) = quantiles(table[~inside], [0.5])
+        agreed = (high - low <= RULES.line_spread * ours) & (known[inside].mean(axis=0) > 0.5)
+        scores = self._scores(ours, theirs, _separation(ranks, known, inside))
+        lines = np.where(agreed, ours, np.nan)
+        return [text for _, text in self.clauses(scores, ours, theirs, who, lines)]
 
     def usual(self, table: NDArray, who: str) -> Usual:
         low, middle, high = quantiles(table, [1 - TAIL, 0.5, TAIL])
@@ -164,11 +178,9 @@ def quantiles(table: NDArray, shares: Sequence[float]) -> NDArray:
     return low + (high - low) * (places % 1)
 
 
-def _ranks(column: NDArray) -> NDArray:
-    """How many known values lie below each, with ties counted as a half; 0 for NaN."""
-    ordered = np.sort(column)
-    ranks = (ordered.searchsorted(column) + ordered.searchsorted(column, "right") - 1) / 2
-    return np.where(np.isnan(column), 0, ranks)
+def _ranks(table: NDArray) -> NDArray:
+    """How many known values of its column lie below each, with ties as a half; 0 for NaN."""
+    return (pd.DataFrame(table).rank() - 1).fillna(0).to_numpy()
 
 
 def _separation(ranks: NDArray, known: NDArray, inside: NDArray) -> NDArray:

@@ -119,6 +119,7 @@ def _measure_block(spans: Spans, plan: Plan, block: tuple[NDArray, int]) -> _Arr
             "steps": lanes.lengths,
             **trend(lanes, slope, bins, plan),
             "part": _block.parts(lanes, plan),
+            "swing": _block.swing(lanes),
             **_block.moves(lanes),
             **_block.extremes(lanes),
             **_block.profiles(lanes, bins, plan),
@@ -134,6 +135,9 @@ def _measure_block(spans: Spans, plan: Plan, block: tuple[NDArray, int]) -> _Arr
 
 def _calendar(spans: Spans, width: int, plan: Plan) -> _Arrays:
     """For each cycle, the bin of each value. Series that start and end together share one clock."""
+    if plan.period:
+        bins = np.arange(width) % plan.period * plan.seasons["repeat"].bins // plan.period
+        return {"repeat": np.tile(bins, (len(spans.starts), 1))}
     if spans.clock is None or not plan.cycles:
         return {}
     first_days = spans.clock(spans.starts, np.ones_like(spans.lengths))

@@ -4,6 +4,7 @@ import calendar
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from narrows.mapping.measures._measure import (
     figure,
@@ -33,8 +34,16 @@ def bin_names(kind: str, plan: Plan) -> list[str]:
     if kind == "year":
         within = "in the quarter of" if (plan.unit, plan.step) == ("months", 3) else "in"
         return [f"{within} {month}" for month in calendar.month_name[1:]]
+    if kind == "repeat":
+        bins = plan.seasons[kind].bins
+        firsts = -(-np.arange(bins + 1) * plan.period // bins)
+        return [f"{name} of each {plan.period}" for name in _step_names(firsts)]
     edges = np.arange(plan.parts + 1)
     if not plan.aligned:
         return [f"{a:.0%} to {b:.0%} of the way through" for a, b in pairwise(edges / plan.parts)]
-    steps = pairwise(edges * plan.length // plan.parts)
+    return _step_names(edges * plan.length // plan.parts)
+
+
+def _step_names(edges: NDArray) -> list[str]:
+    steps = pairwise(edges)
     return [f"at steps {a} to {b - 1}" if b - a > 1 else f"at step {a}" for a, b in steps]

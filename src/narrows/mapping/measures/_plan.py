@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from narrows.data import Step
 from narrows.mapping.features import CYCLES
+from narrows.mapping.measures._period import shared_period
 from narrows.mapping.points import Points
 
 _MINUTE, _HOUR, _DAY, _YEAR = 60, 3_600, 86_400, 31_556_952
@@ -30,14 +31,23 @@ _EDGES = (1.1, 1.4, 1.8, 2.2, 2.8, 3.6, 4.5, 5.6, 7.5, 9)
 FEWEST_CYCLES = 2.5
 # A band is at least this many frequencies wide, as the series resolve them.
 _NARROWEST_BAND = 1.5
-# A series is cut into at most this many parts.
-_PARTS = 24
+# A series is cut into at most this many parts, and into cycles only if it has so many.
+_PARTS, _FEWEST_PARTS = 24, 4
+# A shared period is sought in this many steps.
+_SEARCHED_STEPS = 5_000
 # Correlations are taken between this many channels.
 _CORRELATED = 12
 # Values are amounts, of which percentages make sense, if this share of series is never negative.
 _NEARLY_ALL = 0.9
 # That is judged on this many series, and allows dips below zero of this share of the mean.
 _LOOKED_AT, _NOISE_BELOW_ZERO = 200, 0.25
+
+
+class Season(NamedTuple):
+    """A cycle's length in steps, and the bins of its profile."""
+
+    steps: float
+    bins: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,8 @@ class Plan:
         A step in days, and the cycles of the calendar that have a profile; 0 and none if undated.
     edges
         Of the bands, rising, as periods or frequencies.
+    period
+        The steps of a cycle that undated series share, or 0.
     length, aligned
         The median steps in a series, and whether all are undated and have just as many.
     bands
@@ -77,6 +89,7 @@ class Plan:
     length: int = 1
     aligned: bool = False
     bands: Sequence[str] | None = None
+    period: int = 0
 
     @classmethod
     def of(cls, points: Points) -> "Plan":
@@ -94,15 +107,17 @@ class Plan:
             for name, cycle in CYCLES.items()
             if WHOLE_CYCLE * cycle.days / length <= step_days <= _LONGEST_STEP[name]
         ]
+        some = _some_series(points)
         plan = cls(
             channels,
-            _are_amounts(points),
+            _are_amounts(some, len(channels)),
             *_time_unit(panel.step),
             *_trend_span(seconds, length),
             step_days,
             cycles,
             length=length,
             aligned=not panel.dated and bool((lengths == length).all()),
+            period=0 if panel.dated else _period(some, length),
         )
         return replace(plan, edges=plan._band_edges())
 
@@ -115,8 +130,19 @@ class Plan:
 
     @property
     def parts(self) -> int:
-        """Into how many equal parts a series is cut."""
-        return min(_PARTS, self.length)
+        """Into how many equal parts a series is cut. Each holds whole cycles, if enough can."""
+        shortest = min((season.steps for season in self.seasons.values()), default=1)
+        cycles = round(self.length / shortest)
+        if cycles < _FEWEST_PARTS or shortest == 1:
+            return min(_PARTS, self.length)
+        return cycles // -(-cycles // _PARTS)
+
+    @property
+    def seasons(self) -> dict[str, Season]:
+        """The cycles that have a profile, from the shortest. The `period` is called "repeat"."""
+        if self.period:
+            return {"repeat": Season(self.period, min(self.period, _PARTS))}
+        return {n: Season(CYCLES[n].days / self.step_days, CYCLES[n].bins) for n in self.cycles}
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -188,11 +214,22 @@ def _trend_span(seconds: float, length: int) -> tuple[str, float]:
     return f"over {length:,} steps", length
 
 
-def _are_amounts(points: Points) -> list[bool]:
+def _some_series(points: Points) -> list[NDArray]:
+    """The values of a sample that does not depend on their order, each (steps, channels)."""
     spans = points.spans
     rows = points.usable[np.argsort(points.signatures[points.usable])]
-    verdicts = [np.zeros(spans.n_channels)] if not len(rows) else []
-    for row in rows[:: 1 + len(rows) // _LOOKED_AT]:
-        values = spans.values[spans.starts[row] :][: spans.lengths[row]]
-        verdicts.append(np.nanmin(values, axis=0) >= -_NOISE_BELOW_ZERO * np.nanmean(values, 0))
-    return (np.mean(verdicts, axis=0) >= _NEARLY_ALL).tolist()
+    rows = rows[:: 1 + len(rows) // _LOOKED_AT]
+    return [spans.values[spans.starts[row] :][: spans.lengths[row]] for row in rows]
+
+
+def _are_amounts(series: list[NDArray], channels: int) -> list[bool]:
+    verdicts = [np.nanmin(y, 0) >= -_NOISE_BELOW_ZERO * np.nanmean(y, 0) for y in series]
+    return (np.mean(verdicts or [np.zeros(channels)], axis=0) >= _NEARLY_ALL).tolist()
+
+
+def _period(series: list[NDArray], length: int) -> int:
+    """That of the first channel."""
+    steps = min(length, _SEARCHED_STEPS)
+    starts = [y[:steps, 0] for y in series if len(y) >= steps]
+    starts = [y for y in starts if not np.isnan(y).all()]
+    return shared_period(np.array(starts)) if starts else 0

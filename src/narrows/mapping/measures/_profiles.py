@@ -36,11 +36,11 @@ def cluster_profiles(
 ) -> Profiles | None:
     """The spread of each cluster's first channel, over whichever axis parts the clusters best.
 
-    That is one of the map's `timing`, or else the spectrum or the course from start to end.
+    That is a season or the course from start to end, or on a map without `timing` the spectrum.
     """
-    kinds = ["part" if kind == "shape" else kind for kind in timing]
-    choices = [_profiles(measurements, kind) for kind in [*kinds, "part", "phase"]]
-    if not any(choices[: len(kinds)]):
+    kinds = [*measurements.plan.seasons, "part", "phase"]
+    choices = [_profiles(measurements, kind) for kind in kinds]
+    if not timing:
         choices.insert(0, spectra(measurements))
     if not (usable := [choice for choice in choices if choice is not None]):
         return None
@@ -87,6 +87,9 @@ def _profiles(measurements: Measurements, kind: str) -> Profiles | None:
     middles = (np.arange(plan.parts) + 0.5) / plan.parts
     if kind in _CALENDAR:
         title, axis, ticks = _CALENDAR[kind]
+    elif kind == "repeat":
+        firsts = -(-np.arange(values.shape[1]) * plan.period // values.shape[1])
+        title, axis, ticks = f"Profile over {plan.period} steps", "step", list(map(str, firsts))
     elif kind == "phase":
         title, axis, ticks = "Folded brightness", "phase", [f"{2 * at:.2f}" for at in middles]
     elif plan.aligned:

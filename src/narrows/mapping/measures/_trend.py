@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from narrows.mapping.features import CYCLES
 from narrows.mapping.measures._block import Block, binned_means, dot, part_means
 from narrows.mapping.measures._plan import Plan
 
@@ -32,9 +31,10 @@ def trend(block: Block, slope: NDArray, bins: dict[str, NDArray], plan: Plan) ->
     """
     adjusted = block.z
     for cycle in reversed(bins):
-        shortest = _FEWEST_CYCLES * CYCLES[cycle].days / plan.step_days
+        season = plan.seasons[cycle]
+        shortest = _FEWEST_CYCLES * season.steps
         if plan.length >= shortest:
-            seasonal_slope, without_season = _beneath(block, bins[cycle], CYCLES[cycle].bins)
+            seasonal_slope, without_season = _beneath(block, bins[cycle], season.bins)
             repeats = block.lengths >= shortest
             slope = np.where(repeats, seasonal_slope, slope)
             adjusted = np.where(repeats[:, None], without_season, adjusted)

@@ -3,10 +3,10 @@
 from narrows.persistence.fields._declare import Array, Fields
 
 # The measurements that have a value for each channel, and those that have one for each of its bins.
-_SINGLE = ("level", "amplitude", "count", "steps", "missing", "trend", "steady", "smoothness")
+_SINGLE = ("level", "amplitude", "count", "steps", "missing", "trend", "steady", "swing")
 _SINGLE += ("rising", "stuck", "zeros", "spikes", "dips", "spikiness", "cycle", "rhythm")
-_SINGLE += ("correlation", "period", "periodic", "asymmetry", "rise", "timescale")
-_BINNED = ("part", "day", "week", "year", "closed", "share", "line", "color", "phase")
+_SINGLE += ("smoothness", "correlation", "period", "periodic", "asymmetry", "rise", "timescale")
+_BINNED = ("part", "day", "week", "year", "repeat", "closed", "share", "line", "color", "phase")
 
 FIELDS = Fields(
     meta={

@@ -17,6 +17,8 @@ _MOST = 12
 _PANEL_WIDTH, _PANEL_HEIGHT = 22, 19
 # An axis names at most this many of its places.
 _TICKS = 4
+# A panel has room for this many clauses of a description.
+_CLAUSES = 2
 
 
 def draw_clusters(figure: Figure, clusters: ClusterContent) -> None:
@@ -35,11 +37,14 @@ def draw_clusters(figure: Figure, clusters: ClusterContent) -> None:
     axes = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     colors = legend(pd.Series(pd.Categorical(filled)))
     letters = int(0.85 * width / em() / columns / LETTER)
+    notes = [_note(clusters.descriptions[cluster], letters) for cluster in drawn]
     for at, (ax, cluster) in enumerate(zip(axes, drawn, strict=False)):
         color = colors.entries[colors.codes[filled.searchsorted(cluster)]].color
         _draw_profile(ax, profiles, profiles.values[cluster], color)
         frame(ax, profiles.axis, "" if at % columns else profiles.unit)
-        _draw_heading(ax, clusters, cluster, letters)
+        # Notes in a row get as many lines each, so that their titles are level.
+        lines = max(note.count("\n") for note in notes[at - at % columns :][:columns])
+        _draw_heading(ax, clusters, cluster, notes[at] + "\n" * (lines - notes[at].count("\n")))
     for ax in axes[len(drawn) :]:
         ax.set_visible(False)
     some = f", in the {_MOST} largest of {len(filled)} clusters" if len(filled) > _MOST else ""
@@ -58,12 +63,14 @@ def _draw_profile(ax: Axes, profiles: Profiles, spread: np.ndarray, color: str) 
         ax.set_yscale("log")
 
 
-def _draw_heading(ax: Axes, clusters: ClusterContent, cluster: int, letters: int) -> None:
+def _note(description: str, letters: int) -> str:
+    return "\n".join(fill(clause, letters) for clause in description.split("; ")[:_CLAUSES])
+
+
+def _draw_heading(ax: Axes, clusters: ClusterContent, cluster: int, words: str) -> None:
     volume = clusters.volumes[cluster]
     share = "under 1%" if 0 < volume < 0.005 else f"{volume:.0%}"
     size = f"{clusters.counts[cluster]:,} series" + (f", {share} of the volume" * bool(volume >= 0))
-    clauses = clusters.descriptions[cluster].split("; ")[:2]
-    words = "\n".join(fill(clause, letters) for clause in clauses)
     place = {"xycoords": "axes fraction", "textcoords": "offset fontsize", "va": "bottom"}
     note = ax.annotate(words, (0, 1), (0, 0.5), fontsize="small", color=QUIET, **place, **PLAIN)
     pad = note.get_fontsize() * (1.2 + 1.2 * (1 + words.count("\n")))
