@@ -14,7 +14,7 @@ from narrows.mapping.series import MOSTLY
 #: For each kind of measure: no usual value counts as less than this many times the measure's floor.
 KINDS = {"missing": 1, "zeros": 2, "stuck": 2, "spikes": 1.5, "dips": 1.5, "swing": 1}
 # A series that never did these is faulty when it does, however many others do them.
-_OWN_KINDS = ("zeros", "stuck")
+_OWN_KINDS = ("zeros", "stuck", "swing")
 # Series with more than this quantile of the fitted ones may be faulty, and set no limit.
 _HEALTHY = 0.94
 # A fault takes this many times that,

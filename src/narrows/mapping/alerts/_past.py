@@ -34,6 +34,8 @@ _FEWEST_TO_TELL = 5
 _COMPARED = 200
 # Series must resemble their namesakes by this many standard errors, or outdo this share of others.
 _RESEMBLANCE_ERRORS, _PLAIN_RESEMBLANCE = 3, 0.8
+# Sizes that differ by this much are the same.
+_ROUNDING = 1e-3
 # A window is compared with the most like it among this many of its recording's fitted ones.
 _WINDOWS = 32
 
@@ -75,13 +77,16 @@ class OwnPast:
         """For each point, the fitted one that is its past, or -1."""
         found = np.full(len(new), -1)
         points = placed.points
-        rows = points.usable[placed.matches[points.usable] < 0]
+        before = self._sizes(self.fitted)
+        # A fitted point is not new. Its encoding cannot tell it from a copy of another size.
+        matches = placed.matches[points.usable]
+        same_size = np.isclose(self._sizes(new)[points.usable], before[matches], 0, _ROUNDING)
+        rows = points.usable[(matches < 0) | ~same_size.all(axis=1)]
         candidates = self._candidates(points.source.ids[points.series[rows]])
         rows, candidates = rows[candidates[:, 0] >= 0], candidates[candidates[:, 0] >= 0]
         if not len(rows):
             return found
         sizes = self._sizes(new.take(rows))
-        before = self._sizes(self.fitted)
         apart = [np.abs(before[column] - sizes).sum(axis=1) for column in candidates.T]
         past = candidates[np.arange(len(rows)), np.argmin(apart, axis=0)]
         some = np.unique(points.series[rows], return_index=True)[1][:_COMPARED]

@@ -83,17 +83,13 @@ class Reasons:
         past_limit = (severities > 1) & (np.abs(ours - theirs) > 0)
         if past_limit.any():
             measures = self.comparison.catalog.measures
-            suspects = (
-                past_limit & self._is_fault if self._is_fault[past_limit].any() else past_limit
-            )
-            cause = np.lexsort((severities, scores, suspects))[-1]
+            cause = np.lexsort((severities, scores, self._is_fault, past_limit))[-1]
             explained = scores.any() and measures[cause].topic in measures[scores.argmax()].covers
             if self._is_fault[cause] or not explained:
                 scores = scores.copy()
                 scores[cause] = scores.max() + 1e-9
-        return "; ".join(
-            text for _, text in self.comparison.clauses(scores, ours, theirs, who, ours)
-        )
+        clauses = self.comparison.clauses(scores, ours, theirs, who, ours)
+        return "; ".join(text for _, text in clauses)
 
     def _given_others(self, severities: NDArray, ours: NDArray, expected: NDArray) -> str:
         """A fault in one channel makes the others look odd too. The least usual one comes first."""

@@ -107,7 +107,7 @@ class Channel:
             words = {"more": f"level shifts by {{ours}} of its mean {THEIRS}"}
             swing = arrays["swing"] * self.deviation
             fields: dict[str, Any] = {"weight": 0.4, "floor": 0.25, "percent": True}
-            yield self._column("swing", swing, words, "amplitude share moves", **fields)
+            yield self._column("swing", swing, words, "amplitude share moves part week", **fields)
 
     def _trend(self) -> Iterator[Column]:
         arrays, plan = self.arrays, self.plan
