@@ -125,3 +125,9 @@ def test_segment(command):
     assert Path("r.html").read_text().count("Export changes") == 1
     assert "Found no change" in command("segment flow.csv --n-changes 0").stderr
     assert "0.01 to 100" in command("segment flow.csv --sensitivity 0", status=1).stderr
+
+
+def test_profiles_draws_the_clusters(command, pumps):
+    command("map pumps.csv --clusters 2 --profiles clusters.svg -o out.csv")
+    assert "the median and the middle 80%" in Path("clusters.svg").read_text()
+    assert ".png" in command("map pumps.csv --profiles clusters.csv", status=1).stderr

@@ -20,6 +20,8 @@ _ENCODING = "encoding"
 _HALVED_SERIES, _HALVED_VALUES = 300, 150_000
 # but needs this many series, as does a batch that is to show its own drift.
 _FEWEST = 10
+# Faulty series would inflate it. So it is at most this many times the move that most stay within.
+_PER_MOST, _MOST = 2.5, 0.7
 # A change takes this factor, or for a level a shift of this many amplitudes if that is less.
 _LEAST_FACTOR, _LEAST_SHIFT = 2.0, 3.0
 # Real changes have a longer tail than real sizes, so their limit is this much wider.
@@ -60,7 +62,8 @@ def measure_drift(model: MapModel, spans: Spans, reference: Measurements) -> dic
     )
     changes = np.c_[np.abs(second - first), np.linalg.norm(late - early, axis=1)]
     names = [*comparison.catalog.positions, _ENCODING]
-    (drifts,) = quantiles(changes, [SIZE_QUANTILE])
+    most, nearly_all = quantiles(changes, [_MOST, SIZE_QUANTILE])
+    drifts = np.minimum(nearly_all, _PER_MOST * most)
     return {name: float(at) for name, at in zip(names, drifts, strict=True) if np.isfinite(at)}
 
 

@@ -79,17 +79,24 @@ class Reasons:
     def _say(
         self, scores: NDArray, severities: NDArray, ours: NDArray, theirs: NDArray, who: str
     ) -> str:
-        """The most telling measures. One that is past its limit leads, or one that explains it."""
+        """The most telling measures, led by the cause if a measure is past its limit."""
         past_limit = (severities > 1) & (np.abs(ours - theirs) > 0)
         if past_limit.any():
-            measures = self.comparison.catalog.measures
-            cause = np.lexsort((severities, scores, self._is_fault, past_limit))[-1]
-            explained = scores.any() and measures[cause].topic in measures[scores.argmax()].covers
-            if self._is_fault[cause] or not explained:
-                scores = scores.copy()
-                scores[cause] = scores.max() + 1e-9
+            scores = self._with_cause_first(scores, np.where(past_limit, severities, 0))
         clauses = self.comparison.clauses(scores, ours, theirs, who, ours)
         return "; ".join(text for _, text in clauses)
+
+    def _with_cause_first(self, scores: NDArray, severities: NDArray) -> NDArray:
+        measures = self.comparison.catalog.measures
+        if len(faults := np.flatnonzero(severities * self._is_fault)):
+            # A gross fault bends all other measures, and some other faults follow from it.
+            following = {topic for at in faults for topic in measures[at].covers}
+            is_cause = [measure.topic not in following for measure in measures]
+            return np.minimum(severities, 1) * self._is_fault * is_cause * (1 + scores)
+        cause = np.lexsort((severities, scores, severities > 0))[-1]
+        if scores.any() and measures[cause].topic in measures[scores.argmax()].covers:
+            return scores
+        return np.where(np.arange(len(scores)) == cause, 1.01 * scores.max() or 1, scores)
 
     def _given_others(self, severities: NDArray, ours: NDArray, expected: NDArray) -> str:
         """A fault in one channel makes the others look odd too. The least usual one comes first."""

@@ -98,7 +98,8 @@ class Channel:
         )
         words = {"more": f"unchanged for {{ours}} {plan.unit} on end {THEIRS}"}
         brief = plan.step * max(3, 0.01 * plan.length)
-        yield self._column("stuck", plan.step * arrays["stuck"], words, weight=0.9, floor=brief)
+        stuck = plan.step * arrays["stuck"]
+        yield self._column("stuck", stuck, words, "swing", weight=0.9, floor=brief)
         for kind in ("spikes", "dips"):
             words = {"more": f"{kind} of {{ours}} times its normal range {THEIRS}"}
             covers = "amplitude share moves part swing"
@@ -121,7 +122,7 @@ class Channel:
         spans = arrays["steps"] / plan.trend_steps
         trend = np.expm1(log_growth(rise) / spans) if self.is_amount else rise / spans
         covers = "part year amplitude share moves rising swing"
-        floor = self.usual_deviation * plan.trend_steps / plan.length
+        floor = 0.3 * self.usual_deviation * plan.trend_steps / plan.length
         fields: dict[str, Any] = {"weight": 1.45, "lesser": 0.8, "percent": self.is_amount}
         yield self._column("steady", trend * arrays["steady"], {}, floor=floor)
         yield self._column("trend", trend, words, covers, floor=floor, support="steady", **fields)
@@ -133,7 +134,7 @@ class Channel:
         fields = {"weight": 0.4, "floor": 0.3, "ceiling": 0.3, "topic": "moves"}
         yield self._column("smoothness", arrays["smoothness"], words, **fields)
         words = dict.fromkeys(["more", "less"], f"{{ours}} of its changes are rises {THEIRS}")
-        fields = {"weight": 0.7, "floor": 0.1, "ceiling": 0.1, "percent": True}
+        fields = {"weight": 0.5, "floor": 0.1, "ceiling": 0.1, "percent": True}
         yield self._column("rising", arrays["rising"], words, **fields)
 
     def _closed_days(self) -> Iterator[Column]:

@@ -10,7 +10,7 @@ from narrows.mapping.measures._plan import Plan
 _FEWEST_CYCLES = 1.5
 # A trend is steady if a line explains this share of the variance between so many equal parts,
 _STRAIGHT, _PARTS = 0.7, 6
-# and rises or falls by this many standard deviations in all.
+# and rises or falls by this many standard deviations in all, beneath the season.
 _LEAST_RISE = 0.4
 # An exponential's tilt is under 1. This is that of one which grows by a factor of e⁴⁰.
 _STEEPEST = 0.95
@@ -45,7 +45,9 @@ def trend(block: Block, slope: NDArray, bins: dict[str, NDArray], plan: Plan) ->
     means = np.nan_to_num(means)
     explained = dot(means, places) ** 2 / (dot(means, means) * dot(places, places))
     rise = slope * block.lengths
-    return {"trend": rise, "steady": (explained >= _STRAIGHT) & (np.abs(rise) >= _LEAST_RISE)}
+    deviation = np.sqrt(dot(adjusted, adjusted) / block.counts)
+    is_steady = (explained >= _STRAIGHT) & (np.abs(rise) >= _LEAST_RISE * deviation)
+    return {"trend": rise, "steady": is_steady}
 
 
 def log_growth(rise: NDArray) -> NDArray:
