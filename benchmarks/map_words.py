@@ -24,6 +24,8 @@ SALES_AND_LOADS = ["electricity_35d", "m4_hourly", "los_loop_speed", "pems_sf_da
 SALES_AND_LOADS += ["tourism_monthly", "carparts", "aus_retail", "aus_trips", "world_gdp"]
 # So many series of each collection are fitted, and so many others placed.
 FITTED, PLACED = 120, 60
+# They are cut into this many clusters, so that each collection has descriptions to check.
+CLUSTERS = 6
 
 
 def planted() -> pd.DataFrame:
@@ -68,7 +70,8 @@ def shared() -> pd.DataFrame:
         ids = np.random.default_rng(0).permutation(data["unique_id"].unique().tolist())
         fitted = data[data["unique_id"].isin(ids[PLACED // 2 :][:FITTED])]
         new = data[data["unique_id"].isin(ids[:PLACED])]
-        model = SeriesMap(target_col=list(data.columns[2:]), **BRIEF).fit(fitted)
+        channels = list(data.columns[2:])
+        model = SeriesMap(n_clusters=CLUSTERS, target_col=channels, **BRIEF).fit(fitted)
         checked = list(faults(model, fitted, new))
         wrong = [(clause, fault) for clause, fault in checked if fault]
         for clause, fault in wrong:
