@@ -79,7 +79,8 @@ class Channel:
         level = self.arrays["level"]
         yield self._column("level", level, words, weight=0.75, floor=floor, ceiling=self.amplitude)
         words = dict.fromkeys(["more", "less"], f"{{ratio}} times the amplitude {BOTH}")
-        yield self._column("amplitude", self.arrays["amplitude"], words, weight=0.62, floor=tiny)
+        weight = 0.5 if self.is_amount else 0.62
+        yield self._column("amplitude", self.arrays["amplitude"], words, weight=weight, floor=tiny)
         if self.is_amount:
             varies = f"varies by {{ours}} of its level {THEIRS}"
             words = {"more": varies, "less": varies, "faint": f"flat: {varies}"}
@@ -89,8 +90,10 @@ class Channel:
 
     def _faults(self) -> Iterator[Column]:
         arrays, plan = self.arrays, self.plan
-        words = {"more": f"{{ours}} of values are missing {THEIRS}"}
-        yield self._column("missing", arrays["missing"], words, floor=0.03, percent=True)
+        words = dict.fromkeys(["more", "less"], f"{{ours}} of values are missing {THEIRS}")
+        yield self._column(
+            "missing", arrays["missing"], words, lesser=0.5, floor=0.03, percent=True
+        )
         words = dict.fromkeys(["more", "less"], f"zero {{ours}} of the time {THEIRS}")
         covers = "stuck dips amplitude share moves swing"
         yield self._column(
