@@ -11,7 +11,7 @@ from narrows.mapping.segmentation._patterns import change_of_shape
 from narrows.mapping.segmentation._regimes import number_regimes
 from narrows.mapping.segmentation._words import Wording, describe
 from narrows.mapping.segmentation.dynamics import Dynamics, Mapper
-from narrows.mapping.segmentation.levels import LevelSearch, threes
+from narrows.mapping.segmentation.levels import LevelSearch, stuck, threes
 
 # A channel with fewer values than this, or than this share of the fullest one's, is left out.
 _FEWEST_VALUES = 8
@@ -21,6 +21,8 @@ _REACH = 2.5
 # The level's cut is the more exact if it is within this many steps, or has this much evidence.
 _CLOSE = 3
 _CLEAR = 4.0
+# A cut within this many steps of the end of a run of equal values belongs there.
+_NEAR_STUCK = 6
 # If too few changes are found for `n_changes`, the search is run again this much more keenly.
 _KEENER = 1.5
 
@@ -85,6 +87,12 @@ def _searched(
     movements = Movements(levels, each)
     fixed = _joined(levels, movements.found) if len(movements.found.firsts) > 1 else {}
     fixed |= movements.in_brief_segments(levels.bounds)
+    # Noise that stops or starts is placed only roughly by its variance, and exactly by its ties.
+    is_stuck = np.array([stuck(column, calendar) for column in values.T])
+    edges = (1 + np.flatnonzero(np.diff(is_stuck).any(axis=0))).tolist()
+    moved = [_nearest(edges, cut, _NEAR_STUCK) for cut in levels.bounds[1:-1]]
+    levels.bounds = [0, *moved, len(values)]
+    fixed = {_nearest(edges, cut, _NEAR_STUCK): evidence for cut, evidence in fixed.items()}
     levels.include(fixed)
     return levels, fixed, movements
 

@@ -83,6 +83,9 @@ def _phrases(
     if is_constant[1] and not is_constant[0] and (value := np.nanmax(raw[1])):
         yield found.gain, f"variance down 100%, stuck at {value:.6g}"
         return
+    if is_constant[0] and not is_constant[1] and (value := np.nanmax(raw[0])):
+        yield found.gain, f"variance up from 0, no longer stuck at {value:.6g}"
+        return
     if found.step:
         before, after = np.where(is_constant, [np.nanmax(side) for side in raw], levels)
         yield found.mean_gain, f"level {_moved(before, after, min(map(np.nanmin, raw)))}"

@@ -4,7 +4,7 @@ from narrows.mapping.segmentation.levels._contrast import Contrast
 from narrows.mapping.segmentation.levels._cuts import LevelSearch
 from narrows.mapping.segmentation.levels._cycles import find_cycle
 from narrows.mapping.segmentation.levels._noise import whiten
-from narrows.mapping.segmentation.levels._robust import about_line, bridged
+from narrows.mapping.segmentation.levels._robust import about_line, bridged, stuck
 from narrows.mapping.segmentation.levels._track import Track, threes
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "about_line",
     "bridged",
     "find_cycle",
+    "stuck",
     "threes",
     "whiten",
 ]

@@ -31,6 +31,8 @@ _AT_LEVEL = 0.15
 
 def find_cycle(y: NDArray, sensitivity: float = 1.0) -> int:
     """The length of the main cycle, or 1 if there is none."""
+    if len(y) < _FEWEST_CYCLES * min(COMMON_SEASONS):
+        return 1
     y = bridged(y[-_MOST_VALUES:])
     moves = np.diff(y)
     # Large jumps hide a cycle, unless they are part of it.

@@ -69,7 +69,7 @@ def stuck(values: NDArray, periods: Sequence[int]) -> NDArray:
     return is_stuck
 
 
-def running_median(y: NDArray, reach: int) -> NDArray:
+def _running_median(y: NDArray, reach: int) -> NDArray:
     """Of the values within `reach`. Near the ends it reaches less far, so that it keeps a step."""
     medians = scipy.ndimage.median_filter(y, 2 * reach + 1, mode="nearest")
     ends = min(2, len(y) // 2)
@@ -84,7 +84,7 @@ def without_outliers(y: NDArray) -> NDArray:
     steps = np.flatnonzero(~np.isnan(y))
     known = y[steps]
     reach = min(max(len(known) // _STEPS_PER_OUTLIER, _OUTLIER_RUNS[0]), _OUTLIER_RUNS[1])
-    medians = running_median(known, reach)
+    medians = _running_median(known, reach)
     errors = known - medians
     # On a steep trend, most values are their own median, and the last two are far from theirs.
     spread = max(usual_spread(errors), usual_spread(np.diff(known)) / np.sqrt(2))

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from narrows.mapping.segmentation.levels._robust import bridged, clipped, running_median
+from narrows.mapping.segmentation.levels._robust import bridged, clipped
 
 # A harmonic is kept if it has this many times the power that noise would give it.
 _HARMONIC_EVIDENCE = 4.0
@@ -31,20 +31,20 @@ def fit_season(y: NDArray, period: int, shifts: NDArray | float = 0.0) -> tuple[
     season = np.resize(profile, len(y))
     if not parameters:
         return season, 0
-    # A median keeps the steps that a mean blurs, and so shows the size of the season beside them.
-    level = shifts + running_median(bridged(y - shifts - season), period)
+    level = shifts + _level(y - shifts - season, period)
     growth = season * (level - level.mean())
     left = np.nan_to_num(y - season - level)
     size = growth @ growth + 1e-12
-    is_faint = abs(left @ growth) < _GROWTH_EVIDENCE * np.sqrt(size * left.var())
-    if is_faint or abs(left @ growth) * season.std() > _WIDEST_SEASON * size:
+    is_faint = left @ growth < _GROWTH_EVIDENCE * np.sqrt(size * left.var())
+    if is_faint or (left @ growth) * season.std() > _WIDEST_SEASON * size:
         return season, parameters
     gain = np.ones(len(y))
     for _ in range(2):
         design = np.column_stack([season, season * level]) * ~np.isnan(y)[:, None]
         weights = np.linalg.lstsq(design, np.nan_to_num(y - level))[0]
-        gain = np.maximum(weights[0] + weights[1] * level, 0)
-        level = shifts + running_median(bridged(y - shifts - gain * season), period)
+        # A season that grew as the level fell would hide a step near an end.
+        gain = np.maximum(weights[0] + weights[1] * level, 0) if weights[1] > 0 else gain
+        level = shifts + _level(y - shifts - gain * season, period)
         # Where the season has all but gone, it says nothing of its shape.
         shown = np.where(gain > gain.mean() / 3, gain, np.nan)
         if np.count_nonzero(~np.isnan(shown)) >= _FEWEST_SHOWN * period:
@@ -56,10 +56,15 @@ def evolving_season(y: NDArray, period: int) -> NDArray:
     """What the cycles nearby have in common, at each step."""
     if np.count_nonzero(~np.isnan(y)) < 2 * period:
         return np.zeros(len(y))
-    errors = clipped(np.nan_to_num(y - running_median(bridged(y), period)))
+    errors = clipped(np.nan_to_num(y - _level(y, period)))
     cycles = np.nan_to_num(_folded(errors, period))
     shared = scipy.ndimage.uniform_filter1d(cycles, EVOLVING_CYCLES, axis=0, mode="mirror")
     return (shared - shared.mean(axis=1, keepdims=True)).ravel()[: len(y)]
+
+
+def _level(y: NDArray, period: int) -> NDArray:
+    """The median of two cycles, which keeps the steps that a mean would blur."""
+    return scipy.ndimage.median_filter(bridged(y), 2 * period + 1, mode="mirror")
 
 
 def _cycle_means(y: NDArray, period: int) -> NDArray:
