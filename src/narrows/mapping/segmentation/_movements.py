@@ -14,9 +14,7 @@ _LONG_GAP = 4
 # The test of a whole recording sees little of a segment that has fewer time scales than this.
 _BRIEF = 16
 # Brief segments are tested by themselves. There are many, so they need this much more evidence.
-_STRICTER = 1.45
-# Two of them differ on this much.
-_STRICTER_IN_PAIRS = 1.25
+_STRICTER = 1.25
 # A segment of fewer cycles than this is not searched.
 _FEWEST_CYCLES = 14
 # The test takes innovations for changed too readily, unless it asks this much more of them.
@@ -58,7 +56,7 @@ class Movements:
         if any(np.isnan(part).all(axis=0).any() for part in parts):
             return True
         y = np.vstack([about_line(np.apply_along_axis(bridged, 0, part)) for part in parts])
-        cuts = _dynamics_of(y, 1 / _STRICTER_IN_PAIRS).firsts[1:]
+        cuts = _dynamics_of(y, 1 / _STRICTER).firsts[1:]
         return not np.any(np.abs(cuts - len(parts[0])) < shorter / 4)
 
     def _is_brief(self, length: int) -> bool:

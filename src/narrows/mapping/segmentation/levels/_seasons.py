@@ -18,6 +18,10 @@ _GROWTH_EVIDENCE = 4.0
 _WIDEST_SEASON = 2.0
 # Its shape is then measured again, if this many cycles show it.
 _FEWEST_SHOWN = 2
+# In fewer cycles than this, the others cannot outvote one that has a step.
+_OUTVOTING_CYCLES = 3
+# A move is then a jump if it differs from its season's by this many times the median.
+_JUMP = 6.0
 #: A season that evolves is averaged over this many cycles.
 EVOLVING_CYCLES = 7
 
@@ -27,6 +31,8 @@ def fit_season(y: NDArray, period: int, shifts: NDArray | float = 0.0) -> tuple[
 
     `shifts` is the part of the level that is already known.
     """
+    if len(y) < _OUTVOTING_CYCLES * period and not np.any(shifts):
+        shifts = _unrepeated_jumps(bridged(y), period)
     profile, parameters = _profile(y - shifts - _cycle_means(bridged(y - shifts), period), period)
     season = np.resize(profile, len(y))
     if not parameters:
@@ -60,6 +66,19 @@ def evolving_season(y: NDArray, period: int) -> NDArray:
     cycles = np.nan_to_num(_folded(errors, period))
     shared = scipy.ndimage.uniform_filter1d(cycles, EVOLVING_CYCLES, axis=0, mode="mirror")
     return (shared - shared.mean(axis=1, keepdims=True)).ravel()[: len(y)]
+
+
+def _unrepeated_jumps(y: NDArray, period: int) -> NDArray:
+    """Their sum so far. Of two moves a season apart that differ far, the larger is the jump."""
+    moves = np.diff(y, prepend=y[0])
+    surprises = np.r_[0, moves[period + 1 :] - moves[1:-period]]
+    jumps = np.zeros(len(y))
+    for at in np.flatnonzero(np.abs(surprises) > _JUMP * np.median(np.abs(surprises)) + 1e-9):
+        if abs(moves[at + period]) > abs(moves[at]):
+            jumps[at + period] = surprises[at]
+        else:
+            jumps[at] = -surprises[at]
+    return jumps.cumsum()
 
 
 def _level(y: NDArray, period: int) -> NDArray:
