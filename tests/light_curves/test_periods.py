@@ -25,6 +25,44 @@ def test_bands_share_a_period_though_no_visit_has_two(star, folded, period):
     assert list(levels - levels["r"]) == pytest.approx([0.4, 0, -0.2], abs=0.04)
 
 
+def wrong(panel):
+    return panel.static["fold_period"].notna().mean() - right(panel)
+
+
+def test_transits_get_their_own_period_or_none(planted, folded):
+    panel = folded(planted.survey(planted.transit, 8, 1_300, 2, 27, planted.cadence))
+    assert right(panel) >= 0.75
+    assert wrong(panel) == 0
+
+
+def test_dips_at_random_times_have_no_period(planted, folded):
+    panel = folded(planted.survey(planted.dipper, 5, 1_300, 2, 27, planted.cadence))
+    assert panel.static["fold_period"].isna().all()
+
+
+@pytest.mark.parametrize("kind", ["unlike_bands", "opposed_bands"])
+def test_bands_need_not_share_a_shape(planted, folded, kind):
+    panel = folded(planted.survey(getattr(planted, kind), 8, 120, 2, 200))
+    assert right(panel) >= 0.75
+    assert wrong(panel) == 0
+
+
+def test_bands_that_wander_apart_have_no_period(planted, folded):
+    panel = folded(planted.survey(planted.wandering_bands, 9, 150, span=300))
+    assert panel.static["fold_period"].isna().all()
+
+
+@pytest.mark.parametrize("hours", [0.01, 3])
+def test_a_period_that_cannot_be_told_from_its_daily_alias_is_blank(folded, hours):
+    rng = np.random.default_rng(0)
+    t = np.sort(rng.choice(200, (6, 60)) + rng.uniform(-hours, hours, (6, 60)) / 24).ravel()
+    y = np.sin(2 * np.pi * t / 0.57) + rng.normal(0, 0.2, len(t))
+    found = folded(pd.DataFrame({"unique_id": np.arange(6).repeat(60), "ds": t, "y": y})).static
+    assert (found["fold_significance"] > 2).all()
+    assert not ((found["fold_period"] / 0.57 - 1).abs() > 0.01).any()
+    assert found["fold_period"].notna().all() == (hours > 1)
+
+
 def test_detached_binaries_get_their_orbit(planted, folded):
     assert right(folded(planted.survey(planted.binary, 12, 250, span=300))) > 0.9
 

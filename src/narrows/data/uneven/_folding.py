@@ -11,7 +11,8 @@ from narrows.data.uneven._bands import band_errors, on_one_scale
 from narrows.data.uneven._harmonics import Curve, Floats
 from narrows.data.uneven._light_curves import LightCurves
 from narrows.data.uneven._outliers import cleaned, robust_deviation
-from narrows.data.uneven._period import SIGNIFICANT, Period, find_period, given_period
+from narrows.data.uneven._period import SIGNIFICANT, Period, given_period
+from narrows.data.uneven._second_opinions import best_period
 from narrows.data.uneven._traits import TRAITS, describe, strongest_harmonic
 from narrows.ragged import Ints, offsets_of
 
@@ -86,7 +87,7 @@ def _fold_one(curves: LightCurves, at: int, channels: Floats, given: float) -> _
     unit = np.abs(y).max() * (1 if curves.magnitudes else -1)
     errors = band_errors(curves.errors[rows] / abs(unit), band)
     curve, centres, amplitudes = on_one_scale(t, y / unit, errors, band)
-    period = find_period(curve) if np.isnan(given) else given_period(curve, given)
+    period = best_period(curve) if np.isnan(given) else given_period(curve, given)
     if period.significance < SIGNIFICANT and np.isnan(given):
         period = period.without_shape(curve)
     good = cleaned(curve, period.frequency).variance == curve.variance

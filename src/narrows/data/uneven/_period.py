@@ -24,6 +24,8 @@ from narrows.data.uneven._periodogram import Frequencies, candidates
 
 #: A period counts from these odds on, as a power of ten.
 SIGNIFICANT = 2.0
+#: Periods within this share of each other are one.
+SAME_PERIOD = 0.01
 
 # The harmonics of a shape when every peak is tried,
 _ROUGH_HARMONICS = 6
@@ -55,6 +57,10 @@ _ALIAS_WIDTH = 0.01
 _ALIAS_COST = 3.0
 # if the star wanders on a timescale of over this many days.
 _SLOW_DAYS = 2.0
+# A period is ambiguous unless it is this many times as likely as any unrelated one.
+_ODDS_OVER_RIVAL = 3.0
+# Frequencies in these ratios describe one cycle, whose length is settled later.
+_RELATED = np.array([1, 2, 3, 4, 1.5])
 
 
 def _priors(harmonics: int, knees: tuple[float, ...]) -> Floats:
@@ -77,6 +83,8 @@ class Period(NamedTuple):
         The shape is the real part of ``Σₕ harmonics[h - 1] · exp(2πi · h · frequency · t)``.
     offsets : (bands,)
     residuals : (observations,)
+    ambiguous
+        Whether another frequency, such as a daily alias, fits about as well.
     """
 
     frequency: float
@@ -84,6 +92,7 @@ class Period(NamedTuple):
     harmonics: np.ndarray
     offsets: Floats
     residuals: Floats
+    ambiguous: bool = False
 
     def without_shape(self, curve: Curve) -> "Period":
         """What stands for no period: a frequency of 0, with the significance that fell short."""
@@ -103,19 +112,20 @@ def find_period(curve: Curve) -> Period:
     tame = clipped(curve)
     scores = ranked(curve)
     null = best_noise(scores)
-    fit = _search(tame, candidates(tame, grid), grid, null)
+    fit, ambiguous = _search(tame, candidates(tame, grid), grid, null)
     significance = _significance(scores, null, fit, grid)
     if significance < SIGNIFICANT and null.walk_variance:
         # A star's slow wandering, and its daily aliases, can hide a weaker period.
         quick = tame._replace(y=_innovations(tame, null), variance=null.weight**-2)
-        other = _search(tame, candidates(quick, grid), grid, null, first=null)
+        other, has_rival = _search(tame, candidates(quick, grid), grid, null, first=null)
         if (odds := _significance(scores, null, other, grid)) > significance:
             fit = other
+            ambiguous = has_rival
             significance = odds
     if significance >= SIGNIFICANT:
         eclipses = _eclipses(cleaned(curve, fit.frequency))
         fit = _whole_cycle(curve, _shortest_cycle(tame, fit, grid, eclipses), grid, eclipses)
-    return _described(curve, fit, significance)
+    return _described(curve, fit, significance)._replace(ambiguous=ambiguous)
 
 
 def given_period(curve: Curve, period: float) -> Period:
@@ -126,6 +136,22 @@ def given_period(curve: Curve, period: float) -> Period:
     fit = _fit(clean, noise_of(clean, 1.0, 0.0), 1 / period, _FINE)
     fit = _with_own_noise(clean, fit)
     return _described(curve, fit, _log_odds(scores, null, fit) / np.log(10))
+
+
+def shape_evidence(curve: Curve, frequency: float) -> float:
+    """The log evidence for a shape at this frequency, over none, in white noise."""
+    white = noise_of(curve, 1.0, 0.0)
+    return _fit(curve, white, frequency, _FINE).evidence - evidence(curve, white, 0.0, NO_SHAPE)[0]
+
+
+def walk_evidence(curve: Curve) -> float:
+    """The log evidence for the best noise, which may wander, over white noise."""
+    scores = ranked(curve)
+    best, white = (
+        evidence(scores, noise, 0.0, NO_SHAPE)[0]
+        for noise in (best_noise(scores), noise_of(scores, 1.0, 0.0))
+    )
+    return best - white
 
 
 def _innovations(curve: Curve, noise: Noise) -> Floats:
@@ -170,8 +196,11 @@ def _score(fit: _Fit) -> float:
 
 def _search(
     curve: Curve, peaks: Floats, grid: Frequencies, null: Noise, first: Noise | None = None
-) -> _Fit:
-    """The best of some peaks: roughly in white noise, and then the best few in earnest."""
+) -> tuple[_Fit, bool]:
+    """The best of some peaks, and whether it is ambiguous.
+
+    They are tried roughly in white noise, and then the best few in earnest.
+    """
     noise = first or noise_of(curve, 1.0, 0.0)
     rough = [
         _climbed(curve, _fit(curve, noise, frequency, _ROUGH), grid.spacing / 3, 1)
@@ -193,7 +222,14 @@ def _search(
     ]
     if null.walk_variance:
         finalists += [_fit(curve, null, fit.frequency, _ROUGH) for fit in finalists]
-    return max(finalists, key=_score)
+    best = max(finalists, key=_score)
+    close = [fit for fit in finalists if fit.evidence > best.evidence - np.log(_ODDS_OVER_RIVAL)]
+    return best, not all(_are_related(fit.frequency, best.frequency) for fit in close)
+
+
+def _are_related(one: float, other: float) -> bool:
+    ratio = max(one / other, other / one)
+    return bool(np.any(np.abs(ratio / _RELATED - 1) < SAME_PERIOD))
 
 
 def _distinct(frequencies: Floats, apart: float) -> Floats:

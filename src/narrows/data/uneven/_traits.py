@@ -51,7 +51,7 @@ def describe(curve: Curve, period: Period, amplitude: float) -> dict[str, float]
     weights = 1 / curve.variance
     left = min(1, _variance(period.residuals, weights) / _variance(curve.y, weights))
     return traits | {
-        "fold_period": 1 / period.frequency,
+        "fold_period": np.nan if period.ambiguous else 1 / period.frequency,
         "fold_power": 1 - left,
         "walk_share": left * wandering(_trimmed(curve, period.residuals))[1],
         **_shape(period, 1 - left),
