@@ -75,6 +75,12 @@ def test_suggested_labels_are_added_to_a_saved_map(command, pumps):
     assert "only for the series that it was fitted on" in refused.stderr
 
 
+def test_labels_are_read_in_the_given_encoding(command, pumps):
+    Path("labels.csv").write_text("id,label\n0,исправен\n1,износ", "cp1251")
+    command("map pumps.csv --labels labels.csv --encoding cp1251 -o out.csv")
+    assert set(pd.read_csv("out.csv")["label"].dropna()) == {"исправен", "износ"}
+
+
 def test_pictures_show_filled_labels(command, pumps):
     command("map pumps.csv --label kind -o out.svg")
     assert "no value" not in Path("out.svg").read_text()

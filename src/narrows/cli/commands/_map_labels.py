@@ -20,9 +20,9 @@ _LISTED = 30
 _LEAST_PER_CLASS = 2
 
 
-def with_labels(panel: Panel, path: Path, name: str) -> Panel:
+def with_labels(panel: Panel, path: Path, name: str, encoding: str | None) -> Panel:
     """Give the series the labels in a file such as a page exports; the others get blanks."""
-    table = read_side_file(path, {"time_col": [], "keep": "label"})
+    table = read_side_file(path, {"time_col": [], "keep": "label", "encoding": encoding})
     if not {"unique_id", "label"} <= set(table):
         raise InputError(f"{path} needs a column of ids, and one named 'label'.")
     labels = once_each(table.set_index("unique_id")["label"].dropna(), str(path)).convert_dtypes()

@@ -85,7 +85,9 @@ class _Map(Command):
     def prepared(self, panel: Panel) -> Panel:
         if self.label is not None:
             if self.label_file is not None:
-                panel = labelling.with_labels(panel, self.label_file, self.label)
+                panel = labelling.with_labels(
+                    panel, self.label_file, self.label, self.reading.encoding
+                )
             panel.column(self.label)  # This refuses a column that is absent, or varies.
         return panel
 
