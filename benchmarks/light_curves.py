@@ -1,6 +1,6 @@
 """Light curves: maps, periods and planted stars, beside light-curve + UMAP and Astropy.
 
-    python benchmarks/light_curves.py [maps] [periods] [astropy] [planted] [peers]
+    python benchmarks/light_curves.py [maps] [periods] [astropy] [planted] [second_opinions] [peers]
 
 For a map, classes of ten or more are kept. For each of three seeds the stars are halved, a map is
 fitted to one half without labels, and the five nearest fitted stars vote on each star of the other.
@@ -149,6 +149,7 @@ def judged(search, frame: pd.DataFrame) -> dict[str, float]:
         "stars": len(true),
         "with a period": np.mean(found > 0),
         "within 1%": np.mean(np.abs(found / true - 1) < 0.01),
+        "wrong": np.mean((found > 0) & ~(np.abs(found / true - 1) < 0.01)),
         "ms a star": (time.perf_counter() - start) / len(true) * 1e3,
     }
 
@@ -203,8 +204,28 @@ def planted(seed: int = 1) -> pd.DataFrame:
     return pd.DataFrame(results).T
 
 
+def second_opinions(seed: int = 1) -> pd.DataFrame:
+    """Narrow dips and unlike bands, and their like with no period."""
+    space = {"visits": 1_300, "span": 27, "times": planted_stars.cadence}
+    sets = [
+        (planted_stars.transit, space),
+        (planted_stars.dipper, space),
+        (planted_stars.transit, {"visits": 600, "span": 200}),
+        (planted_stars.unlike_bands, {"visits": 120, "span": 300}),
+        (planted_stars.opposed_bands, {"visits": 80, "span": 300}),
+        (planted_stars.wandering_bands, {"visits": 150, "span": 300}),
+    ]
+    results = {
+        f"{kind.__name__}, {how['visits']} visits": judged(
+            our_periods, planted_stars.survey(kind, 60, seed=seed, **how)
+        )
+        for kind, how in sets
+    }
+    return pd.DataFrame(results).T
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (maps, periods, astropy, planted, peers)}
+    parts = {part.__name__: part for part in (maps, periods, astropy, planted, second_opinions, peers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument("--in-peers", action="store_true", help=argparse.SUPPRESS)
