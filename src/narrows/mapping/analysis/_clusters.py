@@ -19,9 +19,14 @@ _NEIGHBORS = 12
 # or among few series to one for every so many.
 _SERIES_PER_NEIGHBOR = 4
 # The resolution of modularity. Lower gives fewer clusters.
-_RESOLUTION = 0.17
+_RESOLUTION = 0.25
 # The weight of a link that only one of its ends chose, beside 1 for a mutual one.
 _ONE_SIDED = 0.03
+# Groups are separate if their means lie this many deviations apart. A Gaussian's halves lie 2.7,
+# and waves of one kind that differ only in phase up to about 5.
+_GAP = 5.5
+# Where timing counts, a phase is a real difference, and one that halves of a series do not show.
+_TIMED_GAP = 4.0
 # A cluster has at least this many series.
 _SMALLEST = 3
 # k-means keeps the best of this many starts.
@@ -78,7 +83,12 @@ def cut_into(z: NDArray, count: int) -> NDArray:
 
 
 def find_clusters(
-    z: NDArray, projected: NDArray, encodings: NDArray, overlap: Overlap, halves: Halves
+    z: NDArray,
+    projected: NDArray,
+    encodings: NDArray,
+    overlap: Overlap,
+    halves: Halves,
+    timed: bool,
 ) -> NDArray:
     """A cluster for each series, numbered from the largest.
 
@@ -93,31 +103,32 @@ def find_clusters(
     projected : (series, axes)
         What the encoder reads, in which neighbours are found.
     encodings : (series, features)
-        In these, branches are tested.
+        Neighbours are found in these too, and branches are tested.
+    timed
+        Whether the map compares when things happen.
     """
     tree = _Tree.of(z)
-    links = overlap.graph(projected, min(_NEIGHBORS, len(z) // _SERIES_PER_NEIGHBOR))
-    mutual = links.multiply(links.T).sqrt()
-    splits = _worth_splitting(tree, mutual + _ONE_SIDED * (links + links.T))
+    splits = _worth_splitting(tree, _graph(projected, overlap) + _graph(encodings, overlap))
     disjoint = np.isin(np.arange(len(z)), overlap.disjoint())
 
-    def any_separate(branches: Iterable[NDArray]) -> bool:
+    def any_separate(branches: Iterable[NDArray], gap: float) -> bool:
         """Whether any two of them lie far apart. Of windows, only disjoint ones count."""
         groups = [encodings[rows[disjoint[rows]]] for rows in branches]
         groups = [group for group in groups if len(group) >= _SMALLEST]
-        return any(are_separate(a, b) for a, b in combinations(groups, 2))
+        return any(are_separate(a, b, gap) for a, b in combinations(groups, 2))
 
     def is_mixed(node: int) -> bool:
         """Whether a branch holds more than one process."""
         here = np.isin(halves.rows, tree.rows(node))
         if halves_are_dependent(halves.first[here], halves.second[here]):
             return True
-        return any_separate(tree.pruned(node, splits.item))
+        return any_separate(tree.pruned(node, splits.item), _TIMED_GAP if timed else _GAP)
 
     def has_rare_outliers(node: int) -> bool:
         """Modularity misses a kind too rare to be its own neighbours, however far off it lies."""
         sides = [tree.rows(child) for child in tree.children[node]]
-        return any(disjoint[rows].sum() <= _NEIGHBORS for rows in sides) and any_separate(sides)
+        is_rare = any(disjoint[rows].sum() <= _NEIGHBORS for rows in sides)
+        return is_rare and any_separate(sides, _GAP)
 
     def divides(node: int) -> bool:
         return is_mixed(node) if splits[node] else has_rare_outliers(node)
@@ -126,6 +137,12 @@ def find_clusters(
     for label, rows in enumerate(tree.pruned(-1, divides)):
         labels[rows] = label
     return _by_size(_absorb_strays(labels, z))
+
+
+def _graph(x: NDArray, overlap: Overlap) -> csr_array:
+    """The weights of links between neighbours, mostly of mutual ones."""
+    links = overlap.graph(x, min(_NEIGHBORS, len(x) // _SERIES_PER_NEIGHBOR))
+    return links.multiply(links.T).sqrt() + _ONE_SIDED * (links + links.T)
 
 
 def _worth_splitting(tree: _Tree, graph: csr_array) -> NDArray:

@@ -6,14 +6,12 @@ from numpy.typing import NDArray
 from narrows.mapping.linalg import unit_rows
 
 # Halves depend on each other if they correlate this much,
-_LEAST_CORRELATION = 0.1
+_LEAST_CORRELATION = 0.03
 # and that is this many standard errors.
 _STANDARD_ERRORS = 5.0
 # Fewer series than this cannot show that.
 _FEWEST_SERIES = 6
-# Groups are separate if their means lie this many deviations apart. A Gaussian's halves lie 2.7.
-_LEAST_SEPARATION = 5.5
-# With n series in both, the gap must be wider by a share of this over n.
+# With n series in both, a gap between groups must be wider by a share of this over n.
 _SMALL_SAMPLE_PENALTY = 12
 # Encodings are about 1 apart, and a deviation near this is rounding.
 _LEAST_DEVIATION = 0.01
@@ -45,13 +43,13 @@ def _centred_cosines(x: NDArray) -> NDArray:
     return cosines
 
 
-def are_separate(one: NDArray, other: NDArray) -> bool:
-    """Whether two groups (series, features) lie far apart along the line through their means."""
+def are_separate(one: NDArray, other: NDArray, gap: float) -> bool:
+    """Whether two groups (series, features) lie `gap` deviations apart, between their means."""
     these = _places_on_line(one, other)
     those = -_places_on_line(other, one)
     deviation = np.sqrt((these.var(ddof=1) + those.var(ddof=1)) / 2 + _LEAST_DEVIATION**2)
     penalty = 1 + _SMALL_SAMPLE_PENALTY / (len(one) + len(other))
-    return bool((these.mean() - those.mean()) / (deviation * penalty) > _LEAST_SEPARATION)
+    return bool((these.mean() - those.mean()) / (deviation * penalty) > gap)
 
 
 def _places_on_line(own: NDArray, other: NDArray) -> NDArray:

@@ -138,7 +138,9 @@ class TrainingSample:
         projected = self.model.project(encodings).astype(np.float32)
         wanted = self.options.n_clusters
         if wanted is None:
-            labels = find_clusters(z[some], projected, encodings, self.overlap.take(some), halves)
+            overlap = self.overlap.take(some)
+            timed = bool(self.model.extractor.timing)
+            labels = find_clusters(z[some], projected, encodings, overlap, halves, timed)
         else:
             distinct = len(np.unique(encodings.round(_DECIMALS), axis=0))
             labels = cut_into(z[some], min(wanted, distinct))
