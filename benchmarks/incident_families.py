@@ -75,6 +75,22 @@ def walk(rng, t):
     return 500 + rng.standard_normal(len(t)).cumsum(), np.full(len(t), 2.0)
 
 
+def spiky(rng, t):
+    """A spike a day, at no fixed time."""
+    y, size = load(rng, t)
+    return y + 20 * size * (rng.random(len(t)) < 1 / 24), 6 * size
+
+
+def weekly_job(rng, t):
+    y, size = load(rng, t)
+    return y + 200 * (t % 168 == rng.integers(168)), size
+
+
+def december(rng, t):
+    mean = 100 * 1.005**t * np.where(t % 12 == 11, 2, 1)
+    return added(mean, red(rng, t, 0), 0.03 * mean)
+
+
 def shop(rng, t):
     week = rng.uniform(0.6, 1.4, 7)[t % 7]
     return counted(rng, rng.uniform(50, 400) * week * (1 + 0.25 * cycle(rng, t, 365.25)))
@@ -86,6 +102,8 @@ FAMILIES = {
     "office, three weeks": Family("h", 480, office),
     "office, ten weeks": Family("h", 1680, office),
     "daily batch": Family("5min", 4000, batch),
+    "daily spikes": Family("h", 1000, spiky),
+    "weekly job": Family("h", 840, weekly_job),
     "solar": Family("h", 1000, solar),
     "gaps": Family("h", 1000, gappy),
     "white noise": Family("min", 2000, lambda rng, t: added(50, red(rng, t, 0), 1.0)),
@@ -96,13 +114,14 @@ FAMILIES = {
     "counts": Family("h", 1000, lambda rng, t: counted(rng, 12 + 10 * cycle(rng, t, 24))),
     "slow seller": Family("D", 400, slow_seller),
     "shop": Family("D", 900, shop),
-    "daily growth": Family("D", 400, lambda rng, t: growing(rng, t, 7, 0.005)),
+    "daily growth": Family("D", 400, lambda rng, t: growing(rng, t, 7, rng.uniform(0.002, 0.012))),
     "weekly": Family("W", 160, lambda rng, t: growing(rng, t, 52, 0.002)),
     "monthly": Family("MS", 72, lambda rng, t: growing(rng, t, 12, 0.01)),
+    "December peak": Family("MS", 48, december),
     "short": Family("D", 35, lambda rng, t: load(rng, t, 7)),
 }
 #: The families in which zeros, repeats or drops are ordinary, so that only rises are planted.
-RISES_ONLY = ("slow seller", "coarse sensor", "skewed")
+RISES_ONLY = [FAMILIES[name] for name in ("slow seller", "coarse sensor", "skewed")]
 
 
 def _anywhere(rng, steps, length):
@@ -148,13 +167,12 @@ def fitted_on_the_same(df, sensitivity=1.0):
     return narrows.Forecaster(max_steps=0).fit(df, h=1).anomalies(df, sensitivity)
 
 
-def score(name, detect, rng, draws, clean_draws, size=GROSS, faults=None):
+def score(family, detect, rng, draws, clean_draws, size=GROSS, faults=None):
     """The share of each fault that is found in a family, and the incidents in its clean series.
 
     A fault is found if an incident overlaps each of its stretches.
     """
-    family = FAMILIES[name]
-    faults = faults or RISES + (() if name in RISES_ONLY else OTHERS)
+    faults = faults or RISES + (() if family in RISES_ONLY else OTHERS)
     steps = np.arange(family.steps)
     times = pd.date_range("2019-01-07", periods=family.steps, freq=family.freq)
     cases = []

@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow.parquet as pq
 from chronos import BaseChronosPipeline
 from maps import spectrum
+from mstl_bands import fitted_bands
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading
-from statsforecast import StatsForecast
-from statsforecast.models import MSTL
 from torch import as_tensor
 from umap import UMAP
 
@@ -30,11 +29,6 @@ def calls(path, bolt):
         for batch in as_tensor(rows).float().split(64):
             bolt.predict_quantiles(batch, prediction_length=h)
 
-    def fitted_bands():
-        smoother = StatsForecast([MSTL(H)], "h", n_jobs=-1)
-        smoother.forecast(H, frame, fitted=True, level=[99])
-        return smoother.forecast_fitted_values()
-
     labels = np.r_[np.arange(6) % 2, np.full(len(block) - 6, -1)]
     return {
         ("read", "PyArrow"): lambda: pq.read_table(path).to_pandas(),
@@ -49,7 +43,7 @@ def calls(path, bolt):
         ("classify", "spectrum + scikit-learn"): lambda: LabelSpreading("knn").fit(
             spectrum(block), labels
         ),
-        ("anomalies", "StatsForecast MSTL"): fitted_bands,
+        ("anomalies", "StatsForecast MSTL"): lambda: fitted_bands(frame, n_jobs=-1),
         ("predict", "Chronos-Bolt small"): lambda: forecast(block),
         ("predict, 3 × fitted h", "Chronos-Bolt small"): lambda: forecast(block, 3 * H),
         ("predict, one series", "Chronos-Bolt small"): lambda: forecast(block[:1]),

@@ -103,8 +103,8 @@ def test_sensitivity_finds_fainter_faults(faulty):
 def test_random_families_have_their_faults_found_and_little_else():
     rng = np.random.default_rng(5)
     found, false, steps = [], 0, 0
-    for name, family in planted["FAMILIES"].items():
-        hits, others = planted["score"](name, planted["fitted_on_the_same"], rng, 1, 2)
+    for family in planted["FAMILIES"].values():
+        hits, others = planted["score"](family, planted["fitted_on_the_same"], rng, 1, 2)
         found += hits.values()
         false += others
         steps += 2 * family.steps
@@ -141,6 +141,33 @@ def test_a_long_burst_is_the_incident_and_not_the_calm_around_it(faulty, rest):
     found = faulty[0].anomalies(frame_of(y)).sort_values("unique_id")
     assert found.start.tolist() == HOURS[starts].tolist()
     assert set(found.kind) == {"spike"}
+
+
+def test_a_dozen_faults_do_not_excuse_each_other(faulty):
+    rng = np.random.default_rng(0)
+    times = pd.date_range("2025", periods=3000, freq="h")
+    y = planted["load"](rng, np.arange(3000))[0]
+    at = np.arange(100, 3000, 290) + rng.integers(100, size=10)
+    y[at] += 120
+    assert sorted(faulty[0].anomalies(frame_of([y], times)).start) == times[at].tolist()
+
+
+def test_a_leak_is_found_though_it_fills_a_quarter_of_the_series():
+    steps = np.arange(2000)
+    y = np.random.default_rng(0).normal(50, 1, (5, 2000)) + 0.08 * np.maximum(steps - 1500, 0)
+    times = pd.date_range("2025", periods=2000, freq="5min")
+    found = incidents(frame_of(y, times))
+    assert found.unique_id.nunique() == 5
+    assert (found.start > times[1450]).all()
+
+
+@pytest.mark.parametrize("shut", [0, np.nan])
+def test_an_off_season_is_no_outage_but_a_week_in_season_is(shut):
+    days = pd.date_range("2022", periods=1150)
+    is_open = (days.month >= 4) & (days.month <= 10)
+    y = np.where(is_open, np.random.default_rng(0).poisson(50, len(days)), shut)
+    y[900:907] = 0
+    assert incidents(frame_of([y], days)).start.tolist() == [days[900]]
 
 
 def test_a_launch_and_a_late_start_are_no_incidents():

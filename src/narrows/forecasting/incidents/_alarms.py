@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narrows.forecasting._arrays import Floats
-from narrows.forecasting.incidents._limits import FAINTEST, limits
+from narrows.forecasting.incidents._limits import limits
 from narrows.forecasting.incidents._noise import Levels
 from narrows.forecasting.incidents._windows import quantile, window_means, window_medians
 
@@ -21,19 +21,20 @@ from narrows.forecasting.incidents._windows import quantile, window_means, windo
 FEWEST_VALUES = 12
 # Single values are compared with this many next to them, which a wandering level needs.
 _NEIGHBOURS = 9
-# The values in each window and in its baseline, without the seasons and with them.
-_WINDOWS = ((1, _NEIGHBOURS), (1, 257), (4, 65), (16, 65), (16, 257), (64, 257))
+# The values in each window and in its baseline, without the seasons; some also with them.
+_WINDOWS = ((1, _NEIGHBOURS), (1, 257), (4, 65), (16, 65), (16, 257), (64, 257), (256, 2049))
 _PLAIN_WINDOWS = ((1, 257), (4, 65), (16, 257), (256, 2049))
 # Without the seasons, the margins over other peaks are this many times as large.
 _CAUTION = 1.25
-# With them, an alarm holds only if they leave this share of its limit,
-_LEFT_OVER = 0.25
-# and this many standard errors.
-_LEFT_DEVIATIONS = 6.0
+# With them, an alarm must still reach this share of the limit that holds without them.
+_RELAXED = 0.8
 # A baseline is at most this share of its series,
 _LONGEST_BASELINE = 1 / 4
 # and at least this many times as long as its window.
 _LEAST_RATIO = 4
+
+# The values in a window, and in its baseline.
+Window = tuple[int, int]
 
 
 class Alarm(NamedTuple):
@@ -46,41 +47,56 @@ class Alarm(NamedTuple):
     limit: float
 
 
+class _Compared(NamedTuple):
+    """`departures` (series, windows) from value `first` on, and their `limits` up and down."""
+
+    first: int
+    departures: Floats
+    limits: Floats
+
+    def limit_of(self, series: int, alarm: Alarm) -> float:
+        return self.limits[int(alarm.sign < 0), series, alarm.start - self.first]
+
+
 def raise_alarms(levels: Levels, plain: Levels, sensitivity: float) -> dict[int, list[Alarm]]:
     """The alarms of each series of a block that has any, in the order in which they end.
 
     `plain` still has its seasons. The limits of its alarms are given for `levels`.
     """
+    strict = dict(_compared(levels, _WINDOWS, _CAUTION, sensitivity))
+    alarms = [pair for window, compared in strict.items() for pair in _onsets(window, compared)]
+    for window, compared in _compared(plain, _PLAIN_WINDOWS, 1, sensitivity):
+        for k, alarm in _onsets(window, compared):
+            limit = _RELAXED * strict[window].limit_of(k, alarm)
+            alarms.append((k, alarm._replace(limit=limit)))
     raised: dict[int, list[Alarm]] = {}
-    for k, alarm in _exceeded(levels, _WINDOWS, _CAUTION, sensitivity):
+    for k, alarm in sorted(alarms, key=lambda pair: pair[1].start + pair[1].duration):
         raised.setdefault(k, []).append(alarm)
-    for k, alarm in _exceeded(plain, _PLAIN_WINDOWS, 1, sensitivity):
-        unit = levels.units[k, alarm.start : alarm.start + alarm.duration].mean()
-        deviations = max(_LEFT_DEVIATIONS / np.sqrt(alarm.duration), FAINTEST) / sensitivity
-        limit = max(_LEFT_OVER * alarm.limit / unit, deviations * levels.noise[k, 0])
-        raised.setdefault(k, []).append(alarm._replace(limit=limit))
-    return {k: sorted(own, key=lambda one: one.start + one.duration) for k, own in raised.items()}
+    return raised
 
 
-def _exceeded(
-    levels: Levels, windows: tuple[tuple[int, int], ...], caution: float, sensitivity: float
-) -> Iterator[tuple[int, Alarm]]:
-    """Each window that is the first of a row to exceed its limit, with its series."""
+def _compared(
+    levels: Levels, windows: tuple[Window, ...], caution: float, sensitivity: float
+) -> Iterator[tuple[Window, _Compared]]:
+    """Each of the `windows` for which the series are long enough, with its baseline cut to fit."""
     steps = levels.values.shape[1]
     longest = int(steps * _LONGEST_BASELINE) | 1
     medians = cache(partial(window_medians, levels.values))
     for duration, baseline in sorted({(n, min(size, longest)) for n, size in windows}):
-        if duration > 1 and baseline < _LEAST_RATIO * duration:
-            continue
-        is_near = duration == 1 and baseline <= _NEIGHBOURS
-        found = _departures(levels, duration, medians(baseline), from_start=is_near)
-        first = steps - duration + 1 - found.shape[1]
-        limit = limits(found, duration, levels, caution)
-        limit /= sensitivity
-        is_over = np.stack([found, -found]) > limit
-        onsets = is_over & np.diff(is_over, axis=2, prepend=False)
-        for side, k, at in np.argwhere(onsets).tolist():
-            yield k, Alarm(first + at, duration, baseline, -1 if side else 1, limit[side, k, at])
+        if duration == 1 or baseline >= _LEAST_RATIO * duration:
+            is_near = duration == 1 and baseline <= _NEIGHBOURS
+            found = _departures(levels, duration, medians(baseline), from_start=is_near)
+            limit = limits(found, duration, levels, caution) / sensitivity
+            first = steps - duration + 1 - found.shape[1]
+            yield (duration, baseline), _Compared(first, found, limit)
+
+
+def _onsets(window: Window, compared: _Compared) -> Iterator[tuple[int, Alarm]]:
+    """Each window that is the first of a row to exceed its limit, with its series."""
+    is_over = np.stack([compared.departures, -compared.departures]) > compared.limits
+    for side, k, at in np.argwhere(is_over & np.diff(is_over, prepend=False)).tolist():
+        sign = -1 if side else 1
+        yield k, Alarm(compared.first + at, *window, sign, compared.limits[side, k, at])
 
 
 def _departures(levels: Levels, duration: int, medians: Floats, from_start: bool) -> Floats:

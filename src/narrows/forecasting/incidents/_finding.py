@@ -16,7 +16,7 @@ from narrows.forecasting.incidents._explained import Explained
 from narrows.forecasting.incidents._extents import Track
 from narrows.forecasting.incidents._noise import Levels
 from narrows.forecasting.incidents._runs import not_begun, odd_runs, rounding
-from narrows.forecasting.incidents._seasons import Seasonal, seasonal
+from narrows.forecasting.incidents._seasons import Seasonal, compound_growth, seasonal
 from narrows.forecasting.incidents._windows import equally_long
 
 # After this many steps, or seasons if those are more, a shift is the new normal.
@@ -56,11 +56,11 @@ def _find_in(
 def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) -> Iterator[Incident]:
     """The incidents among values `y` (rows,) of series that start at `offsets`."""
     judged = ~(not_begun(y, offsets) | explained.excused)
-    runs = odd_runs(y, offsets, judged, sensitivity)
+    runs = odd_runs(y, offsets, judged, explained.seasons, sensitivity)
     for series, own_runs in runs.items():
         for _, start, stop in own_runs:
             judged[offsets[series] + start : offsets[series] + stop] = False
-    expected, ticks = _expectation(np.where(judged, y, np.nan), offsets, explained)
+    smooth, expected, ticks = _expectation(np.where(judged, y, np.nan), offsets, explained)
     known = np.flatnonzero(judged & ~np.isnan(y))
     firsts = np.searchsorted(known, offsets)
     counts = np.diff(firsts)
@@ -69,7 +69,7 @@ def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) ->
     for block in equally_long(np.where(counts >= FEWEST_VALUES, counts, 0)):
         rows = known[firsts[block, None] + np.arange(counts[block[0]])]
         levels = Levels.of(y[rows], expected.at(rows), explained.places[rows], season, ticks[block])
-        plain = levels.plain(explained.effects.at(rows).level_of(y[rows]))
+        plain = levels.plain(smooth.at(rows).level_of(y[rows]))
         alarms = raise_alarms(levels, plain, sensitivity)
         for k, series in enumerate(block.tolist()):
             if k in alarms or series in runs:
@@ -81,15 +81,19 @@ def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) ->
                 yield from describe(one, alarms.get(k, []), runs.get(series, []), longest)
 
 
-def _expectation(y: Floats, offsets: Ints, explained: Explained) -> tuple[Seasonal, Floats]:
-    """The seasons and the effects together, and each series' unit of rounding (series, 1)."""
+def _expectation(
+    y: Floats, offsets: Ints, explained: Explained
+) -> tuple[Seasonal, Seasonal, Floats]:
+    """The effects and growth; those and the seasons; and each series' rounding (series, 1)."""
     bare = explained.effects.level_of(y)
     lengths = np.diff(offsets)
-    factors, amounts = np.empty((2, len(y)))
+    growth, factors, amounts = np.empty((3, len(y)))
     ticks = np.zeros((len(lengths), 1))
     for block in equally_long(lengths):
         rows = offsets[block, None] + np.arange(lengths[block[0]])
         ticks[block] = rounding(y[rows])
-        found = seasonal(bare[rows], explained.places[rows], explained.seasons)
+        growth[rows] = compound_growth(bare[rows])
+        found = seasonal(bare[rows] / growth[rows], explained.places[rows], explained.seasons)
         factors[rows], amounts[rows] = found
-    return Seasonal(factors, amounts).within(explained.effects), ticks
+    smooth = Seasonal(growth, np.zeros(len(y))).within(explained.effects)
+    return smooth, Seasonal(factors, amounts).within(smooth), ticks

@@ -19,6 +19,11 @@ _MOST_PARTS = 32
 _LEAST_PART = 3
 # A high peak is one of this rank, or with few parts, the one that a third of them reach.
 _RANK = 6
+# Peaks that are this many times all others are faults, and no high peaks,
+_APART = 2.5
+# if they are no more than these shares of the parts, and of the season's cycles.
+_FAULTS_A_PART = 3 / 8
+_FAULTS_A_CYCLE = 1 / 3
 # A departure is an alarm at this many times a high peak,
 _OVER_HIGH = 1.7
 # times the ratio of that peak to the median one, which counts as no more than this.
@@ -39,10 +44,15 @@ _COMMON = 15
 _STEEPEST = 3
 # Every alarm is this many standard deviations of the departures,
 _DEVIATIONS = 5.0
+# which are at most this many times those of the first half, if that has so many separate windows,
+_LATER_SPREAD = 3.0
+_LEAST_HALF = 12
 # and more in a short series: twice as many if it has only this many windows that do not overlap.
 _FEW_WINDOWS = 10
-#: However long it lasts, it is this many standard deviations of one value.
-FAINTEST = 2.0
+# A season from few cycles hides noise, which adds this share over the square of their count.
+_FEW_CYCLES = 3.0
+# However long it lasts, it is this many standard deviations of one value.
+_FAINTEST = 2.0
 
 
 def limits(departures: Floats, duration: int, levels: Levels, caution: float) -> Floats:
@@ -55,10 +65,10 @@ def limits(departures: Floats, duration: int, levels: Levels, caution: float) ->
     edges = np.arange(parts) * count // parts
     signed = np.stack([departures, -departures])
     peaks = np.maximum.reduceat(signed, edges, axis=2)
-    sigma = np.maximum(deviation(departures), levels.least / np.sqrt(duration))
+    sigma = np.maximum(_spread(departures, duration), levels.least / np.sqrt(duration))
     ranked = np.maximum(np.sort(_once_each(peaks, signed, edges), axis=2), sigma)
     rank = np.clip(parts // 3, 2, _RANK)
-    high = ranked[..., [-rank]]
+    high = np.minimum(ranked[..., [-rank]], _under_faults(ranked, levels.cycles))
     median = np.minimum(ranked[..., [parts // 2]], high)
     record = _records(peaks, edges >= _ENOUGH_EARLIER * np.sqrt(duration))
 
@@ -67,9 +77,24 @@ def limits(departures: Floats, duration: int, levels: Levels, caution: float) ->
     rare = sigma * levels.unexplained * _rare_score(high / sigma, count / duration / rank)
     far = np.where(edges >= _ENOUGH_EARLIER, caution * _FAR_OVER_EARLIER * record, np.inf)
     limit = np.maximum(limit, np.minimum(rare, np.minimum(_FAR_OVER_MEDIAN * median, far)))
-    floor = _DEVIATIONS * sigma * levels.unexplained * (1 + _FEW_WINDOWS * duration / count)
-    limit = np.maximum(limit, np.maximum(floor, FAINTEST * levels.noise))
+    doubt = _FEW_WINDOWS * duration / count + _FEW_CYCLES / max(levels.cycles, 2) ** 2
+    floor = _DEVIATIONS * sigma * levels.unexplained * (1 + doubt)
+    limit = np.maximum(limit, np.maximum(floor, _FAINTEST * levels.noise))
     return limit.repeat(np.diff(edges, append=count), axis=2)
+
+
+def _spread(departures: Floats, duration: int) -> Floats:
+    """Their standard deviation, which a late fault cannot raise far above the first half's."""
+    half = departures.shape[1] // 2
+    early = deviation(departures[:, :half]) if half >= _LEAST_HALF * duration else np.inf
+    return np.minimum(deviation(departures), _LATER_SPREAD * early)
+
+
+def _under_faults(ranked: Floats, cycles: float) -> Floats:
+    """The highest peak under a few that stand apart, or infinity. `ranked` peaks are in order."""
+    most = max(int(min(ranked.shape[2] * _FAULTS_A_PART, cycles * _FAULTS_A_CYCLE)), 1)
+    under = ranked[..., -most - 1 : -1]
+    return np.where(ranked[..., -most:] > _APART * under, under, np.inf).min(axis=2, keepdims=True)
 
 
 def _records(peaks: Floats, has_long_past: Mask) -> Floats:

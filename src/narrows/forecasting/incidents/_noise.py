@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting._arrays import Floats, Ints, Mask
 from narrows.forecasting.incidents._seasons import Seasonal
 from narrows.forecasting.incidents._windows import (
     by_phase,
@@ -23,7 +23,9 @@ _LEVEL_STEPS = 65
 _POWERS = np.array([0, 0.5, 1])[:, None, None]
 # Each unit of the power must gain this much log-likelihood a value.
 _POWER_COST = 0.03
-# It stops shrinking at this share of the usual level.
+# So few cycles cannot show that a season's peak is no noisier, so it is taken to be in proportion.
+_SHOWN_CYCLES = 11
+# Noise stops shrinking at this share of the usual level.
 _LOWEST_LEVEL = 0.1
 # Errors are clipped at this quantile before they are averaged, and at the next within a phase.
 _USUAL_ERROR = 0.995
@@ -51,6 +53,8 @@ class Levels(NamedTuple):
         The noise of a value is in proportion to its unit.
     noise, least : (series, 1)
         The standard deviation of a value, and the least that rounding allows, both in `units`.
+    cycles
+        How many of the shortest season each series holds.
     unexplained : (series, 1)
         The share of the values' spread that is not their seasons'.
     """
@@ -59,6 +63,7 @@ class Levels(NamedTuple):
     units: Floats
     noise: Floats
     least: Floats
+    cycles: float
     unexplained: Floats | float = 1.0
 
     @classmethod
@@ -69,7 +74,10 @@ class Levels(NamedTuple):
         errors = (values - _before(values, min(_RECENT, steps // 3))) * seasonal.factors
         expected = _before(values, min(_LEVEL_STEPS, steps // 6)) * seasonal.factors
         sizes = abs(errors - quantile(errors, 0.5))
-        scales = _growth(sizes, expected + seasonal.amounts, ticks, (y >= 0).all(axis=1))
+        relative = _relative(expected + seasonal.amounts, ticks, (y >= 0).all(axis=1))
+        scales = _growth(sizes, relative)
+        if steps < _SHOWN_CYCLES * season:
+            scales = np.where(relative > 1, relative, scales)
         magnitudes = quantile(abs(y), 0.75) + _PRECISION * abs(y).max(axis=1, keepdims=True)
         least = np.maximum(_TICK * ticks, _PRECISION * np.where(magnitudes > 0, magnitudes, 1))
         least = np.maximum(least, _usual_sale(y, sizes))
@@ -77,14 +85,15 @@ class Levels(NamedTuple):
             scales *= _spreads(np.maximum(sizes, least) / scales, places, season)
         noise = np.maximum(deviation(errors / scales), least)
         scales = np.maximum(scales, least / noise)
-        return cls(values, scales / seasonal.factors, noise, least)
+        return cls(values, scales / seasonal.factors, noise, least, steps / season)
 
     def plain(self, values: Floats) -> Self:
         """The same series with their seasons left in the `values`, and in one unit."""
         typical = quantile(self.units, 0.5)
         spreads = np.maximum(deviation(np.stack([self.values, values])), self.least)
         share = np.minimum(spreads[0] / spreads[1], 1)
-        return type(self)(values, np.ones(values.shape), self.noise * typical, self.least, share)
+        units = np.ones(values.shape)
+        return type(self)(values, units, self.noise * typical, self.least, self.cycles, share)
 
 
 def _usual_sale(y: Floats, sizes: Floats) -> Floats:
@@ -101,11 +110,15 @@ def _before(values: Floats, width: int) -> Floats:
     return window_medians(values, width)[:, np.maximum(np.arange(values.shape[1]) - width, 0)]
 
 
-def _growth(sizes: Floats, expected: Floats, ticks: Floats, may_grow: Floats) -> Floats:
-    """The power of what is `expected`, over its usual value, that best explains errors' `sizes`."""
+def _relative(expected: Floats, ticks: Floats, may_grow: Mask) -> Floats:
+    """What is `expected` over its usual value; 1 in a series whose noise cannot grow with it."""
     usual = quantile(expected, 0.75)
     grows = may_grow[:, None] & (usual > ticks)
-    relative = np.divide(np.maximum(expected, ticks), usual, out=np.ones(sizes.shape), where=grows)
+    return np.divide(np.maximum(expected, ticks), usual, out=np.ones(expected.shape), where=grows)
+
+
+def _growth(sizes: Floats, relative: Floats) -> Floats:
+    """The power of the `relative` level that best explains errors' `sizes`."""
     logs = np.log(np.maximum(relative, _LOWEST_LEVEL))
     scaled = sizes * np.exp(-_POWERS * logs)
     means = np.sqrt(

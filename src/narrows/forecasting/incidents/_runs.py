@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from narrows.data import owners
+from narrows.data import owners, spans
 from narrows.forecasting._arrays import Floats, Ints, Mask
 from narrows.forecasting.incidents._alarms import FEWEST_VALUES
 
@@ -17,6 +17,8 @@ _LONGER = 3
 _OTHER_RUNS = 3
 # If steps joined such runs independently, one so long would start with at most this chance.
 _CHANCE = 1e-7
+# It is an off season if this share of the same phases in other cycles are in such runs.
+_OFF_SEASON = 0.75
 # A series has begun, and is no burst, once it has had this many values after its opening zeros.
 _BEGUN = 8
 # The least change is a series' unit of rounding if it comes this often,
@@ -63,7 +65,9 @@ def not_begun(y: Floats, offsets: Ints) -> Mask:
     return ~pd.Series(known).groupby(series).cummax().to_numpy() | (~sold & is_launch[series])
 
 
-def odd_runs(y: Floats, offsets: Ints, judged: Mask, sensitivity: float) -> dict[int, list[Run]]:
+def odd_runs(
+    y: Floats, offsets: Ints, judged: Mask, seasons: tuple[int, ...], sensitivity: float
+) -> dict[int, list[Run]]:
     """The runs among the `judged` rows that are incidents, for each series that has any."""
     series = owners(offsets)
     known = judged & ~np.isnan(y)
@@ -81,10 +85,22 @@ def odd_runs(y: Floats, offsets: Ints, judged: Mask, sensitivity: float) -> dict
         trials = np.bincount(series, possible, len(offsets) - 1)
         is_odd = _is_too_long(runs, trials, free, sensitivity)
         odd = runs.where(is_odd & ~_is_at_rest(runs, offsets, known)[runs.series])
+        member = np.zeros(len(y), bool)
+        member[spans(runs.starts, runs.lengths)] = True
         for row, length, owner in zip(*odd, strict=True):
-            start = row - offsets[owner]
-            found.setdefault(owner, []).append(Run(kind, start, start + length))
+            run = Run(kind, row - offsets[owner], row + length - offsets[owner])
+            own = slice(offsets[owner], offsets[owner + 1])
+            if not any(_is_off_season(run, member[own], judged[own], n) for n in seasons):
+                found.setdefault(owner, []).append(run)
     return found
+
+
+def _is_off_season(run: Run, member: Mask, judged: Mask, season: int) -> bool:
+    """Whether the series' other cycles are mostly in such runs at the same phases."""
+    steps = np.arange(len(member))
+    is_alike = judged & ((steps - run.start) % season < run.stop - run.start)
+    is_alike[run.start : run.stop] = False
+    return is_alike.sum() >= _SHORTEST and member[is_alike].mean() > _OFF_SEASON
 
 
 def _is_at_rest(runs: Runs, offsets: Ints, known: Mask) -> Mask:

@@ -27,6 +27,12 @@ _HELPS = 0.8
 _QUANTILES = (0.75, 0.95, 0.99, 0.998)
 # Such a quantile counts only with this many errors beyond it.
 _BEYOND = 6
+# From this many cycles on, so does the quantile that one step in each of them decides.
+_LEAST_REPEATS = 3
+# Growth is measured over this share of a series.
+_LONG_CHANGE = 1 / 8
+# It is compound if its rate varies less than its amount, and by under this share of itself.
+_STEADY_RATE = 0.5
 
 
 class Seasonal(NamedTuple):
@@ -47,6 +53,23 @@ class Seasonal(NamedTuple):
 
     def where(self, chosen: Mask, other: "Seasonal") -> "Seasonal":
         return Seasonal(*(np.where(chosen, a, b) for a, b in zip(self, other, strict=True)))
+
+
+def compound_growth(y: Floats) -> Floats:
+    """The factors of series of a block that grow or shrink at a steady rate; else 1."""
+    steps = y.shape[1]
+    lag = max(int(steps * _LONG_CHANGE), 1)
+    logs = np.log(y, out=np.full(y.shape, np.nan), where=y > 0)
+    both = np.stack([logs, y])
+    if steps <= 2 * lag:
+        return np.ones(y.shape)
+    changes = both[..., lag:] - both[..., :-lag]
+    rate, amount = usual = quantile(changes, 0.5)
+    rate_spread, amount_spread = quantile(abs(changes - usual), 0.5)
+    is_compound = rate_spread * abs(amount) < amount_spread * abs(rate)
+    is_compound &= (rate_spread < _STEADY_RATE * abs(rate)) & (quantile(y, 0.25) > 0)
+    times = (np.arange(steps) - steps / 2) / lag
+    return np.exp(np.where(is_compound, rate, 0) * times)
 
 
 def seasonal(y: Floats, places: Ints, seasons: tuple[int, ...]) -> Seasonal:
@@ -101,7 +124,9 @@ def _one_season(
     )
 
     steps = y.shape[1]
-    shares = [q for q in _QUANTILES if steps * (1 - q) >= _BEYOND] or _QUANTILES[:1]
+    shares = [q for q in _QUANTILES if steps * (1 - q) >= _BEYOND] or [_QUANTILES[0]]
+    if steps >= _LEAST_REPEATS * season:
+        shares.append(min(1 - 0.5 / season, 1 - 1.5 / steps))
     plain = abs(y - np.stack([level, running_median(bridged(y), season)]))
     before = quantile(plain, np.array([[shares]])).min(axis=0)
     after = quantile(np.where(multiplies, errors[1], errors[0]), np.array([shares]))
