@@ -98,20 +98,6 @@ def build():
     points.assign(unique_id=points.index.astype(str)).to_parquet(POINTS)
 
 
-def build_forecasts():
-    """Time a forecast page beside the forecast alone, once everything is compiled."""
-    series = np.random.default_rng(0).normal(10 + np.sin(np.arange(200) / 2), 1, (1_000, 200))
-    model = narrows.Forecaster(max_steps=0).fit(series, h=24)
-    model.explore(24, series[:5])
-    for name, job in (
-        ("predict", lambda: model.predict(24, series, level=[80, 95])),
-        ("explore and save", lambda: model.explore(24, series).save(FOLDER / "forecast.html")),
-    ):
-        start = time.perf_counter()
-        job()
-        print(f"1,000 forecasts, {name}: {time.perf_counter() - start:.1f} s")
-
-
 def open_tab(browser, url, tooltip):
     tab = browser.new_page(viewport={"width": 1366, "height": 800})
     tab.route("https://**", lambda route: route.abort())  # Voila asks for its icons.
@@ -205,7 +191,6 @@ def main():
     args = parser.parse_args()
     if not args.reuse:
         build()
-        build_forecasts()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         rows = {"narrows": measure(browser, PAGE.as_uri(), "#tip:has(canvas) b", "#cards .tile")}
