@@ -225,7 +225,9 @@ def second_opinions(seed: int = 1) -> pd.DataFrame:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (maps, periods, astropy, planted, second_opinions, peers)}
+    parts = {
+        part.__name__: part for part in (maps, periods, astropy, planted, second_opinions, peers)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument("--in-peers", action="store_true", help=argparse.SUPPRESS)
