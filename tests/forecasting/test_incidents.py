@@ -161,11 +161,12 @@ def test_a_leak_is_found_though_it_fills_a_quarter_of_the_series():
     assert (found.start > times[1450]).all()
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("shut", [0, np.nan])
-def test_an_off_season_is_no_outage_but_a_week_in_season_is(shut):
-    days = pd.date_range("2022", periods=1150)
+def test_an_off_season_is_no_outage_but_a_week_in_season_is(shut, seed):
+    days = pd.date_range("2022", periods=1150 + 400 * seed)
     is_open = (days.month >= 4) & (days.month <= 10)
-    y = np.where(is_open, np.random.default_rng(0).poisson(50, len(days)), shut)
+    y = np.where(is_open, np.random.default_rng(seed).poisson(50, len(days)), shut)
     y[900:907] = 0
     assert incidents(frame_of([y], days)).start.tolist() == [days[900]]
 

@@ -55,7 +55,7 @@ def test_other_series_are_refused(model, sensors):
 
 
 def test_series_far_apart_in_time_are_refused(sensors):
-    with pytest.raises(InputError, match="limit"):
+    with pytest.raises(InputError, match="'s0' starts at"):
         Forecaster(joint=True).fit(
             sensors.assign(ds=sensors.ds + 10**10 * (sensors.unique_id == "s0"))
         )

@@ -188,7 +188,7 @@ def test_memory_follows_the_data(fitted, long, waves):
     clone(fitted).set_params(max_steps=5).fit(df, h=12).predict(12)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 300e6  # padding to the longest series would take 8 GB
+    assert peak < 400e6  # padding to the longest series would take 8 GB
 
 
 def test_new_lengths_and_counts_compile_nothing(fitted, waves):

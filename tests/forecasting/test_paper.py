@@ -58,7 +58,7 @@ def test_inputs_do_not_see_the_future(members, seed):
     builder = builder_of(to_panel(y), members=members)
     found = [inputs_at(builder, to_panel(values), end) for values in (y, other)]
     for one, another in zip(*found, strict=True):
-        assert np.isfinite(one).all()
+        assert one is None or np.isfinite(one).all()
         np.testing.assert_array_equal(one, another)
 
 

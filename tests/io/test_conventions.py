@@ -80,9 +80,17 @@ def test_a_fiscal_year_of_one_number_needs_to_be_told_its_end(read_text, seed):
     assert times_by_value(read_text(text, time_format=advice)) == list(months)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_year_may_repeat_above_each_of_its_months(read_text, seed):
+    _, months, _ = fiscal(seed)
+    header = ";" + ";".join(months.strftime("%Y")) + "\nitem;" + ";".join(months.strftime("%b"))
+    values = ";".join(f"{at}.0" for at in range(len(months)))
+    assert times_by_value(read_text(table(header, [f"a;{values}"]))) == list(months)
+
+
 def test_a_fiscal_year_above_its_months_or_in_their_cells(read_text):
     _, months, years = fiscal(0)
-    values = ";".join(map(str, range(len(months))))
+    values = ";".join(f"{at}.0" for at in range(len(months)))
     spans = [f"{year}/{year % 100 + 1}" for year in years]
     header = ";" + ";".join(spans) + "\nitem;" + ";".join(months.strftime("%b"))
     assert times_by_value(read_text(table(header, [f"a;{values}"]))) == list(months)

@@ -15,7 +15,7 @@ from narrows.forecasting.incidents._describing import Incident, Series, describe
 from narrows.forecasting.incidents._explained import Explained
 from narrows.forecasting.incidents._extents import Track
 from narrows.forecasting.incidents._noise import Levels
-from narrows.forecasting.incidents._runs import not_begun, odd_runs, rounding
+from narrows.forecasting.incidents._runs import not_begun, odd_runs, rounding, yearly_rests
 from narrows.forecasting.incidents._seasons import Seasonal, compound_growth, seasonal
 from narrows.forecasting.incidents._windows import equally_long
 
@@ -56,6 +56,7 @@ def _find_in(
 def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) -> Iterator[Incident]:
     """The incidents among values `y` (rows,) of series that start at `offsets`."""
     judged = ~(not_begun(y, offsets) | explained.excused)
+    judged &= ~yearly_rests(y, offsets, judged, explained.seasons)
     runs = odd_runs(y, offsets, judged, explained.seasons, sensitivity)
     for series, own_runs in runs.items():
         for _, start, stop in own_runs:

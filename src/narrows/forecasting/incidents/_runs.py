@@ -19,6 +19,9 @@ _OTHER_RUNS = 3
 _CHANCE = 1e-7
 # It is an off season if this share of the same phases in other cycles are in such runs.
 _OFF_SEASON = 0.75
+# A year of 52 weeks, in weeks and in days. An off season lasts at least this share of one.
+_YEARS_OF_WEEKS = frozenset({52, 364})
+_LEAST_REST = 1 / 26
 # A series has begun, and is no burst, once it has had this many values after its opening zeros.
 _BEGUN = 8
 # The least change is a series' unit of rounding if it comes this often,
@@ -63,6 +66,23 @@ def not_begun(y: Floats, offsets: Ints) -> Mask:
     sales = np.bincount(series, known & (y != 0))
     is_launch = sales >= np.maximum(zeros_before / 2, _BEGUN)
     return ~pd.Series(known).groupby(series).cummax().to_numpy() | (~sold & is_launch[series])
+
+
+def yearly_rests(y: Floats, offsets: Ints, judged: Mask, seasons: tuple[int, ...]) -> Mask:
+    """The zeros of an off season that comes each year.
+
+    They show nothing of the noise, and their dates drift against a year of whole weeks.
+    """
+    rests = np.zeros(len(y), bool)
+    is_zero = judged & (y == 0)
+    for year in _YEARS_OF_WEEKS.intersection(seasons):
+        runs = Runs.of(is_zero, is_zero, owners(offsets))
+        runs = runs.where(runs.lengths >= max(_SHORTEST, _LEAST_REST * year))
+        for row, length, owner in zip(*runs, strict=True):
+            run = Run("outage", row - offsets[owner], row + length - offsets[owner])
+            own = slice(offsets[owner], offsets[owner + 1])
+            rests[row : row + length] = _is_off_season(run, is_zero[own], judged[own], year)
+    return rests
 
 
 def odd_runs(

@@ -84,6 +84,8 @@ def is_numeric_header(row: Row, following: Row, kinds: Sequence[Kind]) -> bool:
     """Whether a row of numbers is a header: of years or other periods, positions, or sensors."""
     cells = over_numbers(row, kinds)
     corner = row[0].strip()
+    if following and not count_of(following, "number"):  # A year repeats above its months.
+        cells = list(dict.fromkeys(cells))
     # Where the first column holds numbers too, a year beside an amount could pass for two years.
     if _are_periods(cells, least=3 if kinds[0] == "number" else 2):
         return names.id_rank(corner) > 0 or not _are_periods(over_numbers(following, kinds), 2)
