@@ -65,6 +65,17 @@ def test_a_series_is_judged_alike_in_any_company_and_any_units(faulty):
         assert scaled.start.tolist() == HOURS[[300, 310, 200, 360, 330, 340]].tolist()
 
 
+def test_costs_are_judged_as_the_sales_that_they_mirror(faulty):
+    model, df = faulty
+    sales = model.anomalies(df)
+    costs = model.anomalies(df.assign(y=-df.y))
+    assert costs.kind.tolist() == sales.kind.replace({"spike": "drop", "drop": "spike"}).tolist()
+    np.testing.assert_array_equal(
+        -costs[["RIB", "RIB-hi-99", "RIB-lo-99", "excess"]],
+        sales[["RIB", "RIB-lo-99", "RIB-hi-99", "excess"]],
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

@@ -1,6 +1,6 @@
 """What each incident of a series was: its kind, its worst value, and what had been expected."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _MOSTLY = 0.8
 _LASTING = 0.5
 # or if it has not ended after a season, and at least this many values.
 _SETTLED = 8
+_OPPOSITES = {"spike": "drop", "drop": "spike"}
 
 
 class Series(NamedTuple):
@@ -50,6 +51,16 @@ class Incident(NamedTuple):
     excess: float
     size: float
     kind: str
+
+    def negated(self) -> Self:
+        """The same incident in the series' negation. Subtracting from 0 leaves no −0."""
+        return self._replace(
+            expected=0 - self.expected,
+            low=0 - self.high,
+            high=0 - self.low,
+            excess=0 - self.excess,
+            kind=_OPPOSITES.get(self.kind, self.kind),
+        )
 
 
 def describe(series: Series, alarms: list[Alarm], runs: list[Run], longest: int) -> list[Incident]:

@@ -57,6 +57,10 @@ class Explained(NamedTuple):
         excused = in_events | (factors < LEAST_FACTOR) | effects.events.is_event
         return cls(seasonal, excused, _doubts(panel, seasonal), places, seasons)
 
+    def times(self, signs: Ints) -> Self:
+        """The same for the values times their `signs` (rows,)."""
+        return self._replace(effects=self.effects._replace(amounts=signs * self.effects.amounts))
+
 
 def _effects(builder: FeatureBuilder, panel: Panel) -> tuple[Effects, Floats] | None:
     """The effects, if there are any, on each series times its sign."""

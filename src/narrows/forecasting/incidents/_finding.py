@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from narrows.compute import chunks, in_threads
-from narrows.data import Panel, spans
+from narrows.data import Panel, owners, spans
 from narrows.forecasting._arrays import Floats, Ints
 from narrows.forecasting.features import FeatureBuilder
 from narrows.forecasting.incidents._alarms import FEWEST_VALUES, raise_alarms
@@ -49,8 +49,14 @@ def _find_in(
     builder: FeatureBuilder, panel: Panel, sensitivity: float, series: Ints
 ) -> list[Incident]:
     part = panel.take(series)
-    found = judge(part.values[:, 0], part.offsets, Explained.of(builder, part), sensitivity)
-    return [one._replace(series=series[one.series]) for one in found]
+    y = part.values[:, 0]
+    owner = owners(part.offsets)
+    # Costs, which are mostly under 0, are judged as the sales that they mirror.
+    is_cost = np.bincount(owner, np.sign(np.nan_to_num(y)), len(part)) < 0
+    signs = np.where(is_cost, -1, 1)[owner]
+    found = judge(signs * y, part.offsets, Explained.of(builder, part).times(signs), sensitivity)
+    as_kept = (one.negated() if is_cost[one.series] else one for one in found)
+    return [one._replace(series=series[one.series]) for one in as_kept]
 
 
 def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) -> Iterator[Incident]:
