@@ -47,6 +47,19 @@ def test_bands_need_not_share_a_shape(planted, folded, kind):
     assert wrong(panel) == 0
 
 
+def test_bad_points_that_meet_in_phase_in_one_band_do_not_triple_a_period(folded):
+    rng = np.random.default_rng(3)
+    periods = rng.uniform(0.5, 1.5, (10, 1))
+    t = rng.uniform(0, 60, (10, 80))
+    t[:, [2]] = t[:, [0]] % 10 + 27 * periods
+    t[:, [0]] %= 10
+    y = 15 + np.sin(2 * np.pi * t / periods) + rng.normal(0, 0.03, t.shape)
+    y[:, :3] += 5
+    stars = pd.DataFrame({"unique_id": np.arange(10).repeat(80), "ds": t.ravel(), "y": y.ravel()})
+    found = folded(stars.assign(band=["g", "r"] * 400, y_err=0.03)).static["fold_period"]
+    np.testing.assert_allclose(found, periods.ravel(), 0.01)
+
+
 def test_bands_that_wander_apart_have_no_period(planted, folded):
     panel = folded(planted.survey(planted.wandering_bands, 9, 150, span=300))
     assert panel.static["fold_period"].isna().all()

@@ -62,12 +62,31 @@ def _unless_bands_differ(curve: Curve, shared: Period) -> Period:
     if not _counts(own):
         return shared
     if _are_one(own.frequency, shared.frequency):
-        return shared._replace(significance=max(shared.significance, own.significance))
+        return shared if _counts(shared) else shared._replace(significance=own.significance)
     if _counts(shared):
+        if _is_multiple(own, shared) and not _bands_agree(bands, own, shared):
+            return shared
         to_beat = max(evidence(shared), shape_evidence(clipped(curve), shared.frequency))
         if evidence(own) < to_beat + _BAND_MARGIN:
             return shared
     return _at(curve, 1 / own.frequency, own.significance)._replace(ambiguous=own.ambiguous)
+
+
+def _is_multiple(longer: Period, shorter: Period) -> bool:
+    multiple = round(shorter.frequency / longer.frequency)
+    return multiple > 1 and _are_one(multiple * longer.frequency, shorter.frequency)
+
+
+def _bands_agree(bands: list[Curve], longer: Period, shorter: Period) -> bool:
+    """Whether the longer period is the better one even without the band that favours it most.
+
+    In one band, two bad points meet in phase at some multiple, and then pass for an eclipse.
+    """
+    gains = [
+        shape_evidence(band, longer.frequency) - shape_evidence(band, shorter.frequency)
+        for band in map(clipped, bands)
+    ]
+    return sum(gains) - max(gains) > _BAND_MARGIN
 
 
 def _leaves_little(curve: Curve, shared: Period) -> bool:
