@@ -94,6 +94,15 @@ def test_blanks_that_cannot_be_filled_are_explained(command, pumps):
     assert "names 1" in command("map pumps.csv --labels labels.csv", status=1).stderr
 
 
+def test_the_chosen_timing_is_said(command):
+    steps = np.arange(100)
+    peaks = 5 * np.exp(-(((steps - np.tile([20, 50, 80], 15)[:, None]) / 5) ** 2))
+    y = peaks + np.random.default_rng(0).standard_normal(peaks.shape)
+    table = {"unique_id": np.arange(45).repeat(100), "ds": np.tile(steps, 45), "y": y.ravel()}
+    pd.DataFrame(table).to_csv("peaks.csv", index=False)
+    assert "compared on their shape" in command("map peaks.csv").stderr
+
+
 def test_flags_shape_the_fit_and_a_saved_map_raises_alerts(command, pumps):
     said = command("map pumps.csv --clusters 3 --scale compare --timing ignore --save m").stderr
     assert "3 clusters" in said

@@ -22,11 +22,10 @@ _SERIES_PER_NEIGHBOR = 4
 _RESOLUTION = 0.25
 # The weight of a link that only one of its ends chose, beside 1 for a mutual one.
 _ONE_SIDED = 0.03
-# Groups are separate if their means lie this many deviations apart. A Gaussian's halves lie 2.7,
-# and waves of one kind that differ only in phase up to about 5.
-_GAP = 5.5
-# Where timing counts, a phase is a real difference, and one that halves of a series do not show.
-_TIMED_GAP = 4.0
+# Groups are separate if their means lie this many deviations apart. A Gaussian's halves lie 2.7.
+_SEPARATION = 5.5
+# Less will do where timing counts, since the test of halves cannot see when something happens.
+_TIMED_SEPARATION = 4.0
 # A cluster has at least this many series.
 _SMALLEST = 3
 # k-means keeps the best of this many starts.
@@ -111,24 +110,25 @@ def find_clusters(
     splits = _worth_splitting(tree, _graph(projected, overlap) + _graph(encodings, overlap))
     disjoint = np.isin(np.arange(len(z)), overlap.disjoint())
 
-    def any_separate(branches: Iterable[NDArray], gap: float) -> bool:
+    def any_separate(branches: Iterable[NDArray], deviations: float) -> bool:
         """Whether any two of them lie far apart. Of windows, only disjoint ones count."""
         groups = [encodings[rows[disjoint[rows]]] for rows in branches]
         groups = [group for group in groups if len(group) >= _SMALLEST]
-        return any(are_separate(a, b, gap) for a, b in combinations(groups, 2))
+        return any(are_separate(a, b, deviations) for a, b in combinations(groups, 2))
 
     def is_mixed(node: int) -> bool:
         """Whether a branch holds more than one process."""
         here = np.isin(halves.rows, tree.rows(node))
         if halves_are_dependent(halves.first[here], halves.second[here]):
             return True
-        return any_separate(tree.pruned(node, splits.item), _TIMED_GAP if timed else _GAP)
+        deviations = _TIMED_SEPARATION if timed else _SEPARATION
+        return any_separate(tree.pruned(node, splits.item), deviations)
 
     def has_rare_outliers(node: int) -> bool:
         """Modularity misses a kind too rare to be its own neighbours, however far off it lies."""
         sides = [tree.rows(child) for child in tree.children[node]]
         is_rare = any(disjoint[rows].sum() <= _NEIGHBORS for rows in sides)
-        return is_rare and any_separate(sides, _GAP)
+        return is_rare and any_separate(sides, _SEPARATION)
 
     def divides(node: int) -> bool:
         return is_mixed(node) if splits[node] else has_rare_outliers(node)

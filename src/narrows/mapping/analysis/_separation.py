@@ -43,13 +43,13 @@ def _centred_cosines(x: NDArray) -> NDArray:
     return cosines
 
 
-def are_separate(one: NDArray, other: NDArray, gap: float) -> bool:
-    """Whether two groups (series, features) lie `gap` deviations apart, between their means."""
+def are_separate(one: NDArray, other: NDArray, deviations: float) -> bool:
+    """Whether the means of two groups (series, features) lie so many `deviations` apart."""
     these = _places_on_line(one, other)
     those = -_places_on_line(other, one)
     deviation = np.sqrt((these.var(ddof=1) + those.var(ddof=1)) / 2 + _LEAST_DEVIATION**2)
     penalty = 1 + _SMALL_SAMPLE_PENALTY / (len(one) + len(other))
-    return bool((these.mean() - those.mean()) / (deviation * penalty) > gap)
+    return bool((these.mean() - those.mean()) / (deviation * penalty) > deviations)
 
 
 def _places_on_line(own: NDArray, other: NDArray) -> NDArray:
