@@ -69,6 +69,16 @@ def stockout_just_ended(rng):
     return _out_of_stock(scene, [(-between(rng, 2, 5), length)])
 
 
+def long_halt_just_ended(rng):
+    """Little or nothing sold for 40 to 120 days, and then 3 to 14 days of usual sales."""
+    scene = random_scene(rng, (DAYS._replace(lengths=(300, 600)),), noise=(0.04, 0.12))
+    last = -between(rng, 3, 14)
+    is_halted = (last - between(rng, 40, 120) < scene.time) & (scene.time <= last)
+    recorded = scene.usual * np.where(is_halted, rng.choice([0, 0.005, 0.1]), 1)
+    other = Reading(scene.ahead(0.4 * scene.usual))
+    return scene.draw(scene.usual, 0.6 * scene.usual, recorded=recorded, other=other, floor=0)
+
+
 def _sparse_panel(rng, lengths, counts, order_size=1.0):
     """Products with 0.03 to 0.8 orders a step, of this many units on average."""
     steps = [step._replace(lengths=lengths) for step in (DAYS, WEEKS, MONTHS)]
@@ -120,6 +130,7 @@ FAMILIES = [
     zeros_before_launch,
     past_stockouts,
     stockout_just_ended,
+    long_halt_just_ended,
     slow_sellers,
     new_slow_sellers,
     untrained_slow_sellers,

@@ -134,6 +134,35 @@ def test_an_origin_reads_the_same_with_or_without_its_future(seed):
         assert doubted == doubted_alone
 
 
+def halted(rng, depth):
+    """Days with a long, deep fall; the same without it; and the first day after it."""
+    t = np.arange(400)
+    usual = 200 * (1 + 0.3 * np.sin(2 * np.pi * t / 7)) * rng.normal(1, 0.04, len(t))
+    back = rng.integers(320, 350)
+    return usual * np.where((back - rng.integers(40, 150) <= t) & (t < back), depth, 1), usual, back
+
+
+@pytest.mark.parametrize("depth", [0, 0.003, 0.05, 0.2])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_halt_is_filled_in_for_a_while_once_it_ends(seed, depth):
+    y, usual, back = halted(np.random.default_rng(seed), depth)
+    origins = np.arange(back - 3, len(y))
+    found = read(y, (7, 1), origins)
+    assert found[0][0][-20:].max() < 80
+    np.testing.assert_allclose(found[6][0], usual[: back + 4], rtol=0.25)
+    np.testing.assert_allclose(found[-1][0][back - 30 : back], y[back - 30 : back], atol=10)
+    for origin, (values, _) in zip(origins, found, strict=True):
+        np.testing.assert_allclose(values, read(y[: origin + 1], (7, 1))[0][0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_return_after_a_slow_decline_does_not_multiply_the_past(seed):
+    y, usual, back = halted(np.random.default_rng(seed), 1)
+    y[back - 200 : back] *= np.geomspace(1, 0.001, 200)
+    for values, _ in read(y, (7, 1), np.arange(back, len(y))):
+        assert values.max() < 1.5 * usual.max()
+
+
 def test_the_local_clock_keeps_the_first_of_a_repeated_hour():
     hours = pd.date_range("2024-10-27", periods=6, freq="h", tz="Europe/Berlin")
     panel = to_panel(pd.DataFrame({"unique_id": "a", "ds": hours, "y": np.arange(6.0)}))

@@ -3,9 +3,7 @@
 import numpy as np
 
 from narrows.forecasting._arrays import inlined, subroutine
-from narrows.forecasting.history.excursions._series import (
-    Series,
-)
+from narrows.forecasting.history.excursions._series import Series
 
 # A change is real after this many cycles, which is a little over a week of days.
 _LONGEST_CYCLES = 9
@@ -21,6 +19,8 @@ _NEW_SCALE = 4.0
 # One by this factor is of units. It is real after so many steps, and a cycle if there is a longer.
 _NEW_UNITS = 20.0
 _UNITS_STEPS = 6
+# A rise is neither if over this share of the past lay nearer the new level than the old.
+_OFTEN = 0.05
 
 
 @inlined
@@ -58,7 +58,28 @@ def _factor(series: Series, start: int, t: int) -> float:
             return 1.0
         recorded_sum += series.y[row]
         expected_sum += series.expected[row]
+    if expected_sum == 0 or _was_as_high(series, start, t, recorded_sum / expected_sum):
+        return 1.0
     return (recorded_sum / expected_sum) ** 2
+
+
+@subroutine
+def _was_as_high(series: Series, start: int, t: int, rise: float) -> bool:
+    """Whether a `rise` of the roots only returns to where the series has often been.
+
+    To multiply such a past would put it far above the present.
+    """
+    if rise <= 1:
+        return False
+    high = 0
+    count = 0
+    for row in range(start, min(t, start + _UNITS_STEPS)):
+        halfway = series.y[row] / np.sqrt(rise)
+        for earlier in range(row - series.season, -1, -series.season):
+            if earlier < start:
+                high += series.kept[earlier] > halfway
+                count += 1
+    return high > _OFTEN * count
 
 
 @subroutine

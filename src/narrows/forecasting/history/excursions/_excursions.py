@@ -12,18 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints, lean_kernel
-from narrows.forecasting.history.excursions._expectation import (
-    ANCHORS,
-    PREDICTIONS,
-)
-from narrows.forecasting.history.excursions._noise import (
-    find_residuals,
-)
-from narrows.forecasting.history.excursions._series import (
-    NEVER,
-    Series,
-    first_anchors,
-)
+from narrows.forecasting.history.excursions._expectation import ANCHORS, PREDICTIONS
+from narrows.forecasting.history.excursions._noise import find_residuals
+from narrows.forecasting.history.excursions._series import NEVER, Series, first_anchors
 from narrows.forecasting.history.excursions._verdicts import judge
 
 # A series' first steps have no past to be judged by, so they are judged together: this many
@@ -49,6 +40,9 @@ class Excursions(NamedTuple):
     factors, rescaled_from
         The factor by which the scale changed at this row, else 1; and the row from which that is
         known.
+    unhalted, resumed_from
+        What a value would have been without a halt, else NaN; and the row at which the halt was
+        seen to have ended. From then on, no change of scale within the halt counts.
     """
 
     usual: Floats
@@ -57,6 +51,8 @@ class Excursions(NamedTuple):
     doubted_since: Ints
     factors: Floats
     rescaled_from: Ints
+    unhalted: Floats
+    resumed_from: Ints
 
 
 def opening_steps(season: int) -> int:
@@ -85,6 +81,8 @@ def find_excursions(values: Floats, offsets: Ints, season: int, long_season: int
         doubted_since=np.full(len(y), -1),
         factors=np.ones(len(y)),
         rescaled_from=np.full(len(y), NEVER),
+        unhalted=np.full(len(y), np.nan),
+        resumed_from=np.full(len(y), NEVER),
         rooted=True,
         season=season,
         long_season=long_season,
@@ -104,6 +102,8 @@ def find_excursions(values: Floats, offsets: Ints, season: int, long_season: int
         doubted_since=from_start(everything.doubted_since, -1),
         factors=everything.factors,
         rescaled_from=from_start(everything.rescaled_from, NEVER),
+        unhalted=everything.unhalted**2,
+        resumed_from=from_start(everything.resumed_from, NEVER),
     )
 
 
@@ -122,6 +122,8 @@ def _judge_all(whole: Series, offsets: Ints, rooted: Ints, anchors: Ints, room: 
             whole.doubted_since[rows],
             whole.factors[rows],
             whole.rescaled_from[rows],
+            whole.unhalted[rows],
+            whole.resumed_from[rows],
             rooted[i],
             whole.season,
             whole.long_season,

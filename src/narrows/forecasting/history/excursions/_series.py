@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narrows.forecasting._arrays import Floats, Ints, inlined, subroutine
-from narrows.forecasting.history.excursions._expectation import (
-    ANCHORS,
-)
+from narrows.forecasting.history.excursions._expectation import ANCHORS
 
 #: The row of a verdict that is never given.
 NEVER = np.iinfo(np.int64).max
@@ -28,8 +26,8 @@ class Series(NamedTuple):
         Each value less what the three before it led one to expect.
     departures
         The same, or 0 where the predictions disagree about as much.
-    expected
-        See `Excursions.usual`.
+    expected, unhalted
+        See `Excursions.usual` and `Excursions.unhalted`.
     """
 
     y: Floats
@@ -42,6 +40,8 @@ class Series(NamedTuple):
     doubted_since: Ints
     factors: Floats
     rescaled_from: Ints
+    unhalted: Floats
+    resumed_from: Ints
     rooted: bool
     season: int
     long_season: int

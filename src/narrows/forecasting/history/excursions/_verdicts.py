@@ -5,6 +5,12 @@ import numpy as np
 from narrows.forecasting._arrays import Floats, Ints, inlined, subroutine
 from narrows.forecasting.history.excursions._changes import is_real, rescale
 from narrows.forecasting.history.excursions._expectation import ANCHORS, expect, median
+from narrows.forecasting.history.excursions._halts import (
+    ends_at_once,
+    is_halt,
+    mark_halt,
+    resumed_at,
+)
 from narrows.forecasting.history.excursions._noise import (
     limit_of,
     opening_noise,
@@ -41,11 +47,30 @@ def judge(series: Series, anchors: Ints, room: Floats) -> None:
     _hide_absurd(series, anchors, room)
     start = -1
     level = 0.0
+    halt = -1
+    noise_before_halt = 0.0
+    level_before_halt = 0.0
     for t, value in enumerate(series.y):
         if np.isnan(value):
             continue
         series.kept[t] = value
+        back = resumed_at(series, halt, t, room) if halt >= 0 and value > 0 else -1
+        if back >= 0:
+            if ends_at_once(series, halt, back, room):
+                mark_halt(series, halt, back, t, room)
+                noise = noise_before_halt
+                level = level_before_halt
+                start = -1
+                anchors[:] = back
+                move_anchors(anchors, t)
+                halt = -1
+                continue
+            halt = -1
         if start >= 0 and is_real(series, start, t):
+            if halt < 0 and is_halt(series, start, t):
+                halt = start
+                noise_before_halt = noise
+                level_before_halt = level
             factor = rescale(series, start, t)
             noise *= factor
             level *= factor
