@@ -68,3 +68,15 @@ def test_a_last_value_that_a_covariate_explains_is_not_in_doubt():
     df["y"] *= np.where(df.promo, 3, 1)
     assert Forecaster(future_cols="promo").fit(df, 6).status_.status.tolist() == ["ok"]
     assert Forecaster().fit(df, 6).status_.status.tolist() == ["doubtful"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("last_day", [0, 1])
+def test_a_closed_last_day_of_hours_is_in_doubt(seed, last_day):
+    rng = np.random.default_rng(seed)
+    times = pd.date_range("2025-03-03", periods=24 * rng.integers(30, 60), freq="h")
+    rates = 50.0 * ((times.hour > 8) & (times.hour < rng.integers(15, 22)))
+    rates[-24:] *= last_day
+    df = pd.DataFrame({"unique_id": "shop", "ds": times, "y": rng.poisson(rates)})
+    status = Forecaster(max_steps=0).fit(df, 24).status_.status
+    assert status.tolist() == ["ok" if last_day else "doubtful"]

@@ -169,6 +169,17 @@ def test_a_monthly_order_may_stop_and_a_lone_one_does_not_return():
         assert not forecast(times, y, 31)["RIB"].any()
 
 
+@pytest.mark.parametrize("roll", ["backward", "forward", None])
+def test_a_payday_may_move_off_the_weekend(roll):
+    times = pd.date_range("2022", periods=1000)
+    for rng in draws(2):
+        due = times[times.day == rng.integers(3, 27)].to_numpy("M8[D]")
+        paid = times.isin(np.busday_offset(due, 0, roll=roll) if roll else due)
+        y = np.where(paid, 5000, 100) * rng.normal(1, 0.04, len(times))
+        found = forecast(times, y, 200)["RIB"]
+        np.testing.assert_array_equal(found > 1000, paid[800:])
+
+
 def test_a_promotion_of_a_slow_seller_is_no_event():
     for rng in draws(4):
         promo = rng.random(400) < 0.1

@@ -7,6 +7,8 @@ Days of the month, of the year and near holidays are numbered apart, in that ord
 | 1 to 31, 32, 33 | Of the month; its last; its last from Monday to Friday |
 | 40 + k, 50 + k | That many days before the last of the month; of the quarter |
 | 100 + 10 × n + weekday | The nth such weekday of any month, where 5 is the last |
+| 200 + day, 300 + day | That day of the month, moved from a weekend to Friday; to Monday |
+| 400 + 100 × (month mod 3) + day | That day of every third month |
 | 100 × month + day | A date of the year |
 | 10,000 + 100 × month + 10 × n + weekday | The nth such weekday of the month, where 5 is the last |
 | 20,000 + offset | That many days from Easter Sunday |
@@ -15,6 +17,7 @@ Days of the month, of the year and near holidays are numbered apart, in that ord
 """
 
 from datetime import datetime
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -30,6 +33,9 @@ _BEFORE_QUARTER_END = 50
 # A month or a quarter closes over this many last days.
 _CLOSING_DAYS = 7
 _MONTHLY_WEEKDAYS = 100
+_MOVED: dict[Literal["backward", "forward"], int] = {"backward": 200, "forward": 300}
+_WEEKEND = 2
+_QUARTERLY = 400
 _WEEKDAYS = 10_000
 _LAST_WEEK = 5
 _EASTER = 20_000
@@ -64,6 +70,10 @@ def days_of_month(days: Ints) -> Occurrences:
             Occurrences(days, _BEFORE_MONTH_END + days_left).only(closing & (days_left > 0)),
             Occurrences(days, _BEFORE_QUARTER_END + days_left).only(closing & ends_quarter),
             _weekdays_of_month(days, dates, _MONTHLY_WEEKDAYS),
+            *(_moved_off_weekends(days, roll) for roll in _MOVED),
+            Occurrences(
+                days, np.asarray(_QUARTERLY + 100 * (dates.month % 3) + dates.day, np.int64)
+            ),
         ]
     )
 
@@ -104,6 +114,13 @@ def days_near(holidays: Occurrences) -> Occurrences:
     centres = Occurrences(holidays.days, 100 * holidays.codes + 50)
     found = _around(centres, tuple(range(-NEAR, NEAR + 1)))
     return found.only(~np.isin(found.days, holidays.days))
+
+
+def _moved_off_weekends(days: Ints, roll: Literal["backward", "forward"]) -> Occurrences:
+    due = np.unique(np.add.outer(days, np.arange(-_WEEKEND, _WEEKEND + 1)))
+    moved = day_numbers(np.busday_offset(due.astype("M8[D]"), 0, roll=roll))
+    codes = _MOVED[roll] + np.asarray(as_dates(due).day, np.int64)
+    return Occurrences(moved, codes).only(np.isin(moved, days))
 
 
 def _weekdays_of_month(days: Ints, dates: pd.DatetimeIndex, base: Ints | int) -> Occurrences:

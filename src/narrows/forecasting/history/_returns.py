@@ -17,6 +17,11 @@ _MOSTLY_RECURRING = 0.5
 # This lesser share is enough once there are more such pairs than chance would give.
 _OFTEN_RECURRING = 0.25
 _PAIRS_BEYOND_CHANCE = 4
+# They keep a schedule, as monthly payments do, if this share of at least so many gaps between them
+# are within this share of the median gap.
+_MOSTLY_EVEN = 0.75
+_FEWEST_GAPS = 4
+_EVEN = 0.12
 # A slow seller has at least this share of zeros.
 _SLOW_SELLER_ZEROS = 0.03
 # A sudden drop is of more than this many median steps.
@@ -28,8 +33,8 @@ _STEEPER = 2
 def without_returns(y: Floats, offsets: Ints, seasons: Collection[int]) -> Floats:
     """`y`, blank at the negative values of each series in which those are returns.
 
-    They are if they are rare, do not recur at one of the `seasons`, and either are outnumbered by
-    the zeros of a slow seller or are mostly lone drops.
+    They are if they are rare, recur neither at one of the `seasons` nor on a schedule, and either
+    are outnumbered by the zeros of a slow seller or are mostly lone drops.
     """
     series = owners(offsets)
     negatives = np.bincount(series, y < 0, len(offsets) - 1)
@@ -44,7 +49,7 @@ def without_returns(y: Floats, offsets: Ints, seasons: Collection[int]) -> Float
 
 
 def _are_returns(y: Floats, seasons: Collection[int]) -> bool:
-    if any(_recur(y, season) for season in seasons if season > 1):
+    if any(_recur(y, season) for season in seasons if season > 1) or _keep_a_schedule(y):
         return False
     y = y[~np.isnan(y)]
     zeros = np.count_nonzero(y == 0)
@@ -63,6 +68,18 @@ def _recur(y: Floats, season: int) -> bool:
     pairs = np.count_nonzero((earlier < 0) & (later < 0))
     share = _OFTEN_RECURRING if pairs >= _PAIRS_BEYOND_CHANCE else _MOSTLY_RECURRING
     return bool(np.count_nonzero(partners < 0) > share * known)
+
+
+def _keep_a_schedule(y: Floats) -> bool:
+    """Whether the negative values come at even gaps, or are two such runs that alternate."""
+    rows = np.flatnonzero(y < 0)
+    for runs in (1, 2):
+        gaps = rows[runs:] - rows[:-runs]
+        if len(gaps) >= _FEWEST_GAPS * runs and np.median(gaps) > runs:
+            is_even = abs(gaps / np.median(gaps) - 1) <= _EVEN
+            if is_even.mean() >= _MOSTLY_EVEN:
+                return True
+    return False
 
 
 def _are_lone_drops(y: Floats) -> NDArray[np.bool_]:
