@@ -321,7 +321,8 @@ def test_only_an_uncertain_sale_is_held_to_the_sizes_that_were_sold():
     knots = (sizes * [50, 50, 0.5, 50])[:, None] * np.exp(SCORES / 10)
     forecasts = Marginals.plain(knots, np.zeros(4))._replace(zero=np.array([0.7, 0.01, 0.7, 0.7]))
     hurdle = inputs.hurdle & [True, True, True, False]
-    held = with_usual_sizes(forecasts, history, np.arange(4), history.ends, hurdle, 0.0).knots
+    firsts = history.grid.row_offsets[:-1]
+    held = with_usual_sizes(forecasts, history, firsts, history.ends, hurdle, 0.0).knots
     assert sizes[0] <= held[0, MEDIAN] < held[0, -1] < 3 * sizes[0]
     np.testing.assert_array_equal(held[1:], knots[1:])
 
@@ -331,3 +332,23 @@ def test_only_a_lone_value_loses_its_trend():
     y[0, :-1] = np.nan
     knots = np.tile(SCORES + 2, (2, 1))
     np.testing.assert_allclose(without_lone_trend(knots, read(y)[1]), [SCORES, SCORES + 2])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_payments_on_a_schedule_are_kept_and_returns_at_random_are_not(seed):
+    rng = np.random.default_rng(seed)
+    days = pd.date_range("2001-01-01", periods=900)
+    paid = days.day.isin(rng.choice(np.arange(1, 29), 1)) & (days.month % rng.choice([1, 3]) == 0)
+    for is_negative, is_kept in ((paid, True), (rng.permutation(paid), False)):
+        y = np.where(is_negative, -4000, 200) * rng.normal(1, 0.04, len(days))
+        assert (fitted(dated(y)).predict(92).RIB.min() < -3000) == is_kept
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_single_units_make_no_season_but_large_sales_do(seed):
+    rng = np.random.default_rng(seed)
+    units = rng.poisson(0.08, (300, 24))
+    means = fitted(dated(units, "MS")).predict(12, point="mean").RIB
+    assert means.mean() == pytest.approx(units.mean(), rel=0.25)
+    rush = np.where(np.arange(36) % 12 == 11, rng.integers(400, 600, 36), 0)
+    assert fitted(dated(rush, "MS")).predict(12, point="mean").RIB.iloc[-1] > 300

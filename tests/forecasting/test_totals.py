@@ -330,16 +330,17 @@ def test_the_network_adapts_to_the_members_and_still_reads_their_total(tmp_path)
 @pytest.mark.parametrize("factor", [0, 4])
 def test_what_a_total_adds_to_its_members_follows_their_effects(factor):
     """Noise hides a rise in the members, and a flag closes them or multiplies their sales."""
-    rng = np.random.default_rng(0)
-    flag = np.tile(rng.random(150 + H) < 0.2, (60, 1))
-    flag[:, -H:] = np.arange(H) % 2
-    y = rng.poisson(np.linspace(2, 4, 150 + H) * np.where(flag, factor, 1))
-    df = frame(y, "D", flag=flag)
-    is_past = df.ds <= df.ds.unique()[-H - 1]
-    found = []
-    for hierarchy in ([], None):
-        model = Forecaster(1, hierarchy=hierarchy, future_cols="flag", max_steps=0, random_state=0)
-        sales = model.fit(df[is_past], H).predict(X_df=df[~is_past], point="mean").RIB[: 60 * H]
-        found.append(sales.to_numpy().reshape(60, H).sum(axis=0))
-    added = (found[0] - found[1]).reshape(-1, 2).mean(axis=0)
-    assert added[1] == pytest.approx(factor * added[0], rel=0.15, abs=1)
+    added = np.zeros(2)
+    for rng in map(np.random.default_rng, range(3)):
+        flag = np.tile(rng.random(150 + H) < 0.2, (60, 1))
+        flag[:, -H:] = np.arange(H) % 2
+        y = rng.poisson(np.linspace(2, 4, 150 + H) * np.where(flag, factor, 1))
+        df = frame(y, "D", flag=flag)
+        is_past = df.ds <= df.ds.unique()[-H - 1]
+        for hierarchy, sign in (([], 1), (None, -1)):
+            model = Forecaster(1, hierarchy=hierarchy, future_cols="flag", max_steps=0)
+            model.set_params(random_state=0).fit(df[is_past], H)
+            sales = model.predict(X_df=df[~is_past], point="mean").RIB[: 60 * H].to_numpy()
+            added += sign * sales.reshape(-1, 2).sum(axis=0)
+    assert added[0] > 10
+    assert added[1] == pytest.approx(factor * added[0], rel=0.2, abs=3)

@@ -1,7 +1,8 @@
 """Limits on what the network may conclude from little evidence.
 
 Candidates that multiply run away on a history of zeros, and the few sales there are give them no
-record to be judged by. So the size of an uncertain sale is held to what the series' own have been.
+record to be judged by. So the size of an uncertain sale is held to what the series' own have been,
+and a few single units do not make a season or a rise.
 """
 
 import numpy as np
@@ -28,6 +29,12 @@ _FURTHER_EXCESS = 0.08
 # That comes into force between these chances of a zero.
 _LIKELY = 0.5
 _RARE = 0.75
+# A history of this many single units earns half of any rise above its own rate of sales.
+_HALF_TRUSTED_UNITS = 8
+# That rate counts this much of one more sale.
+_PRIOR_SALES = 0.25
+# A multiple is whole to within this.
+_ROUNDING = 1e-4
 # The share of a distribution that lies nearest to each knot.
 _KNOT_SHARES = np.diff([0, *(PROBABILITIES[1:] + PROBABILITIES[:-1]) / 2, 1])
 
@@ -46,28 +53,44 @@ def without_lone_trend(knots: Floats, inputs: Inputs) -> Floats:
 def with_usual_sizes(
     forecasts: Marginals,
     history: History,
-    series: Ints,
+    first_rows: Ints,
     origins: Ints,
     hurdle: NDArray[np.bool_],
     first_sale: float,
 ) -> Marginals:
     """`forecasts`, lowered towards the limits as far as a sale is uncertain.
 
-    `series`, `origins` and `hurdle` are (windows,), and each window has as many of the forecasts.
+    `first_rows`, `origins` and `hurdle` are (windows,), and each window has as many forecasts.
     `first_sale` stands in for the sales of a series that has had none.
     """
     if not hurdle.any():
         return forecasts
-    each = len(forecasts.knots) // len(series)
+    each = len(forecasts.knots) // len(origins)
     at = hurdle.repeat(each)
-    first_rows = history.grid.row_offsets[series[hurdle]]
-    sales = _latest_sales(history, first_rows, origins[hurdle], first_sale)
+    sales = _latest_sales(history, first_rows[hurdle], origins[hurdle], first_sale)
     knots = forecasts.knots.copy()
     zero = forecasts.zero[at, None]
     excess = np.maximum(knots[at] - _limits(sales).repeat(each, axis=0), 0)
     knots[at] -= _force(zero, _SURE, _UNSURE) * excess
     knots[at] -= _force(zero, _LIKELY, _RARE) * _beyond_usual_mean(knots[at], sales, each)
-    return forecasts._replace(knots=knots)
+    zeros = forecasts.zero.copy()
+    steps = (origins + 1 - first_rows)[hurdle]
+    zeros[at] += (_force(zero, _SURE, _UNSURE) * _unearned_chance(zero, sales, steps, each))[:, 0]
+    return forecasts._replace(knots=knots, zero=zeros)
+
+
+def _unearned_chance(zero: Floats, sales: Floats, steps: Ints, each: int) -> Floats:
+    """What to take from the chance of a sale, where a few counted units suggest a season or a rise.
+
+    Sales are counted in units if each is a whole multiple of the smallest.
+    """
+    units = sales / np.where(sales[:, :1] > 0, sales[:, :1], 1)
+    counts = np.count_nonzero(~np.isnan(sales), axis=1)
+    are_counted = ~(abs(units - units.round()) > _ROUNDING).any(axis=1) & (counts < _SALES)
+    doubts = are_counted * _HALF_TRUSTED_UNITS / (np.nansum(units, axis=1) + _HALF_TRUSTED_UNITS)
+    rates = (counts + _PRIOR_SALES) / (np.maximum(steps, 0) + 1)
+    rises = np.maximum(1 - zero - rates.repeat(each)[:, None], 0)
+    return doubts.repeat(each)[:, None] * rises
 
 
 def _force(zero: Floats, start: float, full: float) -> Floats:

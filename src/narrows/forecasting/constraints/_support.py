@@ -62,6 +62,14 @@ class Support(NamedTuple):
         ceiling = np.where(whole, np.floor(ceiling), ceiling)
         return cls(sign, floor, ceiling, signed, whole)
 
+    def with_first_sale(self, y: Floats, offsets: Ints, first_sale: float) -> Self:
+        """Zeros alone do not show whole numbers, where others' first sales were fractions.
+
+        `first_sale` is their median, which of whole numbers may end in a half.
+        """
+        has_sold = np.bincount(owners(offsets), abs(y) > 0, len(self.sign)) > 0
+        return self._replace(whole=self.whole & (has_sold | (2 * first_sale % 1 == 0)))
+
     def as_kept(self) -> Self:
         """The same support, for stages that see costs as the negative numbers they are kept as."""
         is_cost = self.sign < 0

@@ -104,8 +104,9 @@ class Pipeline(PanelFeatures):
         origins = self.history.origins(queries.groups, queries.ends)
         knots = constraints.without_lone_trend(knots, inputs)
         forecasts = _in_data_units(widen(knots, factors), zero, inputs)
+        launches = self.history.launches(queries.groups, origins, max(self.builder.seasons))
         forecasts = constraints.with_usual_sizes(
-            forecasts, self.history, queries.groups, origins, inputs.hurdle, self.builder.first_sale
+            forecasts, self.history, launches, origins, inputs.hurdle, self.builder.first_sale
         )
         seasonal = self.borrowed.factors(series, positions)[:, None]
         forecasts = forecasts._replace(knots=seasonal * forecasts.knots)
@@ -178,6 +179,7 @@ def constrained(builder: PipelineSettings, panel: Panel) -> tuple[Floats, constr
     support = constraints.Support.of(
         y, panel.offsets, signs, builder.bounds, lags, builder.cold_start.signed
     )
+    support = support.with_first_sale(y, panel.offsets, builder.first_sale)
     if not builder.negates_costs:
         support = support.as_kept()
     return support.sign[owners(panel.offsets)] * y, support
