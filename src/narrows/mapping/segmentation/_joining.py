@@ -85,7 +85,7 @@ def _searched(
     """All the cuts, the evidence for those at which the dynamics change, and that search."""
     levels = LevelSearch(values, calendar, sensitivity)
     movements = Movements(levels, each)
-    fixed = _joined(levels, movements.found) if len(movements.found.firsts) > 1 else {}
+    fixed = _joined(levels, movements.found, each) if len(movements.found.firsts) > 1 else {}
     fixed |= movements.in_brief_segments(levels.bounds)
     # Noise that stops or starts is placed only roughly by its variance, and exactly by its ties.
     is_stuck = np.array([stuck(column, calendar) for column in values.T])
@@ -97,7 +97,7 @@ def _searched(
     return levels, fixed, movements
 
 
-def _joined(levels: LevelSearch, dynamics: Dynamics) -> dict[int, float]:
+def _joined(levels: LevelSearch, dynamics: Dynamics, each: Mapper) -> dict[int, float]:
     """Add the changes of dynamics to the bounds of `levels`, and return their evidence."""
     reach = _REACH * dynamics.scale
     strengths = {three[1]: levels.evidence(*three) for three in threes(levels.bounds)}
@@ -121,6 +121,10 @@ def _joined(levels: LevelSearch, dynamics: Dynamics) -> dict[int, float]:
     others = [cut for cut in levels.bounds[1:-1] if cut not in fixed | reshaped]
     moved = {_nearest(others, cut, reach): evidence for cut, evidence in fixed.items()}
     levels.bounds = sorted({0, *others, *moved, *reshaped, levels.length})
+    if reshaped and moved:
+        # A step that a new shape had misplaced left a trend behind, which passes for dynamics.
+        again = Movements(levels, each).found.firsts[1:]
+        moved = {cut: moved[cut] for cut in moved if np.any(np.abs(again - cut) <= 2 * reach)}
     return moved | reshaped
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from narrows.mapping.segmentation._sizes import NEAR, levels_at
 from narrows.mapping.segmentation.levels import (
     Contrast,
     LevelSearch,
@@ -19,8 +20,6 @@ from narrows.mapping.segmentation.levels import (
 _WORTH_NAMING = 0.6
 # up to this many in all.
 _MOST_NAMED = 3
-# A level that wanders is measured over this many values on each side.
-_NEAR = 8
 # A change is a percentage if no value lies further below 0 than this share of the level,
 _BELOW_ZERO = 0.1
 # the level was at least this share of what it became, and it moved by at least this share.
@@ -75,7 +74,7 @@ def _phrases(
     noise = track.model_at(three[1]).noise
     raw = np.split(track.channel.values[three[0] : three[2]], [three[1] - three[0]])
     is_constant = np.array([np.nanmin(side) == np.nanmax(side) for side in raw])
-    levels = _levels(track, found, errors, cut, three)
+    levels = levels_at(track, found, three)
     if track.of_variance:
         if found.step:
             yield from _variance(found.mean_gain, np.where(is_constant, 0, levels), track, three)
@@ -93,7 +92,7 @@ def _phrases(
         slopes = np.array(found.slopes)
         if noise.slope_memory == 1:
             # Where the slope itself wanders, the fit gives only its change.
-            near = bridged(errors)[max(cut - _NEAR, 0) : cut + _NEAR]
+            near = bridged(errors)[max(cut - NEAR, 0) : cut + NEAR]
             slopes += (near[-1] - near[0]) / (len(near) - 1)
         yield found.mean_gain, _slope(track, np.where(is_constant, 0, slopes), step)
     if found.variance_gain and not (found.step and is_constant.any()):
@@ -101,23 +100,6 @@ def _phrases(
         sides = (errors[:cut], errors[cut:])
         variances = found.variances if noise.wanders else [np.nanvar(side) for side in sides]
         yield from _variance(found.variance_gain, np.where(is_constant, 0, variances), track, three)
-
-
-def _levels(
-    track: Track, found: Contrast, errors: NDArray, cut: int, three: tuple[int, int, int]
-) -> tuple[float, float]:
-    """The mean at the cut without the change and with it, in the data's units; or the variance."""
-    channel = track.channel
-    inverse = np.exp if track.of_variance else channel.scale.inverse
-    level = found.level
-    if track.width == 1 and len(channel.periods) > 1:
-        # A change is a share of what the level would have been in that part of the longer season.
-        near = slice(three[1], max(three[2], three[1] + min(channel.periods)))
-        level += np.mean(bridged(channel.scale.forward(channel.values) - channel.y)[near])
-    before, after = (side[~np.isnan(side)] for side in (errors[:cut], errors[cut:]))
-    if track.model_at(three[1]).noise.wanders:
-        before = after = np.r_[before[-_NEAR:], after[:_NEAR]].mean(keepdims=True)
-    return inverse(level + before).mean(), inverse(level + found.step + after).mean()
 
 
 def _variance(
@@ -174,6 +156,8 @@ def _dynamics(levels: LevelSearch, three: tuple[int, int, int], wording: Wording
         old, new = spreads[:, c]
         is_pattern = channels[c].pattern is not None and channels[c].cycle == 1
         if is_pattern and 0 < _SAME_AMPLITUDE * min(old, new) < max(old, new):
+            values = bridged(channels[c].values)
+            old, new = (about_line(side).std() for side in (values[before:cut], values[cut:after]))
             return [f"dynamics: {name}amplitude {_moved(old, new, 0)}"]
     return _correlations(sides, names)
 

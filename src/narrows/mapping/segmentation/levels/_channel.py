@@ -31,6 +31,8 @@ _SEASON_ERROR = 0.02
 _FEWEST_SEASONS = 2
 # If this share of the values or more are in runs of equal ones, that is how the series moves.
 _MOST_STUCK = 0.6
+# A season is measured on the others alone if there are this many.
+_FEWEST_IN_USE = 8
 # Besides the calendar's, this many seasons are sought.
 _SEASONS_SOUGHT = 2
 
@@ -94,22 +96,22 @@ class Channel(NamedTuple):
         calendar: Sequence[int],
         shifts: NDArray | float = 0,
         breaks: Sequence[int] = (),
+        scale: Scale | None = None,
     ) -> "Channel":
         """`calendar` holds the seasons to expect, and `shifts` any known steps, on the scale.
 
         A season that evolves starts afresh at the `breaks`.
         """
         periods = [period for period in calendar if _FEWEST_SEASONS * period <= len(values)]
-        scale = Scale.of(values)
-        cycle = find_cycle(scale.forward(values))
+        plain = Scale.of(values)
+        cycle = find_cycle(plain.forward(values))
         whole_cycles = [p for p in periods if _shares(cycle, p)]
-        scale = _likelier_scale(values, scale, max([cycle, *whole_cycles]))
+        scale = scale or _likelier_scale(values, plain, max([cycle, *whole_cycles]))
         whole = scale.forward(values)
         # Values that are stuck have no season.
-        is_stuck = stuck(values, [*periods, cycle])
-        is_stuck &= np.count_nonzero(is_stuck) < _MOST_STUCK * np.count_nonzero(~np.isnan(values))
+        is_stuck = _out_of_use(values, [*periods, cycle])
         y = np.where(is_stuck, np.nan, whole)
-        seasons, parameters, cycle = _fit_seasons(y, periods, cycle, shifts)
+        seasons, counts, cycle = _fit_seasons(y, periods, cycle, shifts)
         y = y - sum(seasons.values())
 
         usual = (*calendar, *COMMON_SEASONS)
@@ -117,12 +119,21 @@ class Channel(NamedTuple):
         pattern = sum(seasons.values()) if seasons.keys() - set(usual) else None
         cycle = 1 if evolving else cycle
         if period := max((p for p in evolving if len(y) > EVOLVING_CYCLES * p), default=0):
+            # A longer season may have taken up part of how this one evolves, so it is fitted again.
+            longer = [p for p in seasons if p > period]
+            y = y + sum(seasons.pop(p) for p in longer)
             evolved = np.concatenate(
                 [evolving_season(part, period) for part in np.split(y, breaks)]
             )
             y = y - evolved
-            pattern = evolved + sum(one for p, one in seasons.items() if p <= period)
-            parameters += len(y) / EVOLVING_CYCLES
+            pattern = evolved + sum(seasons.values())
+            counts[period] += len(y) / EVOLVING_CYCLES
+            for p in longer:
+                season, counts[p] = fit_season(y, p, shifts)
+                y = y - season
+                if counts[p]:
+                    seasons[p] = season
+        parameters = sum(counts.values())
         y = np.where(is_stuck, whole, y)
         pattern = None if pattern is None else np.where(is_stuck, 0, pattern)
         floor = _LEAST_NOISE**2 + _SEASON_ERROR**2 * sum(one.var() for one in seasons.values())
@@ -149,12 +160,23 @@ class Channel(NamedTuple):
         return self._replace(y=self.scale.forward(self.values), cycle=cycle)
 
 
+def _out_of_use(values: NDArray, periods: list[int]) -> NDArray:
+    """The values that are stuck, unless that is how the series moves outside its longest run."""
+    is_stuck = stuck(values, periods)
+    if not is_stuck.any():
+        return is_stuck
+    runs = np.cumsum(np.diff(values, prepend=np.nan) != 0)
+    longest = np.bincount(runs[is_stuck]).argmax()
+    others = is_stuck[(runs != longest) & ~np.isnan(values)]
+    return is_stuck & (len(others) >= _FEWEST_IN_USE and others.mean() < _MOST_STUCK)
+
+
 def _fit_seasons(
     y: NDArray, periods: list[int], cycle: int, shifts: NDArray | float
-) -> tuple[dict[int, NDArray], float, int]:
+) -> tuple[dict[int, NDArray], dict[int, float], int]:
     """Those of `periods`, and any other `cycle`; their parameters; and the cycle that is left."""
     seasons: dict[int, NDArray] = {}
-    parameters = 0.0
+    parameters: dict[int, float] = {}
     for _ in range(_SEASONS_SOUGHT):
         if not periods and cycle > 1 and cycle not in seasons:
             periods = [cycle]
@@ -163,7 +185,7 @@ def _fit_seasons(
             if count:
                 seasons[period] = season
                 y = y - season
-                parameters += count
+                parameters[period] = count
         if periods and seasons:
             cycle = find_cycle(y)
         periods = []

@@ -86,7 +86,8 @@ class LevelSearch:
         """Let each season that evolves start afresh at `cuts`. A search has to follow."""
         for k, track in enumerate(self.tracks):
             if track.width == 1 and track.channel.pattern is not None:
-                channel = Channel.of(track.channel.values, self.calendar, breaks=cuts)
+                calendar = [p for p in self.calendar if p <= max(track.channel.periods)]
+                channel = Channel.of(track.channel.values, calendar, breaks=cuts)
                 self.tracks[k] = Track(channel, track.number)
                 self.tracks[k].noise = track.noise
         self.contrasts.cache_clear()

@@ -19,6 +19,8 @@ _OTHER_EVIDENCE = 4.5
 _LEAST_STRENGTH = 0.2
 # The shortest cycle is taken that has this share of the strongest's strength.
 _NEARLY_AS_STRONG = 0.7
+# One spike makes this many large jumps, and no cycle.
+_JUMPS_OF_A_SPIKE = 2
 # Cycles are sought in this many values at most.
 _MOST_VALUES = 100_000
 # Two levels that take turns are a cycle up to this length, if they come round this often.
@@ -38,8 +40,9 @@ def find_cycle(y: NDArray, sensitivity: float = 1.0) -> int:
     # Large jumps hide a cycle, unless they are part of it.
     tame = clipped(moves)
     period = _main_lag(_variogram(tame), sensitivity)
-    if period == 1 and not np.array_equal(tame, moves):
-        period = _main_lag(_variogram(moves), sensitivity)
+    if period == 1 and np.count_nonzero(tame != moves) > _JUMPS_OF_A_SPIKE:
+        limit = np.sort(np.abs(moves))[-_JUMPS_OF_A_SPIKE - 1]
+        period = _main_lag(_variogram(np.clip(moves, -limit, limit)), sensitivity)
     is_long = period > _LONGEST_SWITCH and period not in COMMON_SEASONS
     is_rare = period >= _BINS and len(y) < _FEWEST_SWITCHES * period
     return 1 if (is_long or is_rare) and _two_levels(y, period) else period

@@ -40,6 +40,11 @@ def models_for(y: NDArray, floor: float) -> list[Model]:
     return [Model(noise, rough / noise.roughness, floor) for noise in noise_models()]
 
 
+def partition_cost(y: NDArray, bounds: NDArray, model: Model, needed: float) -> float:
+    """Of the segments, and of the cuts between them."""
+    return total_cost(y, bounds, model) + (needed - _IN_PRIORS) * len(bounds)
+
+
 def find_partition(y: NDArray, models: list[Model], needed: float) -> tuple[NDArray, int]:
     """The bounds of the segments, from 0 to the length, and the number of the best model."""
     penalty = needed - _IN_PRIORS

@@ -18,10 +18,17 @@ _GROWTH_EVIDENCE = 4.0
 _WIDEST_SEASON = 2.0
 # Its shape is then measured again, if this many cycles show it.
 _FEWEST_SHOWN = 2
-# In fewer cycles than this, the others cannot outvote one that has a step.
-_OUTVOTING_CYCLES = 3
+#: In fewer cycles than this, the others cannot outvote one that has a step.
+OUTVOTING_CYCLES = 3
 # A move is then a jump if it differs from its season's by this many times the median.
 _JUMP = 6.0
+# A gradual move is measured between the means of two spans, each this share of a season.
+_SPAN = 1 / 12
+# It is not repeated if it differs by this many times the median, and lasts while it does by this.
+_UNREPEATED = 5.0
+_STILL_MOVING = 1.5
+# A season is known only if this share of its phases have more than one value.
+_LEAST_REPEATED = 0.5
 #: A season that evolves is averaged over this many cycles.
 EVOLVING_CYCLES = 7
 
@@ -31,7 +38,9 @@ def fit_season(y: NDArray, period: int, shifts: NDArray | float = 0.0) -> tuple[
 
     `shifts` is the part of the level that is already known.
     """
-    if len(y) < _OUTVOTING_CYCLES * period and not np.any(shifts):
+    if np.mean(np.sum(~np.isnan(_folded(y, period)), axis=0) > 1) < _LEAST_REPEATED:
+        return np.zeros(len(y)), 0
+    if len(y) < OUTVOTING_CYCLES * period and not np.any(shifts):
         shifts = _unrepeated_jumps(bridged(y), period)
     profile, parameters = _profile(y - shifts - _cycle_means(bridged(y - shifts), period), period)
     season = np.resize(profile, len(y))
@@ -63,8 +72,13 @@ def evolving_season(y: NDArray, period: int) -> NDArray:
     if np.count_nonzero(~np.isnan(y)) < 2 * period:
         return np.zeros(len(y))
     errors = clipped(np.nan_to_num(y - _level(y, period)))
-    cycles = np.nan_to_num(_folded(errors, period))
-    shared = scipy.ndimage.uniform_filter1d(cycles, EVOLVING_CYCLES, axis=0, mode="mirror")
+    cycles = _folded(errors, period)
+    # The last cycle may be incomplete.
+    sums, counts = (
+        scipy.ndimage.uniform_filter1d(one, EVOLVING_CYCLES, axis=0, mode="mirror")
+        for one in (np.nan_to_num(cycles), np.isfinite(cycles).astype(float))
+    )
+    shared = sums / counts
     return (shared - shared.mean(axis=1, keepdims=True)).ravel()[: len(y)]
 
 
@@ -79,6 +93,28 @@ def _unrepeated_jumps(y: NDArray, period: int) -> NDArray:
         else:
             jumps[at] = -surprises[at]
     return jumps.cumsum()
+
+
+def unrepeated_moves(y: NDArray, period: int) -> NDArray:
+    """The same for moves that take some steps, as a ramp does, or a jump across a gap."""
+    y = bridged(y)
+    span = max(round(_SPAN * period), 1)
+    by_season = scipy.ndimage.uniform_filter1d(y[period:] - y[:-period], span)
+    ends = np.pad(by_season, ((span + 1) // 2, span // 2), mode="edge")
+    surprises = np.abs(ends[span:] - ends[:-span])
+    usual = np.quantile(surprises, 0.4) + 1e-9
+    runs, _ = scipy.ndimage.label(surprises > _STILL_MOVING * usual)
+    smooth = scipy.ndimage.uniform_filter1d(y, span)
+    moves = np.diff(smooth, prepend=smooth[0])
+    differences = np.diff(by_season, prepend=by_season[0])
+    unrepeated = np.zeros(len(y))
+    for (run,) in scipy.ndimage.find_objects(runs):
+        if surprises[run].max() > _UNREPEATED * usual:
+            if abs(moves[period:][run].sum()) > abs(moves[run].sum()):
+                unrepeated[period:][run] += differences[run]
+            else:
+                unrepeated[run] -= differences[run]
+    return unrepeated.cumsum()
 
 
 def _level(y: NDArray, period: int) -> NDArray:
@@ -113,7 +149,7 @@ def _profile(errors: NDArray, period: int) -> tuple[NDArray, int]:
     harmonics = np.fft.rfft(medians + shift)
     noise = np.sum(np.abs(np.fft.rfft((left - shift) * is_known)) ** 2, axis=0)
     noise = np.maximum(noise, scipy.ndimage.uniform_filter1d(noise, _HARMONICS_POOLED))
-    noise /= counts.mean() * max(counts.mean() - 1, 1)
+    noise *= np.sum(1 / counts) / max(np.sum(counts - 1), 1)
     is_kept = np.abs(harmonics) ** 2 > _HARMONIC_EVIDENCE * noise + 1e-18
     is_kept[0] = False
     return np.fft.irfft(harmonics * is_kept, period), 2 * int(is_kept.sum())
