@@ -129,4 +129,4 @@ def _fit(track: Track, first: int, stop: int) -> tuple[float, ...]:
     slope = (errors @ time) / (time @ time)
     variance = np.sum((errors - level * one - slope * time) ** 2) / (count - 2) + model.floor
     level_error, slope_error = np.sqrt(variance / np.array([one @ one, time @ time]))
-    return level, level_error, slope, slope_error, variance, count
+    return level, level_error, slope, slope_error, variance, float(count)

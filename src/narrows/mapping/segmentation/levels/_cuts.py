@@ -156,7 +156,7 @@ class LevelSearch:
         if track.width > 1:
             first = max(before, cut - 4 * track.width)
             stop = min(after, cut + 4 * track.width)
-            costs = sum(one.split_costs(first, cut, stop) for one in changed or [track])
+            costs = np.sum([one.split_costs(first, cut, stop) for one in changed or [track]], 0)
             costs[np.abs(np.arange(first, stop + 1) - cut) > track.width] = np.inf
             return first + int(costs.argmin()) if np.isfinite(costs).any() else cut
         if not best.bend_offset or best.variance_gain > best.mean_gain:
@@ -169,7 +169,7 @@ class LevelSearch:
 
     def _best_cut(self, before: int, cut: int, after: int, tracks: Sequence[Track] = ()) -> int:
         """The cheapest step for a cut, or 0 if there is no room. One in a gap goes to its end."""
-        costs = sum(track.split_costs(before, cut, after) for track in tracks or self.tracks)
+        costs = np.sum([one.split_costs(before, cut, after) for one in tracks or self.tracks], 0)
         is_missing = np.all([np.isnan(t.channel.values[before:after]) for t in self.tracks], axis=0)
         costs[:-1][is_missing] = np.inf
         return before + int(costs.argmin()) if np.isfinite(costs).any() else 0

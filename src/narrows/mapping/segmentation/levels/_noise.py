@@ -83,7 +83,7 @@ def _noise(
     cost = _WANDERING_COST if level_memory == 1 else _STATIONARY_COST
     if level_memory == 1 and level and white < _WALK_BELOW * error:
         cost = _WALK_COST
-    return Noise(float(level_memory), float(slope_memory), *variances.tolist(), cost)
+    return Noise._make([float(level_memory), float(slope_memory), *variances.tolist(), cost])
 
 
 @kernel
