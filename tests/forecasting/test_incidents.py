@@ -13,6 +13,8 @@ from narrows.forecasting.incidents._windows import quantile, window_means, windo
 
 planted = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "incident_families.py"))
 HOURS = pd.date_range("2025-03-03", periods=480, freq="h")
+MONTH = pd.date_range("2025-03-03", periods=672, freq="h")
+FLEET = (40, len(MONTH))
 
 
 def frame_of(series, times=HOURS):
@@ -180,6 +182,43 @@ def test_an_off_season_is_no_outage_but_a_week_in_season_is(shut, seed):
     y = np.where(is_open, np.random.default_rng(seed).poisson(50, len(days)), shut)
     y[900:907] = 0
     assert incidents(frame_of([y], days)).start.tolist() == [days[900]]
+
+
+def pumps(rng):
+    """On or off, for seven hours on average."""
+    is_on = (rng.random(FLEET) < 1 / 7).cumsum(axis=1) % 2
+    return is_on * rng.normal(50, 1, FLEET)
+
+
+def panels(rng):
+    """Each day has its own clouds."""
+    sun = np.maximum(np.sin(np.pi * (MONTH.hour.to_numpy() - 6) / 12), 0).round(6)
+    clouds = rng.uniform(0.3, 1, (FLEET[0], len(MONTH) // 24)).repeat(24, axis=1)
+    return 50 * sun * clouds * rng.uniform(0.9, 1, FLEET)
+
+
+def availability(rng):
+    return 100 - rng.exponential(0.05, FLEET) * (rng.random(FLEET) < 0.15)
+
+
+@pytest.mark.parametrize(("draw", "fault"), [(pumps, 160), (panels, 120), (availability, 99)])
+def test_two_states_clouds_and_routine_dips_are_usual_but_a_fault_is_not(faulty, draw, fault):
+    y = draw(np.random.default_rng(0))
+    assert len(faulty[0].anomalies(frame_of(y, MONTH))) < y.size / 2_500
+    y[:, 371:377] = fault * np.linspace(0.999, 1.001, 6)
+    found = faulty[0].anomalies(frame_of(y, MONTH))
+    assert found.worst.between(MONTH[371], MONTH[376]).sum() >= 0.9 * len(y)
+
+
+def test_the_worst_value_is_outside_its_band_on_the_side_of_its_kind(faulty):
+    rng = np.random.default_rng(1)
+    y = np.vstack([pumps(rng), panels(rng), availability(rng), rng.lognormal(3, 1, FLEET)])
+    found = faulty[0].anomalies(frame_of(y, MONTH), sensitivity=3)
+    spikes = found[found.kind == "spike"]
+    drops = found[found.kind == "drop"]
+    assert min(len(spikes), len(drops)) > 20
+    assert (spikes.y > spikes["RIB-hi-99"]).all()
+    assert (drops.y < drops["RIB-lo-99"]).all()
 
 
 def test_a_launch_and_a_late_start_are_no_incidents():

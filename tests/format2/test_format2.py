@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import narrows
-from narrows.forecasting.prediction import _surprise
 
 HERE = Path(__file__).parent
 made = runpy.run_path(str(HERE / "make.py"))
@@ -16,10 +15,7 @@ LATER_OPTIONS = {"bounds", "events"}
 
 
 @pytest.mark.parametrize("name", made["MODELS"])
-def test_every_method_gives_the_same_answers(name, tmp_path, monkeypatch):
-    if name == "forecaster-bare":
-        # `surprise` blanks incidents' values. The release that saved this found none in its data.
-        monkeypatch.setattr(_surprise, "find_incidents", lambda *_: [])
+def test_every_method_gives_the_same_answers(name, tmp_path):
     narrows.load(HERE / f"{name}.narrows").save(tmp_path / "again")
     actual = made["answers"](name, narrows.load(tmp_path / "again"))
     with np.load(HERE / f"{name}.npz") as expected:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narrows.forecasting._arrays import Floats
+from narrows.forecasting._arrays import Floats, Mask
 from narrows.forecasting.incidents._limits import limits
 from narrows.forecasting.incidents._noise import Levels
 from narrows.forecasting.incidents._windows import quantile, window_means, window_medians
@@ -58,14 +58,17 @@ class _Compared(NamedTuple):
         return self.limits[int(alarm.sign < 0), series, alarm.start - self.first]
 
 
-def raise_alarms(levels: Levels, plain: Levels, sensitivity: float) -> dict[int, list[Alarm]]:
+def raise_alarms(
+    levels: Levels, plain: Levels, is_closed: Mask, sensitivity: float
+) -> dict[int, list[Alarm]]:
     """The alarms of each series of a block that has any, in the order in which they end.
 
-    `plain` still has its seasons. The limits of its alarms are given for `levels`.
+    `plain` still has its seasons. The limits of its alarms are given for `levels`. `is_closed`
+    (series, steps) marks the zeros of closed hours.
     """
-    strict = dict(_compared(levels, _WINDOWS, _CAUTION, sensitivity))
+    strict = dict(_compared(levels, is_closed, _WINDOWS, _CAUTION, sensitivity))
     alarms = [pair for window, compared in strict.items() for pair in _onsets(window, compared)]
-    for window, compared in _compared(plain, _PLAIN_WINDOWS, 1, sensitivity):
+    for window, compared in _compared(plain, is_closed, _PLAIN_WINDOWS, 1, sensitivity):
         for k, alarm in _onsets(window, compared):
             limit = _RELAXED * strict[window].limit_of(k, alarm)
             alarms.append((k, alarm._replace(limit=limit)))
@@ -76,7 +79,7 @@ def raise_alarms(levels: Levels, plain: Levels, sensitivity: float) -> dict[int,
 
 
 def _compared(
-    levels: Levels, windows: tuple[Window, ...], caution: float, sensitivity: float
+    levels: Levels, is_closed: Mask, windows: tuple[Window, ...], caution: float, sensitivity: float
 ) -> Iterator[tuple[Window, _Compared]]:
     """Each of the `windows` for which the series are long enough, with its baseline cut to fit."""
     steps = levels.values.shape[1]
@@ -86,8 +89,9 @@ def _compared(
         if duration == 1 or baseline >= _LEAST_RATIO * duration:
             is_near = duration == 1 and baseline <= _NEIGHBOURS
             found = _departures(levels, duration, medians(baseline), from_start=is_near)
-            limit = limits(found, duration, levels, caution) / sensitivity
             first = steps - duration + 1 - found.shape[1]
+            is_idle = is_closed[:, first + duration // 2 :][:, : found.shape[1]]
+            limit = limits(found, is_idle, duration, levels, caution) / sensitivity
             yield (duration, baseline), _Compared(first, found, limit)
 
 

@@ -86,6 +86,9 @@ def describe(series: Series, alarms: list[Alarm], runs: list[Run], longest: int)
         start = track.positions[extent.start]
         stop = track.positions[extent.stop - 1] + 1
         incident = _measured(series, start, extent.level + slope * np.arange(stop - start), band)
+        # Where no value left the band, a reader could not see what is wrong.
+        if incident.low <= series.y[incident.worst] <= incident.high:
+            continue
         if abs(incident.excess) > series.doubts[start:stop].sum():
             count = extent.stop - extent.start
             goes_on = extent.stop == len(track.values) and count >= max(series.season, _SETTLED)
@@ -106,9 +109,10 @@ def _measured(series: Series, start: int, course: Floats, band: Floats) -> Incid
     errors = series.y[start:stop] - expected
     # A blank counts as one standard deviation, so that longer gaps rank higher.
     scores = np.nan_to_num(abs(errors) / units / series.noise, nan=1)
-    worst = int(scores.argmax())
-    low, high = np.maximum(expected[worst] + band * units[worst], lowest)
     excess = float(np.nansum(errors))
+    # The worst value lies on the side to which the incident went.
+    worst = int(np.where(errors * excess < 0, 0, scores).argmax())
+    low, high = np.maximum(expected[worst] + band * units[worst], lowest)
     size = float(np.hypot.reduce(scores))
     return Incident(
         series.number, start, stop, start + worst, expected[worst], low, high, excess, size, ""

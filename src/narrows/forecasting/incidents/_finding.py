@@ -8,14 +8,20 @@ import numpy as np
 
 from narrows.compute import chunks, in_threads
 from narrows.data import Panel, owners, spans
-from narrows.forecasting._arrays import Floats, Ints
+from narrows.forecasting._arrays import Floats, Ints, Mask
 from narrows.forecasting.features import FeatureBuilder
 from narrows.forecasting.incidents._alarms import FEWEST_VALUES, raise_alarms
 from narrows.forecasting.incidents._describing import Incident, Series, describe
 from narrows.forecasting.incidents._explained import Explained
 from narrows.forecasting.incidents._extents import Track
 from narrows.forecasting.incidents._noise import Levels
-from narrows.forecasting.incidents._runs import not_begun, odd_runs, rounding, yearly_rests
+from narrows.forecasting.incidents._runs import (
+    closed_hours,
+    not_begun,
+    odd_runs,
+    rounding,
+    yearly_rests,
+)
 from narrows.forecasting.incidents._seasons import Seasonal, compound_growth, seasonal
 from narrows.forecasting.incidents._windows import equally_long
 
@@ -67,17 +73,20 @@ def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) ->
     for series, own_runs in runs.items():
         for _, start, stop in own_runs:
             judged[offsets[series] + start : offsets[series] + stop] = False
-    smooth, expected, ticks = _expectation(np.where(judged, y, np.nan), offsets, explained)
-    known = np.flatnonzero(judged & ~np.isnan(y))
+    ordinary = np.where(judged, y, np.nan)
+    season = min(explained.seasons, default=1)
+    is_closed = closed_hours(ordinary, offsets, explained.places, season)
+    smooth, expected, ticks = _expectation(ordinary, is_closed, offsets, explained)
+    known = np.flatnonzero(~np.isnan(ordinary))
     firsts = np.searchsorted(known, offsets)
     counts = np.diff(firsts)
-    season = min(explained.seasons, default=1)
     longest = max(_LONGEST, _LONGEST_SEASONS * season)
     for block in equally_long(np.where(counts >= FEWEST_VALUES, counts, 0)):
         rows = known[firsts[block, None] + np.arange(counts[block[0]])]
         levels = Levels.of(y[rows], expected.at(rows), explained.places[rows], season, ticks[block])
-        plain = levels.plain(smooth.at(rows).level_of(y[rows]))
-        alarms = raise_alarms(levels, plain, sensitivity)
+        factors = expected.factors[rows] / smooth.factors[rows]
+        plain = levels.plain(smooth.at(rows).level_of(y[rows]), factors, is_closed[rows])
+        alarms = raise_alarms(levels, plain, is_closed[rows], sensitivity)
         for k, series in enumerate(block.tolist()):
             if k in alarms or series in runs:
                 own = slice(offsets[series], offsets[series + 1])
@@ -89,7 +98,7 @@ def judge(y: Floats, offsets: Ints, explained: Explained, sensitivity: float) ->
 
 
 def _expectation(
-    y: Floats, offsets: Ints, explained: Explained
+    y: Floats, is_closed: Mask, offsets: Ints, explained: Explained
 ) -> tuple[Seasonal, Seasonal, Floats]:
     """The effects and growth; those and the seasons; and each series' rounding (series, 1)."""
     bare = explained.effects.level_of(y)
@@ -100,7 +109,8 @@ def _expectation(
         rows = offsets[block, None] + np.arange(lengths[block[0]])
         ticks[block] = rounding(y[rows])
         growth[rows] = compound_growth(bare[rows])
-        found = seasonal(bare[rows] / growth[rows], explained.places[rows], explained.seasons)
+        flat = bare[rows] / growth[rows]
+        found = seasonal(flat, is_closed[rows], explained.places[rows], explained.seasons)
         factors[rows], amounts[rows] = found
     smooth = Seasonal(growth, np.zeros(len(y))).within(explained.effects)
     return smooth, Seasonal(factors, amounts).within(smooth), ticks

@@ -35,13 +35,19 @@ _LEAST_EARLIER = 4
 _ENOUGH_EARLIER = 500
 # Either way, it must be rarer under the series' own tail than one in this many windows,
 _RARE = 15_000
-# or be this many times the median peak, or this many times the highest of enough earlier values.
+# or be this many times both the median peak and a high one,
 _FAR_OVER_MEDIAN = 4.5
+_FAR_OVER_HIGH = 2.0
+# or this many times the highest of enough earlier values.
 _FAR_OVER_EARLIER = 1.7
 # A tail parts from the normal one at the departure that comes once in this many windows.
 _COMMON = 15
 # The ratio of the two is extrapolated to no higher power than this.
 _STEEPEST = 3
+# Peaks reach this many times as far above the median one as a high one is.
+_REACH = 3
+# They are bounded if that is under this share of a high peak of normal departures.
+_BOUNDED = 0.8
 # Every alarm is this many standard deviations of the departures,
 _DEVIATIONS = 5.0
 # which are at most this many times those of the first half, if that has so many separate windows,
@@ -55,30 +61,43 @@ _FEW_CYCLES = 3.0
 _FAINTEST = 2.0
 
 
-def limits(departures: Floats, duration: int, levels: Levels, caution: float) -> Floats:
+def limits(
+    departures: Floats, is_closed: Mask, duration: int, levels: Levels, caution: float
+) -> Floats:
     """The limits (2, series, windows) of upward and of downward `departures` (series, windows).
 
-    `caution` multiplies the margins over other peaks.
+    `caution` multiplies the margins over other peaks. Windows in closed hours show no spread.
     """
     count = departures.shape[1]
     parts = int(np.clip(count // max(2 * duration, _LEAST_PART), _FEWEST_PARTS, _MOST_PARTS))
     edges = np.arange(parts) * count // parts
     signed = np.stack([departures, -departures])
     peaks = np.maximum.reduceat(signed, edges, axis=2)
-    sigma = np.maximum(_spread(departures, duration), levels.least / np.sqrt(duration))
+    least = levels.least / np.sqrt(duration)
+    sigma = np.fmax(_spread(np.where(is_closed, np.nan, departures), duration), least)
     ranked = np.maximum(np.sort(_once_each(peaks, signed, edges), axis=2), sigma)
     rank = np.clip(parts // 3, 2, _RANK)
     high = np.minimum(ranked[..., [-rank]], _under_faults(ranked, levels.cycles))
     median = np.minimum(ranked[..., [parts // 2]], high)
     record = _records(peaks, edges >= _ENOUGH_EARLIER * np.sqrt(duration))
 
+    period = count / duration / rank
+    # A part that lies wholly on one side of its baseline has no peak on the other.
+    either_way = np.sort(peaks.max(axis=0), axis=1)
+    middle = either_way[:, [parts // 2]]
+    reach = middle + _REACH * (either_way[:, [-rank]] - middle)
+    bounded = np.maximum(_bounded_spread(reach, sigma, period), least)
+    spread = np.minimum(sigma * levels.unexplained, bounded)
+
     over_high = _OVER_HIGH * high * np.minimum(high / median, _HEAVIEST)
     limit = caution * np.minimum(over_high, _OVER_EARLIER * record)
-    rare = sigma * levels.unexplained * _rare_score(high / sigma, count / duration / rank)
+    rare = spread * _rare_score(high / sigma, period)
     far = np.where(edges >= _ENOUGH_EARLIER, caution * _FAR_OVER_EARLIER * record, np.inf)
-    limit = np.maximum(limit, np.minimum(rare, np.minimum(_FAR_OVER_MEDIAN * median, far)))
+    over_median = _FAR_OVER_MEDIAN * np.clip(middle, sigma, high)
+    far = np.minimum(far, np.maximum(over_median, _FAR_OVER_HIGH * high))
+    limit = np.maximum(limit, np.minimum(rare, far))
     doubt = _FEW_WINDOWS * duration / count + _FEW_CYCLES / max(levels.cycles, 2) ** 2
-    floor = _DEVIATIONS * sigma * levels.unexplained * (1 + doubt)
+    floor = _DEVIATIONS * spread * (1 + doubt)
     limit = np.maximum(limit, np.maximum(floor, _FAINTEST * levels.noise))
     return limit.repeat(np.diff(edges, append=count), axis=2)
 
@@ -87,7 +106,21 @@ def _spread(departures: Floats, duration: int) -> Floats:
     """Their standard deviation, which a late fault cannot raise far above the first half's."""
     half = departures.shape[1] // 2
     early = deviation(departures[:, :half]) if half >= _LEAST_HALF * duration else np.inf
-    return np.minimum(deviation(departures), _LATER_SPREAD * early)
+    return np.fmin(deviation(departures), _LATER_SPREAD * early)
+
+
+def _bounded_spread(reach: Floats, sigma: Floats, period: float) -> Floats:
+    """`sigma`, or less where the peaks' `reach` shows a tail that is far shorter than the normal's.
+
+    A pump that is on or off has a wide spread, and yet never goes beyond its two levels.
+    """
+    ratios = reach / sigma / (_BOUNDED * _normal_score(period))
+    return np.clip(sigma * ratios**_STEEPEST, _OVER_HIGH * reach / _DEVIATIONS, sigma)
+
+
+def _normal_score(period: float) -> float:
+    """The standard score that comes once in `period` normal values, and at least 1."""
+    return max(-ndtri(1 / max(period, 2)), 1)
 
 
 def _under_faults(ranked: Floats, cycles: float) -> Floats:
@@ -110,7 +143,7 @@ def _rare_score(scores: Floats, period: float) -> Floats:
     In Student's and the lognormal's tails, the ratio of a quantile to the normal one grows about
     as a power of its period.
     """
-    ratios = np.maximum(scores / max(-ndtri(1 / max(period, 2)), 1), 1)
+    ratios = np.maximum(scores / _normal_score(period), 1)
     power = np.log(_RARE / _COMMON) / np.log(max(period / _COMMON, 2))
     return -ndtri(1 / _RARE) * ratios ** min(power, _STEEPEST)
 

@@ -39,9 +39,15 @@ _TICK = 0.6
 # or than this share of the level, which arithmetic alone may move.
 _PRECISION = 1e-6
 # A slow seller's noise is at least this many times its mean sale,
-_SALE = 1.2
+_SALE = 1.5
 # leaving out this many of the largest, which may be bursts.
 _LARGEST_SALES = 3
+# Its sales come in stretches of at most this mean length. Longer ones are a machine's time on.
+_BRIEF = 4
+# Dips from a ceiling, or rises from a floor, count as sales if there are more than this many,
+_ROUTINE = 12
+# and under this share of the values lie on its other side.
+_BEYOND_REST = 0.02
 
 
 class Levels(NamedTuple):
@@ -87,21 +93,32 @@ class Levels(NamedTuple):
         scales = np.maximum(scales, least / noise)
         return cls(values, scales / seasonal.factors, noise, least, steps / season)
 
-    def plain(self, values: Floats) -> Self:
-        """The same series with their seasons left in the `values`, and in one unit."""
+    def plain(self, values: Floats, factors: Floats, is_closed: Mask) -> Self:
+        """The same series with their seasons' `factors` left in the `values`, and in one unit."""
         typical = quantile(self.units, 0.5)
-        spreads = np.maximum(deviation(np.stack([self.values, values])), self.least)
+        left = (self.values - quantile(self.values, 0.5)) * factors
+        spreads = np.fmax(deviation(np.where(is_closed, np.nan, [left, values])), self.least)
         share = np.minimum(spreads[0] / spreads[1], 1)
         units = np.ones(values.shape)
         return type(self)(values, units, self.noise * typical, self.least, self.cycles, share)
 
 
 def _usual_sale(y: Floats, sizes: Floats) -> Floats:
-    """In a series that is mostly 0, the mean of the errors' `sizes` at its other values; else 0."""
-    sold = np.sort(np.where(y != 0, sizes, 0), axis=1)[:, :-_LARGEST_SALES]
-    counts = np.count_nonzero(y, axis=1, keepdims=True)
+    """In a series that mostly rests, the mean of the errors' `sizes` elsewhere; else 0."""
+    is_away = y != _rest(y)
+    sold = np.sort(np.where(is_away, sizes, 0), axis=1)[:, :-_LARGEST_SALES]
+    counts = is_away.sum(axis=1, keepdims=True)
     means = sold.sum(axis=1, keepdims=True) / np.maximum(counts - _LARGEST_SALES, 1)
-    return np.where(counts < y.shape[1] / 2, _SALE * means, 0)
+    stretches = (is_away[:, 1:] & ~is_away[:, :-1]).sum(axis=1, keepdims=True)
+    is_slow = (counts < y.shape[1] / 2) & (counts <= _BRIEF * stretches)
+    return np.where(is_slow, _SALE * means, 0)
+
+
+def _rest(y: Floats) -> Floats:
+    """The floor or ceiling that a series often leaves and returns to, such as 100%; or else 0."""
+    low, usual, high = np.hsplit(quantile(y, np.array([[_BEYOND_REST, 0.5, 1 - _BEYOND_REST]])), 3)
+    returns = ((y[:, 1:] == usual) & (y[:, :-1] != usual)).sum(axis=1, keepdims=True)
+    return np.where(((usual == low) | (usual == high)) & (returns > _ROUTINE), usual, 0)
 
 
 def _before(values: Floats, width: int) -> Floats:

@@ -22,6 +22,9 @@ _OFF_SEASON = 0.75
 # A year of 52 weeks, in weeks and in days. An off season lasts at least this share of one.
 _YEARS_OF_WEEKS = frozenset({52, 364})
 _LEAST_REST = 1 / 26
+# A phase is closed if this share of its values are 0, and this share of the phases are open.
+_CLOSED = 0.85
+_LEAST_OPEN = 1 / 4
 # A series has begun, and is no burst, once it has had this many values after its opening zeros.
 _BEGUN = 8
 # The least change is a series' unit of rounding if it comes this often,
@@ -83,6 +86,22 @@ def yearly_rests(y: Floats, offsets: Ints, judged: Mask, seasons: tuple[int, ...
             own = slice(offsets[owner], offsets[owner + 1])
             rests[row : row + length] = _is_off_season(run, is_zero[own], judged[own], year)
     return rests
+
+
+def closed_hours(y: Floats, offsets: Ints, places: Ints, season: int) -> Mask:
+    """The zeros at phases that are nearly always 0, such as a solar panel's nights.
+
+    They show nothing of the spread. A slow seller has none, since none of its phases is open.
+    """
+    series = owners(offsets)
+    shape = (len(offsets) - 1, season)
+    cells = series * season + places % season
+    counts = np.bincount(cells, ~np.isnan(y), np.prod(shape)).reshape(shape)
+    zeros = np.bincount(cells, y == 0, np.prod(shape)).reshape(shape)
+    is_open = zeros < (1 - _OFF_SEASON) * counts
+    is_closed = (zeros > _CLOSED * counts) & (counts >= _SHORTEST)
+    is_closed &= is_open.mean(axis=1, keepdims=True) >= _LEAST_OPEN
+    return (y == 0) & is_closed.ravel()[cells]
 
 
 def odd_runs(

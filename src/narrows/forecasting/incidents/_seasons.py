@@ -29,6 +29,8 @@ _QUANTILES = (0.75, 0.95, 0.99, 0.998)
 _BEYOND = 6
 # From this many cycles on, so does the quantile that one step in each of them decides.
 _LEAST_REPEATS = 3
+# A longer season of few cycles repeats if changes over it are under this share of those over half.
+_NEARER = 0.8
 # Growth is measured over this share of a series.
 _LONG_CHANGE = 1 / 8
 # It is compound if its rate varies less than its amount, and by under this share of itself.
@@ -72,10 +74,10 @@ def compound_growth(y: Floats) -> Floats:
     return np.exp(np.where(is_compound, rate, 0) * times)
 
 
-def seasonal(y: Floats, places: Ints, seasons: tuple[int, ...]) -> Seasonal:
+def seasonal(y: Floats, is_closed: Mask, places: Ints, seasons: tuple[int, ...]) -> Seasonal:
     """What one or two `seasons`, the shorter first, do to a block `y` (series, steps).
 
-    `places` count the steps on the clock that seasons follow.
+    `places` count the steps on the clock that seasons follow. Closed hours belong to the shorter.
     """
     none = Seasonal(np.ones(y.shape), np.zeros(y.shape))
     if not seasons or y.shape[1] < 2 * seasons[0]:
@@ -92,10 +94,23 @@ def seasonal(y: Floats, places: Ints, seasons: tuple[int, ...]) -> Seasonal:
         return short
     # A day that drifted with the weekends around it would leave no week that repeats.
     steady = _one_season(y, level, places, seasons[0], drifts=False)[0].where(helps, none)
-    rest = steady.level_of(y)
+    rest = np.where(is_closed, np.nan, steady.level_of(y))
     level = running_median(bridged(rest), seasons[1])
     long, helps = _one_season(rest, level, places, seasons[1], drifts=True)
-    return long.within(steady).where(helps, short)
+    return long.within(steady).where(helps & _repeats(rest, *seasons[:2]), short)
+
+
+def _repeats(y: Floats, short: int, long: int) -> Mask:
+    """Whether values are nearer to those a `long` season before than to those half-way back.
+
+    A median of few cycles also fits weather, or a machine's random hours, which do not repeat.
+    """
+    if not _LEAST_REPEATS * long <= y.shape[1] <= _CYCLES * long:
+        return np.ones((len(y), 1), bool)
+    half = max(long // short // 2, 1) * short
+    earlier = np.stack([y[:, :-long], y[:, long - half : -half]])
+    at_season, half_way = mean_of_known(abs(y[:, long:] - earlier))
+    return at_season < _NEARER * half_way
 
 
 def _mean_level(y: Floats, places: Ints, season: int) -> Floats:
