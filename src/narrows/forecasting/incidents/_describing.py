@@ -72,14 +72,11 @@ def describe(series: Series, alarms: list[Alarm], runs: list[Run], longest: int)
     for extent in found:
         ordinary[extent.start : extent.stop] = False
     level = running_median(track.values, _LEVEL_STEPS)
-    errors = ((track.values - level) / track.units)[ordinary]
-    normal = _NORMAL_BAND * series.noise
-    band = np.quantile(np.append(errors, 0), [_OUTSIDE, 1 - _OUTSIDE])
-    band = np.array([min(band[0], -normal), max(band[1], normal)])
+    band = _band(((track.values - level) / track.units)[ordinary], series.noise)
 
     incidents = []
     for kind, start, stop in runs:
-        before = max(np.searchsorted(track.positions, start) - _LEVEL_STEPS // 2 - 1, 0)
+        before = max(int(np.searchsorted(track.positions, start)) - _LEVEL_STEPS // 2 - 1, 0)
         course = level[before] + slope * (np.arange(start, stop) - track.positions[before])
         incidents.append(_measured(series, start, course, band)._replace(kind=kind))
     for extent in found:
@@ -96,6 +93,16 @@ def describe(series: Series, alarms: list[Alarm], runs: list[Run], longest: int)
             kind = _kind(series.y[start:stop], incident, count, lasts)
             incidents.append(incident._replace(kind=kind))
     return incidents
+
+
+def _band(errors: Floats, noise: float) -> Floats:
+    """The range of 99% of ordinary `errors`: at least the normal one, if they ever reach that."""
+    errors = np.append(errors, 0)
+    normal = _NORMAL_BAND * noise * np.array([-1, 1])
+    if len(errors) * _OUTSIDE >= 1:
+        normal = normal.clip(errors.min(), errors.max())
+    low, high = np.quantile(errors, [_OUTSIDE, 1 - _OUTSIDE])
+    return np.array([min(low, normal[0]), max(high, normal[1])])
 
 
 def _measured(series: Series, start: int, course: Floats, band: Floats) -> Incident:

@@ -80,7 +80,7 @@ class Levels(NamedTuple):
         errors = (values - _before(values, min(_RECENT, steps // 3))) * seasonal.factors
         expected = _before(values, min(_LEVEL_STEPS, steps // 6)) * seasonal.factors
         sizes = abs(errors - quantile(errors, 0.5))
-        relative = _relative(expected + seasonal.amounts, ticks, (y >= 0).all(axis=1))
+        relative = _relative(expected + seasonal.amounts, ticks, y.min(axis=1) >= 0)
         scales = _growth(sizes, relative)
         if steps < _SHOWN_CYCLES * season:
             scales = np.where(relative > 1, relative, scales)

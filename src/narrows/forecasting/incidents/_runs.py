@@ -121,7 +121,7 @@ def odd_runs(
     found: dict[int, list[Run]] = {}
     for kind, (runs, possible, free) in kinds.items():
         runs = runs.where(runs.lengths > free)
-        trials = np.bincount(series, possible, len(offsets) - 1)
+        trials = np.bincount(series, possible, len(offsets) - 1).astype(float)
         is_odd = _is_too_long(runs, trials, free, sensitivity)
         odd = runs.where(is_odd & ~_is_at_rest(runs, offsets, known)[runs.series])
         member = np.zeros(len(y), bool)
