@@ -196,7 +196,7 @@ Accepted = Annotated[
     Option(
         metavar="WORD",
         help="With --model: what is right, though it looks wrong: gaps, ids, scale, column, "
-        "corrections or blanks.",
+        "corrections or blanks. Without it, loss lets --save replace a longer history.",
     ),
 ]
 Outputs = Annotated[

@@ -13,10 +13,12 @@ from narrows.cli._terminal import say
 from narrows.cli.commands._forecast_table import ForecastTable
 from narrows.cli.commands._forecaster import LEVELS, event_files, events_of, forecaster_of
 from narrows.cli.commands._plan import plan_of
+from narrows.cli.commands._replacing import LOSS, ends_of_series, refuse_loss, saved_history
 from narrows.cli.pipeline import (
     Command,
     Result,
     describe,
+    panel_of_files,
     read_long,
     read_options,
     read_side_file,
@@ -49,16 +51,22 @@ def run_forecast(
     accept: list[str],
     outputs: list[Path],
 ) -> None:
+    may_lose = LOSS in accept
+    accept = [word for word in accept if word != LOSS]
     if accept and running.model is None:
         raise InputError("--accept applies to new rows for a saved model. Give that with --model.")
     with turn_to_update(running):
         command = _Forecast(reading, forecasting, modelling, fitting, running, future, explain)
         command.accept = [*accept, "column"] if reading.target_col else accept
+        if running.model is None and not may_lose:
+            command.replaced = saved_history(running.save)
         run(command, reading, running, outputs)
 
 
 class _Forecast(Command):
     accept: Sequence[str] = ()
+    #: The history that saving a new fit would replace, unless its loss is accepted.
+    replaced: Panel | None = None
 
     def __init__(
         self,
@@ -77,6 +85,7 @@ class _Forecast(Command):
         self.per = None if forecasting.per is None else Per.of(forecasting.per)
         self.settings = {"h": self.h, "level": self.level, "per": self.per}
         self.model = forecaster_of(reading, modelling, fitting, running.model, forecasting.by)
+        self.save = running.save
         self.is_saved = running.model is not None
         self.updates = self.is_saved and running.save is not None
         self.new_events = events_of(reading, modelling) if self.is_saved else None
@@ -90,9 +99,13 @@ class _Forecast(Command):
         self.other_inputs = [*(find_files(future) if future else []), *event_files(modelling)]
 
     def read(self, files: list[Path], reading: InputFlags) -> Panel:
-        if not self.is_saved:
-            return super().read(files, reading)
         long = read_long(files, reading, self.model)
+        if not self.is_saved:
+            try:
+                return panel_of_files(long, self.model)
+            except InputError:  # One night's rows show no step, and stating it is no remedy.
+                self._refuse_loss(long.frame)
+                raise
         if self.updates:
             panel = self.model.update(long, self.accept, self.new_events).history_
         else:
@@ -101,6 +114,10 @@ class _Forecast(Command):
                 take_events(self.model, self.new_events, panel)
         say(f"Read {len(long.frame):,} rows. With the stored history: {describe(panel)}")
         return panel
+
+    def _refuse_loss(self, rows: pd.DataFrame) -> None:
+        if self.save is not None and self.replaced is not None:
+            refuse_loss(self.save, self.replaced, rows)
 
     def _as_forecast(self, panel: Panel) -> Panel:
         """The series as the model sees them: lined up in time, if it forecasts them together."""
@@ -113,6 +130,7 @@ class _Forecast(Command):
         return len(Spans.ahead(self._as_forecast(panel), self.per, self.h).series)
 
     def prepared(self, panel: Panel) -> Panel:
+        self._refuse_loss(ends_of_series(panel))
         check_size(len(panel), self.h, 2 + 2 * len(self.level), "columns")
         if self.per is not None:
             _check_periods(self._as_forecast(panel), self.per, self.h)

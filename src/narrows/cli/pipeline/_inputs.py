@@ -122,7 +122,10 @@ def read_long(
 def read_panel(
     files: list[Path], reading: InputFlags, model: Any, keep: Sequence[str] = ()
 ) -> Panel:
-    long = read_long(files, reading, model, keep)
+    return panel_of_files(read_long(files, reading, model, keep), model)
+
+
+def panel_of_files(long: LongFrame, model: Any) -> Panel:
     count = len(long.facts.files)
     return as_panel(long, model, "Read" if count == 1 else f"Read {count:,} files:")
 
