@@ -269,3 +269,36 @@ def test_a_doubted_value_can_be_blanked_as_the_warning_says(command, sales):
     write(sales, lambda rows: rows[:1].assign(sales=None))
     assert "Warning" not in command(f"{NIGHT} --accept blanks").stderr
     assert np.isnan(narrows.load("m").history_.values[:, 0]).nonzero()[0].tolist() == [59]
+
+
+@pytest.mark.parametrize(
+    ("days", "shops", "flags"),
+    [(1, "NS", ""), (1, "NS", "--freq D"), (20, "NS", ""), (25, "N", "")],
+)
+def test_a_night_that_forgets_its_model_does_not_replace_it(command, sales, days, shops, flags):
+    write(sales)
+    command(FIT)
+    saved = Path("m").read_bytes()
+    sales[sales.date.isin(DAYS[-days:]) & sales.shop.isin([*shops])].to_csv("new.csv", index=False)
+    fresh = f"{FIT.replace('sales', 'new')} {flags}"
+    assert "--model m too" in command(fresh, status=1).stderr
+    assert Path("m").read_bytes() == saved
+    if days == 20:
+        command(f"{fresh} --accept loss")
+        assert lengths() == {"N": 20, "S": 20}
+
+
+def test_a_new_fit_on_most_of_the_history_replaces_the_model(command, sales):
+    write(sales[sales.shop == "N"].drop(columns="shop"))
+    command(FIT)
+    sales[10:60].drop(columns="shop").to_csv("new.csv", index=False)
+    command(FIT.replace("sales", "new"))
+    assert lengths() == {"new": 50}
+
+
+def test_a_missing_covariate_is_reported_in_the_files_own_words(command, sales):
+    write(sales.assign(visits=sales.sales % 7), lambda rows: rows.drop(columns="visits"))
+    command(f"{FIT} --past-col visits")
+    said = command(NIGHT, status=1).stderr
+    assert "no column 'visits'" in said
+    assert "unique_id" not in said

@@ -361,3 +361,40 @@ def test_the_paper_preset_refuses_events(fairs):
     df, events, _ = fairs
     with pytest.raises(InputError, match="events= needs"):
         Forecaster.paper(events=events).fit(df)
+
+
+@pytest.mark.parametrize(("days", "factor", "again"), [(1, 2, 0), (7, 1.5, 1), (25, 3, 0)])
+def test_a_recurring_event_with_a_blank_end_lasts_while_it_raises_the_values(days, factor, again):
+    past = [(30, 49), (100, 119)]
+    start = END - days
+    usual = planted(*((*one, factor) for one in past))
+    factors = {
+        "a": usual * planted((start, 239, factor)),
+        "over": usual * planted((start - 5, END - 3, factor)),
+        "out": planted((60, 64, 0), (start, 239, 0)),
+    }
+    rows = [("sale", *one, name) for one in past + again * [(230, 235)] for name in ("a", "over")]
+    rows += [("sale", start, None, "a"), ("sale", start - 5, None, "over")]
+    rows += [("stock-out", 60, 64, "out"), ("stock-out", start, None, "out")]
+    with pytest.warns(NarrowsWarning, match="takes 'sale' in events= to last"):
+        forecast = fit(sales(factors, seed=days), table(*rows)).predict()
+    for name, expected in {"a": factor, "over": 1, "out": 1}.items():
+        np.testing.assert_allclose(shares(forecast, name), expected, rtol=0.1)
+
+
+def test_an_event_of_single_days_does_not_run_on():
+    days = (40, 95, 150, END - 1)
+    df = sales({"a": planted(*((day, day, 2) for day in days))})
+    forecast = fit(df, table(*(("match", day, None) for day in days))).predict()
+    np.testing.assert_allclose(shares(forecast), 1, rtol=0.06)
+
+
+@pytest.mark.parametrize(("lost", "hierarchy"), [(1, None), (5, [])])
+def test_a_lost_export_is_estimated_in_its_months_total(lost, hierarchy):
+    stretch = (END - 2 - lost, END - 3)
+    df = sales({"a": planted((*stretch, 0)), "b": planted((*stretch, 2))}, seed=lost)
+    model = fit(df[df.y > 0], table(("odd", *stretch)), agg="sum", hierarchy=hierarchy)
+    with pytest.warns(NarrowsWarning, match="'a'.*estimates for an event with no rows"):
+        july = model.predict(per="MS")[:2]
+    assert july["blanks"].tolist() == [lost, 0]
+    np.testing.assert_allclose(july["RIB"] / LEVEL, [31, 31 + lost], rtol=0.04)

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 from narrows import Forecaster, InputError, NarrowsWarning
 from narrows.data import Schema, to_panel
 from narrows.data.update import append, read_new_rows, refuse_stray_end
+from narrows.forecasting._omitted_zeros import warn_of_omitted_zeros
 
 DAY = pd.Timedelta("1D")
 SUMS = Schema(agg="sum")
@@ -176,3 +178,66 @@ def test_a_blank_erases_a_value_only_if_that_is_asked_for(schema):
     blank = df[-1:].assign(y=np.nan)
     assert_same(updated(stored, blank), df)
     assert_same(updated(stored, blank, "blanks"), pd.concat([df[:-1], blank]))
+
+
+def in_shop(df, shop="s1"):
+    return df.unique_id.str.startswith(shop)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_shop_that_is_missing_is_not_stored_as_no_sales(seed):
+    rates = [[2] * 40, [0.2] * 400, [100, 100, 30, 30]][seed % 3]
+    df = receipts(rates, 63 + 49 * seed, seed, shape=closed_on_sundays)
+    stored, today = last_night(df)
+    assert_same(updated(stored, today), df)
+    with pytest.raises(InputError, match=f"{df.ds.max().date()}, for .*'s1'.*accept='gaps'"):
+        updated(stored, today[~in_shop(today)])
+    shut = updated(stored, today[~in_shop(today)], "gaps")
+    assert_same(shut, df.drop(today.index[in_shop(today)]))
+    with pytest.warns(NarrowsWarning, match="'s1'"):  # It has happened before.
+        updated(shut, today[~in_shop(today)].assign(ds=df.ds.max() + DAY))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_shop_is_missed_after_some_nights(seed):
+    df = receipts([2, 0.25] * 20, seed=seed)
+    days = np.sort(df.ds.unique())[-6:]
+    stored = to_panel(df[df.ds < days[0]], SUMS)
+    nights = [df[(df.ds == day) & ~in_shop(df)] for day in days]
+    stored = updated(stored, nights[0])
+    with pytest.raises(InputError, match="'s1'"):
+        reduce(updated, nights[1:], stored)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_late_receipt_does_not_hide_a_missed_night(seed):
+    df = receipts([[100], [100, 40], [30, 3, 300] * 3, [0.5] * 200][seed % 4], seed=seed)
+    *_, missed, today = (day for _, day in df.groupby("ds"))
+    stored = to_panel(df[df.ds < missed.ds.max()], SUMS)
+    stray = missed.sample(1, random_state=seed).assign(y=1.0)
+    with pytest.raises(InputError, match=f"missing at {missed.ds.max().date()}"):
+        updated(stored, pd.concat([stray, today]))
+    assert_same(updated(stored, pd.concat([missed, today])), df)
+
+
+def test_one_missing_series_is_named_only_if_it_always_sells():
+    df = receipts([100, 100, 1, 1, 100, 100])
+    stored, today = last_night(df)
+    updated(stored, today[today.unique_id != "s0/item1"])
+    with pytest.warns(NarrowsWarning, match="series 's0/item0'"):
+        updated(stored, today[today.unique_id != "s0/item0"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_export_without_its_zeros_is_named(seed):
+    rates = [[0.3] * 3, [1.5], [0.1, 100], [0.5]][seed]
+    df = receipts(rates, seed=seed).assign(y=lambda rows: rows.y * (1 + 5 * (seed % 2)))
+    with pytest.warns(NarrowsWarning, match="have no 0.*agg='sum'"):
+        warn_of_omitted_zeros(to_panel(df, Schema(freq="D")))
+    for agg in ("sum", "mean"):
+        warn_of_omitted_zeros(to_panel(df, Schema(freq="D", agg=agg)))
+    with_zero = df.assign(y=df.y.mask(df.index == df.index[3], 0))
+    closed = receipts([8] * 3, seed=seed, shape=closed_on_sundays)
+    readings = receipts([50], seed=seed).sample(frac=0.7, random_state=seed)
+    for other in (with_zero, df.assign(y=df.y + 0.5), closed, readings):
+        warn_of_omitted_zeros(to_panel(other, Schema(freq="D")))

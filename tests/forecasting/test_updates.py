@@ -152,6 +152,7 @@ def test_a_drifting_clock_is_followed():
 
 
 @pytest.mark.parametrize("options", [{}, {"resample": "D"}, {"hierarchy": []}])
+@pytest.mark.filterwarnings("ignore:Far more rows than usual")
 def test_an_item_with_no_row_sold_nothing_and_a_late_row_erases_nothing(options):
     df = frame()
     df = df[(df.unique_id != "b") | (df.ds < "2024-04-20")]
@@ -278,6 +279,7 @@ def test_the_second_of_two_updates_of_a_file_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(18))
+@pytest.mark.filterwarnings("ignore:Far more rows than usual")
 def test_any_run_of_updates_gives_what_the_whole_history_gives(seed, tmp_path):
     rng = np.random.default_rng(seed)
     freq = STEPS[seed % len(STEPS)]

@@ -24,6 +24,7 @@ from narrows.forecasting import (
 )
 from narrows.forecasting._compiling import compiling_ahead
 from narrows.forecasting._identities import warn_of_identity
+from narrows.forecasting._omitted_zeros import warn_of_omitted_zeros
 from narrows.forecasting._saving import pack_model, unpack_model
 from narrows.forecasting._settings import Settings
 from narrows.forecasting.constraints import Bounds
@@ -189,6 +190,7 @@ class Forecaster(Estimator):
         status = features.fallbacks(self.history_, self.model_.builder, self.model_.share > 0)
         features.warn_of(status, ("simple", "short", "empty"), "status_")
         warn_of_identity(panel)
+        warn_of_omitted_zeros(panel)
         return self
 
     def update(
@@ -484,6 +486,7 @@ class Forecaster(Estimator):
         if df is not None:
             builder.check_history(panel)
             features.warn_of(status, ("short", "empty"), "status(df)")
+            warn_of_omitted_zeros(panel)
         features.warn_of_doubts(panel, builder, status)
         ahead = future_covariates(panel, X_df, panel.schema.futures, h)
         builder.check_future(panel, h, ahead)

@@ -13,7 +13,7 @@ from narrows.cli.commands._plan_present import at_present
 from narrows.data import Panel
 from narrows.data.time import read_times
 from narrows.forecasting import Hierarchy
-from narrows.forecasting.periods import Per, Spans, counted
+from narrows.forecasting.periods import Per, Spans, counted, without_lost_rows
 from narrows.io import MOST_PERIODS, Plan
 
 # The past periods that stand before the forecasts.
@@ -41,7 +41,8 @@ def plan_of(table: pd.DataFrame, panel: Panel, job: ForecastTable, title: str) -
     if len(times) > MOST_PERIODS or len(times) * len(panel) > _MOST_CELLS:
         say(f"The workbook has only the long table: {len(times):,} periods are too many to lay out")
         return None
-    cells = _past(panel, period, times)
+    recorded = without_lost_rows(counted(panel)[0], job.model.model_.builder)
+    cells = _past(recorded, period, times)
     cells.values[series, times.searchsorted(labels)] = own["RIB-mean"]
     cells.is_forecast[series, times.searchsorted(labels)] = True
     so_far = np.bincount(series, own["actual"]) if per and per.offset else np.zeros(len(panel))
@@ -73,7 +74,7 @@ def _past(panel: Panel, per: Per, times: NDArray) -> _Cells:
     """The sum of each series' values in each of the past periods among `times`."""
     past = Spans.past(panel, per, len(times))
     past = past.take(np.isin(past.labels, times))
-    sums, blanks = past.recorded(counted(panel)[0])
+    sums, blanks = past.recorded(panel)
     shape = len(panel), len(times)
     cells = _Cells(np.full(shape, np.nan), np.zeros(shape, bool), np.zeros(shape, bool))
     places = past.series, times.searchsorted(past.labels)

@@ -16,6 +16,7 @@ from narrows.data.uneven import combined
 from narrows.errors import InputError, NarrowsWarning
 from narrows.io import localize
 from narrows.io.cells import has_blanks
+from narrows.io.options import listing
 from narrows.ragged import Ints, offsets_of, owners, stable_order, within
 
 _MOST_COLUMNS_SHOWN = 12
@@ -136,8 +137,9 @@ def _with_keys(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     for name in [*keys, *named]:
         if (frame.columns == name).sum() > 1:
             raise InputError(f"The frame has several columns called {name!r}. Rename all but one.")
-    for name in named:
-        _require(frame, name, "target_col" if name in schema.targets else None)
+    for name in schema.targets:
+        _require(frame, name, "target_col")
+    _require_others(frame, schema)
     unexplained = [str(name) for name in frame if name not in (*keys, *named)]
     if schema.id_col not in frame:
         id_like = any(re.search(r"(^|[_ ])(id|series)$", name, re.I) for name in unexplained)
@@ -151,14 +153,26 @@ def _with_keys(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     return frame
 
 
-def _require(frame: pd.DataFrame, name: str, option: str | None) -> None:
+def _require(frame: pd.DataFrame, name: str, option: str) -> None:
     if name not in frame:
         shown = ", ".join(map(repr, frame.columns[:_MOST_COLUMNS_SHOWN]))
         more = ", ..." if frame.shape[1] > _MOST_COLUMNS_SHOWN else ""
-        remedy = f" Name the right one with {option}=." if option else ""
+        remedy = f" Name the right one with {option}=."
         if option == "target_col":
             remedy += " A frame holds one value a row: melt a wide one, or pass it as an array."
         raise InputError(f"There is no column {name!r}; the columns are {shown}{more}.{remedy}")
+
+
+def _require_others(frame: pd.DataFrame, schema: Schema) -> None:
+    """A reader renames the id, the time and the values, so the message does not list those."""
+    for name in (*schema.covariates, *schema.statics):
+        if name not in frame:
+            main = (schema.id_col, schema.time_col, *schema.targets)
+            others = [column for column in frame if column not in main]
+            raise InputError(
+                f"There is no column {name!r}, which the model needs. Add it. Besides ids, times "
+                f"and values, the columns are: {listing(others, _MOST_COLUMNS_SHOWN) or 'none'}."
+            )
 
 
 def _without_blank_rows(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from narrows.data.grid import Rows, binned
 from narrows.data.panel import Panel
+from narrows.data.update._absences import check_absences
 from narrows.data.update._doubts import refuse_coarser, refuse_jumps, refuse_last_year
 from narrows.data.update._merging import merged, merged_static, with_series
 from narrows.data.update._naming import named, places_among, refuse_doubtful_ids
@@ -177,12 +178,18 @@ def _check_night(
         refuse_parts(stored, rows, placed)
     if "gaps" in accept or "pauses" in accept:
         return
+    if history.times is not None or not history.shares_times:
+        return
+    end = int((history.ticks + history.lengths).max()) - 1
     values = rows.values[placed.rows, 0]
     # A reader that has summed the rows has also put 0 where there were none.
     is_filled = (values == 0) & (new.facts.agg is not None)
     is_given = ~is_filled if sums_events else ~np.isnan(values)
-    ticks = stored.ticks[placed.series] + placed.positions
-    check_pauses(history, rows, placed.rows[is_given], ticks[is_given], sums_events)
+    given = Placed(*(part[is_given] for part in placed))
+    ticks = stored.ticks[given.series] + given.positions
+    check_pauses(history, end, rows, given.rows, ticks, sums_events)
+    if sums_events:
+        check_absences(stored, end, rows, given)
 
 
 def _filled_zeros(new: NewRows, stored: Panel, rows: Rows, placed: Placed) -> np.ndarray:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from narrows.data.grid import Rows
 from narrows.data.panel import Panel
+from narrows.data.time import Step
 from narrows.errors import InputError, NarrowsWarning
 from narrows.ragged import Ints
 
@@ -22,16 +23,26 @@ _FEWEST_CYCLES = 2
 _RECENT_CYCLES = 8
 _RECENT_STEPS = 112
 # A step is surely busy if this many events are expected: e^-14 is about one in a million.
-_SURE_EVENTS = 14
+SURE_EVENTS = 14
 # A pause is like earlier ones, such as holidays, unless it is this many times the longest.
-_OVER_LONGEST = 2
+OVER_LONGEST = 2
 # The rows after a pause are strays if they are at most this share of the usual number.
 _STRAY_SHARE = 0.5
 # With no pause before them, it takes this share, and this many deviations under the usual number.
-_THIN_SHARE = 0.25
+THIN_SHARE = 0.25
 _THIN_DEVIATIONS = 5
 # Strays at the end of a whole history lie on at most this many steps.
 _MOST_STRAY_STEPS = 3
+
+
+def usual_steps(step: Step, span: int) -> tuple[int, int] | None:
+    """The cycle of a history of `span` steps, and how many of its last steps show what is usual."""
+    if span < _FEWEST_STEPS:
+        return None
+    # Holidays move within the year, so days go by the week alone.
+    cycles = step.seasons()[: 1 if step.kind == "day" else None]
+    cycle = max((n for n in cycles if _FEWEST_CYCLES * n <= span), default=1)
+    return cycle, min(span, max(_RECENT_CYCLES * cycle, _RECENT_STEPS))
 
 
 @dataclass(frozen=True)
@@ -42,9 +53,8 @@ class _Usual:
     variance: NDArray[np.float64]
 
     @classmethod
-    def of(cls, ticks: Ints, amounts: NDArray, end: int, cycle: int) -> Self:
-        """From the sum of `amounts` at each of the last ticks up to `end`."""
-        span = min(end + 1 - ticks.min(), max(_RECENT_CYCLES * cycle, _RECENT_STEPS))
+    def of(cls, ticks: Ints, amounts: NDArray, end: int, cycle: int, span: int) -> Self:
+        """From the sum of `amounts` at each of the last `span` ticks up to `end`."""
         start = end + 1 - span // cycle * cycle
         is_recent = ticks >= start
         sums = np.bincount(ticks[is_recent] - start, amounts[is_recent], end + 1 - start)
@@ -62,13 +72,13 @@ class _Usual:
         """
         with np.errstate(divide="ignore", invalid="ignore"):
             events = np.nan_to_num(self.mean**2 / self.variance)
-        running = np.append(0, np.cumsum(np.minimum(events, _SURE_EVENTS)))
+        running = np.append(0, np.cumsum(np.minimum(events, SURE_EVENTS)))
 
         def before(ticks: Ints) -> NDArray[np.float64]:
             cycles, phases = np.divmod(ticks, len(self.mean))
             return cycles * running[-1] + running[phases]
 
-        return np.round((before(stops) - before(starts)) / _SURE_EVENTS, 3)
+        return np.round((before(stops) - before(starts)) / SURE_EVENTS, 3)
 
 
 @dataclass(frozen=True)
@@ -86,17 +96,13 @@ class _Activity:
         is_active = np.nan_to_num(values) != 0 if sums_events else ~np.isnan(values)
         series = series[is_active]
         ticks = stored.ticks[series] + positions[is_active]
-        span = end + 1 - ticks.min(initial=end)
-        if span < _FEWEST_STEPS:
+        if (usual := usual_steps(stored.step, end + 1 - ticks.min(initial=end))) is None:
             return None
-        # Holidays move within the year, so days go by the week alone.
-        cycles = stored.step.seasons()[: 1 if stored.step.kind == "day" else None]
-        cycle = max((n for n in cycles if _FEWEST_CYCLES * n <= span), default=1)
-        counts = amounts = _Usual.of(ticks, np.ones(len(ticks)), end, cycle)
+        counts = amounts = _Usual.of(ticks, np.ones(len(ticks)), end, *usual)
         if sums_events:  # Each series counts alike, whatever its unit.
             sizes = np.abs(values[is_active])
             means = np.bincount(series, sizes)[series] / np.bincount(series)[series]
-            amounts = _Usual.of(ticks, sizes / means, end, cycle)
+            amounts = _Usual.of(ticks, sizes / means, end, *usual)
         return cls(np.unique(ticks), counts, amounts)
 
     def longest_pause(self) -> float:
@@ -130,14 +136,14 @@ class _NewSteps:
         return f"{self.rows.clock.show(self.rows.times[row])} of {self.rows.name(row)}"
 
 
-def check_pauses(stored: Panel, rows: Rows, chosen: Ints, ticks: Ints, sums_events: bool) -> None:
+def check_pauses(
+    stored: Panel, end: int, rows: Rows, chosen: Ints, ticks: Ints, sums_events: bool
+) -> None:
     """Refuse stray rows after the rest, and a pause that would be stored as zeros.
 
-    `ticks` are those of the `chosen` rows. `stored` is the whole history, without the new series.
+    `ticks` are those of the `chosen` rows. `stored` is the whole history, without the new series,
+    and `end` its last tick.
     """
-    if stored.times is not None or not stored.shares_times:
-        return
-    end = int((stored.ticks + stored.lengths).max()) - 1
     is_later = ticks > end
     later, firsts, counts = np.unique(ticks[is_later], return_index=True, return_counts=True)
     if not len(later) or later[-1] == end + 1:
@@ -168,7 +174,7 @@ def refuse_stray_end(panel: Panel) -> None:
         return
     missed = activity.amounts.busy_steps(end + 1, active[at])
     usual = activity.counts.mean[active[at:] % len(activity.counts.mean)]
-    is_odd = missed >= max(1, _OVER_LONGEST * activity.longest_pause())
+    is_odd = missed >= max(1, OVER_LONGEST * activity.longest_pause())
     if is_odd and counts[at:].max() <= _STRAY_SHARE * usual.max():
         row = firsts[at]
         time = panel.timeline.clock.show(panel.raw_times(series[row], positions[row])[0])
@@ -186,7 +192,7 @@ def _refuse_strays(
     if sums_events:
         phases = steps.ticks % len(usual.mean)
         lowest = usual.mean - _THIN_DEVIATIONS * np.sqrt(usual.variance)
-        is_stray |= steps.are_few(usual, _THIN_SHARE) & (steps.counts < lowest[phases])
+        is_stray |= steps.are_few(usual, THIN_SHARE) & (steps.counts < lowest[phases])
     if is_stray.any():
         outcome = "They would be 0 until then" if sums_events else "Totals would start from there"
         raise InputError(
@@ -202,7 +208,7 @@ def _report_pause(steps: _NewSteps, missed: NDArray[np.float64], longest: float)
         f"No series has a row in the {count:,} step{'' if count == 1 else 's'} before "
         f"{steps.name(at)}, and under agg= no row means 0."
     )
-    if missed[at] >= _OVER_LONGEST * longest:
+    if missed[at] >= OVER_LONGEST * longest:
         raise InputError(
             f"{found} The history has no such pause. Give the missing rows too, or correct that "
             "time. If 0 is right, say so with accept='gaps'."

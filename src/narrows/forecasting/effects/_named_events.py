@@ -57,7 +57,8 @@ class EventTerms:
     def of(cls, table: EventTable, panel: Panel) -> Self:
         if not table:
             return cls()
-        acting = table.recurring(after=ends_of(panel).min())
+        planned = table.recurring(after=ends_of(panel).min())
+        acting = tuple(sorted({*planned, *_running(table, table.recurring(), panel)}))
         if len(acting) > _MOST_ACTING:
             raise InputError(
                 f"events= has {len(acting):,} events that recur and are planned again, and the "
@@ -126,9 +127,17 @@ class EventTerms:
         ]
 
     def warn_of_unknown_effects(self, panel: Panel, h: int) -> None:
-        """Name the events of the next `h` steps that no earlier occurrence gives an effect."""
+        """Name the events of the next `h` steps whose end or whose effect is not known."""
         if not self.table:
             return
+        if running := _running(self.table, self.acting, panel):
+            warnings.warn(
+                f"The forecast takes {listing([self.table.names[k] for k in running], 3)} in "
+                "events= to last through the horizon: the end is blank, and the values are still "
+                "raised. Give the end if it is known.",
+                NarrowsWarning,
+                stacklevel=5,
+            )
         cover = self.cover(panel, h, 1)
         met = cover.met()["event"]
         known = [*self.fitted, *met[met.isin(self.acting)]]
@@ -140,3 +149,11 @@ class EventTerms:
                 NarrowsWarning,
                 stacklevel=5,
             )
+
+
+def _running(table: EventTable, events: tuple[int, ...], panel: Panel) -> list[int]:
+    """Those of `events` that have a blank end and go on."""
+    if not (events and any(table.open_ended)):
+        return []
+    season = min(panel.step.seasons(), default=1)
+    return Cover(table, events, panel, 0, season).running().tolist()

@@ -56,6 +56,17 @@ class Cover:
         """Whether each value lies in an event that has no effect to account for it."""
         return self._lost(self._shares(lambda runs: ~np.isin(runs.events, self.acting)))
 
+    def unrecorded(self) -> Mask:
+        """Whether each value lies in an occurrence that has no effect, and nothing but zeros."""
+        y = np.zeros(self._offsets[-1])
+        y[self._past_steps] = np.nan_to_num(self.panel.values[:, 0])
+        before = np.append(0, np.cumsum(y != 0))
+
+        def is_empty(runs: Runs) -> Mask:
+            return ~np.isin(runs.events, self.acting) & (before[runs.stops] == before[runs.starts])
+
+        return self._lost(self._shares(is_empty))
+
     def misleading(self) -> Mask:
         """Whether each value is to be kept out of the baseline.
 
@@ -77,6 +88,11 @@ class Cover:
         """Each ``event`` and ``series`` of which an occurrence covers one of the next `h` steps."""
         runs = next(iter(self._runs.values()))
         return _distinct(runs.only(runs.stops > np.maximum(runs.starts, self._ends[runs.series])))
+
+    def running(self) -> Ints:
+        """The events with a blank end that are taken to last through the future of some series."""
+        runs = next(iter(self._runs.values()))
+        return np.unique(runs.events[runs.running])
 
     def occurrences(self) -> pd.DataFrame:
         """The ``series`` and ``name`` of each, with the positions of its ``first`` and ``last``."""
@@ -127,7 +143,8 @@ class Cover:
 
     def _goes_on(self, runs: Runs) -> Mask:
         """Whether each run's row lasts beyond its series' end."""
-        return self.table.rows["stop"].to_numpy()[runs.rows] > ends_of(self.panel)[runs.series]
+        stops = self.table.rows["stop"].to_numpy()[runs.rows]
+        return runs.running | (stops > ends_of(self.panel)[runs.series])
 
     def _is_planned(self, runs: Runs) -> Mask:
         keys = runs.events * len(self.panel) + runs.series
@@ -166,9 +183,9 @@ class Cover:
         found = {}
         for dated_by_end, steps in self._steps.items():
             runs = Runs.of(self.table, self.panel, self._offsets, steps)
-            is_open = self.table.rows["open_ended"].to_numpy()[runs.rows]
-            is_open &= ~np.isin(runs.events, self.acting)
-            found[dated_by_end] = runs.extended(is_open, self.panel, self._offsets, self.season)
+            found[dated_by_end] = runs.extended(
+                self.table, self.acting, self.panel, self._offsets, self.season
+            )
         return found
 
 

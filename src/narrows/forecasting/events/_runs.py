@@ -15,6 +15,8 @@ _SEASONS = 4
 _LEAST_STEPS = 28
 # An event with a blank end is over once this many steps, or a season of them, have been ordinary.
 _CALM = 3
+# One that has raised the values goes on, unless the last ones give this log-likelihood against it.
+_BACK = 3
 
 
 class Runs(NamedTuple):
@@ -26,6 +28,8 @@ class Runs(NamedTuple):
         The row of the table, its event, and the series.
     starts, stops
         The first step, and the one after the last. They are equal where no step is covered.
+    running
+        Whether a row with a blank end is taken to last through the future.
     """
 
     rows: Ints
@@ -33,6 +37,7 @@ class Runs(NamedTuple):
     series: Ints
     starts: Ints
     stops: Ints
+    running: Mask
 
     @classmethod
     def of(cls, table: EventTable, panel: Panel, offsets: Ints, steps: Stretches) -> Self:
@@ -41,23 +46,41 @@ class Runs(NamedTuple):
         own = table.rows.iloc[rows]
         starts = _search(steps.stops, offsets, series, own["start"].to_numpy(), "right")
         stops = _search(steps.starts, offsets, series, own["stop"].to_numpy(), "left")
-        return cls(rows, own["event"].to_numpy(), series, starts, np.maximum(stops, starts))
+        stops = np.maximum(stops, starts)
+        return cls(rows, own["event"].to_numpy(), series, starts, stops, np.zeros(len(rows), bool))
 
     def only(self, kept: Mask) -> Self:
         return type(self)(*(field[kept] for field in self))
 
-    def extended(self, is_open: Mask, panel: Panel, offsets: Ints, season: int) -> Self:
-        """A blank end may mean one day, or that the event goes on. The series' values say which."""
-        by_event = pd.Series(self.starts).groupby([self.events, self.series])
-        is_latest = (self.starts == by_event.transform("max")).to_numpy()
-        has_sequel = self.stops < (offsets[:-1] + panel.lengths)[self.series]
+    def extended(
+        self, table: EventTable, acting: tuple[int, ...], panel: Panel, offsets: Ints, season: int
+    ) -> Self:
+        """A blank end may mean one day, or that the event goes on. The series' values say which.
+
+        An `acting` event that still raises the last values runs on. One that lowers them does not:
+        it may be a stock-out, and a forecast of no sales would prolong it.
+        """
+        ends = (offsets[:-1] + panel.lengths)[self.series]
+        has_begun = (self.starts < ends) & (self.stops > self.starts)
+        by_event = pd.Series(np.where(has_begun, self.starts, -1)).groupby(
+            [self.events, self.series]
+        )
+        is_open = has_begun & (self.starts == by_event.transform("max")).to_numpy()
+        is_open &= np.array(table.open_ended)[self.rows]
+        is_acting = np.isin(self.events, acting)
+        has_lasted = np.isin(self.events, table.lasting())
         stops = self.stops.copy()
-        for run in np.flatnonzero(is_open & is_latest & has_sequel & (stops > self.starts)):
+        running = self.running.copy()
+        for run in np.flatnonzero(is_open & (self.stops <= ends)):
             series = self.series[run]
             y = panel.values[panel.offsets[series] : panel.offsets[series + 1], 0]
             start, stop = self.starts[run] - offsets[series], stops[run] - offsets[series]
-            stops[run] += _further_steps(y, start, stop, season)
-        return self._replace(stops=stops)
+            further, is_raised = _further_steps(y, start, stop, season)
+            if is_acting[run] and not has_lasted[run] and further < _CALM:
+                continue  # It is one day long, as the others were.
+            running[run] = is_acting[run] and is_raised
+            stops[run] = offsets[series + 1] if running[run] else stops[run] + further
+        return self._replace(stops=stops, running=running)
 
 
 def _search(times: Floats, offsets: Ints, series: Ints, wanted: Floats, side: Any) -> Ints:
@@ -69,11 +92,12 @@ def _search(times: Floats, offsets: Ints, series: Ints, wanted: Floats, side: An
     return np.searchsorted(keys, series * width + np.searchsorted(distinct, wanted, side))
 
 
-def _further_steps(y: Floats, start: int, stop: int, season: int) -> int:
+def _further_steps(y: Floats, start: int, stop: int, season: int) -> tuple[int, bool]:
     """How long after `stop` the values stay nearer to those since `start` than to the usual ones.
 
     This is a cumulative sum test. An event may begin late in its first day, so the shift that
-    it looks for is the larger of that day's and the next one's.
+    it looks for is the larger of that day's and the next one's. The second result is whether
+    the last values are still raised.
     """
     cycles = max(_SEASONS, -(-_LEAST_STEPS // season))
     before = np.append(np.full(cycles * season, np.nan), y[:start])[-cycles * season :]
@@ -81,10 +105,14 @@ def _further_steps(y: Floats, start: int, stop: int, season: int) -> int:
     known, later = np.split(y[start:] - np.resize(usual, len(y) - start), [stop - start])
     shift = max(np.nan_to_num([_mean(known), _mean(later[: len(known)])]), key=abs)
     if shift == 0:
-        return 0
+        return 0, False
     evidence = np.append(0, np.nancumsum(later / shift - 0.5))
-    is_over = np.maximum.accumulate(evidence) - evidence > max(_CALM, season) / 2
-    return int(evidence[: is_over.argmax() if is_over.any() else None].argmax())
+    fall = np.maximum.accumulate(evidence) - evidence
+    is_over = fall > max(_CALM, season) / 2
+    further = int(evidence[: is_over.argmax() if is_over.any() else None].argmax())
+    variance = _mean((before - np.resize(usual, len(before))) ** 2) * cycles / (cycles - 1)
+    is_back = is_over.any() or fall[-1] * shift**2 > _BACK * variance
+    return further, bool(shift > 0 and not is_back)
 
 
 def _mean(values: Floats) -> Floats:

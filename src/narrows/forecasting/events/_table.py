@@ -104,11 +104,17 @@ class EventTable:
         }
         return pd.DataFrame(columns)
 
-    def recurring(self, after: float) -> tuple[int, ...]:
+    def recurring(self, after: float = -np.inf) -> tuple[int, ...]:
         """The events that start again once they have ended, and that go on `after` a time."""
         by_event = self.rows.groupby("event")
         recurs = by_event["start"].max() > by_event["stop"].min()
         return tuple(np.flatnonzero(recurs & (by_event["stop"].max() > after)).tolist())
+
+    def lasting(self) -> Ints:
+        """The events that have a row longer than one with a blank end, which is a day or a step."""
+        lengths = self.rows["stop"] - self.rows["start"]
+        longest = lengths.groupby(self.rows["event"]).max()
+        return longest.index[longest > lengths[self.rows["open_ended"]].min()].to_numpy()
 
     def lacking_in(self, other: Self, before: float) -> list[str]:
         """The events that have had more occurrences `before` a time than `other` knows of."""

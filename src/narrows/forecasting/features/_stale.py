@@ -52,7 +52,8 @@ def warn_of_stale(panel: Panel) -> None:
             f"{len(stale):,} series had no value in the last year of the data: "
             f"{listing(panel.ids[stale].tolist(), 3)}. The first was last seen at "
             f"{last_times(panel.take(stale[:1]))[0]}. Each is forecast from its own last row, as "
-            "if it went on. Leave out those that have ended.",
+            "if it went on. Ignore the forecasts of those that have ended, or fit anew without "
+            "them.",
             NarrowsWarning,
             stacklevel=4,
         )

@@ -1,6 +1,6 @@
 """Totals by week, month or any other period: which steps each holds, and its forecast."""
 
-from narrows.forecasting.periods._counted import counted
+from narrows.forecasting.periods._counted import counted, without_lost_rows
 from narrows.forecasting.periods._lagging import Lagging
 from narrows.forecasting.periods._per import Per
 from narrows.forecasting.periods._spans import Spans, check_covered, horizon_to_cover
@@ -16,4 +16,5 @@ __all__ = [
     "check_covered",
     "counted",
     "horizon_to_cover",
+    "without_lost_rows",
 ]

@@ -5,7 +5,9 @@ import numpy as np
 from narrows.compute import chunks
 from narrows.data import Panel
 from narrows.forecasting._arrays import Ints, Mask
-from narrows.forecasting.features import observed
+from narrows.forecasting.events import Cover
+from narrows.forecasting.features import FeatureBuilder, observed
+from narrows.forecasting.pipeline import PipelineBuilder
 from narrows.forecasting.prediction import Membership
 
 # The steps, of all series together, that are searched for off seasons at once.
@@ -36,6 +38,17 @@ def counted(panel: Panel, h: int = 0) -> tuple[Panel, Mask]:
         values[rows[is_blank & (is_absent[:, :width] | is_early)]] = 0
         ahead[series] = is_absent[:, width:]
     return panel.with_values(values[:, None]), ahead
+
+
+def without_lost_rows(panel: Panel, builder: FeatureBuilder) -> Panel:
+    """The panel with blanks for a one-off event, such as a lost export, in which no row came.
+
+    Where rows are summed, those zeros were never given.
+    """
+    is_summed = panel.schema.sums_events or (panel.reading or {}).get("agg") in ("sum", "count")
+    if not (is_summed and isinstance(builder, PipelineBuilder)):
+        return panel
+    return builder.effects.events.blanked(panel, builder.season, Cover.unrecorded)
 
 
 def _with_blanks(panel: Panel) -> list[Ints]:

@@ -72,7 +72,8 @@ class Lagging:
                 f"{len(ended):,} series ended long before the others: "
                 f"{listing(self.panel.ids[ended].tolist(), 3)}. The first was last seen at "
                 f"{last_times(self.panel.take(ended[:1]))[0]}. The table has totals from each "
-                "one's own last row, as if it went on. Leave out those that have ended.",
+                "one's own last row, as if it went on. Ignore the forecasts of those that have "
+                "ended, or fit anew without them.",
                 NarrowsWarning,
                 stacklevel=3,
             )

@@ -10,7 +10,7 @@ from narrows.data import NarrowsWarning, Panel, spans
 from narrows.forecasting._arrays import Floats, Ints, Mask
 from narrows.forecasting._model import Forecast
 from narrows.forecasting.features import PanelFeatures, observed
-from narrows.forecasting.periods._counted import counted
+from narrows.forecasting.periods._counted import counted, without_lost_rows
 from narrows.forecasting.periods._per import Per
 from narrows.forecasting.periods._spans import Spans
 from narrows.forecasting.prediction import Request, add_into, explain, without_blanks
@@ -49,13 +49,15 @@ class Totals:
         if request.absent is None:
             request = replace(request, absent=absent)
         own = Spans.ahead(panel, per, request.h)
+        _, missing = own.recorded(panel)
+        panel = without_lost_rows(panel, request.model.builder)
         actual, blanks = own.recorded(panel)
         has_begun = observed(request.panel) > 0
         is_cut = (own.starts < -panel.lengths[own.series]) & has_begun[own.series]
         is_open = own.stops > request.h
         is_cut &= ~is_open
         is_estimated = (blanks > 0) & ~is_cut & ~is_open
-        _warn(panel, own, is_cut, is_open, is_estimated)
+        _warn(panel, own, is_cut, is_open, is_estimated, blanks > missing)
         estimated = np.where(is_cut | is_open, np.nan, 0)
         estimated[is_estimated] = _estimates(request, panel, own.take(is_estimated))
         if request.hierarchy is not None:
@@ -159,13 +161,17 @@ def _estimates(request: Request, panel: Panel, begun: Spans) -> Floats:
     return sums
 
 
-def _warn(panel: Panel, own: Spans, is_cut: Mask, is_open: Mask, is_estimated: Mask) -> None:
+def _warn(
+    panel: Panel, own: Spans, is_cut: Mask, is_open: Mask, is_estimated: Mask, has_lost: Mask
+) -> None:
     faults = {
         "is blank, since it ends after the horizon. Give a longer h=": is_open,
         "is blank, since that period began before the series' first row. Give the series from the "
         "period's start, with zeros if it is new. A model stores only the recent past": is_cut,
         "includes estimates of missing values, which the column blanks counts. If they stand for "
-        "0, write that": is_estimated,
+        "0, write that": is_estimated & ~has_lost,
+        "includes estimates for an event with no rows, whose steps the column blanks counts. The "
+        "column actual has what was recorded": is_estimated & has_lost,
     }
     for fault, marks in faults.items():
         if marks.any():
