@@ -50,7 +50,7 @@ class Runs(NamedTuple):
         return cls(rows, own["event"].to_numpy(), series, starts, stops, np.zeros(len(rows), bool))
 
     def only(self, kept: Mask) -> Self:
-        return type(self)(*(field[kept] for field in self))
+        return self._make(field[kept] for field in self)
 
     def extended(
         self, table: EventTable, acting: tuple[int, ...], panel: Panel, offsets: Ints, season: int
