@@ -50,7 +50,7 @@ class Runs(NamedTuple):
         return cls(rows, own["event"].to_numpy(), series, starts, stops, np.zeros(len(rows), bool))
 
     def only(self, kept: Mask) -> Self:
-        return self._make(field[kept] for field in self)
+        return self._replace(**{name: field[kept] for name, field in self._asdict().items()})
 
     def extended(
         self, table: EventTable, acting: tuple[int, ...], panel: Panel, offsets: Ints, season: int
