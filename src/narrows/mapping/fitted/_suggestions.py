@@ -16,6 +16,8 @@ from narrows.options import check, whole
 # Suggestions are chosen among this many points, since that takes memory as their square.
 _CANDIDATES = 3_000
 _MOST_SUGGESTIONS = 1_000
+# Smoothing this often draws each group tight, so that a loose one does not take all the labels.
+_SMOOTHINGS = 2
 
 
 def suggest(
@@ -44,7 +46,9 @@ def suggest(
             doubt -= np.nan_to_num(spreader.predict(features)[1])
             labelled = spreader.labelled
         every = np.vstack([features.projected, labelled])
-        smooth, labelled = np.split(Smoother.fit(every)(every), [len(rows)])
+        for _ in range(_SMOOTHINGS):
+            every = Smoother.fit(every)(every)
+        smooth, labelled = np.split(every, [len(rows)])
         # Labels go by id, so the windows of a recording are one candidate.
         owners, ids = pd.factorize(points.ids[rows])
         means = pd.DataFrame(np.c_[doubt, smooth]).groupby(owners).mean().to_numpy()
