@@ -107,6 +107,13 @@ def test_hundreds_of_classes(quick):
     assert (found[301:] == np.arange(301)).sum() > 0.8 * 301
 
 
+def test_too_many_classes_are_refused(quick):
+    series = np.random.default_rng(0).standard_normal((1_001, 20))
+    model = quick(n_steps=0, n_clusters=1, max_train=30).fit(series)
+    with pytest.raises(InputError, match="2 to 1,000 classes"):
+        model.set_labels(np.arange(1_001))
+
+
 def test_suggestions_are_typical_and_then_doubtful(quick, process):
     kinds = np.repeat(["white", "ringing", "sine", "counts"], [60, 30, 10, 10])
     series = np.vstack([process(kind, np.sum(kinds == kind)) for kind in dict.fromkeys(kinds)])
