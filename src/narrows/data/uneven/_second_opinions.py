@@ -177,5 +177,5 @@ def _is_searchable(curve: Curve) -> bool:
 
 
 def _part(curve: Curve, kept: NDArray[np.bool_]) -> Curve:
-    t, y, variance, band = (column[kept] for column in curve)
-    return Curve(t, y, variance, np.unique(band, return_inverse=True)[1])
+    band = np.unique(curve.band[kept], return_inverse=True)[1]
+    return Curve(curve.t[kept], curve.y[kept], curve.variance[kept], band)
