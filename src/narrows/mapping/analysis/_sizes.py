@@ -98,7 +98,7 @@ class GivenOthers(NamedTuple):
         count, channels = summary.level.shape
         if channels == 1 or count < _FEWEST_SERIES:
             return None
-        positive = (summary.level > 0).all(axis=0)
+        positive = summary.level.min(axis=0) > 0
         x = _columns(summary, units, positive)
         # Folds follow the sizes, so that they do not depend on the order of the series.
         folds = np.argsort(np.argsort(x[:, 0], kind="stable")) % _FOLDS
