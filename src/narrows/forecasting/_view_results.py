@@ -1,6 +1,6 @@
 """What the network has to compute for a page or a figure of forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -34,7 +34,7 @@ class ViewResults:
         is_direct = not model.draws_latent and request.h <= model.builder.max_lead
         self.has_totals = request.h > 1 and (is_direct or len(panel) <= _MOST_ROLLED_SERIES)
         self.explains = model.builder.component_names is not None
-        jobs = {
+        jobs: dict[str, Callable[[Request], Floats]] = {
             "forecasts": partial(_quantiles, probabilities(levels)),
             "totals": partial(_total_quantiles, probabilities(levels)),
             "effects": _effects,

@@ -179,7 +179,8 @@ def backtest_view(backtest: Backtest, title: str = "") -> ForecastView:
         f"{backtest.unscaled:,} without a scaled score" if backtest.unscaled else "",
     )
     view = ForecastView(title, summary, drawn_panel, forecasts, _untested(backtest))
-    view = replace(view, scores=_scores(backtest), period=backtest.per and str(backtest.per))
+    period = str(backtest.per) if backtest.per else None
+    view = replace(view, scores=_scores(backtest), period=period)
     return _with_tiers(view, backtest.hierarchy)
 
 

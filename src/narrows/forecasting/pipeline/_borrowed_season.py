@@ -34,7 +34,7 @@ class BorrowedSeason(NamedTuple):
         ages = np.zeros(len(panel), np.int64)
         np.maximum.at(ages, series, panel.lengths[series] - positions)
 
-        def roughness(values: Floats) -> Floats:
+        def roughness(values: Floats) -> NDArray:
             squares = np.diff(values) ** 2 * (np.diff(series) == 0)
             return np.bincount(series[1:], squares, len(panel))
 

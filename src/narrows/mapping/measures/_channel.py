@@ -134,11 +134,19 @@ class Channel:
         arrays = self.arrays
         both = "from step to step (autocorrelation {ours}, {who} {theirs})"
         words = {"more": f"smoother {both}", "less": f"rougher {both}"}
-        fields = {"weight": 0.4, "floor": 0.3, "ceiling": 0.3, "topic": "moves"}
-        yield self._column("smoothness", arrays["smoothness"], words, **fields)
+        yield self._column(
+            "smoothness",
+            arrays["smoothness"],
+            words,
+            weight=0.4,
+            floor=0.3,
+            ceiling=0.3,
+            topic="moves",
+        )
         words = dict.fromkeys(["more", "less"], f"{{ours}} of its changes are rises {THEIRS}")
-        fields = {"weight": 0.5, "floor": 0.1, "ceiling": 0.1, "percent": True}
-        yield self._column("rising", arrays["rising"], words, **fields)
+        yield self._column(
+            "rising", arrays["rising"], words, weight=0.5, floor=0.1, ceiling=0.1, percent=True
+        )
 
     def _closed_days(self) -> Iterator[Column]:
         if not self.is_amount:

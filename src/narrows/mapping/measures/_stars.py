@@ -26,11 +26,12 @@ def of_stars(of: Measurements) -> Iterator[Column]:
     yield column("amplitude/0", arrays["amplitude"], amplitude, weight=1.2, floor=1e-3)
     # The asymmetry is how far the median lies from the bright end of the range, less a half.
     depth = f"median {{ours}} of the way from bright to faint {THEIRS}"
-    fields = {"floor": 0.15, "ceiling": 0.15, "weight": 0.7}
-    yield column("asymmetry/0", arrays["asymmetry"] + 0.5, depth, percent=True, **fields)
+    shares = arrays["asymmetry"] + 0.5
+    yield column("asymmetry/0", shares, depth, percent=True, floor=0.15, ceiling=0.15, weight=0.7)
     rise = f"brightens for {{ours}} of its cycle {THEIRS}"
     yield column("rise/0", arrays["rise"], rise, percent=True, floor=0.1, ceiling=0.1, weight=1.2)
     for at, (bluer, redder) in enumerate(pairwise(of.plan.bands or ())):
         color = f"({bluer} - {redder} {{ours}} mag, {{who}} {{theirs}})"
         values = arrays["color"][:, at]
-        yield column(f"color/0/{at}", values, f"redder {color}", f"bluer {color}", **fields)
+        words = f"redder {color}", f"bluer {color}"
+        yield column(f"color/0/{at}", values, *words, floor=0.15, ceiling=0.15, weight=0.7)

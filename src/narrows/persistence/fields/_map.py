@@ -3,9 +3,11 @@
 from narrows.persistence.fields._declare import Array, Fields
 
 # The measurements that have a value for each channel, and those that have one for each of its bins.
-_SINGLE = ("level", "amplitude", "count", "steps", "missing", "trend", "steady", "swing")
-_SINGLE += ("rising", "stuck", "zeros", "spikes", "dips", "spikiness", "cycle", "rhythm")
-_SINGLE += ("smoothness", "correlation", "period", "periodic", "asymmetry", "rise", "timescale")
+_SINGLE = (
+    *("level", "amplitude", "count", "steps", "missing", "trend", "steady", "swing"),
+    *("rising", "stuck", "zeros", "spikes", "dips", "spikiness", "cycle", "rhythm"),
+    *("smoothness", "correlation", "period", "periodic", "asymmetry", "rise", "timescale"),
+)
 _BINNED = ("part", "day", "week", "year", "repeat", "closed", "share", "line", "color", "phase")
 
 FIELDS = Fields(

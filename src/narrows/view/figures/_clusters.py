@@ -71,7 +71,16 @@ def _draw_heading(ax: Axes, clusters: ClusterContent, cluster: int, words: str) 
     volume = clusters.volumes[cluster]
     share = "under 1%" if 0 < volume < 0.005 else f"{volume:.0%}"
     size = f"{clusters.counts[cluster]:,} series" + (f", {share} of the volume" * bool(volume >= 0))
-    place = {"xycoords": "axes fraction", "textcoords": "offset fontsize", "va": "bottom"}
-    note = ax.annotate(words, (0, 1), (0, 0.5), fontsize="small", color=QUIET, **place, **PLAIN)
-    pad = note.get_fontsize() * (1.2 + 1.2 * (1 + words.count("\n")))
+    note = ax.annotate(
+        words,
+        (0, 1),
+        (0, 0.5),
+        xycoords="axes fraction",
+        textcoords="offset fontsize",
+        va="bottom",
+        fontsize="small",
+        color=QUIET,
+        **PLAIN,
+    )
+    pad = float(note.get_fontsize()) * (1.2 + 1.2 * (1 + words.count("\n")))
     ax.set_title(f"{cluster}: {size}", loc="left", fontsize="small", weight="bold", pad=pad, y=1)
