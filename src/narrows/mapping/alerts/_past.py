@@ -85,7 +85,7 @@ class OwnPast:
         matches = placed.matches[points.usable]
         same_size = np.isclose(self._sizes(new)[points.usable], before[matches], 0, _ROUNDING)
         rows = points.usable[(matches < 0) | ~same_size.all(axis=1)]
-        candidates = self._candidates(points.source.ids[points.series[rows]])
+        candidates = self.candidates(points.source.ids[points.series[rows]])
         rows, candidates = rows[candidates[:, 0] >= 0], candidates[candidates[:, 0] >= 0]
         if not len(rows):
             return found
@@ -114,23 +114,27 @@ class OwnPast:
         starts_again = not panel.dated and np.isin(panel.timeline.origins, [0, 1]).all()
         return not (are_row_numbers and starts_again)
 
-    def of_sizes(self, now: Measurements, past: NDArray) -> NDArray:
+    def of_sizes(self, now: Measurements, past: NDArray, level: NDArray) -> NDArray:
         """The severity of the change in each amplitude, then each level; (series, 2 × channels).
 
         Where all series have changed by different amounts, that raises the limit. Where all have
-        changed alike, as when a feed is broken, it does not.
+        changed alike, as when a feed is broken, it does not. `level` is that of the `past`, at like
+        times.
         """
         before = self.fitted.take(past)
+        before.arrays["level"] = level
         changes = self._sizes(now) - self._sizes(before)
         catalog = self.comparison.catalog
         names = [catalog.measures[at].name for at in catalog.size_columns]
         drift = np.array([self.drift.get(name, np.nan) for name in names])
+        # Drift is that between halves, and the sizes of fewer values are noisier.
+        drift = drift * np.tile(_noise_over_halves(now, before), 2)
         if len(np.unique(past)) >= _FEWEST:
             shuffled = changes[np.argsort(hash_ids(self.index.ids[past]), kind="stable")]
             apart = np.vstack([shuffled - np.roll(shuffled, by, axis=0) for by in range(1, 6)])
             drift = np.fmax(drift, _PER_QUARTILE * np.quantile(np.abs(apart), 0.25, axis=0))
-        limits = _LONG_TAIL * limit_factor(len(self.index.sample), len(drift)) * drift
-        amplitude, level = before.arrays["amplitude"], before.arrays["level"]
+        limits = _LONG_TAIL * limit_factor(len(self.index.sample), len(names)) * drift
+        amplitude = before.arrays["amplitude"]
         with np.errstate(all="ignore"):
             shift = np.abs(now.arrays["level"] - level) / (_LEAST_SHIFT * amplitude)
             matters = np.abs(changes) / np.log(_LEAST_FACTOR)
@@ -145,7 +149,7 @@ class OwnPast:
         moved = np.linalg.norm(encodings - self.index.encodings[past], axis=1)
         return moved / (_ENCODING_REACH * self.drift[_ENCODING] + 1e-3)
 
-    def _candidates(self, ids: pd.Index) -> NDArray:
+    def candidates(self, ids: pd.Index) -> NDArray:
         """Fitted rows under each id, from least amplitude to greatest; -1 if it has none."""
         rows = self.index.usable
         theirs = hash_ids(self.index.ids[rows])
@@ -160,6 +164,11 @@ class OwnPast:
     def _sizes(self, of: Measurements) -> NDArray:
         sizes = np.hstack([of.arrays["amplitude"], of.arrays["level"]])
         return self.comparison.logs(sizes, self.comparison.catalog.size_columns)
+
+
+def _noise_over_halves(now: Measurements, before: Measurements) -> NDArray:
+    """The standard error of a change, over that between the halves of `before`; at least 1."""
+    return np.sqrt(np.maximum((1 + before.arrays["count"] / now.arrays["count"]) / 4, 1))
 
 
 def _resemble(now: NDArray, before: NDArray) -> bool:

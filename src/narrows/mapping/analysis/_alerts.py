@@ -83,8 +83,7 @@ class Monitor:
         verdicts = Verdicts.blank(*summary.level.shape)
         verdicts.bias[:] = self.bias(summary)
         scores = scores - verdicts.bias
-        healthy = self._healthy_scores
-        middle, limit = np.exp([np.median(healthy.knots), healthy.limit(_FALSE_ALERTS)])
+        middle, limit = self._scale
         verdicts.behaviour[:] = (np.exp(scores) - middle) / (limit - middle)
 
         leeway = np.exp(-verdicts.bias)[:, None]
@@ -95,7 +94,37 @@ class Monitor:
             verdicts.given_others[:] = leeway * severities
         dead = (summary.spread == 0) & self._usually_varies
         verdicts.flat[:] = np.where(dead.any(axis=1), dead.argmax(axis=1), -1)
-        return healthy.percentile(scores), verdicts
+        return self._healthy_scores.percentile(scores), verdicts
+
+    def allow_for_length(
+        self, novelty: NDArray, verdicts: Verdicts, pieces: NDArray, rows: NDArray
+    ) -> None:
+        """Lower `novelty` and `verdicts` so that no series is odder than its pieces show.
+
+        `pieces` is the `Verdicts.behaviour` of each, and `rows`, in order, its series. The oddest
+        of many pieces has a higher limit, and a typical one the usual.
+        """
+        healthy = self._healthy_scores
+        middle, limit = self._scale
+        series, firsts = np.unique(rows, return_index=True)
+        distances = np.split(middle + pieces * (limit - middle), firsts[1:])
+        shown = [
+            max(np.median(some), some.max() * limit / self._limit(len(some))) for some in distances
+        ]
+        whole = middle + verdicts.behaviour[series] * (limit - middle)
+        eased = np.minimum(whole, shown)
+        verdicts.bias[series] += np.log(whole / eased)
+        verdicts.behaviour[series] = (eased - middle) / (limit - middle)
+        novelty[series] = healthy.percentile(np.log(eased))
+
+    def _limit(self, tries: int) -> float:
+        """The distance that few healthy series pass in any of so many tries."""
+        return float(np.exp(self._healthy_scores.limit(_FALSE_ALERTS / tries)))
+
+    @cached_property
+    def _scale(self) -> tuple[float, float]:
+        """The distances at which behaviour has a severity of 0, and of 1."""
+        return float(np.exp(np.median(self._healthy_scores.knots))), self._limit(1)
 
     @cached_property
     def _healthy_scores(self) -> ScoreDistribution:

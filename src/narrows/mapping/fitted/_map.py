@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from narrows.compute import serial_blas
 from narrows.data import InputError, NarrowsWarning, Panel, Step
-from narrows.mapping.alerts import Assessor, mark_dead_sensors
+from narrows.mapping.alerts import Assessor, like_fitted, mark_dead_sensors
 from narrows.mapping.analysis import Isolation, Monitor, ScoreBias, Verdicts
 from narrows.mapping.features import TIMING_BINS, flat_shapes
 from narrows.mapping.fitted._clusters import Clusters
@@ -169,10 +169,13 @@ class FittedMap:
         batches = self.model.extractor.each(work, spans, n_jobs, "Placing")
         gather(batches, points.usable, vars(placed) | verdicts._asdict())
         if assessed:
+            self._allow_for_length(placed, verdicts, n_jobs)
             measurements = Measurements.of(points, self.assessor.fitted.plan, n_jobs)
             self._assess(placed, measurements, verdicts, with_past)
         if judged:
             mark_dead_sensors(placed, verdicts.flat)
+        if with_past:
+            self.assessor.excuse_closed(placed)
         return placed
 
     def recall(self, points: Points) -> Placement:
@@ -233,6 +236,24 @@ class FittedMap:
         batches = self._judge_own(index.usable)
         novelty[index.usable] = np.concatenate([columns["novelty"] for columns in batches])
         return novelty
+
+    def _allow_for_length(self, placed: Placement, verdicts: Verdicts, n_jobs: int | None) -> None:
+        """New series that seem odder than most are judged again, in pieces like the fitted ones."""
+        odd = np.flatnonzero((verdicts.behaviour > 0) & ~placed.fitted)
+        reference = self.assessor.comparison.catalog.reference
+        pieces, rows = like_fitted(placed.points.spans.take(odd), self.model, reference)
+        if not len(rows):
+            return
+
+        def work(batch: SeriesBatch) -> NDArray:
+            found = self.model.encode(batch)
+            matches = np.full(len(found), -1)
+            return self._judge(self.model.place(found), found, summarize(batch), matches)[
+                "behaviour"
+            ]
+
+        behaviour = np.concatenate(list(self.model.extractor.each(work, pieces, n_jobs, "Judging")))
+        self._monitor.allow_for_length(placed.novelty, verdicts, behaviour, odd[rows])
 
     def _assess(
         self, placed: Placement, now: Measurements, verdicts: Verdicts, with_past: bool

@@ -9,9 +9,9 @@ from narrows.mapping.measures._plan import WHOLE_CYCLE, Plan
 
 # A series' usual range runs between these quantiles.
 _USUAL_RANGE = (0.05, 0.95)
-# A series is idle where it is blank, or below this share of its mean.
-_IDLE = 0.1
-# A shift of level is sought between this many equal parts of a series.
+#: A series is idle where it is blank, or below this share of its mean.
+IDLE = 0.1
+# A shift of level is sought between this many equal parts of a series of the usual length.
 _STRETCHES = 6
 # The weekday of 1 January 1970, from 0 for Monday.
 _THURSDAY = 3
@@ -106,10 +106,18 @@ def parts(block: Block, plan: Plan) -> NDArray:
     return np.where(comparable[:, None], part_means(block, plan.parts), np.nan)
 
 
-def swing(block: Block) -> NDArray:
-    """How far the mean of `z` lies apart between the highest and the lowest of a few parts."""
-    means = part_means(block, _STRETCHES)
-    return np.fmax.reduce(means, axis=1) - np.fmin.reduce(means, axis=1)
+def swing(block: Block, plan: Plan) -> NDArray:
+    """How far the mean of `z` lies apart between the highest and the lowest of a few parts.
+
+    Brief parts would show cycles and noise as shifts, so a short series has fewer, or no swing.
+    """
+    counts = np.minimum(np.rint(_STRETCHES * block.lengths / plan.length), _STRETCHES).astype(int)
+    swings = np.full(len(counts), np.nan)
+    for count in np.unique(counts[counts > 1]):
+        rows = counts == count
+        means = part_means(block, count)[rows]
+        swings[rows] = np.fmax.reduce(means, axis=1) - np.fmin.reduce(means, axis=1)
+    return swings
 
 
 def part_means(block: Block, count: int) -> NDArray:
@@ -146,7 +154,7 @@ def profiles(block: Block, bins: dict[str, NDArray], plan: Plan) -> dict[str, ND
         found[cycle] = binned_means(block.z, cells, block.seen, size)
         found[cycle][too_short] = np.nan
         if cycle == "week":
-            busy = np.abs(block.values) > _IDLE * np.abs(block.level)[:, None]
+            busy = np.abs(block.values) > IDLE * np.abs(block.level)[:, None]
             busy = binned_means(busy, cells, inside, size)
             found["closed"] = np.fmax.reduce(busy, axis=1)[:, None] - busy
             found["closed"][too_short] = np.nan

@@ -87,6 +87,19 @@ def measure(spans: Spans, rows: NDArray, plan: Plan, n_jobs: int | None) -> _Arr
     return arrays
 
 
+def bins_reached(spans: Spans, plan: Plan) -> _Arrays:
+    """For each season, which bins each series has steps in, (series, bins). Undated, any may."""
+    count = len(spans.starts)
+    reached = {name: np.ones((count, season.bins), bool) for name, season in plan.seasons.items()}
+    if spans.clock is not None:
+        days = spans.clock(spans.starts, spans.lengths)
+        series = np.arange(count).repeat(spans.lengths)
+        for cycle in plan.cycles:
+            reached[cycle][:] = False
+            reached[cycle][series, _block.calendar_bins(days, cycle)] = True
+    return reached
+
+
 def _blocks(spans: Spans, rows: NDArray) -> Iterator[tuple[NDArray, int]]:
     """Rows, and the width that they are padded to. That depends on each one's own length alone."""
     lengths = spans.lengths[rows]
@@ -119,7 +132,7 @@ def _measure_block(spans: Spans, plan: Plan, block: tuple[NDArray, int]) -> _Arr
             "steps": lanes.lengths,
             **trend(lanes, slope, bins, plan),
             "part": _block.parts(lanes, plan),
-            "swing": _block.swing(lanes),
+            "swing": _block.swing(lanes, plan),
             **_block.moves(lanes),
             **_block.extremes(lanes),
             **_block.profiles(lanes, bins, plan),
