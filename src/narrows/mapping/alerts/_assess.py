@@ -62,7 +62,7 @@ class Assessor:
     @cached_property
     def sound(self) -> NDArray:
         """Which training series have no gross fault."""
-        return (self._faults(self.comparison.catalog.reference_table) <= 1).all(axis=1)
+        return self._faults(self.comparison.catalog.reference_table).max(axis=1, initial=0) <= 1
 
     def assess(
         self, placed: Placement, now: Measurements, verdicts: Verdicts, with_past: bool

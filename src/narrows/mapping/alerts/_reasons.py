@@ -57,7 +57,7 @@ class Reasons:
         by_usual = np.maximum(causes.usual.max(axis=1, initial=0), causes.behaviour)
         by_past = np.maximum(causes.past.max(axis=1, initial=0), causes.past_behaviour)
         by_channels = causes.channels.max(axis=1, initial=0)
-        is_faulty = (causes.usual[:, self._is_fault] > 1).any(axis=1)
+        is_faulty = causes.usual[:, self._is_fault].max(axis=1, initial=0) > 1
         before = Usual("before", past, *self._drift_either_way)
         against_usual = self.comparison.of_series(table, self._usual)
         against_past = self.comparison.of_series(table, before)
