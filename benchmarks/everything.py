@@ -27,7 +27,8 @@ from scipy.signal import lfilter
 import narrows
 from narrows import distributed
 
-H, EARLIER = 24, os.environ.get("NARROWS_EARLIER")
+H = 24
+EARLIER = os.environ.get("NARROWS_EARLIER")
 # series, steps (or their range), share missing, channels
 COLLECTIONS = {
     "typical": (500, 600, 0, 1),
@@ -44,7 +45,8 @@ SCALED = ("typical", "tenfold")
 def collection(name):
     """Hourly series with a daily cycle of their own, and coloured noise."""
     count, steps, missing, channels = COLLECTIONS[name]
-    rng, parts = np.random.default_rng(7), []
+    rng = np.random.default_rng(7)
+    parts = []
     for i in range(count):
         n = steps if isinstance(steps, int) else int(np.exp(rng.uniform(*np.log(steps))))
         noise = lfilter([1], [1, -rng.uniform(-0.5, 0.98)], rng.standard_t(5, (channels, n)))
@@ -92,7 +94,8 @@ def map_calls(data, one, name):
 
 
 def forecast_calls(data, one, name):
-    model, latest = narrows.Forecaster(random_state=0), data.groupby("unique_id").tail(1)
+    model = narrows.Forecaster(random_state=0)
+    latest = data.groupby("unique_id").tail(1)
     calls = {
         "fit, max_steps=0": lambda: narrows.Forecaster(max_steps=0).fit(data, h=H),
         "fit": lambda: model.fit(data, h=H),
@@ -116,7 +119,8 @@ def forecast_calls(data, one, name):
 
 def worker(job, name):
     warnings.simplefilter("ignore", narrows.NarrowsWarning)
-    data, path = pd.read_parquet(OUT / f"{name}.parquet"), OUT / f"{job}-{name}.narrows"
+    data = pd.read_parquet(OUT / f"{name}.parquet")
+    path = OUT / f"{job}-{name}.narrows"
     model, calls = globals()[f"{job}_calls"](data, data[data["unique_id"] == "s0"], name)
     calls |= {"save": lambda: model.save(path), "load": lambda: narrows.load(path)}
     if job == "map":

@@ -43,7 +43,8 @@ def by_tier(forecasts, whole, task):
 
 
 def ours(df, groupings, task):
-    pasts, start = [past for past, _ in windows(df, task)], time.perf_counter()
+    pasts = [past for past, _ in windows(df, task)]
+    start = time.perf_counter()
     model = narrows.Forecaster(hierarchy=groupings, random_state=0).fit(pasts[0], task.h)
     forecasts = [model.predict(task.h, df=past, level=LEVELS) for past in pasts]
     return forecasts, time.perf_counter() - start
@@ -59,7 +60,9 @@ def peer(name, df, groupings, task):
 
 
 def freeway_sum():
-    task, df, held = TASKS["los_loop_speed"], load("los_loop_speed"), []
+    task = TASKS["los_loop_speed"]
+    df = load("los_loop_speed")
+    held = []
     model = narrows.Forecaster(task.season, random_state=0).fit(next(windows(df, task))[0], task.h)
     for past, truth in windows(df, task):
         paths = model.simulate(task.h, 200, df=past).RIB.to_numpy().reshape(len(truth), 200, -1)
@@ -70,7 +73,8 @@ def freeway_sum():
 
 def main():
     for name, groupings in SETS.items():
-        task, df = TASKS[name]._replace(windows=4), load(name)
+        task = TASKS[name]._replace(windows=4)
+        df = load(name)
         runs = {"narrows": ours(df, groupings, task), "peer": peer(name, df, groupings, task)}
         whole = with_totals(df, groupings)
         table = pd.concat(

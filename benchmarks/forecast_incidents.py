@@ -18,7 +18,8 @@ SENSITIVITIES = (0.8, 1, 1.2, 1.5, 2)
 OPENING_SHARE, OPENING_ROWS = 0.15, 750
 # Flags within this many rows of each other are one incident.
 NEAR = 12
-DRAWS, CLEAN_STEPS = 8, 40_000
+DRAWS = 8
+CLEAN_STEPS = 40_000
 REAL_STEPS = 700
 # Faint faults, and their sizes over that of the noise.
 FAINT = {"spike": 6, "plateau": 3, "shift": 2}

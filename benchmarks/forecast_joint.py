@@ -29,14 +29,16 @@ def errors(model, df, task):
         (model.predict(task.h, df=past).RIB, truth.ravel()) for past, truth in windows(df, task)
     ]
     forecast, truth = (np.concatenate(part) for part in zip(*pairs, strict=True))
-    missed, size = forecast - truth, np.nanmean(np.abs(truth))
+    missed = forecast - truth
+    size = np.nanmean(np.abs(truth))
     return np.nanmean(np.abs(missed)) / size, np.sqrt(np.nanmean(missed**2)) / size
 
 
 def naive(df, task):
     """The seasonal naive forecast's errors one step ahead, over the same steps."""
     tested = df.left < task.h * task.windows
-    missed, size = df.groupby("unique_id").y.diff(task.season)[tested], df.y[tested].abs().mean()
+    missed = df.groupby("unique_id").y.diff(task.season)[tested]
+    size = df.y[tested].abs().mean()
     return {"NMAE 1": missed.abs().mean() / size, "NRMSE 1": np.sqrt((missed**2).mean()) / size}
 
 
@@ -71,7 +73,8 @@ def poster_table():
 
 
 def simulated():
-    rng, hours = np.random.default_rng(0), np.arange(10_560)
+    rng = np.random.default_rng(0)
+    hours = np.arange(10_560)
     rush = (1 + np.sin(2 * np.pi * hours / 24)) ** 2 * np.where(hours % 168 < 120, 1, 0.6)
     shocks = rng.normal(0, 0.1, len(hours)) + rng.normal(0, 0.2, (963, len(hours)))
     data = rng.uniform(0.01, 0.04, (963, 1)) * (0.2 + rush) * np.exp(shocks)

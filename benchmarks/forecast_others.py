@@ -43,7 +43,8 @@ def load(file, count, steps):
 
 
 def chronos(df, task):
-    cuts, path = list(windows(df, task)), OUT / "histories.parquet"
+    cuts = list(windows(df, task))
+    path = OUT / "histories.parquet"
     pd.concat(history.assign(window=k) for k, (history, _) in enumerate(cuts)).to_parquet(path)
     script = ROOT / "benchmarks" / "peers" / "chronos_windows.py"
     found = json.loads(run_process([PEERS, script, path, task.h, *LEVELS]).stdout.splitlines()[-1])
@@ -62,11 +63,10 @@ def ours(df, task, seed):
 def main():
     rows = []
     for file, (*shape, count, steps) in SETS.items():
-        task, df = Task(*shape), load(file, count, steps)
-        own, peer = (
-            pd.DataFrame(ours(df, task, seed) for seed in range(3)).mean(),
-            chronos(df, task),
-        )
+        task = Task(*shape)
+        df = load(file, count, steps)
+        own = pd.DataFrame(ours(df, task, seed) for seed in range(3)).mean()
+        peer = chronos(df, task)
         row = {"set": file, "ratio": own["quantile loss"] / peer["quantile loss"]}
         for name in ("quantile loss", "coverage 80"):
             row |= {name: own[name], f"Chronos-2's {name}": peer[name]}

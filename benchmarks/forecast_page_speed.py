@@ -16,7 +16,9 @@ import pandas as pd
 
 import narrows
 
-COUNT, DAYS, HORIZON = 5_000, 365, 28
+COUNT = 5_000
+DAYS = 365
+HORIZON = 28
 
 
 def sales():

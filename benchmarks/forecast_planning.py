@@ -13,11 +13,13 @@ from common import report
 
 import narrows
 
-DAYS, H = pd.date_range("2025-01-01", periods=366), 14
+DAYS = pd.date_range("2025-01-01", periods=366)
+H = 14
 
 
 def sales(count):
-    rng, series = np.random.default_rng(0), np.arange(count).repeat(len(DAYS))
+    rng = np.random.default_rng(0)
+    series = np.arange(count).repeat(len(DAYS))
     rates = rng.lognormal(2, 1, (count, 1)) * (1 + 0.3 * (DAYS.day_of_week > 4))
     columns = {"ds": np.tile(DAYS, count), "y": rng.poisson(rates).ravel()}
     return pd.DataFrame(
@@ -26,8 +28,10 @@ def sales(count):
 
 
 def timed(count):
-    df, row = sales(count), {"series": count}
-    past, today = df[df.ds < DAYS[-1]], df[df.ds == DAYS[-1]]
+    df = sales(count)
+    row = {"series": count}
+    past = df[df.ds < DAYS[-1]]
+    today = df[df.ds == DAYS[-1]]
     plain = narrows.Forecaster(random_state=0)
     tiered = narrows.Forecaster(hierarchy=["shop", "item"], random_state=0).fit(past, H)
     for name, call in {

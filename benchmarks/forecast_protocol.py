@@ -95,13 +95,15 @@ def seasonal_error(history, season):
 
 
 def quantile(forecast, probability, h):
-    side, level = "lo" if probability < 0.5 else "hi", round(200 * abs(probability - 0.5))
+    side = "lo" if probability < 0.5 else "hi"
+    level = round(200 * abs(probability - 0.5))
     return forecast[f"RIB-{side}-{level}" if level else "RIB"].to_numpy().reshape(-1, h)
 
 
 def score(forecast, truth, scale):
     """Scores of one window, averaged over the series that have a scale."""
-    h, kept = truth.shape[1], ~np.isnan(scale)
+    h = truth.shape[1]
+    kept = ~np.isnan(scale)
     errors = np.stack([truth - quantile(forecast, p, h) for p in DECILES], axis=-1)
     losses = 2 * np.maximum(DECILES * errors, (DECILES - 1) * errors) / scale[:, None, None]
     scores = {"quantile loss": np.nanmean(losses), "MASE": np.nanmean(losses[..., 4])}
@@ -121,7 +123,8 @@ def total_coverage(model, history, future, truth):
 
 def evaluate(model, df, task, totals=False):
     """The mean scores of a fitted model over a task's windows."""
-    rows, future = [], df[["unique_id", "ds", *task.covariates]] if task.covariates else None
+    rows = []
+    future = df[["unique_id", "ds", *task.covariates]] if task.covariates else None
     for history, truth in windows(df, task):
         forecast = model.predict(task.h, df=history, X_df=future, level=LEVELS)
         rows.append(score(forecast, truth, seasonal_error(history, task.season)))

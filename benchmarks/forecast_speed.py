@@ -15,7 +15,8 @@ from forecast_protocol import LEVELS, TASKS, load, windows
 
 import narrows
 
-TASK, PATH = TASKS["m4_hourly"], OUT / "m4_history.parquet"
+TASK = TASKS["m4_hourly"]
+PATH = OUT / "m4_history.parquet"
 PEER = [PEERS, Path(__file__).parent / "peers" / "forecast_m4.py"]
 OURS = {"narrows": [sys.executable, __file__, "ours", 3000]}
 OURS["narrows, untrained"] = [sys.executable, __file__, "ours", 0]
@@ -49,7 +50,8 @@ def some(history, count):
 
 
 def main(asked):
-    history, rows = next(windows(load("m4_hourly"), TASK))[0], []
+    history = next(windows(load("m4_hourly"), TASK))[0]
+    rows = []
     if peers := {name: [*PEER, name] for name in asked if not name.isdigit()}:
         rows += timed(history, OURS | peers)
     for count in map(int, filter(str.isdigit, asked)):

@@ -11,7 +11,8 @@ from common import OUT, report
 import narrows
 from narrows.data import to_panel
 
-TRAINED, ORDER = 1000, 24
+TRAINED = 1000
+ORDER = 24
 POSTER = {
     "RIB": (0.0453, 0.0612),
     "LSTM": (0.0524, 0.0739),
@@ -22,7 +23,8 @@ POSTER = {
 
 def autoregression(y):
     lags = np.lib.stride_tricks.sliding_window_view(y[:-1], ORDER)
-    lags, cut = np.column_stack([lags, np.ones(len(lags))]), TRAINED - ORDER
+    lags = np.column_stack([lags, np.ones(len(lags))])
+    cut = TRAINED - ORDER
     return lags[cut:] @ np.linalg.lstsq(lags[:cut], y[ORDER:TRAINED])[0]
 
 
@@ -39,7 +41,8 @@ def errors(forecast, y):
 
 
 def draw(forecast, truth):
-    low, high = forecast["RIB-lo-95"], forecast["RIB-hi-95"]
+    low = forecast["RIB-lo-95"]
+    high = forecast["RIB-hi-95"]
     covered = ((low <= truth) & (truth <= high)).mean()
     figure, axes = plt.subplots(2, 1, figsize=(10, 5.5), layout="constrained")
     for ax, part in zip(axes, (slice(None), slice(-360, None)), strict=True):

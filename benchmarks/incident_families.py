@@ -183,7 +183,8 @@ def score(family, detect, rng, draws, clean_draws, size=GROSS, faults=None):
     keys = pd.MultiIndex.from_product([range(len(series)), times], names=["unique_id", "ds"])
     found = detect(keys.to_frame(index=False).assign(y=np.concatenate(series)))
     ids = found.unique_id.to_numpy()
-    starts, ends = times.searchsorted(found.start), times.searchsorted(found.end)
+    starts = times.searchsorted(found.start)
+    ends = times.searchsorted(found.end)
     hits = dict.fromkeys(faults, 0.0)
     for k, (fault, _, stretches) in enumerate(cases):
         overlaps = [

@@ -41,7 +41,8 @@ def load(name: str = "asas_variables") -> tuple[pd.DataFrame, pd.Series]:
 
 def scores(place, labels: pd.Series) -> list[float]:
     """Accuracy for each seed. `place(train, test, seed)` gives both halves' coordinates."""
-    labels, found = labels.to_numpy(str), []
+    labels = labels.to_numpy(str)
+    found = []
     for seed in SEEDS:
         halves = train_test_split(
             np.arange(len(labels)), test_size=0.5, stratify=labels, random_state=seed

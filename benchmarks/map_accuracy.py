@@ -37,7 +37,8 @@ ABLATIONS = {
 
 
 def ours(name: str, options: dict) -> float:
-    data, scores = load(name), []
+    data = load(name)
+    scores = []
     for seed in SEEDS:
         first, second = map(data.panel.take, data.halves(seed))
         model = SeriesMap(**options | {"random_state": seed}).fit(first)
@@ -60,7 +61,8 @@ def main() -> None:
     parser.add_argument("--ablation", action="store_true")
     args = parser.parse_args()
     usual = ["default", *ABLATIONS] if args.ablation else [*PRESETS, *PEERS]
-    names, table = REAL if args.ablation else REAL + ALIGNED + SYNTHETIC + UNTUNED, {}
+    names = REAL if args.ablation else REAL + ALIGNED + SYNTHETIC + UNTUNED
+    table = {}
     for column in args.columns or usual:
         if column in PEERS:
             table[f"{column}+UMAP"] = theirs(column, names)

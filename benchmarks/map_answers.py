@@ -120,7 +120,8 @@ def peer_clusters() -> pd.DataFrame:
 def alerts(name: str, seed: int) -> dict[str, float]:
     """Series from the fitted collection itself count as healthy."""
     data = load(name)
-    rng, series = np.random.default_rng(seed), data.arrays()
+    rng = np.random.default_rng(seed)
+    series = data.arrays()
     first, second = ([series[row] for row in rows] for rows in data.halves(seed))
     new = second[:MOST_PLACED]
     few, half = (
@@ -129,7 +130,8 @@ def alerts(name: str, seed: int) -> dict[str, float]:
     )
     gappy = [np.where(rng.random(len(y)) < 0.05, np.nan, y) for y in new]
     outage = [np.where(np.abs(np.linspace(-1, 1, len(y))) < 0.05, np.nan, y) for y in new]
-    short, table = [y[: int(0.8 * len(y))] for y in new], half.locate(new)
+    short = [y[: int(0.8 * len(y))] for y in new]
+    table = half.locate(new)
     return {
         "alerts, 20 fitted": (few.locate(new)["severity"] > 1).mean(),
         "alerts, half fitted": (table["severity"] > 1).mean(),
@@ -142,7 +144,8 @@ def alerts(name: str, seed: int) -> dict[str, float]:
 
 def bearings() -> pd.DataFrame:
     """Fit 30 windows of one fault: the share of the other faults' windows that are alerts."""
-    data, rows = load("cwru_bearing"), {}
+    data = load("cwru_bearing")
+    rows = {}
     for fault in np.unique(data.labels):
         own, others = (np.flatnonzero((data.labels == fault) == same) for same in (True, False))
         draws = [own, *(np.random.default_rng(seed).permutation(own) for seed in range(5))]

@@ -28,10 +28,13 @@ def decibels(series: np.ndarray) -> np.ndarray:
 def pooled_series(fitted: SeriesMap, shape: tuple[int, int], seed: int) -> np.ndarray:
     """Simulate the one readout that best serves all the fitted series, with its own noise."""
     model = fitted.map_.model
-    readout, pooled = model.extractor.decoded.centre[0, 0], model.extractor.decoded.pooled[0]
+    readout = model.extractor.decoded.centre[0, 0]
+    pooled = model.extractor.decoded.pooled[0]
     error = np.append(readout, -1) @ pooled @ np.append(readout, -1)
-    readouts, deviations = np.tile(readout, (shape[0], 1)), np.full(shape[0], error**0.5)
-    net, rng = model.extractor.reservoir, np.random.default_rng(seed)
+    readouts = np.tile(readout, (shape[0], 1))
+    deviations = np.full(shape[0], error**0.5)
+    net = model.extractor.reservoir
+    rng = np.random.default_rng(seed)
     return simulate(net, readouts, deviations, model.decoder.limits[:, 0], shape[1], rng)
 
 
@@ -59,7 +62,8 @@ def draw(axes: np.ndarray, name: str, series: dict[str, np.ndarray]) -> None:
 
 
 def main() -> None:
-    figure, rows = Figure(figsize=(11, 5.5), layout="constrained"), {}
+    figure = Figure(figsize=(11, 5.5), layout="constrained")
+    rows = {}
     for name, axes in zip(SETS, figure.subplots(2, 3).T, strict=True):
         runs = []
         for seed in SEEDS:

@@ -36,7 +36,8 @@ def scores(data: Collection, catch22: np.ndarray, seed: int, label: str) -> dict
 
 
 def main() -> None:
-    tables, rows = ask_peer("catch22_tables", [load(name).arrays() for name in REAL]), {}
+    tables = ask_peer("catch22_tables", [load(name).arrays() for name in REAL])
+    rows = {}
     for name, table in zip(REAL, tables, strict=True):
         data = load(name)
         runs = [scores(data, table, seed, c) for seed in SEEDS for c in np.unique(data.labels)]

@@ -49,11 +49,13 @@ def draw(ax, title: str, data: Collection, z: np.ndarray) -> None:
 
 
 def main() -> None:
-    figure, rows = Figure(figsize=(11, 7), layout="constrained"), {}
+    figure = Figure(figsize=(11, 7), layout="constrained")
+    rows = {}
     for (name, data), axes in zip(collections().items(), figure.subplots(2, 3).T, strict=True):
         runs = []
         for seed in SEEDS:
-            places, (first, second) = maps(data, seed), data.halves(seed)
+            places = maps(data, seed)
+            (first, second) = data.halves(seed)
             runs.append({k: data.accuracy(seed, z[first], z[second]) for k, z in places.items()})
             if not seed:
                 draw(axes[0], f"{name}: SeriesMap.paper()", data, places["eq. 6"])

@@ -25,8 +25,10 @@ WHOLE = "import sys, numpy, narrows; narrows.SeriesMap().fit_transform(numpy.loa
 
 def ar2(count: int) -> np.ndarray:
     rng = np.random.default_rng(0)
-    radius, angle = rng.uniform(0.3, 0.98, count), rng.uniform(0, np.pi, count)
-    y, first = rng.standard_normal((1_000, count)), 2 * radius * np.cos(angle)
+    radius = rng.uniform(0.3, 0.98, count)
+    angle = rng.uniform(0, np.pi, count)
+    y = rng.standard_normal((1_000, count))
+    first = 2 * radius * np.cos(angle)
     for t in range(2, len(y)):
         y[t] += first * y[t - 1] - radius**2 * y[t - 2]
     return y.T.copy()

@@ -29,9 +29,13 @@ from scipy.signal import lfilter
 import narrows
 from narrows.mapping import build_view, place
 
-COUNT, STEPS, VISITS, HOVERS = 100_000, 500, 3, 20
+COUNT = 100_000
+STEPS = 500
+VISITS = 3
+HOVERS = 20
 FOLDER = OUT / "page_speed"
-PAGE, POINTS = FOLDER / "map.html", FOLDER / "points.parquet"
+PAGE = FOLDER / "map.html"
+POINTS = FOLDER / "points.parquet"
 FLAGS = [
     "--disable-gpu",
     "--enable-unsafe-swiftshader",  # WebGL in software, without which jupyter-scatter is blank.
@@ -79,7 +83,8 @@ OFF_BUTTONS = "(all) => all.filter((at) => !document.elementFromPoint(...at).clo
 def build():
     """Map random AR(2) series, and write the page and its points."""
     rng = np.random.default_rng(0)
-    radius, angle = rng.uniform(0.3, 0.98, COUNT), rng.uniform(0, np.pi, COUNT)
+    radius = rng.uniform(0.3, 0.98, COUNT)
+    angle = rng.uniform(0, np.pi, COUNT)
     series = rng.normal(size=(COUNT, STEPS))
     for y, r, a in zip(series, radius, angle, strict=True):
         y[:] = lfilter([1], [1, -2 * r * np.cos(a), r * r], y)
@@ -121,7 +126,8 @@ def spots(browser, url, tooltip, ready):
 
 def measure(browser, url, tooltip, ready):
     """Opening lasts from the request until a hover is first answered."""
-    opening, hovers = [], []
+    opening = []
+    hovers = []
     for places in spots(browser, url, tooltip, ready):
         tab = open_tab(browser, url, tooltip)
         # The pointer rests a little longer each time, since some viewers answer only then.

@@ -14,8 +14,10 @@ def nights(rng, count, span):
 
 def binary(rng, t):
     """Detached: two unequal eclipses, each 4% to 12% of the orbit, a third of them off centre."""
-    period, width = np.exp(rng.uniform(np.log(0.7), np.log(10))), rng.uniform(0.01, 0.03)
-    depth, phase = rng.uniform(0.3, 0.8), t / period + rng.random()
+    period = np.exp(rng.uniform(np.log(0.7), np.log(10)))
+    width = rng.uniform(0.01, 0.03)
+    depth = rng.uniform(0.3, 0.8)
+    phase = t / period + rng.random()
     second = rng.uniform(0.35, 0.65) if rng.random() < 1 / 3 else 0.5
     dips = [np.exp(-0.5 * (((phase - at + 0.5) % 1 - 0.5) / width) ** 2) for at in (0, second)]
     return depth * (dips[0] + rng.uniform(0.2, 0.8) * dips[1]), period
@@ -29,7 +31,8 @@ def sinusoid(rng, t):
 
 def outliers(rng, t):
     """A constant star with one to eight bad points."""
-    y, count = np.zeros(len(t)), rng.integers(1, 9)
+    y = np.zeros(len(t))
+    count = rng.integers(1, 9)
     signs = rng.choice([-1, 1], count) if rng.random() < 0.5 else 1
     y[rng.choice(len(t), count, replace=False)] = signs * NOISE * rng.uniform(5, 50, count)
     return y, np.nan
@@ -37,7 +40,8 @@ def outliers(rng, t):
 
 def wanderer(rng, t):
     """A damped random walk, as quasars and irregular variables show."""
-    y, decays = rng.normal(size=len(t)), np.exp(-np.diff(t) / 10 ** rng.uniform(0.5, 3.5))
+    y = rng.normal(size=len(t))
+    decays = np.exp(-np.diff(t) / 10 ** rng.uniform(0.5, 3.5))
     for i, decay in enumerate(decays, 1):
         y[i] = decay * y[i - 1] + np.sqrt(1 - decay**2) * y[i]
     return 0.2 * y, np.nan
@@ -93,7 +97,8 @@ def survey(kind, stars, visits, seed=0, span=1_000, times=nights):
 
     Of a kind with several bands, each visit sees one.
     """
-    rng, frames = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    frames = []
     for star in range(stars):
         t = times(rng, visits, span)
         y, period = kind(rng, t)

@@ -70,7 +70,8 @@ def measure(table: pa.Table, path: Path, shuffled: bool, repeats: int) -> dict:
 
 def measure_folder(folder: Path, count: int, repeats: int) -> dict:
     """A file for each series, of a year of days."""
-    days, rng = pd.date_range("2023-01-01", periods=365).astype(str), np.random.default_rng(0)
+    days = pd.date_range("2023-01-01", periods=365).astype(str)
+    rng = np.random.default_rng(0)
     folder.mkdir()
     for at in range(count):
         rows = zip(days, rng.normal(100, 20, len(days)).round(2), strict=True)

@@ -19,8 +19,10 @@ import pyarrow.parquet as pq
 from common import OUT, PEERS, ROOT, report, run_process
 from scipy.signal import lfilter
 
-STEPS, PER_FILE = 1_000, 10_000
-FOLDER, MODEL = OUT / "survey", OUT / "survey.narrows"
+STEPS = 1_000
+PER_FILE = 10_000
+FOLDER = OUT / "survey"
+MODEL = OUT / "survey.narrows"
 NARROWS = [sys.executable, "-m", "narrows"]
 
 
@@ -33,7 +35,8 @@ def files(count):
     FOLDER.mkdir(exist_ok=True)
     for at, path in enumerate(paths(count)):
         rng = np.random.default_rng(at)
-        radii, angles = rng.uniform(0.3, 0.98, PER_FILE), rng.uniform(0, np.pi, PER_FILE)
+        radii = rng.uniform(0.3, 0.98, PER_FILE)
+        angles = rng.uniform(0, np.pi, PER_FILE)
         values = rng.standard_normal((PER_FILE, STEPS), dtype=np.float32)
         for row, radius, angle in zip(values, radii, angles, strict=True):
             row[:] = lfilter([1], [1, -2 * radius * np.cos(angle), radius**2], row)
@@ -98,7 +101,8 @@ def on_cluster(count, runs):
 
     command = list(map(str, placing(count, "--model", MODEL)))
     subprocess.run(command, check=True)
-    expected, rows = placed(count), []
+    expected = placed(count)
+    rows = []
     for workers, kill in runs:
         with local_cluster(workers) as local:
             scheduler = ["--scheduler", local.scheduler_address]

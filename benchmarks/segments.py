@@ -35,7 +35,8 @@ def labelled(name: str) -> tuple[list[np.ndarray], list[list[np.ndarray]]]:
 
 
 def cover(true: np.ndarray, found: np.ndarray, length: int) -> float:
-    true, found = np.append(true, length)[:, None], np.append(found, length)
+    true = np.append(true, length)[:, None]
+    found = np.append(found, length)
     shared = np.minimum(true[1:], found[1:]) - np.maximum(true[:-1], found[:-1])
     joined = np.maximum(true[1:], found[1:]) - np.minimum(true[:-1], found[:-1])
     return np.diff(true[:, 0]) @ (shared / joined).max(axis=1) / length

@@ -35,7 +35,8 @@ def trend(y, span, percent):
     if not percent:
         return stats.linregress(table["t"], table["y"]).slope * steps
     season = groups.ngroup().to_numpy()
-    t, values = table["t"].to_numpy(), table["y"].to_numpy()
+    t = table["t"].to_numpy()
+    values = table["y"].to_numpy()
 
     def deviance(rate):
         curve = np.exp(rate * t / len(y))

@@ -16,7 +16,8 @@ if len(sys.argv) > 2:
     covariate = sys.argv[2]
     sales = narrows.read(sys.argv[1], keep=covariate)
 else:
-    covariate, rng = "promotion", np.random.default_rng(0)
+    covariate = "promotion"
+    rng = np.random.default_rng(0)
     rows = [[f"shop {k}" for k in range(12)], pd.date_range("2024-01-01", periods=200)]
     sales = pd.MultiIndex.from_product(rows, names=["unique_id", "ds"]).to_frame(index=False)
     sales[covariate] = rng.random(len(sales)) < 0.15

@@ -12,7 +12,8 @@ from chronos import Chronos2Pipeline
 
 path, h, *levels = sys.argv[1:]
 wanted = [0.5, *(0.5 + side * int(level) / 200 for level in levels for side in (-1, 1))]
-peer, found = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu"), []
+peer = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
+found = []
 for _, history in pd.read_parquet(path).groupby("window"):
     series = [y.to_numpy("float32")[-2048:] for _, y in history.groupby("unique_id").y]
     quantiles, _ = peer.predict_quantiles(

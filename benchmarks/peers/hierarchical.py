@@ -17,7 +17,8 @@ from statsforecast.models import AutoETS
 
 
 def main():
-    path, (groupings, h, season, levels) = sys.argv[1], json.loads(sys.argv[2])
+    path = sys.argv[1]
+    (groupings, h, season, levels) = json.loads(sys.argv[2])
     df = pd.read_parquet(path).rename(columns={"unique_id": "series"}).assign(all="total")
     df = df[df.ds >= df.groupby("series").ds.min().max()]
     columns = list(dict.fromkeys(name for grouping in groupings for name in grouping))
@@ -27,7 +28,8 @@ def main():
         "/".join(row[:-1]) + "/" + row[-1]: row[-1]
         for row in df[spec[-1]].drop_duplicates().to_numpy()
     }
-    start, found = time.perf_counter(), []
+    start = time.perf_counter()
+    found = []
     whole, sums, tags = aggregate(df[[*spec[-1], "ds", "y"]], spec)
     dates = sorted(whole.ds.unique())
     for window in range(4):

@@ -56,7 +56,8 @@ def maps(kind, collections):
 
     results = []
     for series, splits in collections:
-        describe, places = features(kind, series), []
+        describe = features(kind, series)
+        places = []
         for seed, (first, second) in enumerate(splits):
             table = describe(first, seed)
             model = make_pipeline(StandardScaler(), UMAP(random_state=seed, n_jobs=1))
@@ -133,7 +134,8 @@ def whole(path):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
-    job, path = sys.argv[1], Path(sys.argv[2])
+    job = sys.argv[1]
+    path = Path(sys.argv[2])
     if job == "whole":
         whole(path)
     else:

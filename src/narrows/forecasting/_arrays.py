@@ -12,7 +12,8 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 _FAST = {"reassoc", "contract"}
-kernel, lean_kernel = compute.kernel(fastmath=_FAST), compute.lean_kernel(fastmath=_FAST)
+kernel = compute.kernel(fastmath=_FAST)
+lean_kernel = compute.lean_kernel(fastmath=_FAST)
 #: For a function that kernels call, and that allocates nothing. From Python it runs uncompiled.
 subroutine = register_jitable(fastmath=_FAST, error_model="numpy", _nrt=False)
 #: The same, for one that runs once a step. A call would cost more than it does.

@@ -20,7 +20,8 @@ LONGEST_HORIZON = 100_000
 LONGEST_LEAD = 1_024
 # A whole bin's margin is within this many times the distance from the usual one to a wide one.
 _MARGIN_SPREADS = 5
-LAYER_SIZE, _STEPS = whole(1, 1_024), whole(1, LONGEST_HORIZON)
+LAYER_SIZE = whole(1, 1_024)
+_STEPS = whole(1, LONGEST_HORIZON)
 
 
 def _is_groupings(value: Any) -> bool:

@@ -141,15 +141,34 @@ class Forecaster(Estimator):
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
     ) -> None:
-        self.season_length, self.joint, self.random_state = season_length, joint, random_state
-        self.future_cols, self.past_cols, self.static_cols = future_cols, past_cols, static_cols
-        self.beta, self.window, self.max_steps = beta, window, max_steps
-        self.hidden_size, self.latent_size = hidden_size, latent_size
-        self.decoder_size, self.lags, self.output = decoder_size, lags, output
-        self.max_lead, self.calibrate, self.latent_noise = max_lead, calibrate, latent_noise
-        self.id_col, self.time_col, self.target_col = id_col, time_col, target_col
-        self.freq, self.step, self.resample, self.n_jobs = freq, step, resample, n_jobs
-        self.agg, self.timezone, self.holidays, self.hierarchy = agg, timezone, holidays, hierarchy
+        self.season_length = season_length
+        self.joint = joint
+        self.random_state = random_state
+        self.future_cols = future_cols
+        self.past_cols = past_cols
+        self.static_cols = static_cols
+        self.beta = beta
+        self.window = window
+        self.max_steps = max_steps
+        self.hidden_size = hidden_size
+        self.latent_size = latent_size
+        self.decoder_size = decoder_size
+        self.lags = lags
+        self.output = output
+        self.max_lead = max_lead
+        self.calibrate = calibrate
+        self.latent_noise = latent_noise
+        self.id_col = id_col
+        self.time_col = time_col
+        self.target_col = target_col
+        self.freq = freq
+        self.step = step
+        self.resample = resample
+        self.n_jobs = n_jobs
+        self.agg = agg
+        self.timezone = timezone
+        self.holidays = holidays
+        self.hierarchy = hierarchy
         self.bounds = bounds
         self.events = events
 
@@ -183,7 +202,9 @@ class Forecaster(Estimator):
         fit = training.fit if self.lags else paper.fit
         with compiling_ahead(self.n_jobs):
             self.model_, self.n_steps_ = fit(settings, sample, seasons, h, seed)
-        self.seasons_, self.step_, self.h_ = seasons, panel.step, h
+        self.seasons_ = seasons
+        self.step_ = panel.step
+        self.h_ = h
         self.bin_margins_ = _checks.usual_margins(panel)
         self.history_: Panel | None = self._kept(panel)
         self._versions = _updating.Versions()
@@ -329,7 +350,8 @@ class Forecaster(Estimator):
         """
         panel = self._panel(df)
         found = prediction.surprise_columns(self.model_, panel, self.n_jobs)
-        rows, (series, positions) = np.flatnonzero(~np.isnan(found[0])), panel.rows()
+        rows = np.flatnonzero(~np.isnan(found[0]))
+        (series, positions) = panel.rows()
         columns = dict(zip(("RIB", "tail", "bits"), found[:, rows], strict=True))
         columns = {panel.schema.targets[0]: panel.values[rows, 0], **columns}
         return panel.frame(series[rows], columns, positions[rows])
@@ -424,17 +446,18 @@ class Forecaster(Estimator):
 
     @classmethod
     def _restore(cls, stored: persistence.Stored) -> Self:
-        meta, prefix = stored.meta, "history."
+        meta = stored.meta
+        prefix = "history."
         self = cls(**meta["options"])
         self._versions = _updating.Versions(stored.digests)
-        self.model_, self.step_ = unpack_model(stored), Step.from_json(meta["step"])
-        self.seasons_, self.h_, self.n_steps_ = (
-            tuple(meta["seasons"]),
-            meta["h"],
-            meta["training_steps"],
-        )
+        self.model_ = unpack_model(stored)
+        self.step_ = Step.from_json(meta["step"])
+        self.seasons_ = tuple(meta["seasons"])
+        self.h_ = meta["h"]
+        self.n_steps_ = meta["training_steps"]
         self.events = event_frame(self.model_.builder.events, self.id_col)
-        self.bin_margins_, self.history_ = meta["bin_margins"], None
+        self.bin_margins_ = meta["bin_margins"]
+        self.history_ = None
         if meta["history"] is not None:
             arrays = {k.removeprefix(prefix): v for k, v in stored.arrays.items() if prefix in k}
             self.history_ = self._panel(persistence.unpack_panel(meta["history"], arrays))
@@ -480,7 +503,8 @@ class Forecaster(Estimator):
     ) -> prediction.Request:
         check_fitted(self)
         h = _checks.check_horizon("h", self.h_ if h is None else h)
-        panel, builder = self._panel(df), self.model_.builder
+        panel = self._panel(df)
+        builder = self.model_.builder
         _checks.check_size(len(panel), h, copies, unit)
         status = self._statuses(panel)
         if df is not None:

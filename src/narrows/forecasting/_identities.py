@@ -91,7 +91,8 @@ def _blocks(panel: Panel) -> Iterator[Ints]:
 
 def _last_steps(panel: Panel, series: Ints) -> Floats:
     """The values (steps, series) up to the last time of most of them."""
-    ticks, lengths = panel.ticks[series], panel.lengths[series]
+    ticks = panel.ticks[series]
+    lengths = panel.lengths[series]
     positions = int(np.median(ticks + lengths)) + np.arange(-_STEPS, 0)[:, None] - ticks
     is_within = (positions >= 0) & (positions < lengths)
     rows = np.where(is_within, panel.offsets[series] + positions, 0)

@@ -14,7 +14,8 @@ from narrows.persistence._ids import pack_ids, unpack_ids
 
 
 def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    line, schema = panel.timeline, panel.schema
+    line = panel.timeline
+    schema = panel.schema
     arrays: dict[str, NDArray] = {
         "values": panel.values,
         "offsets": panel.offsets,
@@ -29,7 +30,8 @@ def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
         arrays[f"static{i}"] = pack_ids(pd.Index(panel.static[name]))
     for i, column in enumerate(panel.covariates.values()):
         if isinstance(column, pd.Categorical):
-            arrays[f"categories{i}"], column = pack_ids(column.categories), column.codes
+            arrays[f"categories{i}"] = pack_ids(column.categories)
+            column = column.codes
         arrays[f"covariate{i}"] = column
     meta = {
         "step": line.step.to_json(),
@@ -45,14 +47,17 @@ def pack_panel(panel: Panel) -> tuple[dict[str, Any], dict[str, NDArray]]:
 
 
 def unpack_panel(meta: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Panel:
-    schema, ids = Schema(**meta["schema"]), unpack_ids(arrays["ids"])
+    schema = Schema(**meta["schema"])
+    ids = unpack_ids(arrays["ids"])
     parts = meta["id_parts"]
     per_series = [arrays[name] for name in ("origins", "shifts", "anchors")]
     static = {
         name: unpack_ids(arrays[f"static{i}"]) for i, name in enumerate(_statics(schema, parts))
     }
     covariates = {name: _covariate(arrays, i) for i, name in enumerate(meta["covariates"])}
-    values, offsets, times = arrays["values"], arrays["offsets"], arrays.get("times")
+    values = arrays["values"]
+    offsets = arrays["offsets"]
+    times = arrays.get("times")
     per_row = [*covariates.values(), *([] if times is None else [times])]
     if (
         values.ndim != 2
@@ -86,7 +91,8 @@ def _statics(schema: Schema, id_parts: Sequence[str]) -> list[str]:
 
 
 def _covariate(arrays: Mapping[str, NDArray], i: int) -> NDArray | pd.Categorical:
-    column, categories = arrays[f"covariate{i}"], arrays.get(f"categories{i}")
+    column = arrays[f"covariate{i}"]
+    categories = arrays.get(f"categories{i}")
     if categories is None:
         return column
     return pd.Categorical.from_codes(column, unpack_ids(categories))

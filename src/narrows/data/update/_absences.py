@@ -76,7 +76,9 @@ class _Record:
         is_kept = (sizes > 0) & (ticks > end - max(recent, _PRECEDENT_STEPS))
         if not is_kept.any():
             return None
-        series, ticks, sizes = series[is_kept], ticks[is_kept], sizes[is_kept]
+        series = series[is_kept]
+        ticks = ticks[is_kept]
+        sizes = sizes[is_kept]
         means = pd.Series(sizes).groupby(series).mean().reindex(range(len(stored))).to_numpy()
         series = np.append(series, given.series)
         sizes = np.append(sizes, np.where(values == 0, np.nan, np.abs(values)))

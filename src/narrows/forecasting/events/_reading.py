@@ -62,7 +62,8 @@ def event_frame(table: EventTable, id_col: str) -> pd.DataFrame | None:
     if not table:
         return None
     rows = table.rows
-    starts, ends = rows["start"], rows["stop"]
+    starts = rows["start"]
+    ends = rows["stop"]
     if table.times != "numbers":
         is_whole_day = (ends % DAY == 0) & (table.times == "dates")
         ends = ends - np.where(is_whole_day, DAY, _INSTANT)

@@ -74,7 +74,8 @@ class Runs(NamedTuple):
         for run in np.flatnonzero(is_open & (self.stops <= ends)):
             series = self.series[run]
             y = panel.values[panel.offsets[series] : panel.offsets[series + 1], 0]
-            start, stop = self.starts[run] - offsets[series], stops[run] - offsets[series]
+            start = self.starts[run] - offsets[series]
+            stop = stops[run] - offsets[series]
             further, is_raised = _further_steps(y, start, stop, season)
             if is_acting[run] and not has_lasted[run] and further < _CALM:
                 continue  # It is one day long, as the others were.

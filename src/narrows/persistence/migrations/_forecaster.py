@@ -20,8 +20,10 @@ _MARGIN = 64
 def from_format1(
     meta: dict[str, Any], arrays: dict[str, NDArray]
 ) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    model, history = meta["model"], meta["history"]
-    design, geometry = model["design"], model["design"]["geometry"]
+    model = meta["model"]
+    history = meta["history"]
+    design = model["design"]
+    geometry = model["design"]["geometry"]
     settings = {
         **{k: design[k] for k in ("window", "members", "cycles", "future", "past", "static")},
         **{k: geometry[k] for k in ("season", "long_season", "memory", "lags")},

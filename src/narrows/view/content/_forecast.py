@@ -50,10 +50,8 @@ class Forecasts:
         levels: Sequence[float],
     ) -> "Forecasts":
         """Read ``name``, ``name-lo-80`` and so on, each holding one forecast after another."""
-        levels, median = (
-            sorted(set(levels)),
-            np.reshape(np.asarray(columns[name]), (len(series), -1)),
-        )
+        levels = sorted(set(levels))
+        median = np.reshape(np.asarray(columns[name]), (len(series), -1))
         lower, upper = (
             np.reshape(
                 [np.asarray(columns[f"{name}-{side}-{level:g}"]) for level in levels],
@@ -67,7 +65,8 @@ class Forecasts:
 
     @classmethod
     def none(cls) -> "Forecasts":
-        rows, curves = np.empty(0, int), np.empty((0, 0, 1))
+        rows = np.empty(0, int)
+        curves = np.empty((0, 0, 1))
         return cls(rows, rows, [], np.empty((0, 1)), curves, curves)
 
     @property
@@ -80,17 +79,21 @@ class Forecasts:
 
     def apart(self, own: slice) -> np.ndarray:
         """Which of these forecasts to draw so that none overlaps another: the last, and so back."""
-        series, origin = self.series[own], self.origin[own]
-        chosen, later = np.zeros(len(series), bool), (-1, 0)
+        series = self.series[own]
+        origin = self.origin[own]
+        chosen = np.zeros(len(series), bool)
+        later = (-1, 0)
         for w in reversed(range(len(series))):
             if series[w] != later[0] or origin[w] + self.h <= later[1]:
-                chosen[w], later = True, (series[w], origin[w])
+                chosen[w] = True
+                later = (series[w], origin[w])
         return chosen
 
     def extent(self, panel: Panel, rows: np.ndarray, history: int) -> tuple[np.ndarray, np.ndarray]:
         """Where consecutive series start and stop, with ``history`` steps before any forecast."""
         own = self.within(rows[0], rows[-1])
-        first, stop = panel.lengths[rows], panel.lengths[rows]
+        first = panel.lengths[rows]
+        stop = panel.lengths[rows]
         np.minimum.at(first, self.series[own] - rows[0], self.origin[own])
         np.maximum.at(stop, self.series[own] - rows[0], self.origin[own] + self.h)
         return np.maximum(first - history, 0), stop

@@ -50,7 +50,9 @@ def observations(curves: LightCurves, most: int) -> Observations:
     errors = np.where(curves.errors[rows] > 0, curves.errors[rows], np.nan)
     usual = pd.Series(errors).groupby(owner).transform("median").to_numpy()
     epoch, period = curves.traits[["epoch", "fold_period"]].to_numpy()[owner].T
-    days, values, band = curves.days[rows], curves.values[rows], curves.band[rows]
+    days = curves.days[rows]
+    values = curves.values[rows]
+    band = curves.band[rows]
     phase = (days - epoch) / period % 1
     return Observations(days, phase, values, errors, band, errors > _POOR * usual, counts, totals)
 

@@ -34,17 +34,22 @@ def kept_rows(
         return np.broadcast_to(np.arange(len(values))[:, None], values.shape), lengths
     cut = lengths > points
     stretches = np.where(cut, points // 2, lengths)
-    owner, number = owners(offsets_of(stretches)), spans(0 * lengths, stretches)
+    owner = owners(offsets_of(stretches))
+    number = spans(0 * lengths, stretches)
     starts = offsets[owner] + number * lengths[owner] // stretches[owner]
-    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
-    widths, row = np.diff(starts, append=len(values)), np.arange(len(values))[:, None]
+    low = np.fmin.reduceat(values, starts)
+    high = np.fmax.reduceat(values, starts)
+    widths = np.diff(starts, append=len(values))
+    row = np.arange(len(values))[:, None]
     found = [
         np.maximum.reduceat(row * (values == np.repeat(extreme, widths, axis=0)), starts)
         for extreme in (low, high)
     ]
     # A stretch with no value keeps its first row. One row kept twice would be read twice.
-    first, last = starts[:, None], (starts + widths - 1)[:, None]
-    early, late = np.maximum(np.minimum(*found), first), np.maximum(np.maximum(*found), first)
+    first = starts[:, None]
+    last = (starts + widths - 1)[:, None]
+    early = np.maximum(np.minimum(*found), first)
+    late = np.maximum(np.maximum(*found), first)
     pairs = np.stack(
         [np.where(early == late, first, early), np.where(late == first, last, late)], 1
     )

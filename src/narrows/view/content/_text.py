@@ -49,7 +49,8 @@ def time_name(panel: Panel) -> str:
 
 
 def channel_names(panel: Panel) -> list[str]:
-    names, count = text(panel.schema.targets), panel.values.shape[1]
+    names = text(panel.schema.targets)
+    count = panel.values.shape[1]
     if count == 1:
         return [panel.quantity or names[0]]
     return names if len(names) == count else [f"channel {k + 1}" for k in range(count)]

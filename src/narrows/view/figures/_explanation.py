@@ -31,7 +31,8 @@ def draw_explanation(
 ) -> dict[str, Artist]:
     """Add the baseline to a series' axes, and fill its lanes. Returns what the legend gains."""
     baseline = explanation.baseline[row]
-    ahead, dot = times[-len(baseline) :], "o" if len(baseline) == 1 else ""
+    ahead = times[-len(baseline) :]
+    dot = "o" if len(baseline) == 1 else ""
     (line,) = ax.plot(ahead, baseline, color=QUIET, lw=1, ls=":", marker=dot, ms=2, zorder=4)
     amounts = {name: effect[row] for name, effect in explanation.effects.items()}
     items = _stack(lanes[0], ahead, np.diff(times).min(), list(amounts.values()), styles)
@@ -55,12 +56,15 @@ def _stack(
 ) -> dict[str, Artist]:
     """Bars of the effects, those that add above zero and those that take away below it."""
     edges = np.append(ahead - step / 2, ahead[-1] + step / 2)
-    above, below, items = np.zeros(len(ahead)), np.zeros(len(ahead)), dict[str, Artist]()
+    above = np.zeros(len(ahead))
+    below = np.zeros(len(ahead))
+    items = dict[str, Artist]()
     for amount, (name, color) in zip(amounts, styles, strict=True):
         if amount.any():
             base = np.where(amount > 0, above, below)
             items[name] = ax.stairs(base + amount, edges, baseline=base, fill=True, color=color)
-            above, below = above + amount.clip(min=0), below + amount.clip(max=0)
+            above = above + amount.clip(min=0)
+            below = below + amount.clip(max=0)
     ax.use_sticky_edges = False
     ax.axhline(0, color=QUIET, lw=0.5)
     ax.margins(x=0.01)

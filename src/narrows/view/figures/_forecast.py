@@ -47,7 +47,9 @@ _LEAST_STEPS = 48
 
 
 def draw_forecast(figure: Figure, content: ForecastContent, rows: np.ndarray) -> None:
-    panel, forecasts, scores = content.panel, content.forecasts, content.scores
+    panel = content.panel
+    forecasts = content.forecasts
+    scores = content.scores
     explanation = content.explanation() if content.explanation and content.has_causes else None
     incidents = content.incidents() if content.incidents and content.only_incidents else None
     ems = figure_width() / em()
@@ -61,7 +63,8 @@ def draw_forecast(figure: Figure, content: ForecastContent, rows: np.ndarray) ->
     grid = figure.add_gridspec(lines * len(heights), columns, height_ratios=ratios * lines)
     items = _legend_items(content)
     for k, row in enumerate(rows):
-        top, column = len(heights) * (k // columns), slice(None) if len(rows) == 1 else k % columns
+        top = len(heights) * (k // columns)
+        column = slice(None) if len(rows) == 1 else k % columns
         ax, *lanes = (figure.add_subplot(grid[top + n, column]) for n in range(len(heights)))
         for lane in lanes:
             lane.sharex(ax)
@@ -107,7 +110,8 @@ def _legend_items(content: ForecastContent) -> dict[str, Artist]:
 
 def _heading(content: ForecastContent, row: int, letters: int) -> str:
     """The id and a note, on two lines if they have more than ``letters``."""
-    name, note = clipped(content.panel.ids[row], letters), ""
+    name = clipped(content.panel.ids[row], letters)
+    note = ""
     if content.status is not None and content.status[row] != "ok":
         note = str(content.status[row])
     if content.scores and row in content.scores.by_series.index:
@@ -137,10 +141,12 @@ def _incidents(ax: Axes, panel: Panel, row: int, own: pd.DataFrame) -> np.ndarra
     """The worst of a series' incidents beside what is usual, and any others that fall in view."""
     stamps = panel.stamps(row, np.arange(length := panel.lengths[row]))
     first, last, worst = (stamps.searchsorted(own[name]) for name in ("start", "end", "worst"))
-    start, stop = 0, length
+    start = 0
+    stop = length
     if len(own):
         margin = max(2 * (last[0] - first[0]), _LEAST_STEPS)
-        start, stop = max(first[0] - margin, 0), min(last[0] + margin + 1, length)
+        start = max(first[0] - margin, 0)
+        stop = min(last[0] + margin + 1, length)
     times = _observed(ax, panel, row, start, stop)
     for k in np.flatnonzero((last >= start) & (first < stop)):
         ends = times[np.clip([first[k], last[k]], start, stop - 1) - start]
@@ -148,7 +154,8 @@ def _incidents(ax: Axes, panel: Panel, row: int, own: pd.DataFrame) -> np.ndarra
         top = ax.get_xaxis_transform()
         ax.text(ends[0], 0.98, f" {own['kind'].iloc[k]}", transform=top, color=RED, va="top")
         if start <= worst[k] < stop:
-            at, expected = times[worst[k] - start], own[["low", "high"]].to_numpy()[k]
+            at = times[worst[k] - start]
+            expected = own[["low", "high"]].to_numpy()[k]
             ax.plot([at, at], expected, "_-", color=BLUE, lw=3, mew=2, zorder=4)
     return times
 
@@ -156,10 +163,8 @@ def _incidents(ax: Axes, panel: Panel, row: int, own: pd.DataFrame) -> np.ndarra
 def _fans(ax: Axes, forecasts: Forecasts, row: int, times: np.ndarray, start: int) -> None:
     own = forecasts.within(row, row)
     for w in own.start + np.flatnonzero(forecasts.apart(own)):
-        ahead, point = (
-            times[forecasts.origin[w] - start :][: forecasts.h],
-            "o" if forecasts.h == 1 else "",
-        )
+        ahead = times[forecasts.origin[w] - start :][: forecasts.h]
+        point = "o" if forecasts.h == 1 else ""
         for lower, upper in zip(forecasts.lower[w], forecasts.upper[w], strict=True):
             # The outline is what shows of a band one step long.
             ax.fill_between(ahead, lower, upper, color=BLUE, alpha=_BAND, lw=7 * (forecasts.h == 1))
@@ -172,7 +177,8 @@ def _fans(ax: Axes, forecasts: Forecasts, row: int, times: np.ndarray, start: in
 
 def _by_lead(errors: Axes, coverage: Axes, scores: Scores, forecasts: Forecasts) -> None:
     model, naive = scores.summary.index
-    table, dot = scores.by_lead, "." if forecasts.h <= 12 else ""
+    table = scores.by_lead
+    dot = "." if forecasts.h <= 12 else ""
     errors.plot(table[model, "MASE"], color=BLUE, marker=dot)
     errors.plot(table[naive, "MASE"], color=AMBER, marker=dot, lw=1, ls="--")
     errors.set_ylim(0, 1.05 * errors.get_ylim()[1])

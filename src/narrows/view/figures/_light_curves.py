@@ -20,20 +20,23 @@ def band_greys(count: int) -> list[str]:
 
 def draw_light_curve(ax: Axes, curve: LightCurves) -> None:
     """Draw one object, with brighter up and its bands moved to one level."""
-    seen, period = observations(curve, _MOST_POINTS), curve.traits["fold_period"].iloc[0]
+    seen = observations(curve, _MOST_POINTS)
+    period = curve.traits["fold_period"].iloc[0]
     y = seen.values - pd.Series(seen.values).groupby(seen.band).transform("median").to_numpy()
     elapsed = (seen.days - seen.days[0]) / np.ptp(seen.days)
     parts = [(elapsed, 0.0, 1.0, "time")]
     if not np.isnan(period):
         parts = [(elapsed, 0.0, _TIME_SHARE, "time"), (seen.phase, _TIME_SHARE, 1.0, "phase")]
         ax.axvline(_TIME_SHARE, color=RULE, lw=0.8)
-    colors, size = np.array(band_greys(len(curve.bands)))[seen.band], 30 / np.sqrt(len(y) + 100)
+    colors = np.array(band_greys(len(curve.bands)))[seen.band]
+    size = 30 / np.sqrt(len(y) + 100)
     for shares, left, right, name in parts:
         x = left + _MARGIN / 2 + shares * (right - left - _MARGIN)
         ax.vlines(x, y - seen.errors, y + seen.errors, colors.tolist(), lw=0.25, alpha=0.4)
         ax.scatter(x, y, size, colors, linewidths=0)
         label = f"{name}, {period_text(period)}" if right == 1 else name
         ax.text(left, -0.04, label, transform=ax.transAxes, va="top", size="xx-small", color=QUIET)
-    low, high = y[~seen.poor].min(), y[~seen.poor].max()
+    low = y[~seen.poor].min()
+    high = y[~seen.poor].max()
     limits = np.array([low, high]) + np.array([-0.08, 0.08]) * ((high - low) or 1)
     ax.set(xlim=(0, 1), ylim=limits[::-1] if curve.magnitudes else limits)

@@ -37,7 +37,8 @@ from narrows.view.figures._style import (
 _ASPECT = 1.5
 #: Examples sit in a grid of slots over the axes. The points leave its outer columns empty.
 _SLOTS, _NARROW_SLOTS = np.array([6, 7]), np.array([4, 4])
-_EXAMPLES, _NARROW_EXAMPLES = 12, 4
+_EXAMPLES = 12
+_NARROW_EXAMPLES = 4
 _OPACITY = 0.85
 _ROUNDS = 9
 #: Points closer than this share of the axes are one place.
@@ -83,7 +84,8 @@ def _draw_points(ax: Axes, content: MapContent, slots: np.ndarray, examples: int
     if content.windows and len(content.windows.recordings) == 1:
         ax.plot(*content.z[: len(content.windows.start)].T, color=INK, alpha=0.2, lw=0.5, zorder=0)
 
-    low, high = content.z[rows].min(axis=0), content.z[rows].max(axis=0)
+    low = content.z[rows].min(axis=0)
+    high = content.z[rows].max(axis=0)
     filled = [0.96 * (1 - 2 / slots[0]) if examples else 0.92, 0.92]
     size = (((high - low) / filled / [_ASPECT, 1]).max() or 1) * np.array([_ASPECT, 1])
     corner = (low + high - size) / 2
@@ -182,7 +184,9 @@ def _examples(
     chosen = given[_typical(at[given] * [_ASPECT, 1], classes, min(count, len(centres)))]
     letters = max(int(0.85 * width_in_ems(ax) / slots[0] / LETTER), 6)
     for i, slot in _assign(at[chosen], centres, slots):
-        row, centre, entry = chosen[i], centres[slot], colors.entries[colors.codes[chosen[i]]]
+        row = chosen[i]
+        centre = centres[slot]
+        entry = colors.entries[colors.codes[chosen[i]]]
         ax.plot(*np.c_[at[row], centre], color=QUIET, lw=0.5, transform=ax.transAxes)
         ax.plot(*at[row], "o", ms=7, mfc="none", mec=INK, mew=0.7, transform=ax.transAxes)
         inset = ax.inset_axes((*(centre - size / 2), *size), xticks=[], yticks=[])

@@ -114,7 +114,9 @@ def keep_inside(ax: Axes) -> None:
     room = ax.figure.bbox.padded(-0.3 * em() * figure.dpi)
     for _ in range(4):  # Ticks, and an aspect that is fixed, change with the size.
         ax.apply_aspect()
-        used, box = ax.get_tightbbox() or ax.bbox, ax.bbox
-        low, high = box.p0 + (room.p0 - used.p0).clip(0), box.p1 - (used.p1 - room.p1).clip(0)
+        used = ax.get_tightbbox() or ax.bbox
+        box = ax.bbox
+        low = box.p0 + (room.p0 - used.p0).clip(0)
+        high = box.p1 - (used.p1 - room.p1).clip(0)
         if (high > low).all() and (high - low < box.size).any():
             ax.set_position(Bbox([low, high]).transformed(ax.figure.transSubfigure.inverted()))

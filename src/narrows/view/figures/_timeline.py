@@ -21,9 +21,12 @@ from narrows.view.figures._style import (
     time_label,
 )
 
-_LANES, _CHANNELS, _POINTS = 16, 4, 3_000
+_LANES = 16
+_CHANNELS = 4
+_POINTS = 3_000
 _COLORS = [color for row in PALETTE for color in row if color != "#222222"]
-_HEIGHT, _SHADE = 0.42, 0.4
+_HEIGHT = 0.42
+_SHADE = 0.4
 
 
 def timeline_size(content: TimelineContent) -> tuple[float, float]:
@@ -31,14 +34,16 @@ def timeline_size(content: TimelineContent) -> tuple[float, float]:
 
 
 def draw_timeline(ax: Axes, content: TimelineContent) -> None:
-    panel, cuts = content.panel, np.bincount(content.series)
+    panel = content.panel
+    cuts = np.bincount(content.series)
     shown = np.sort(np.argsort(-cuts, kind="stable")[:_LANES])
     for lane, series in enumerate(shown):
         own = content.series == series
         starts, stops = (
             _times(panel, series, at[own]) for at in (content.firsts, content.lasts + 1)
         )
-        low, high = lane - _HEIGHT, lane + _HEIGHT
+        low = lane - _HEIGHT
+        high = lane + _HEIGHT
         boxes = [
             [(a, low), (a, high), (b, high), (b, low)] for a, b in zip(starts, stops, strict=True)
         ]
@@ -82,6 +87,7 @@ def _values(ax: Axes, panel: Panel, series: int, lane: int) -> None:
     height = 2 * _HEIGHT / short.shape[1]
     for channel, y in enumerate(short.T):
         if not np.isnan(y).all():
-            low, high = np.nanmin(y), np.nanmax(y)
+            low = np.nanmin(y)
+            high = np.nanmax(y)
             y = (y - (low + high) / 2) / ((high - low) or 1)
             ax.plot(times, lane - _HEIGHT + height * (channel + 0.5 - 0.9 * y), color=INK, lw=0.35)

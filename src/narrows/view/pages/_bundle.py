@@ -28,7 +28,8 @@ def bundle(folder: Traversable, entry: str) -> str:
         name = f'$modules["{path}"]'
         if path not in modules:
             source = _IMPORT.sub(link, folder.joinpath(path).read_text(encoding="utf-8"))
-            body, exports = _EXPORT.sub("", source), ", ".join(_EXPORT.findall(source))
+            body = _EXPORT.sub("", source)
+            exports = ", ".join(_EXPORT.findall(source))
             modules[path] = f"{name} = await (async () => {{\n{body}return {{ {exports} }};\n}})();"
         return name
 

@@ -23,7 +23,8 @@ def fan_block(forecasts: Forecasts, panel: Panel, rows: np.ndarray, history: int
     own = forecasts.within(rows[0], rows[-1])
     start, stop = forecasts.extent(panel, rows, history)
     owner = forecasts.series[own] - rows[0]
-    counts, past = np.bincount(owner, minlength=len(rows)), panel.cut(rows, start, stop)
+    counts = np.bincount(owner, minlength=len(rows))
+    past = panel.cut(rows, start, stop)
     dtype = precision(past.values, past.lengths)
     names = ("median", "mean", "lower", "upper", "paths", "naive")
     curves = {name: getattr(forecasts, name) for name in names}

@@ -21,7 +21,8 @@ _HISTORY_BUDGET = 600_000
 
 def forecast_page(content: ForecastContent) -> Page:
     paths, surprises = content.details() if content.details else (None, None)
-    panel, forecasts = content.panel, replace(content.forecasts, paths=paths)
+    panel = content.panel
+    forecasts = replace(content.forecasts, paths=paths)
     explanation = content.explanation() if content.explanation else None
     incidents = content.incidents().sort_values("series") if content.incidents else None
     kinds = [] if incidents is None else sorted(incidents["kind"].unique())
@@ -134,7 +135,8 @@ def _effects_block(
     explanation: Explanation, panel: Panel, rows: np.ndarray, start: np.ndarray
 ) -> dict[str, Any]:
     """Effects and covariates go by number, so that no user's name is the name of a field."""
-    counts, ones = panel.lengths[rows] - start, np.ones(len(rows), int)
+    counts = panel.lengths[rows] - start
+    ones = np.ones(len(rows), int)
     past = spans(panel.offsets[rows] + start, counts)
     return {
         "baseline": ragged(explanation.baseline[rows], ones),

@@ -38,13 +38,15 @@ _FINGERPRINT_ROWS = 1_000_000
 def map_page(content: MapContent) -> Page:
     if content.panel is None or content.status is None or content.details is None:
         raise ValueError("A page needs the series, their status and the details.")
-    panel, status = content.panel, content.status
+    panel = content.panel
+    status = content.status
     neighbors, grid, fans, regimes, measured, clusters = content.details()
     spectra = measured and measured.spectra
     facts = _facts(content.columns[: len(panel)], content.answers)
 
     def block(rows: np.ndarray) -> dict[str, Any]:
-        part, near = panel.take(rows), neighbors[rows].astype(np.int32)
+        part = panel.take(rows)
+        near = neighbors[rows].astype(np.int32)
         return {
             **(
                 series_block(part, _kept_values(panel))
@@ -113,7 +115,8 @@ def _points(content: MapContent, panel: Panel) -> dict[str, Any]:
             "recording": recording.astype(np.int32),
         }
         for name, stamps in times.items():
-            windows[name], table[name] = axis_times(pd.Index(stamps)), text(stamps)
+            windows[name] = axis_times(pd.Index(stamps))
+            table[name] = text(stamps)
     return {
         "summary": content.summary,
         "ids": text(content.ids),
@@ -177,7 +180,8 @@ def _grid(grid: DecoderGrid) -> dict[str, Any]:
 
 def _csv_lines(table: pd.DataFrame) -> list[str]:
     """The header and each row, escaped as in any table of ours; the page only joins them."""
-    table, lines = escape(table), list[str]()
+    table = escape(table)
+    lines = list[str]()
     writer = csv.writer(SimpleNamespace(write=lines.append))
     writer.writerows([table.columns, *table.fillna("").to_numpy()])
     return lines

@@ -41,7 +41,9 @@ class Page:
 
     def __init__(self, kind: str, title: str, index: Content, blocks: Sequence[str]) -> None:
         """``index`` is read as the page opens, and each of `pack_blocks`' results on demand."""
-        self._kind, self._title, self._blocks = kind, title, blocks
+        self._kind = kind
+        self._title = title
+        self._blocks = blocks
         self._index = pack({**index, "block": BLOCK, "onDark": ON_DARK})
 
     def save(self, path: str | os.PathLike[str]) -> Path | None:

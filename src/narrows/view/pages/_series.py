@@ -62,10 +62,12 @@ def times_block(
     They are sent as the gaps between them, in whole steps where they can be, which packs tightly.
     """
     offsets = offsets_of(counts)
-    owner, firsts = owners(offsets), offsets[:-1][counts > 0]
+    owner = owners(offsets)
+    firsts = offsets[:-1][counts > 0]
     start, second = (axis_times(panel.stamps(series, k)) for k in (0, 1))
     times = axis_times(panel.stamps(series[owner, None], positions)).reshape(positions.shape)
-    unit, elapsed = second - start, times - start[owner, None]
+    unit = second - start
+    elapsed = times - start[owner, None]
     steps = positions * unit[owner, None]
     if even := (np.abs(steps - elapsed) <= 1e-6 * unit[owner, None]).all():
         elapsed = positions

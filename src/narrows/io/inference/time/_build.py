@@ -140,7 +140,8 @@ def _parts(
             if part == "quarter" and month_number(str(frame[name].iloc[0])[:3]):
                 part, column = "month", 3 * column - 2  # Apr-Jun is no year's first or second.
         elif part == "year" and (periods := period_numbers(frame[name])) is not None:
-            part, column = "period", periods
+            part = "period"
+            column = periods
         else:
             part = called or _NEXT.get(part, "second")
             column = _numbered_part(frame[name], part, kinds[name], options)
