@@ -6,6 +6,7 @@ and the model is told the season. In the rest it gets the dates and any covariat
 only scales the loss.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ import pandas as pd
 from common import DATA
 
 import narrows
+
+# Real data have doubtful last values, and sums of other series.
+warnings.simplefilter("ignore", narrows.NarrowsWarning)
 
 DECILES = np.arange(1, 10) / 10
 LEVELS = [20, 40, 60, 80, 95]
