@@ -20,6 +20,8 @@ _LEAST_SHARE = 0.02
 # The logarithms that are read, and those that are forecast, are held within these.
 _LOWEST_LOG = -30
 _HIGHEST_LOG = 7
+# Roots are held within this, so that an explosive fit does not overflow when it is squared.
+_LARGEST_ROOT = 1e9
 
 
 class _Model(NamedTuple):
@@ -80,7 +82,8 @@ def autoregressions(smoothed: SmoothedSeries, leads: Ints, pooled: PooledSmoothe
 
 def _of_roots(run: _Run, model: _Model, y: Floats) -> _Forecast:
     """The spread of counts, and of much else, grows as the root of their level."""
-    root, deviation = run(np.sign(y) * np.sqrt(abs(y)), model)
+    found = run(np.sign(y) * np.sqrt(abs(y)), model)
+    root, deviation = np.clip(found, -_LARGEST_ROOT, _LARGEST_ROOT)
     return _Forecast(root * abs(root), deviation * (2 * abs(root) + deviation))
 
 
