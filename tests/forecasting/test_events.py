@@ -184,6 +184,35 @@ def test_a_step_has_the_share_of_an_event_that_it_holds(rule, resamples):
     np.testing.assert_allclose(shares(forecast), truth, rtol=0.2)
 
 
+# Past events that name Sundays cannot show whether such weeks start or end then.
+LISTINGS = [
+    (rule, by_date)
+    for rule in ("W-MON", "W-SUN", "MS", "ME")
+    for by_date in ("past", "planned", "both")
+    if (rule, by_date) != ("W-SUN", "past")
+]
+
+
+@pytest.mark.parametrize("length", [1, 2])
+@pytest.mark.parametrize(("rule", "by_date"), LISTINGS)
+def test_steps_may_be_listed_by_their_dates_or_by_their_days(rule, length, by_date):
+    rng = np.random.default_rng([len(rule), length])
+    dates = pd.date_range("2012-01-01", periods=130, freq=rule)
+    periods = dates.to_period("W" if rule.startswith("W") else "M")
+    firsts = np.array([15, 44, 70, 101, 121]) + rng.integers(0, 3, 5)
+    factors = planted(*((first, first + length - 1, 2) for first in firsts), length=len(dates))
+    rows = []
+    for first in firsts:
+        last = first + length - 1
+        if by_date in ("both", "past" if first < 120 else "planned"):
+            rows.append(("campaign", dates[first], dates[last]))
+        else:
+            rows.append(("campaign", periods[first].start_time, periods[last].end_time.floor("D")))
+    events = pd.DataFrame(rows, columns=["event", "start", "end"])
+    forecast = fit(sales({"a": factors}, dates, 120), events, h=8).predict()
+    np.testing.assert_allclose(shares(forecast), factors[120:128], rtol=0.15)
+
+
 @pytest.mark.parametrize(
     ("start", "end", "first", "count"),
     [

@@ -10,7 +10,14 @@ import pandas as pd
 from narrows.data import Panel, offsets_of, owners, spans
 from narrows.forecasting._arrays import Floats, Ints, Mask
 from narrows.forecasting.events._runs import Runs
-from narrows.forecasting.events._steps import Stretches, datings, ends_of, has_whole_days
+from narrows.forecasting.events._steps import (
+    DAY,
+    Stretches,
+    dates_of,
+    datings,
+    ends_of,
+    has_whole_days,
+)
 from narrows.forecasting.events._table import EventTable
 
 # Where events touch over this share of a series' values, only steps mostly within one are lost.
@@ -138,8 +145,19 @@ class Cover:
             return steps, lengths, lengths
         own = self.table.rows[["start", "stop"]].to_numpy()[runs.rows.repeat(counts)]
         covered = np.minimum(stops, own[:, 1]) - np.maximum(starts, own[:, 0])
-        # The steps beyond a blank end are covered whole.
-        return steps, np.where(covered > 0, covered, lengths), lengths
+        is_past_blank_end = covered <= 0
+        is_whole = is_past_blank_end | self._names_steps(runs).repeat(counts)
+        return steps, np.where(is_whole, lengths, covered), lengths
+
+    def _names_steps(self, runs: Runs) -> Mask:
+        """Whether each run's row gives weeks or months by their dates in the data, and not days."""
+        if self.panel.schema.resample is not None:
+            return np.zeros(len(runs.rows), bool)
+        starts, stops = self.table.rows[["start", "stop"]].to_numpy()[runs.rows].T
+        last = len(self._dates) - 1
+        starts_at_date = starts == self._dates[runs.starts.clip(max=last)]
+        ends_at_date = stops - DAY == self._dates[(runs.stops - 1).clip(0, last)]
+        return starts_at_date & ends_at_date
 
     def _goes_on(self, runs: Runs) -> Mask:
         """Whether each run's row lasts beyond its series' end."""
@@ -170,13 +188,19 @@ class Cover:
         return spans(self._offsets[:-1], self.panel.lengths)
 
     @cached_property
+    def _rows(self) -> tuple[Ints, Ints]:
+        """The series and the position of each step."""
+        series = owners(self._offsets)
+        return series, np.arange(len(series)) - self._offsets[series]
+
+    @cached_property
+    def _dates(self) -> Floats:
+        return dates_of(self.panel, *self._rows)
+
+    @cached_property
     def _steps(self) -> dict[bool, Stretches]:
         """For each way in which the steps may be dated."""
-        series = owners(self._offsets)
-        positions = np.arange(len(series)) - self._offsets[series]
-        return {
-            one: Stretches.of(self.panel, series, positions, one) for one in datings(self.panel)
-        }
+        return {one: Stretches.of(self.panel, *self._rows, one) for one in datings(self.panel)}
 
     @cached_property
     def _runs(self) -> dict[bool, Runs]:

@@ -43,6 +43,11 @@ def ends_of(panel: Panel) -> Floats:
     return Stretches.of(panel, np.arange(len(panel)), panel.lengths - 1, dated_by_end).stops
 
 
+def dates_of(panel: Panel, series: Ints, positions: Ints) -> Floats:
+    """The midnight that starts the date of each step, as the data write it."""
+    return _seconds(panel, series, positions) // DAY * DAY
+
+
 def has_whole_days(panel: Panel) -> bool:
     """Whether each step is one or more days of the calendar."""
     step = panel.step
