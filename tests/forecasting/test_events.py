@@ -427,3 +427,12 @@ def test_a_lost_export_is_estimated_in_its_months_total(lost, hierarchy):
         july = model.predict(per="MS")[:2]
     assert july["blanks"].tolist() == [lost, 0]
     np.testing.assert_allclose(july["RIB"] / LEVEL, [31, 31 + lost], rtol=0.04)
+
+
+@pytest.mark.parametrize("first", [30, 90, 150])
+def test_a_new_table_that_swaps_one_stock_out_for_another_is_warned_of(first):
+    df = sales({"a": planted((first, first + 4, 0), (190, 192, 0))})
+    model = fit(df, table(("stock-out", first, first + 4)))
+    model.update(events=table(("stock-out", first + 1, first + 5)))  # A corrected date is not.
+    with pytest.warns(NarrowsWarning, match="lacks past occurrences of 'stock-out'"):
+        model.update(events=table(("stock-out", 190, 192)))

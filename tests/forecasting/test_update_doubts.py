@@ -241,3 +241,82 @@ def test_an_export_without_its_zeros_is_named(seed):
     readings = receipts([50], seed=seed).sample(frac=0.7, random_state=seed)
     for other in (with_zero, df.assign(y=df.y + 0.5), closed, readings):
         warn_of_omitted_zeros(to_panel(other, Schema(freq="D")))
+
+
+def daily_table(seed):
+    """Every series on every day, with its zeros. The third kind are slow sellers."""
+    rates = [[100] * 4, [30, 3, 300] * 5, [0.5] * 200][seed % 3]
+    wide = receipts(rates, 120, seed).pivot(index="ds", columns="unique_id", values="y")
+    return wide.fillna(0).stack().rename("y").reset_index()
+
+
+def split(df, days):
+    is_new = df.ds > df.ds.max() - days * DAY
+    return df[~is_new], df[is_new]
+
+
+@pytest.mark.parametrize("schema", [Schema(), SUMS])
+@pytest.mark.parametrize("seed", range(6))
+def test_zeros_for_days_to_come_are_refused_and_a_short_closure_is_not(seed, schema):
+    past, month = split(daily_table(seed), 20)
+    stored = to_panel(past, schema)
+
+    def ending_in_zeros(days):
+        return month.assign(y=month.y.where(month.ds <= month.ds.max() - days * DAY, 0))
+
+    padded = ending_in_zeros(8 + 2 * seed)
+    with pytest.raises(InputError, match="Every series is 0"):
+        updated(stored, padded)
+    assert_same(updated(stored, padded, "gaps"), pd.concat([past, padded]))
+    closed = ending_in_zeros(1 + seed % 3)
+    assert_same(updated(stored, closed), pd.concat([past, closed]))
+
+
+@pytest.mark.parametrize("schema", [Schema(), SUMS])
+@pytest.mark.parametrize("seed", range(6))
+def test_zeros_do_not_erase_a_history_and_a_few_correct_it(seed, schema):
+    df = daily_table(seed)
+    past, today = split(df, 1)
+    stored = to_panel(past, schema)
+    before, recent = split(past, 5 + 3 * seed)
+    filled = pd.concat([recent.assign(y=0.0), today])
+    with pytest.raises(InputError, match="stored values with 0"):
+        updated(stored, filled)
+    assert_same(updated(stored, filled, "corrections"), pd.concat([before, filled]))
+    corrected = recent.assign(y=recent.y.mask(np.arange(len(recent)) % 4 == 0, 0))
+    rows = pd.concat([corrected, today])
+    assert_same(updated(stored, rows), pd.concat([before, rows]))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("seed", range(3))
+def test_reversed_signs_are_refused_and_a_return_is_not(seed, sign):
+    past, today = split(daily_table(seed).assign(y=lambda rows: sign * rows.y), 1 + seed)
+    stored = to_panel(past, Schema())
+    mirrored = today.assign(y=-today.y)
+    with pytest.raises(InputError, match="a sign that their series never had"):
+        updated(stored, mirrored)
+    assert_same(updated(stored, mirrored, "scale"), pd.concat([past, mirrored]))
+    returned = today.assign(y=today.y.mask(np.arange(len(today)) == 0, -10 * sign))
+    assert_same(updated(stored, returned), pd.concat([past, returned]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_balance_may_run_down_through_zero(seed):
+    days = pd.date_range("2025-01-01", periods=110)
+    balance = 1000 - 10 * np.arange(110) + np.random.default_rng(seed).normal(0, 1, 110) - 5
+    df = pd.DataFrame({"unique_id": "cash", "ds": days, "y": balance})
+    assert_same(updated(to_panel(df[:100], Schema()), df[100:]), df)
+
+
+@pytest.mark.parametrize("by_shop", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_new_rows_of_totals_are_refused_and_an_item_of_such_a_name_is_not(seed, by_shop):
+    past, today = split(daily_table(seed), 1 + seed)
+    stored = to_panel(past, Schema())
+    names = today.unique_id.str[:2] + "/Total" if by_shop else "Grand total"
+    totals = today.assign(unique_id=names).groupby(["unique_id", "ds"], as_index=False).y.sum()
+    with pytest.raises(InputError, match="only sums up other rows"):
+        updated(stored, pd.concat([today, totals]))
+    item = today[today.unique_id == "s0/item0"].assign(unique_id="s0/All Bran", y=3.0)
+    assert len(updated(stored, pd.concat([today, item]))) == len(stored) + 1

@@ -16,7 +16,14 @@ from narrows.data.update._naming import named, places_among, refuse_doubtful_ids
 from narrows.data.update._pauses import check_pauses
 from narrows.data.update._placing import Placed, place, stored_at, timeline_of_new_series
 from narrows.data.update._reading import NewRows
-from narrows.data.update._values import check_scale, refuse_other_column, refuse_parts
+from narrows.data.update._values import (
+    check_scale,
+    refuse_new_totals,
+    refuse_other_column,
+    refuse_other_sign,
+    refuse_parts,
+)
+from narrows.data.update._zeros import refuse_erasure, refuse_padding
 from narrows.errors import InputError
 from narrows.ragged import Ints, offsets_of, spans
 
@@ -56,6 +63,7 @@ def append(
     places = places_among(stored.ids, new.rows.ids)
     if "ids" not in accept:
         refuse_doubtful_ids(new, stored, places)
+        refuse_new_totals(new.rows, places)
     if "gaps" not in accept:
         refuse_jumps(stored, new.rows, lookback)
     rows = _at_the_stored_step(new, margins)
@@ -75,6 +83,7 @@ def append(
     _check_night(history, stored, rows, placed, new, accept)
     if "scale" not in accept:
         check_scale(stored, rows, placed, refuses=True)
+        refuse_other_sign(stored, rows, placed)
     return merged(stored, rows, placed, new.schema.sums_events, "blanks" in accept)
 
 
@@ -174,8 +183,10 @@ def _check_night(
 ) -> None:
     """Raise the `NIGHTLY_DOUBTS`. The rows are placed in `stored`, which has any new series."""
     sums_events = new.schema.sums_events
-    if sums_events and "corrections" not in accept:
-        refuse_parts(stored, rows, placed)
+    if "corrections" not in accept:
+        refuse_erasure(stored, rows, placed)
+        if sums_events:
+            refuse_parts(stored, rows, placed)
     if "gaps" in accept or "pauses" in accept:
         return
     if history.times is not None or not history.shares_times:
@@ -187,6 +198,7 @@ def _check_night(
     is_given = ~is_filled if sums_events else ~np.isnan(values)
     given = Placed(*(part[is_given] for part in placed))
     ticks = stored.ticks[given.series] + given.positions
+    refuse_padding(stored, end, rows, given)
     check_pauses(history, end, rows, given.rows, ticks, sums_events)
     if sums_events:
         check_absences(stored, end, rows, given)

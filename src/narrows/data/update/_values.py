@@ -11,8 +11,8 @@ from narrows.data.panel import Panel
 from narrows.data.update._placing import Placed, stored_at
 from narrows.data.update._reading import NewRows
 from narrows.errors import InputError, NarrowsWarning
-from narrows.io.names import VALUE, is_called, respelling
-from narrows.ragged import spans
+from narrows.io.names import TOTAL, VALUE, is_called, respelling
+from narrows.ragged import Ints, owners, spans
 
 # Values are of another scale if their median is this many times the history's, or as much smaller.
 # Cents for dollars are a hundred times, and an ordinary day may be half the usual one.
@@ -21,6 +21,15 @@ _OTHER_SCALE = 50
 _BEYOND_RANGE = 3
 # A history shows its scale with this many values other than 0.
 _FEWEST_VALUES = 5
+# Fewer values of the other sign than this may be returns.
+_FEWEST_REVERSED = 3
+# An export reverses signs if at least this share of its values has the other one.
+_MOSTLY = 0.9
+# A series is nearing 0 if its last value is under this share of its median.
+_NEAR_ZERO = 0.5
+
+# Rows of totals may miss the sum of the others by this share, as rounded figures do.
+_TOTAL_TOLERANCE = 0.005
 
 # A sum may be only a part of its step's rows if it is at most this share of the stored one,
 _PART = 2 / 3
@@ -41,6 +50,22 @@ def refuse_other_column(new: NewRows, stored: Panel) -> None:
         raise InputError(
             f"The new values come from the column {given!r}, but the history took its values from "
             f"{usual!r}. Give that. If both are the same quantity, say so with accept='column'."
+        )
+
+
+def refuse_new_totals(rows: Rows, places: Ints) -> None:
+    """Refuse new series that are called totals and sum up the rest, in one tier or several."""
+    is_total = places < 0
+    is_total[is_total] = rows.ids[is_total].astype(str).str.contains(TOTAL)
+    if not is_total.any():
+        return
+    values = np.nan_to_num(rows.values[:, 0])
+    rest, totals = np.bincount(is_total[owners(rows.offsets)], values, minlength=2)
+    tiers = totals / rest if rest else 0
+    if round(tiers) >= 1 and abs(tiers - round(tiers)) <= _TOTAL_TOLERANCE:
+        raise InputError(
+            f"The new id {rows.ids[is_total].tolist()[0]!r} only sums up other rows, which would "
+            "be counted twice. Leave it out. If it is a series, say so with accept='ids'."
         )
 
 
@@ -110,6 +135,36 @@ def check_scale(stored: Panel, rows: Rows, placed: Placed, refuses: bool) -> Non
     if refuses and 2 * len(odd) > has_scale.sum():
         raise InputError(f"{found} If they are right, say so with accept='scale'.")
     warnings.warn(found, NarrowsWarning, stacklevel=5)
+
+
+def refuse_other_sign(stored: Panel, rows: Rows, placed: Placed) -> None:
+    """Refuse values of the other sign, in most of the series that have kept to one."""
+    values = rows.values[placed.rows, 0]
+    is_signed = np.nan_to_num(values) != 0
+    series = placed.series[is_signed]
+    signs = np.sign(values[is_signed])
+    starts = stored.offsets[:-1]
+    padded = np.append(stored.values[:, 0], np.nan)
+    positives = np.add.reduceat(padded > 0, starts, dtype=np.int64)[series]
+    negatives = np.add.reduceat(padded < 0, starts, dtype=np.int64)[series]
+    has_one_sign = (np.minimum(positives, negatives) == 0) & (
+        positives + negatives >= _FEWEST_VALUES
+    )
+    is_reversed = has_one_sign & (signs != np.sign(positives - negatives))
+    count = is_reversed.sum()
+    if count < _FEWEST_REVERSED or count < _MOSTLY * has_one_sign.sum():
+        return
+    # A balance that runs down through 0 has been nearing it, and a mirrored one has not.
+    sizes = pd.Series(_sizes(stored.values[:, 0])).groupby(stored.rows()[0])
+    nearness = (sizes.last() / sizes.median())[np.unique(series[is_reversed])]
+    if len(nearness) < _FEWEST_REVERSED and nearness.median() < _NEAR_ZERO:
+        return
+    row = placed.rows[is_signed][is_reversed.argmax()]
+    raise InputError(
+        f"{count:,} new values have a sign that their series never had, such as the "
+        f"{rows.values[row, 0]:,.10g} of {rows.name(row)}. Check whether the export reverses "
+        "signs. If they are right, say so with accept='scale'."
+    )
 
 
 def _sizes(values: NDArray) -> NDArray:

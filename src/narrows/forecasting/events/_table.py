@@ -117,13 +117,22 @@ class EventTable:
         return longest.index[longest > lengths[self.rows["open_ended"]].min()].to_numpy()
 
     def lacking_in(self, other: Self, before: float) -> list[str]:
-        """The events that have had more occurrences `before` a time than `other` knows of."""
+        """The events with an occurrence `before` a time that `other` does not know of."""
 
-        def counts(table: Self) -> Counter[str]:
-            past = table.rows["event"][table.rows["start"] < before]
-            return Counter(table.names[event].casefold() for event in past)
+        def past(table: Self) -> pd.DataFrame:
+            rows = table.rows[table.rows["start"] < before]
+            return rows.assign(event=[table.names[event].casefold() for event in rows["event"]])
 
-        lacking = counts(self) - counts(other)
+        own = past(self)
+        others = past(other)
+        lacking = set(Counter(own["event"]) - Counter(others["event"]))
+        # A table of only the latest weeks may have as many occurrences, but other ones.
+        for event, rows in own.groupby("event"):
+            kept = others[others["event"] == event].sort_values("start")
+            latest_stops = np.append(-np.inf, kept["stop"].cummax())
+            begun = np.searchsorted(kept["start"], rows["stop"])
+            if (latest_stops[begun] <= rows["start"]).any():
+                lacking.add(str(event))
         return [name for name in self.names if name.casefold() in lacking]
 
     def pairs(self, panel: Panel) -> tuple[Ints, Ints]:
