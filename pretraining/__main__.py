@@ -81,6 +81,8 @@ def main() -> None:
         "--folder", type=Path, help="write BETA.safetensors here, not in the package"
     )
     args = parser.parse_args()
+    if args.folder:
+        args.folder.mkdir(parents=True, exist_ok=True)
     start = time.perf_counter()
     pool = examples(args.batches, args.seed)
     for beta in args.beta:
