@@ -287,7 +287,7 @@ RECURRING = {
 @pytest.mark.parametrize("name", RECURRING)
 def test_a_day_that_recurs_is_forecast_on_its_next_date_and_no_other(name):
     falls_on, factor, years, place = RECURRING[name]
-    for rng in draws(3):
+    for rng in draws(4):
         times = days(rng, years)
         factors = np.where(falls_on(times), factor, 1)
         found = Case(times, sales(rng, times, factors), 365, place).factors()[0]
