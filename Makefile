@@ -3,12 +3,21 @@ BIN := .venv/bin
 FLOORS ?= .venv/floors
 PYTEST_FLAGS ?= -n auto --dist loadfile
 
-.PHONY: demo test test-floors lint
+# Modules are compiled as they are first imported, which is quicker than pip's compiling them all.
+unexport PYTHONDONTWRITEBYTECODE
+# The tests run a process on each core already.
+test test-all test-floors: export OMP_NUM_THREADS = 1
+test test-all test-floors: export OPENBLAS_NUM_THREADS = 1
+
+.PHONY: demo test test-all test-floors lint
 
 demo: .venv/core
 	$(BIN)/narrows demo
 
 test: .venv/dev
+	$(BIN)/pytest -q -m 'not slow' $(PYTEST_FLAGS)
+
+test-all: .venv/dev
 	$(BIN)/pytest -q $(PYTEST_FLAGS)
 
 # Numba's cache is kept apart, so that two releases of Numba do not overwrite each other's.
@@ -33,7 +42,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e '.[dev]'
+	$(BIN)/python -m pip install -q --no-compile -e '.[dev]'
 	touch $@ .venv/core
 
 # Each "name>=version" of pyproject.toml becomes the constraint "name==version".

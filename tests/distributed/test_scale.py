@@ -278,6 +278,7 @@ def test_joint_models_are_refused(command, folder, usable):
         predict(narrows.Forecaster(joint=True), dd.from_pandas(usable, npartitions=2), 2)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_places_every_series_once(
     command, folder, curves, expected, assert_same
 ):

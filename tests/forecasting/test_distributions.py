@@ -197,6 +197,7 @@ def test_a_figure_names_the_values_as_their_file_did(fitted, seasonal, tmp_path)
     plt.close(figure)
 
 
+@pytest.mark.slow
 def test_intervals_hold_on_a_few_real_series(data_dir):
     covered = []
     for name, season in (("m4_hourly", 24), ("electricity_35d", 24), ("los_loop_speed", 288)):

@@ -59,6 +59,7 @@ def test_only_the_pretrained_network_needs_no_training(waves, options):
         Forecaster(max_steps=0, **options).fit(waves(1, 100))
 
 
+@pytest.mark.slow
 def test_custom_sizes_are_trained_from_nothing(waves):
     y = waves(30, 162)
     model = Forecaster(hidden_size=6, decoder_size=24, window=5, max_steps=120, random_state=0)

@@ -45,6 +45,7 @@ def test_without_such_options_the_data_decide():
     assert method_of(79, lags=False) is Method.SIMPLE
 
 
+@pytest.mark.slow
 def test_a_high_beta_narrows_the_bottleneck_of_few_values_and_of_a_hierarchy(long, waves):
     df = long(waves(3, 100)).assign(kind="a")
     for options in ({}, {"hierarchy": ["kind"]}):

@@ -126,6 +126,7 @@ def test_trends_go_on_rising(long):
     np.testing.assert_allclose(rises, 36 * slopes, rtol=0.2)
 
 
+@pytest.mark.slow
 def test_a_season_far_larger_than_the_noise_is_followed_to_its_peaks(long):
     rng, steps = np.random.default_rng(0), np.arange(264)
     y = 1000 * np.sin(2 * np.pi * steps / 24 + rng.uniform(0, 7, (20, 1))) + rng.normal(
@@ -182,6 +183,7 @@ def test_bounds_never_cross(seasonal):
         model.predict(3, level=[0.9])
 
 
+@pytest.mark.slow
 def test_memory_follows_the_data(fitted, long, waves):
     df = long([np.resize(waves(1, 1200), 1_000_000), *waves(1000, 30)])
     tracemalloc.start()

@@ -87,6 +87,7 @@ def test_forecasts_read_the_whole_window_that_training_does(window, waves):
     np.testing.assert_allclose(kept.x, inputs_at(builder, panel, 2_999).x, rtol=0.1, atol=0.2)
 
 
+@pytest.mark.slow
 def test_the_sunspots_are_forecast_better_than_by_an_autoregression():
     """AR(24) has an RMSE of 0.0632. Training that was tuned for other networks gave 0.0648."""
     df = narrows.datasets.sunspots()
@@ -102,6 +103,7 @@ def test_noise_is_forecast_by_its_mean_and_spread():
 
 
 @pytest.mark.parametrize("memory", [0, 0.9])
+@pytest.mark.slow
 def test_a_short_series_is_learned_from_and_not_by_heart(memory):
     held = []
     for seed in range(5):
@@ -113,6 +115,7 @@ def test_a_short_series_is_learned_from_and_not_by_heart(memory):
     assert np.mean(held) == pytest.approx(0.8, abs=0.08)
 
 
+@pytest.mark.slow
 def test_a_short_vector_is_not_learned_by_heart():
     held = []
     for seed in range(4):
@@ -162,6 +165,7 @@ def priced(request, long):
     return df, Forecaster.paper(future_cols="price", random_state=0).fit(df[:300])
 
 
+@pytest.mark.slow
 def test_a_covariates_effect_is_no_incident_but_a_fault_beside_it_is(priced):
     df, model = priced
     assert model.anomalies(df).empty
@@ -182,6 +186,7 @@ def test_a_covariate_far_outside_its_fitted_range_is_held_and_warned_of(priced):
     assert forecast(1.0) - forecast(-1.0) == pytest.approx(10, abs=1.5)
 
 
+@pytest.mark.slow
 def test_a_vector_follows_wandering_levels_and_a_shared_cycle(tmp_path):
     rng = np.random.default_rng(0)
     cycle = rng.uniform(-3, 3, (20, 1)) * np.sin(2 * np.pi * np.arange(700) / 7)
@@ -205,6 +210,7 @@ def test_a_series_of_a_vector_is_forecast_from_its_leader():
     assert errors.drop(1).between(0.85, 1.2).all()
 
 
+@pytest.mark.slow
 def test_covariates_are_learned_and_far_leads_are_forecast_directly(long):
     rng = np.random.default_rng(0)
     offer, rain, noise = rng.normal(size=(3, 10, 303))

@@ -201,6 +201,7 @@ def test_series_without_dates_take_only_a_count(waves):
     assert model.predict(7, per=3).ds.tolist() == [60, 63, 60, 63]
 
 
+@pytest.mark.slow
 def test_a_model_that_rolls_its_paths_gives_totals(poster, seasonal):
     found = poster.predict(7, df=seasonal[:300], per=3, point="mean")
     steps = poster.predict(6, df=seasonal[:300], point="mean").RIB.to_numpy()

@@ -76,6 +76,7 @@ def test_a_period_that_cannot_be_told_from_its_daily_alias_is_blank(folded, hour
     assert found["fold_period"].notna().all() == (hours > 1)
 
 
+@pytest.mark.slow
 def test_detached_binaries_get_their_orbit(planted, folded):
     assert right(folded(planted.survey(planted.binary, 12, 250, span=300))) > 0.9
 

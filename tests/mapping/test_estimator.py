@@ -119,6 +119,7 @@ def test_memory_follows_the_data_and_lengths_compile_nothing(fitted, ringing):
     assert len(_moments._accumulate.signatures) == compiled
 
 
+@pytest.mark.slow
 def test_many_channels_do_not_crowd_series_out_of_training(quick):
     model = quick(n_steps=1).fit(np.random.default_rng(0).standard_normal((90, 64, 520)))
     assert len(model.map_.index.sample) == 90

@@ -24,6 +24,7 @@ def block_of(frame):
 
 @pytest.mark.parametrize("preset", [SeriesMap, SeriesMap.paper])
 @pytest.mark.parametrize("generate", [datasets.narma, datasets.cauchy])
+@pytest.mark.slow
 def test_the_papers_collections(preset, generate):
     assert held_out(preset(random_state=0), *block_of(generate(50))) >= 0.98
 
