@@ -3,7 +3,7 @@ BIN := .venv/bin
 FLOORS ?= .venv/floors
 PYTEST_FLAGS ?= -n auto --dist loadfile
 
-# Modules are compiled as they are first imported, which is quicker than pip's compiling them all.
+# Tests start many processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 # The tests run a process on each core already.
 test test-all test-floors: export OMP_NUM_THREADS = 1
@@ -42,7 +42,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q --no-compile -e '.[dev]'
+	$(BIN)/python -m pip install -q -e '.[dev]'
 	touch $@ .venv/core
 
 # Each "name>=version" of pyproject.toml becomes the constraint "name==version".

@@ -66,6 +66,7 @@ def cached(folder):
     return sorted(file.name.partition(".")[0] for file in folder.rglob("*.nb[ic]"))
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_again_when_and_only_when_its_sources_change(shop):
     assert run(shop) == (102, False)
     edit(shop / "parts/unrelated.py", "1", "2")

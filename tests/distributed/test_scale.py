@@ -239,6 +239,7 @@ DASK_FRAMES = {
 
 
 @pytest.mark.parametrize("kind", DASK_FRAMES)
+@pytest.mark.slow
 def test_dask_results_have_the_types_they_declare(
     series_map, forecaster, usable, tmp_path, assert_same, kind
 ):

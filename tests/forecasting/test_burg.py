@@ -67,6 +67,7 @@ def test_series_with_no_noise_stay_bounded(y, lag):
         assert np.abs(path).max() <= 1_100 * (1 + np.abs(y).max())
 
 
+@pytest.mark.slow
 def test_series_that_each_ring_at_their_own_pitch_are_forecast_nearly_as_well_as_can_be():
     rng = np.random.default_rng(0)
     pulls, noise = 1.9 * np.cos(rng.uniform(0.3, 2.8, 30)), rng.normal(size=(30, 400))

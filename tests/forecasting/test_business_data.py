@@ -64,6 +64,7 @@ def test_a_season_shrinks_with_a_falling_trend():
 
 @pytest.mark.parametrize("max_steps", [0, 3000])
 @pytest.mark.parametrize(("rate", "expected"), [(0.1, [0, 3, 6]), (1, [20, 28, 37])])
+@pytest.mark.slow
 def test_totals_of_slow_sellers(rate, expected, max_steps):
     y = np.random.default_rng(0).poisson(rate, (20, 365))
     model = Forecaster(max_steps=max_steps, random_state=0).fit(dated(y, "D"), 28)
@@ -195,6 +196,7 @@ def test_no_lumpy_item_runs_away(season):
     assert (means.reshape(200, 12).max(axis=1) < y.max(axis=1)).all()
 
 
+@pytest.mark.slow
 def test_an_item_that_has_never_sold_may_sell():
     rng = np.random.default_rng(0)
     y = rng.poisson(rng.gamma(0.6, 0.2, (600, 1)), (600, 32))

@@ -65,6 +65,7 @@ def test_a_change_moves_its_own_series_and_step(model, shop, lead):
     assert np.abs(np.delete(rise, slice(3 * H + lead, 4 * H))).max() < 1e-3
 
 
+@pytest.mark.slow
 def test_a_static_covariate_tells_series_apart_that_look_alike(long):
     y, signs = np.random.default_rng(0).normal(size=(600, 20)), np.resize([-1, 1], 600)
     for t in range(1, 20):

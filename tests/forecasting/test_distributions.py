@@ -77,6 +77,7 @@ def test_calibration_moves_towards_the_right_width(stretch):
     np.testing.assert_allclose(factors[[2, 8]], stretch**_held_out._CALIBRATION, rtol=0.03)
 
 
+@pytest.mark.slow
 def test_training_learns_a_law_that_no_candidate_knows():
     """The logistic map is uncorrelated, so untrained weights do no better than its median."""
     y = np.random.default_rng(0).uniform(0.1, 0.9, (160, 150))
@@ -105,6 +106,7 @@ def test_intervals_hold_about_the_fitted_horizon(fitted, unseen, h, count):
 
 @pytest.mark.filterwarnings("ignore:.*simple forecast")
 @pytest.mark.parametrize("walks", [True, False])
+@pytest.mark.slow
 def test_totals_of_one_short_series_are_covered(walks):
     y = np.random.default_rng(0).standard_normal((60, 82))
     y, held = y.cumsum(axis=1) if walks else y, []

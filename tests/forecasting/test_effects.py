@@ -189,6 +189,7 @@ def test_a_promotion_of_a_slow_seller_is_no_event():
 
 
 @pytest.mark.parametrize("share", [0.03, 0.3, 0.65])
+@pytest.mark.slow
 def test_it_does_not_matter_what_the_values_of_a_flag_are_called(share):
     for rng in draws(2):
         times = pd.date_range("2022", periods=228)
@@ -303,6 +304,7 @@ def test_unnamed_holidays_are_recognised_from_little_more_than_a_year(country):
         assert np.mean(abs(case.factors()[0] / factors[-365:] - 1) > 0.15) < 2 / 365
 
 
+@pytest.mark.slow
 def test_odd_days_at_random_are_nobodys_holidays():
     for rng in draws(8):
         times = days(rng, rng.uniform(1, 3))
@@ -394,6 +396,7 @@ def test_a_year_without_holidays_is_named():
 
 
 @pytest.mark.parametrize("lift", [1, 1.3])
+@pytest.mark.slow
 def test_discounts_tell_what_a_rise_in_price_does(lift):
     for rng in draws(4):
         steps, freq = [(112, "W"), (300, "D")][rng.integers(2)]

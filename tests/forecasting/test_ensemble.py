@@ -67,6 +67,7 @@ def test_custom_sizes_are_trained_from_nothing(waves):
     assert errors.abs().mean() < 0.85 * np.abs(y[:, 138:150] - y[:, 150:]).mean()
 
 
+@pytest.mark.slow
 def test_the_default_never_imports_jax():
     script = """
 import sys, numpy, narrows

@@ -146,6 +146,7 @@ def test_a_forked_pool_does_not_hang(fitted):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.slow
 def test_a_fit_in_a_forked_worker_finishes_or_is_refused_at_once(fitted, poster, seasonal):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(clone(fitted).fit, (seasonal,)).get(timeout=120).n_steps_ > 0
@@ -163,6 +164,7 @@ def test_a_generator_serves_as_the_seed(make, seasonal, tmp_path):
     assert not paths[0].equals(paths[2])
 
 
+@pytest.mark.slow
 def test_another_process_forecasts_without_jax_and_fits_the_same(seasonal, tmp_path):
     model = Forecaster(max_steps=10, random_state=1).fit(seasonal, h=12)
     model.save(tmp_path / "m")

@@ -113,6 +113,7 @@ def test_sensitivity_finds_fainter_faults(faulty):
     assert counts == [0, 10]
 
 
+@pytest.mark.slow
 def test_random_families_have_their_faults_found_and_little_else():
     rng = np.random.default_rng(5)
     found, false, steps = [], 0, 0

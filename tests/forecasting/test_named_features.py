@@ -139,6 +139,7 @@ def test_a_saved_model_ignores_newer_features(fitted, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(*(m.predict(6, level=[80]) for m in (loaded, fitted)), rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_format1_is_imported_only_by_loading_a_file_that_needs_it(poster, tmp_path):
     poster.save(tmp_path / "new")
     script = """

@@ -87,6 +87,7 @@ def test_forecasts_scale_with_the_units(model, seasonal, unit, centre):
     np.testing.assert_allclose(numbers(scaled) / unit, numbers(plain), atol=0.01)
 
 
+@pytest.mark.slow
 def test_a_fit_depends_on_neither_order_nor_units(seasonal):
     other = seasonal.sample(frac=1, random_state=0).assign(y=lambda df: df.y * 2.0**-30)
     model = Forecaster(max_steps=20, random_state=3)
@@ -137,6 +138,7 @@ def test_a_season_far_larger_than_the_noise_is_followed_to_its_peaks(long):
     assert np.abs(forecast - y[:, 240:].ravel()).max() < 15
 
 
+@pytest.mark.slow
 def test_company_and_chunks_change_nothing(model, seasonal, long, waves, monkeypatch):
     one = seasonal[seasonal.unique_id == "s1"]
     crowd = pd.concat([seasonal[:600], long(waves(1, 3000) * 1e6, ["big"])])[::-1]

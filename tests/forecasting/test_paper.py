@@ -95,6 +95,7 @@ def test_the_sunspots_are_forecast_better_than_by_an_autoregression():
     assert np.sqrt(((found.y - found.RIB) ** 2).mean()) / df.y.max() < 0.0632
 
 
+@pytest.mark.slow
 def test_noise_is_forecast_by_its_mean_and_spread():
     y = np.random.default_rng(0).normal(size=2_000)
     found = Forecaster.paper(random_state=0).fit(y[:500], 1).surprise(y)[499:]
@@ -128,6 +129,7 @@ def test_a_short_vector_is_not_learned_by_heart():
 
 @pytest.mark.parametrize("joint", [False, True])
 @pytest.mark.parametrize("walks", [False, True])
+@pytest.mark.slow
 def test_blanks_at_the_end_widen_the_forecast_of_a_walk_and_not_of_noise(long, joint, walks):
     noise = np.random.default_rng(0).normal(size=(4, 300))
     y = 100 + (noise.cumsum(axis=1) if walks else noise)
@@ -172,6 +174,7 @@ def test_a_covariates_effect_is_no_incident_but_a_fault_beside_it_is(priced):
     assert model.anomalies(df.assign(y=df.y + 10 * (df.ds == 200))).start.tolist() == [200]
 
 
+@pytest.mark.slow
 def test_a_covariate_far_outside_its_fitted_range_is_held_and_warned_of(priced):
     df, model = priced
 
@@ -200,6 +203,7 @@ def test_a_vector_follows_wandering_levels_and_a_shared_cycle(tmp_path):
     pd.testing.assert_frame_equal(narrows.load(tmp_path / "m").simulate(3, 4), model.simulate(3, 4))
 
 
+@pytest.mark.slow
 def test_a_series_of_a_vector_is_forecast_from_its_leader():
     y = np.random.default_rng(0).normal(size=(4, 1_200))
     y[1] = np.roll(y[0], 1)

@@ -67,6 +67,7 @@ def test_means_and_paths_add_up_in_every_tier(past, future, covariate):
             np.testing.assert_allclose(values[total], sum(values[i] for i in ids), rtol=1e-12)
 
 
+@pytest.mark.slow
 def test_the_intervals_of_totals_hold(sales):
     found = backtest(instant(hierarchy=TIERS, future_cols="promo"), sales, H, 10).by_tier["RIB"]
     assert list(found.index) == ["total", "region", "region/kind", "series"]
@@ -114,6 +115,7 @@ def test_totals_are_scored_after_one_of_their_series_has_ended(past):
 
 
 @pytest.mark.parametrize("covariate", [None, "promo"])
+@pytest.mark.slow
 def test_the_total_of_slow_sellers_is_right(long, covariate):
     rng = np.random.default_rng(0)
     df = long(rng.poisson(0.2, (150, 60))).assign(promo=rng.random(9000) < 0.1)

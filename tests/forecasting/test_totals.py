@@ -245,6 +245,7 @@ def shared_drift(rng):
 @pytest.mark.parametrize(
     "family", [slow_sellers, one_season, independent, shared_shocks, shared_drift]
 )
+@pytest.mark.slow
 def test_a_totals_interval_is_as_wide_as_its_future_is_unsure(family):
     """A season is estimated, so the right width is also that of the total's own forecast."""
     held = []
@@ -291,6 +292,7 @@ def test_far_leads_are_shared_as_asked_and_independent_of_each_other(sharing):
 
 @pytest.mark.parametrize("point", ["median", "mean"])
 @pytest.mark.parametrize(("rate", "offset"), [(0.2, 0), (30, 0), (30, -35)])
+@pytest.mark.slow
 def test_a_totals_explanation_adds_up_to_its_forecast(point, rate, offset):
     rng = np.random.default_rng(0)
     promo = np.tile(rng.random(200 + H) < 0.3, (40, 1))
@@ -306,6 +308,7 @@ def test_a_totals_explanation_adds_up_to_its_forecast(point, rate, offset):
     np.testing.assert_allclose(effects, 40 * rate * promo[0, -H:], atol=0.4 * 40 * rate)
 
 
+@pytest.mark.slow
 def test_the_network_adapts_to_the_members_and_still_reads_their_total(tmp_path):
     """The series follow the logistic map, which no candidate knows."""
     rng = np.random.default_rng(0)
@@ -328,6 +331,7 @@ def test_the_network_adapts_to_the_members_and_still_reads_their_total(tmp_path)
 
 
 @pytest.mark.parametrize("factor", [0, 4])
+@pytest.mark.slow
 def test_what_a_total_adds_to_its_members_follows_their_effects(factor):
     """Noise hides a rise in the members, and a flag closes them or multiplies their sales."""
     added = np.zeros(2)

@@ -102,6 +102,7 @@ def test_stars_with_no_period_get_none_and_are_not_folded(planted, folded, kind,
     assert (panel.static["fold_timescale"].notna().mean() > 0.7) == (kind == "wanderer")
 
 
+@pytest.mark.slow
 def test_a_bad_night_in_every_band_is_no_period(planted, folded):
     visits = planted.survey(planted.outliers, 15, 30, span=200)
     rng = np.random.default_rng(0)

@@ -77,6 +77,7 @@ def test_curves_that_differ_only_in_period_lie_apart(star):
     assert list(distances.argmin(axis=1) % 2) == [0, 1] * 2
 
 
+@pytest.mark.slow
 def test_bad_points_make_no_constant_star_novel(planted):
     kinds = {planted.outliers: 30, planted.binary: 2, planted.wanderer: 2}
     stars = pd.concat(planted.survey(kind, count, 150, span=200) for kind, count in kinds.items())

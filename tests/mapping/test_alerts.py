@@ -76,6 +76,7 @@ def test_a_fault_among_the_fitted_series_is_an_alert_and_hides_no_other(monitor,
 
 
 @pytest.mark.parametrize("count", [20, 150])
+@pytest.mark.slow
 def test_about_one_healthy_series_in_a_hundred_is_an_alert(monitor, process, count):
     shares = [
         np.mean(monitor(series[:count]).locate(series[count:])["severity"] > 1)

@@ -131,6 +131,7 @@ def test_windows_suggest_their_recordings(quick, data):
 
 
 @pytest.mark.parametrize("gap", [0, 0.2])
+@pytest.mark.slow
 def test_confidence_is_the_chance_of_being_right(quick, gap):
     rng, classes = np.random.default_rng(0), np.arange(400) % 2
     series = [lfilter([1], [1, -0.3 - gap * c], rng.standard_normal(150)) for c in classes]

@@ -48,6 +48,7 @@ def test_multiples_are_no_copies_where_scale_is_compared(quick, process):
 
 
 @pytest.mark.parametrize(("rare", "seed"), [(6, 0), (8, 0), (8, 1), (8, 2), (12, 3)])
+@pytest.mark.slow
 def test_rare_kinds_keep_their_own_places_and_clusters(quick, process, rare, seed):
     kinds = {"white": 200, "red": 20, "ringing": rare}
     series = np.vstack([process(kind, count, seed=seed) for kind, count in kinds.items()])

@@ -162,6 +162,7 @@ print(json.dumps([z.tolist(), "jax" in sys.modules]))
 """
 
 
+@pytest.mark.slow
 def test_another_process_agrees_and_can_fork(quick, tmp_path):
     line = [sys.executable, "-c", SCRIPT]
     done = subprocess.run(line, capture_output=True, check=True, timeout=300, cwd=tmp_path)

@@ -29,6 +29,7 @@ def test_the_papers_collections(preset, generate):
     assert held_out(preset(random_state=0), *block_of(generate(50))) >= 0.98
 
 
+@pytest.mark.slow
 def test_it_is_training_that_sorts_real_series(data_dir):
     series, labels = block_of(pd.read_parquet(data_dir / "maps" / "cwru_bearing.parquet"))
     assert held_out(SeriesMap(n_steps=0, random_state=0), series, labels) < 0.8
@@ -97,6 +98,7 @@ def test_simulations_stay_bounded_anywhere(fitted):
     assert np.abs(fitted.inverse_transform(z, random_state=0)).max() <= 6.01
 
 
+@pytest.mark.slow
 def test_the_papers_simulations_have_the_level_of_the_series_nearby():
     series, _ = block_of(datasets.narma(20))
     model = SeriesMap.paper(random_state=0).fit(series)

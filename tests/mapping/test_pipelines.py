@@ -69,6 +69,7 @@ def test_a_column_transformer_keeps_each_row_with_its_own(quick, wide, index):
 
 @pytest.mark.parametrize("container", ["default", "pandas", "polars"])
 @pytest.mark.parametrize("library", FRAMES)
+@pytest.mark.slow
 def test_unions_and_cross_validation_take_frames(quick, wide, library, container):
     data = FRAMES[library](wide)
     columns = ColumnTransformer([("map", quick(), list(wide))])

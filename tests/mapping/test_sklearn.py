@@ -80,6 +80,7 @@ def test_a_search_tunes_it_in_a_pipeline_of_polars_frames(quick, ringing):
         best[0].set_params(n_unit=3)
 
 
+@pytest.mark.slow
 def test_a_map_does_not_wait_for_scikit_learn_to_import():
     script = """
 import sys, numpy, narrows

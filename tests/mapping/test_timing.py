@@ -41,6 +41,7 @@ CYCLES = {
 
 
 @pytest.mark.parametrize(("freq", "length", "rule", "words"), CYCLES.values(), ids=CYCLES)
+@pytest.mark.slow
 def test_peaks_by_the_clock_count_and_the_start_of_the_export_does_not(
     quick, freq, length, rule, words, tmp_path
 ):

@@ -30,6 +30,7 @@ def model(df):
     return narrows.SeriesMap(n_clusters=2, n_steps=50, random_state=0).fit(df)
 
 
+@pytest.mark.slow
 def test_clusters_colour_the_map_and_once_named_can_classify(model, df, visit):
     tab = visit(model.explore(df))
     expect(tab.locator("#coloring option").first).to_have_text("cluster")

@@ -215,6 +215,7 @@ def test_new_and_fitted_windows_are_selected_together_with_their_times(df, visit
     assert table.to_numpy().tolist() == expected.to_numpy().tolist()
 
 
+@pytest.mark.slow
 def test_a_click_on_the_darkest_mark_of_the_timeline_picks_its_window(visit):
     y = np.random.default_rng(0).normal(size=(1, 6000))
     model = SeriesMap(window=600, stride=4, n_steps=10, random_state=0).fit(y)
@@ -225,6 +226,7 @@ def test_a_click_on_the_darkest_mark_of_the_timeline_picks_its_window(visit):
     expect(tab.locator(".facts")).to_contain_text("novelty99.5")
 
 
+@pytest.mark.slow
 def test_a_joint_forecast_on_the_map_has_its_own_dates(model, df, visit):
     early = df[: 3 * STEPS].drop(index=range(STEPS - 6, STEPS)).drop(columns="period")
     with warnings.catch_warnings(action="ignore", category=NarrowsWarning):
@@ -240,6 +242,7 @@ def test_a_joint_forecast_on_the_map_has_its_own_dates(model, df, visit):
 
 
 @pytest.mark.parametrize("most", [0, 24 * COUNT])
+@pytest.mark.slow
 def test_a_spike_within_the_horizon_comes_first_and_into_view(
     forecaster, df, visit, monkeypatch, most
 ):

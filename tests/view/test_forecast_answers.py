@@ -83,6 +83,7 @@ def numbers(tab, selector):
 
 
 @pytest.mark.filterwarnings("ignore::narrows.NarrowsWarning")
+@pytest.mark.slow
 def test_means_totals_holidays_events_and_doubts(visit, daily):
     model, df = daily
     tab = visit(model.explore(df=df, level=[80]))
@@ -131,6 +132,7 @@ def test_one_pass_gives_what_the_separate_methods_give(daily, monkeypatch):
     assert view.details()[0].ravel() == pytest.approx(paths)
 
 
+@pytest.mark.slow
 def test_totals_lead_to_their_members_and_search_finds_groups(visit, grouped):
     tab = visit(grouped.explore())
     expect(tab.locator("#name")).to_have_text("total")

@@ -7,6 +7,7 @@ pages = pytest.mark.parametrize("name", ["map_view", "forecast_view", "backtest"
 
 
 @pages
+@pytest.mark.slow
 def test_the_search_box_takes_typing_and_editing(visit, request, name):
     tab = visit(request.getfixturevalue(name))
     tab.search("0x7")
@@ -17,6 +18,7 @@ def test_the_search_box_takes_typing_and_editing(visit, request, name):
 
 
 @pages
+@pytest.mark.slow
 def test_tab_reaches_every_control_and_comes_back(visit, request, name):
     tab = visit(request.getfixturevalue(name))
     controls = tab.locator(":is(button, input, select, .overlay):visible").all()
@@ -28,6 +30,7 @@ def test_tab_reaches_every_control_and_comes_back(visit, request, name):
 
 
 @pages
+@pytest.mark.slow
 def test_enter_and_space_press_a_tile(visit, request, name):
     tab = visit(request.getfixturevalue(name))
     for query, key in (("007", "Enter"), ("=1+1", "Space")):

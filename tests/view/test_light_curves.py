@@ -58,6 +58,7 @@ def test_a_column_that_is_blank_for_every_star_can_be_shown(stars):
     assert ax.get_legend().get_texts()[0].get_text() == "no value"
 
 
+@pytest.mark.slow
 def test_the_page_shows_each_band_against_phase_and_time_with_brighter_up(stars, visit):
     tab = visit(fitted(stars).explore(stars))
     tab.search("pulsator\n")

@@ -139,6 +139,7 @@ def test_a_random_selection_is_not_told_apart(visit, model):
     expect(tab.locator("#side")).to_contain_text("No single measure sets them apart")
 
 
+@pytest.mark.slow
 def test_filled_and_kept_labels_colour_the_page(visit, model, command, tmp_path):
     model.save("map.narrows")
     machines(0, range(50)).to_csv("all.csv", index=False)
@@ -159,6 +160,7 @@ def test_filled_and_kept_labels_colour_the_page(visit, model, command, tmp_path)
         expect(tab.locator("#side h2")).to_have_text(f"{expected.eq('a').sum()} selected")
 
 
+@pytest.mark.slow
 def test_names_show_on_the_map_and_stay_with_their_data(visit, map_view, tmp_path):
     map_view.save(path := tmp_path / "map.html")
     tab = visit(path)

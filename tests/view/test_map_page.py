@@ -120,6 +120,7 @@ def test_a_new_point_does_not_hide_the_fitted_one_under_it(visit, map_view):
 
 
 @pytest.mark.parametrize("phone", [False, True])
+@pytest.mark.slow
 def test_long_ids_and_labels_are_shown_whole(visit, map_view, backtest, phone):
     ids = pd.Index(
         [f"plant-north/line-{i:02}/compressor/discharge-pressure-mean" for i in range(41)]
@@ -270,6 +271,7 @@ def test_series_load_from_the_side_folder_on_demand(
     tab.complaints.clear()
 
 
+@pytest.mark.slow
 def test_two_pages_show_inside_a_strict_notebook(visit, map_view, forecast_view, tmp_path):
     policy = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
     policy += "; img-src data:"  # For the page's blank icon.
@@ -286,6 +288,7 @@ def test_two_pages_show_inside_a_strict_notebook(visit, map_view, forecast_view,
     expect(second.locator("#name")).to_have_text("007")
 
 
+@pytest.mark.slow
 def test_100_000_points_on_a_thin_line_are_drawn_and_each_can_be_reached(visit, map_view):
     count, details = 100_000, map_view.details()
     panel = to_panel(list(np.tile(np.arange(4.0), (count, 1))), Schema())
