@@ -4,7 +4,6 @@ import pkgutil
 import re
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -19,7 +18,6 @@ def code_of(page):
 def test_code_runs(page, tmp_path, monkeypatch, brief_training):
     monkeypatch.chdir(tmp_path)
     exec(compile(code_of(page), page.name, "exec"), {"__name__": "docs"})
-    plt.close("all")
 
 
 def prose_of(page):

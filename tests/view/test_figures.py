@@ -12,12 +12,6 @@ from matplotlib.text import Text
 from narrows.data import InputError
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def texts(figure):
     """All text, after drawing it; ``$x_$`` would fail there if it were taken for mathematics."""
     figure.draw_without_rendering()
