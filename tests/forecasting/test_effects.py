@@ -295,6 +295,17 @@ def test_a_day_that_recurs_is_forecast_on_its_next_date_and_no_other(name):
         np.testing.assert_allclose(found, factors[-365:], rtol=0.13)
 
 
+@pytest.mark.parametrize("counted_from", ["end", "start"])
+def test_a_run_of_days_in_a_quarter_is_counted_one_way(counted_from):
+    for rng in draws(7):
+        times = days(rng, 2)
+        last = times.days_in_month if counted_from == "end" else 30
+        is_in_run = (times.month % 3 == 0) & (times.day > last - 4) & (times.day <= last)
+        factors = np.where(is_in_run, 2, 1)
+        found = Case(times, sales(rng, times, factors), 365).factors()[0]
+        np.testing.assert_allclose(found, factors[-365:], rtol=0.13)
+
+
 @pytest.mark.parametrize("country", ["FR", "US", "BR", "TR"])
 def test_unnamed_holidays_are_recognised_from_little_more_than_a_year(country):
     for rng in draws(2):
