@@ -40,7 +40,6 @@ def test_regimes(run):
     ]  # Regime 2 is the stuck sensor.
 
 
-@pytest.mark.slow
 def test_faults_on_real_bearings(run, data_dir):
     names = run("faults", data_dir / "maps" / "cwru_bearing.parquet")
     assert (names["verdicts"] == names["labels"][names["verdicts"].index]).mean() > 0.95
